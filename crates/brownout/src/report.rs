@@ -1,7 +1,9 @@
 //! What a command found.
 
 use crate::{Error, Format};
+use brownout_report::{Subject, json};
 use brownout_study::Standing;
+use serde::Serialize;
 use serde_json::Value;
 use std::fmt;
 
@@ -36,7 +38,48 @@ pub(crate) trait Answer: Send + Sync {
     }
 }
 
+/// The answer of most commands: a result that is its own JSON, with its other formats.
+struct About<T, R> {
+    subject: Subject,
+    standing: Standing,
+    result: T,
+    render: R,
+}
+
+impl<T, R> Answer for About<T, R>
+where
+    T: Serialize + Send + Sync,
+    R: Fn(&T, &Subject, Format) -> Option<String> + Send + Sync,
+{
+    fn standing(&self) -> Standing {
+        self.standing
+    }
+
+    fn json(&self) -> Value {
+        json::about(&self.subject, &self.result)
+    }
+
+    fn render(&self, format: Format) -> Option<String> {
+        (self.render)(&self.result, &self.subject, format)
+    }
+}
+
 impl Report {
+    /// A `result` about one firmware, which `render` gives in any format but JSON.
+    pub(crate) fn about<T: Serialize + Send + Sync + 'static>(
+        subject: Subject,
+        standing: Standing,
+        result: T,
+        render: impl Fn(&T, &Subject, Format) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(About {
+            subject,
+            standing,
+            result,
+            render,
+        })
+    }
+
     pub(crate) fn new(answer: impl Answer + 'static) -> Self {
         Self(Box::new(answer))
     }
@@ -78,7 +121,7 @@ impl Report {
 
     pub(crate) fn render_in_colour(&self, format: Format) -> Result<String, Error> {
         let rendered = match format {
-            Format::Json => Some(brownout_report::json::text(&self.0.json())),
+            Format::Json => Some(json::text(&self.0.json())),
             _ => self.0.render(format),
         };
         rendered.ok_or_else(|| Error::new(format!("this report cannot be written as {format}")))

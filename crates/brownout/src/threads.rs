@@ -12,7 +12,8 @@ pub(crate) const JOBS: Key = Key::new(
     Shape::Count,
     "N",
     "Threads; by default one for each core. The result does not depend on it",
-);
+)
+.incidental();
 
 const MAX_JOBS: u64 = 1024;
 

@@ -45,7 +45,7 @@ fn subcommand(command: &Command) -> clap::Command {
         .args_override_self(true)
         .arg(config);
     let mut seen = std::collections::BTreeSet::new();
-    for group in command.groups.iter().chain([&&OUTPUT_GROUP]) {
+    for group in command.groups().into_iter().chain([&OUTPUT_GROUP]) {
         let keys = group
             .keys
             .iter()

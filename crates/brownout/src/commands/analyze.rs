@@ -32,14 +32,14 @@ pub(super) const COMMAND: Command = Command {
         "brownout analyze app.elf --strategy ratchet -o sites.json",
         "brownout analyze app.elf --function main --format dot | dot -Tsvg > main.svg",
     ],
-    groups: &[
+    groups: &[&[
         &firmware::GROUP,
         &strategy::GROUP,
         &Group {
             heading: "Output",
             keys: &[&FUNCTION, &DISASSEMBLE],
         },
-    ],
+    ]],
     formats: &[Format::Text, Format::Json, Format::Dot, Format::Html],
     execute,
 };
@@ -50,14 +50,11 @@ pub(super) const COMMAND: Command = Command {
 /// # Errors
 /// If the firmware or another file cannot be used, or an option has a bad value.
 pub fn analyze(firmware: impl AsRef<Path>, config: &Config) -> Result<Report, Error> {
-    execute(
-        &firmware::choose(firmware.as_ref(), config)?,
-        &mut io::sink(),
-    )
+    COMMAND.call(firmware.as_ref(), config, io::sink())
 }
 
-fn execute(config: &Config, _aside: &mut dyn Write) -> Result<Report, Error> {
-    let setup = Setup::new(config, COMMAND.groups)?;
+fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
+    let setup = Setup::new(config, &COMMAND.groups())?;
     let mut survey = Survey::new(&setup.options).map_err(setup::refuse)?;
     let wanted = config.list(&FUNCTION)?;
     if !wanted.is_empty()

@@ -2,15 +2,14 @@
 
 use super::Command;
 use crate::config::{Group, Key, Shape};
-use crate::report::Answer;
-use crate::setup::{self, Setup, circuit, firmware, program, scenario, strategy};
+use crate::setup::{self, Setup, scenario};
 use crate::{Config, Error, Format, Report, files, threads};
 use brownout_report::{Subject, check, json};
-use brownout_study::{Baseline, CheckResult, Extent, Standing};
+use brownout_study::{Baseline, CheckResult, Extent};
 use brownout_units::{Count, Cycles};
 use serde_json::{Value, json};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const DEPTH: Key = Key::new(
     "depth",
@@ -43,20 +42,8 @@ const MAX_DEPTH: u64 = 8;
 
 pub(super) const SEARCH: Group = Group {
     heading: "Search",
-    keys: &[&DEPTH, &BUDGET, &BASELINE, &SAVE_BASELINE],
+    keys: &[&DEPTH, &BUDGET, &BASELINE, &SAVE_BASELINE, &threads::JOBS],
 };
-
-/// The options that bear on the result.
-const GROUPS: [&Group; 8] = [
-    &firmware::GROUP,
-    &strategy::GROUP,
-    &scenario::SUPPLY_GROUP,
-    &circuit::GROUP,
-    &circuit::TRACE_GROUP,
-    &scenario::INPUT_GROUP,
-    &program::GROUP,
-    &SEARCH,
-];
 
 pub(super) const COMMAND: Command = Command {
     name: "check",
@@ -66,20 +53,7 @@ pub(super) const COMMAND: Command = Command {
         "brownout check app.out --strategy none --until task_done --watch results --depth 2",
         "brownout check app.elf --baseline accepted.json -o findings.sarif",
     ],
-    groups: &[
-        GROUPS[0],
-        GROUPS[1],
-        GROUPS[2],
-        GROUPS[3],
-        GROUPS[4],
-        GROUPS[5],
-        GROUPS[6],
-        GROUPS[7],
-        &Group {
-            heading: "Search",
-            keys: &[&threads::JOBS],
-        },
-    ],
+    groups: &[setup::REPLAYED, &[&SEARCH]],
     formats: &[Format::Text, Format::Json, Format::Sarif, Format::Html],
     execute,
 };
@@ -89,21 +63,19 @@ pub(super) const COMMAND: Command = Command {
 /// # Errors
 /// If the firmware or another file cannot be used, or an option has a bad value.
 pub fn check(firmware: impl AsRef<Path>, config: &Config) -> Result<Report, Error> {
-    execute(
-        &firmware::choose(firmware.as_ref(), config)?,
-        &mut io::sink(),
-    )
+    COMMAND.call(firmware.as_ref(), config, io::sink())
 }
 
 fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let extent = extent(config)?;
     let scenario = scenario::scenario(config)?;
-    let setup = Setup::new(config, &GROUPS)?;
-    let baseline = file(config, &BASELINE)?
+    let setup = Setup::new(config, &COMMAND.groups())?;
+    let baseline = config
+        .file(&BASELINE)?
         .as_deref()
         .map(read_baseline)
         .transpose()?;
-    let destination = file(config, &SAVE_BASELINE)?;
+    let destination = config.file(&SAVE_BASELINE)?;
     if let Some(path) = &destination {
         files::check_destination(path, [Path::new(&setup.subject.firmware)])?;
     }
@@ -122,10 +94,21 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     if let Some(baseline) = baseline {
         baseline.apply(&mut result);
     }
-    Ok(Report::new(Check {
-        subject: setup.subject,
+    Ok(Report::about(
+        setup.subject,
+        result.standing(),
         result,
-    }))
+        render,
+    ))
+}
+
+fn render(result: &CheckResult, subject: &Subject, format: Format) -> Option<String> {
+    match format {
+        Format::Text => Some(check::text(result, subject)),
+        Format::Sarif => Some(check::sarif(result, subject)),
+        Format::Html => Some(check::html(result, subject)),
+        _ => None,
+    }
 }
 
 fn extent(config: &Config) -> Result<Extent, Error> {
@@ -137,12 +120,6 @@ fn extent(config: &Config) -> Result<Extent, Error> {
         depth: depth as u32,
         budget: Cycles(budget),
     })
-}
-
-fn file(config: &Config, key: &Key) -> Result<Option<PathBuf>, Error> {
-    Ok(config
-        .optional::<PathBuf>(key)?
-        .map(|path| config.locate(key, path)))
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline, Error> {
@@ -162,28 +139,4 @@ fn read_baseline(path: &Path) -> Result<Baseline, Error> {
         ));
     }
     serde_json::from_value(document).map_err(not_one)
-}
-
-struct Check {
-    subject: Subject,
-    result: CheckResult,
-}
-
-impl Answer for Check {
-    fn standing(&self) -> Standing {
-        self.result.standing()
-    }
-
-    fn json(&self) -> Value {
-        json::about(&self.subject, &self.result)
-    }
-
-    fn render(&self, format: Format) -> Option<String> {
-        match format {
-            Format::Text => Some(check::text(&self.result, &self.subject)),
-            Format::Sarif => Some(check::sarif(&self.result, &self.subject)),
-            Format::Html => Some(check::html(&self.result, &self.subject)),
-            _ => None,
-        }
-    }
 }

@@ -22,13 +22,13 @@ pub(super) const COMMAND: Command = Command {
         "brownout instrument app.elf -o flashable.elf",
         "brownout instrument app.elf --registers all -o flashable.hex",
     ],
-    groups: &[
+    groups: &[&[
         &firmware::GROUP,
         &Group {
             heading: "Checkpoints",
             keys: &[&STRATEGY, &REGISTERS],
         },
-    ],
+    ]],
     formats: &[Format::Elf, Format::TiTxt, Format::IntelHex],
     execute,
 };
@@ -39,18 +39,17 @@ pub(super) const COMMAND: Command = Command {
 /// # Errors
 /// If the firmware cannot be used, never calls `checkpoint`, or has too little free FRAM.
 pub fn instrument(firmware: impl AsRef<Path>, config: &Config) -> Result<Report, Error> {
-    execute(
-        &firmware::choose(firmware.as_ref(), config)?,
-        &mut io::sink(),
-    )
+    COMMAND.call(firmware.as_ref(), config, io::sink())
 }
 
 fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     let strategy = config
         .optional(&STRATEGY)?
         .unwrap_or_else(|| "manual".to_owned());
-    let Setup { options, subject } =
-        Setup::new(&config.with(&STRATEGY, strategy, &STRATEGY), COMMAND.groups)?;
+    let Setup { options, subject } = Setup::new(
+        &config.with(&STRATEGY, strategy, &STRATEGY),
+        &COMMAND.groups(),
+    )?;
     let continuous = scenario::scenario(&Config::default())?;
     let built =
         brownout_instrument::instrument(&options, &continuous).map_err(

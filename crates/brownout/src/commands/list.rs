@@ -27,10 +27,10 @@ pub(super) const COMMAND: Command = Command {
         "brownout list examples",
         "brownout list devices --format json",
     ],
-    groups: &[&Group {
+    groups: &[&[&Group {
         heading: "List",
         keys: &[&WHAT],
-    }],
+    }]],
     formats: &[Format::Text, Format::Json],
     execute,
 };

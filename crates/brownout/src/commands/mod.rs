@@ -11,8 +11,10 @@ pub(crate) mod size;
 
 use crate::cli::destination::OUTPUT_GROUP;
 use crate::config::{self, Group, Key};
-use crate::{Config, Error, Format, Report, threads};
+use crate::setup::firmware;
+use crate::{Config, Error, Format, Report};
 use std::io::Write;
+use std::path::Path;
 
 /// In the order of `--help`.
 pub(crate) const COMMANDS: &[&Command] = &[
@@ -33,14 +35,28 @@ pub(crate) struct Command {
     pub about: &'static str,
     /// Whole command lines, for `--help`.
     pub examples: &'static [&'static str],
-    /// Its options, beside those that every command has.
-    pub groups: &'static [&'static Group],
+    /// Its options, beside those that every command has, in runs that commands can share.
+    pub groups: &'static [&'static [&'static Group]],
     pub formats: &'static [Format],
     /// Does the work. What it writes to the stream is shown at once, and is no part of the report.
     pub execute: fn(&Config, &mut dyn Write) -> Result<Report, Error>,
 }
 
 impl Command {
+    /// Does the work for a function of the library, with `firmware` in place of any in `config`.
+    fn call(
+        &self,
+        firmware: &Path,
+        config: &Config,
+        mut aside: impl Write,
+    ) -> Result<Report, Error> {
+        (self.execute)(&firmware::choose(firmware, config)?, &mut aside)
+    }
+
+    pub(crate) fn groups(&self) -> Vec<&'static Group> {
+        self.groups.concat()
+    }
+
     /// `text, json`.
     pub(crate) fn format_names(&self) -> String {
         let names: Vec<_> = self.formats.iter().map(Format::to_string).collect();
@@ -50,12 +66,12 @@ impl Command {
     /// Options that it takes and ignores, so that a replay can be appended to those of a `check`.
     pub(crate) fn ignored_keys(&self) -> impl Iterator<Item = &'static Key> {
         let is_run = self.name == run::COMMAND.name;
-        let searching = check::SEARCH.keys.iter().copied();
-        searching.chain([&threads::JOBS]).filter(move |_| is_run)
+        check::SEARCH.keys.iter().copied().filter(move |_| is_run)
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = &'static Key> {
-        config::keys(self.groups).chain(OUTPUT_GROUP.keys.iter().copied())
+        let groups = [self.groups(), vec![&OUTPUT_GROUP]].concat();
+        config::keys(&groups).collect::<Vec<_>>().into_iter()
     }
 }
 

@@ -2,14 +2,12 @@
 
 use super::Command;
 use crate::config::{Group, Key, Shape};
-use crate::report::Answer;
-use crate::setup::{self, Setup, circuit, firmware, program, scenario, strategy};
+use crate::setup::{self, Setup, circuit, firmware, scenario};
 use crate::{Config, Error, Format, Report, files};
-use brownout_report::{Subject, json, run};
-use brownout_sim::{Options, Scenario};
-use brownout_study::{RunResult, ScriptedFailure, Standing, scope};
+use brownout_report::{Subject, run};
+use brownout_sim::Scenario;
+use brownout_study::{RunResult, ScriptedFailure, scope};
 use brownout_world::Power;
-use serde_json::Value;
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -49,17 +47,11 @@ pub(super) const COMMAND: Command = Command {
         "brownout run app.elf --power at:91 --trace | less",
     ],
     groups: &[
-        &firmware::GROUP,
-        &strategy::GROUP,
-        &scenario::SUPPLY_GROUP,
-        &circuit::GROUP,
-        &circuit::TRACE_GROUP,
-        &scenario::INPUT_GROUP,
-        &program::GROUP,
-        &Group {
+        setup::REPLAYED,
+        &[&Group {
             heading: "Exploring",
             keys: &[&TRACE, &LOG, &VCD, &FAIL],
-        },
+        }],
     ],
     formats: &[Format::Text, Format::Json, Format::Html],
     execute,
@@ -71,10 +63,7 @@ pub(super) const COMMAND: Command = Command {
 /// # Errors
 /// If the firmware or another file cannot be used, or an option has a bad value.
 pub fn run(firmware: impl AsRef<Path>, config: &Config) -> Result<Report, Error> {
-    execute(
-        &firmware::choose(firmware.as_ref(), config)?,
-        &mut io::stderr(),
-    )
+    COMMAND.call(firmware.as_ref(), config, io::stderr())
 }
 
 /// The run that `config` asks for, with the failures of its `[[fail]]` tables and notes on them.
@@ -97,10 +86,8 @@ pub(super) fn scripted(
 }
 
 fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
-    let (setup, scenario, mut notes) = scripted(config, COMMAND.groups)?;
-    let vcd = config
-        .optional::<PathBuf>(&VCD)?
-        .map(|path| config.locate(&VCD, path));
+    let (setup, scenario, mut notes) = scripted(config, &COMMAND.groups())?;
+    let vcd = config.file(&VCD)?;
     if let Some(path) = &vcd {
         let firmware = config.locate(&firmware::FIRMWARE, &setup.subject.firmware);
         let inputs = scenario::files(config)?;
@@ -122,12 +109,17 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
         files::write(&path, &brownout_report::vcd(&waveforms))?;
         result.notes.extend(waveforms.notes);
     }
-    Ok(Report::new(Run {
-        subject: setup.subject,
-        options: setup.options,
-        scenario,
-        result,
-    }))
+    let Setup { options, subject } = setup;
+    let render = move |result: &RunResult, subject: &Subject, format| match format {
+        Format::Text => Some(run::text(result, subject)),
+        Format::Html => {
+            // Only a page needs the timeline, so the run is made again for that.
+            let timeline = scope::timeline(&options, &scenario).ok()?;
+            Some(run::html(result, &timeline, subject))
+        }
+        _ => None,
+    };
+    Ok(Report::about(subject, result.standing(), result, render))
 }
 
 fn trace(setup: &Setup, scenario: &Scenario, aside: &mut dyn Write) -> Result<(), Error> {
@@ -148,33 +140,4 @@ fn trace(setup: &Setup, scenario: &Scenario, aside: &mut dyn Write) -> Result<()
             .and_then(|()| writeln!(stream))
             .and_then(|()| stream.flush()),
     )
-}
-
-struct Run {
-    subject: Subject,
-    result: RunResult,
-    /// Only a page needs the timeline, so the run is made again for that.
-    options: Options,
-    scenario: Scenario,
-}
-
-impl Answer for Run {
-    fn standing(&self) -> Standing {
-        self.result.standing()
-    }
-
-    fn json(&self) -> Value {
-        json::about(&self.subject, &self.result)
-    }
-
-    fn render(&self, format: Format) -> Option<String> {
-        match format {
-            Format::Text => Some(run::text(&self.result, &self.subject)),
-            Format::Html => {
-                let timeline = scope::timeline(&self.options, &self.scenario).ok()?;
-                Some(run::html(&self.result, &timeline, &self.subject))
-            }
-            _ => None,
-        }
-    }
 }

@@ -2,14 +2,12 @@
 
 use super::Command;
 use crate::config::{Group, Key, Shape};
-use crate::report::Answer;
 use crate::setup::{self, Setup, circuit, firmware, program, scenario, strategy};
 use crate::{Config, Error, Format, Report, threads};
-use brownout_report::{Subject, json, size};
-use brownout_study::{SizeRange, SizeResult, Standing};
+use brownout_report::{Subject, size};
+use brownout_study::{SizeRange, SizeResult};
 use brownout_units::Farads;
 use brownout_world::CapacitorConfig;
-use serde_json::Value;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -34,7 +32,7 @@ pub(super) const COMMAND: Command = Command {
         "brownout size example:crc --power constant:100uW",
         "brownout size app.elf --power trace:rf.txt --trace-unit V --trace-load 30k --trace-period 1ms",
     ],
-    groups: &[
+    groups: &[&[
         &firmware::GROUP,
         &strategy::GROUP,
         &Group {
@@ -49,7 +47,7 @@ pub(super) const COMMAND: Command = Command {
             heading: "Search",
             keys: &[&FROM, &TO, &threads::JOBS],
         },
-    ],
+    ]],
     formats: &[Format::Text, Format::Json, Format::Csv, Format::Html],
     execute,
 };
@@ -61,13 +59,10 @@ pub(super) const COMMAND: Command = Command {
 /// If the firmware or another file cannot be used, an option has a bad value, or the supply charges
 /// no capacitor.
 pub fn size(firmware: impl AsRef<Path>, config: &Config) -> Result<Report, Error> {
-    execute(
-        &firmware::choose(firmware.as_ref(), config)?,
-        &mut io::sink(),
-    )
+    COMMAND.call(firmware.as_ref(), config, io::sink())
 }
 
-fn execute(config: &Config, _aside: &mut dyn Write) -> Result<Report, Error> {
+fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let scenario = scenario::scenario(config)?;
     if !scenario.power.has_capacitor() {
         return Err(config.refuse(
@@ -95,37 +90,24 @@ fn execute(config: &Config, _aside: &mut dyn Write) -> Result<Report, Error> {
             format!("it is below {}, which is {}", FROM.flag(), range.from),
         ));
     }
-    let setup = Setup::new(config, COMMAND.groups)?;
+    let setup = Setup::new(config, &COMMAND.groups())?;
     let result = threads::spread(config, "sizing", |_| {
         brownout_study::size(&setup.options, &scenario, range)
     })?;
     let result = result.map_err(setup::refuse)?;
-    Ok(Report::new(Size {
-        subject: setup.subject,
+    Ok(Report::about(
+        setup.subject,
+        result.standing(),
         result,
-    }))
+        render,
+    ))
 }
 
-struct Size {
-    subject: Subject,
-    result: SizeResult,
-}
-
-impl Answer for Size {
-    fn standing(&self) -> Standing {
-        self.result.standing()
-    }
-
-    fn json(&self) -> Value {
-        json::about(&self.subject, &self.result)
-    }
-
-    fn render(&self, format: Format) -> Option<String> {
-        match format {
-            Format::Text => Some(size::text(&self.result, &self.subject)),
-            Format::Csv => Some(size::csv(&self.result)),
-            Format::Html => Some(size::html(&self.result, &self.subject)),
-            _ => None,
-        }
+fn render(result: &SizeResult, subject: &Subject, format: Format) -> Option<String> {
+    match format {
+        Format::Text => Some(size::text(result, subject)),
+        Format::Csv => Some(size::csv(result)),
+        Format::Html => Some(size::html(result, subject)),
+        _ => None,
     }
 }

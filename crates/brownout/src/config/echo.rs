@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 impl Config {
     /// Every option of `groups` with its value or its default, in a form that loads again.
     pub(crate) fn effective(&self, groups: &[&Group]) -> Result<Map<String, Value>, Error> {
-        let entries = keys(groups).map(|key| {
+        let entries = keys(groups).filter(|key| key.is_echoed).map(|key| {
             let value = match key.shape {
                 Shape::Switch => json!(self.is_on(key)?),
                 Shape::Count => json!(self.optional(key)?.map(|Count(count)| count)),

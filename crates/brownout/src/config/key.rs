@@ -10,6 +10,8 @@ pub(crate) struct Key {
     /// The value when none is given, as it would be typed.
     pub default: Option<&'static str>,
     pub spelling: Spelling,
+    /// Whether a report repeats it.
+    pub is_echoed: bool,
 }
 
 /// What kind of value an option has.
@@ -55,6 +57,7 @@ impl Key {
             help,
             default: None,
             spelling: Spelling::Long,
+            is_echoed: true,
         }
     }
 
@@ -71,6 +74,14 @@ impl Key {
 
     pub(crate) const fn spelled(self, spelling: Spelling) -> Self {
         Self { spelling, ..self }
+    }
+
+    /// For an option that must not change a byte of the report.
+    pub(crate) const fn incidental(self) -> Self {
+        Self {
+            is_echoed: false,
+            ..self
+        }
     }
 
     /// What the command line calls it.

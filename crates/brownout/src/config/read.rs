@@ -94,6 +94,12 @@ impl Config {
         }
     }
 
+    /// The file that an option names.
+    pub(crate) fn file(&self, key: &Key) -> Result<Option<PathBuf>, Error> {
+        let path = self.optional::<PathBuf>(key)?;
+        Ok(path.map(|path| self.locate(key, path)))
+    }
+
     /// The error for a value of `key` that has a `problem`, which says where the value was given.
     pub(crate) fn refuse(&self, key: &Key, problem: impl Display) -> Error {
         match self.entries.get(key.name).map(|entry| &entry.origin) {

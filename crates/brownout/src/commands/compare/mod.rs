@@ -7,7 +7,7 @@ mod sweep;
 use super::Command;
 use crate::config::{Group, Key, Shape};
 use crate::report::Answer;
-use crate::setup::{self, circuit, firmware, program, scenario, strategy};
+use crate::setup::{self, circuit, firmware, strategy};
 use crate::threads::{self, JOBS};
 use crate::{Config, Error, Format, Report};
 use brownout_report::{compare, json};
@@ -87,18 +87,12 @@ pub(super) const COMMAND: Command = Command {
         "brownout compare a.elf b.elf --power every:20000 --power poisson:20000 --format latex",
     ],
     groups: &[
-        &OWN_GROUP,
-        &firmware::GROUP,
-        &strategy::GROUP,
-        &scenario::SUPPLY_GROUP,
-        &circuit::GROUP,
-        &circuit::TRACE_GROUP,
-        &scenario::INPUT_GROUP,
-        &program::GROUP,
-        &Group {
+        &[&OWN_GROUP],
+        RUN_GROUPS,
+        &[&Group {
             heading: "Work",
             keys: &[&JOBS, &JOURNAL],
-        },
+        }],
     ],
     formats: &[
         Format::Text,

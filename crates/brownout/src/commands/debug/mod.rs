@@ -5,13 +5,10 @@ mod target;
 
 use super::Command;
 use crate::config::{Group, Key, Shape};
-use crate::report::Answer;
-use crate::setup::{self, Setup, circuit, firmware, program, scenario, strategy};
+use crate::setup::{self, Setup};
 use crate::{Config, Error, Format, Report};
-use brownout_report::{Subject, json};
-use brownout_study::Standing;
+use brownout_report::Subject;
 use brownout_study::debug::{Debugger, Ending};
-use serde_json::Value;
 use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener};
 
@@ -31,17 +28,11 @@ pub(super) const COMMAND: Command = Command {
         "brownout debug app.elf --power constant:100uW --port 3333",
     ],
     groups: &[
-        &firmware::GROUP,
-        &strategy::GROUP,
-        &scenario::SUPPLY_GROUP,
-        &circuit::GROUP,
-        &circuit::TRACE_GROUP,
-        &scenario::INPUT_GROUP,
-        &program::GROUP,
-        &Group {
+        setup::REPLAYED,
+        &[&Group {
             heading: "Server",
             keys: &[&PORT],
-        },
+        }],
     ],
     formats: &[Format::Text, Format::Json],
     execute,
@@ -51,7 +42,7 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     let port: u16 =
         (config.value(&PORT)).map_err(|_| config.refuse(&PORT, "give a port from 0 to 65535"))?;
     let (Setup { options, subject }, scenario, notes) =
-        super::run::scripted(config, COMMAND.groups)?;
+        super::run::scripted(config, &COMMAND.groups())?;
     notes.iter().for_each(|note| log::warn!("{note}"));
     let mut debugger = Debugger::new(&options, &scenario).map_err(setup::refuse)?;
 
@@ -70,24 +61,9 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
 
     target::serve(&mut debugger, connection, aside)?;
     let ending = debugger.ending();
-    Ok(Report::new(Debugged { subject, ending }))
+    Ok(Report::about(subject, ending.standing(), ending, render))
 }
 
-struct Debugged {
-    subject: Subject,
-    ending: Ending,
-}
-
-impl Answer for Debugged {
-    fn standing(&self) -> Standing {
-        self.ending.standing()
-    }
-
-    fn json(&self) -> Value {
-        json::about(&self.subject, &self.ending)
-    }
-
-    fn render(&self, format: Format) -> Option<String> {
-        (format == Format::Text).then(|| brownout_report::debug::text(&self.ending, &self.subject))
-    }
+fn render(ending: &Ending, subject: &Subject, format: Format) -> Option<String> {
+    (format == Format::Text).then(|| brownout_report::debug::text(ending, subject))
 }
