@@ -2,7 +2,7 @@
 
 use crate::config::{Key, Shape};
 use crate::{Config, Error};
-use brownout_units::Count;
+use brownout_units::{Count, Interrupt};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -34,7 +34,11 @@ pub(crate) fn spread<T: Send>(
         Some(_) => return Err(config.refuse(&JOBS, format!("give 1 to {MAX_JOBS} threads"))),
         None => 0,
     };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).build();
+    let interrupt = Interrupt::current();
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs)
+        .start_handler(move |_| interrupt.heed())
+        .build();
     let pool = pool.map_err(|problem| config.refuse(&JOBS, problem))?;
     let (began, bar) = (Instant::now(), OnceLock::new());
     let progress = |done, total| {

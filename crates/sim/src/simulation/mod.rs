@@ -29,7 +29,7 @@ use crate::{Cause, End, Ledger, Recording, Scenario, Setup};
 use brownout_machine::{Hooks, Machine, ResetCause, Snapshot, Surprise};
 use brownout_peripherals::Peripherals;
 use brownout_runtime::{Books, Checkpoint, Precedents};
-use brownout_units::{Address, Cycles, Time};
+use brownout_units::{Address, Cycles, Interrupt, Time};
 use brownout_world::{Mark, Power, World};
 pub use interval::{Boundary, Interval};
 pub use probe::Sample;
@@ -239,6 +239,7 @@ impl Simulation {
     /// Goes on to the next event.
     pub fn advance(&mut self, pace: Pace, hooks: &mut dyn Hooks) -> Event {
         loop {
+            Interrupt::poll();
             let event = match self.state.phase {
                 _ if self.state.end.is_some() => Some(Event::Ended),
                 Phase::Off => Some(self.boot()),

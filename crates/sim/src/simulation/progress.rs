@@ -28,6 +28,9 @@ const MAX_EXCHANGES: u64 = 50_000_000;
 /// The awake cycles before the first look for an endless loop; each later gap is as long as all before.
 const FIRST_LOOK: Cycles = Cycles(1 << 15);
 
+/// The most cycles for which the machine is left to itself, so that an interrupt is soon heeded.
+const LONGEST_SLICE: Cycles = Cycles(1 << 22);
+
 /// What is known about whether the run is getting anywhere.
 #[derive(Clone, Default)]
 pub(super) struct Progress {
@@ -95,7 +98,8 @@ impl Simulation {
                 > MAX_EXCHANGES;
         if total < overrun.min(look) && !is_spent {
             let awake_from = self.machine.next_activity();
-            return Ok(awake_from - self.machine.now() + (limit.min(overrun).min(look) - total));
+            let slice = (limit.min(overrun).min(look) - total).min(LONGEST_SLICE);
+            return Ok(awake_from - self.machine.now() + slice);
         }
         self.look_for_loop(is_spent, total >= overrun)
     }

@@ -5,7 +5,7 @@ use crate::energy::{Outlook, Purpose};
 use crate::{Account, Cause, End, Recording, Stall};
 use brownout_isa::status;
 use brownout_machine::Vigil;
-use brownout_units::{Amperes, Coulombs, Cycles, Time, Volts};
+use brownout_units::{Amperes, Coulombs, Cycles, Interrupt, Time, Volts};
 use brownout_world::Capacitor;
 
 /// What the CPU is about to do.
@@ -262,6 +262,7 @@ impl Simulation {
     pub(super) fn rest(&mut self, cause: Option<Cause>) -> Rested {
         let awaits_recovery = self.state.phase == Phase::Draining && self.capacitor().is_some();
         loop {
+            Interrupt::poll();
             match self.state.supply.is_followed() {
                 true => self.begin_slice(Doing::Rest),
                 false => self.state.supply.due = Cycles::NEVER,

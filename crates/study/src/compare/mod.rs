@@ -15,13 +15,17 @@ pub use row::{CompareResult, Label, MeanCheckpoints, OverheadSplit, Row, Skipped
 
 use bench::{Bench, Unfit};
 use brownout_sim::{Options, Scenario, SetupError};
-use brownout_units::Cycles;
+use brownout_units::{Cycles, Interrupt};
 use serde::{Deserialize, Serialize};
-use std::sync::{Arc, Mutex};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 /// A cell is cut into this many batches, or into more if they would be longer than the longest.
 const BATCHES_PER_CELL: u64 = 10;
 const LONGEST_BATCH: u64 = 100;
+
+/// A cell's bench is dropped once this many more are made, as the rest of its runs may be made elsewhere.
+const KEPT_BENCHES: usize = 64;
 
 /// One firmware under one strategy on one supply.
 pub struct Cell {
@@ -49,6 +53,8 @@ pub struct Batch {
 /// All the cells of one comparison.
 pub struct Experiment {
     cells: Vec<(Cell, Mutex<Progress>)>,
+    /// The cells whose benches were made last, oldest first.
+    recent: Mutex<VecDeque<usize>>,
 }
 
 /// A cell's bench holds an analysis of its firmware, so it is kept only while the cell has runs to make.
@@ -70,10 +76,16 @@ impl Progress {
     }
 }
 
+/// An interrupt may have unwound through the lock, which leaves what it guards whole.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Experiment {
     /// Checks the names in each cell's options. Nothing is run yet.
     pub fn new(cells: Vec<Cell>) -> Result<Self, SetupError> {
         for cell in &cells {
+            Interrupt::poll();
             brownout_sim::Setup::new(&bench::without_strategy(&cell.options))?;
         }
         Ok(Self {
@@ -81,6 +93,7 @@ impl Experiment {
                 .into_iter()
                 .map(|cell| (cell, Mutex::default()))
                 .collect(),
+            recent: Mutex::default(),
         })
     }
 
@@ -101,13 +114,23 @@ impl Experiment {
     /// Runs one of [`Self::batches`].
     pub fn run(&self, batch: Batch) -> Record {
         let (cell, progress) = &self.cells[batch.cell];
-        let bench = progress
-            .lock()
-            .expect("nothing panics with the lock")
-            .begin(cell, batch.runs);
+        let bench = lock(progress).begin(cell, batch.runs);
+        self.make_room_for(batch.cell);
         match &*bench {
             Ok(bench) => bench.run(cell, batch),
             Err(unfit) => Record::of_unfit(unfit.clone()),
+        }
+    }
+
+    fn make_room_for(&self, cell: usize) {
+        let mut recent = lock(&self.recent);
+        if !recent.contains(&cell) {
+            recent.push_back(cell);
+        }
+        let is_full = recent.len() > KEPT_BENCHES;
+        if let Some(oldest) = recent.pop_front_if(|_| is_full) {
+            drop(recent);
+            lock(&self.cells[oldest].1).bench = None;
         }
     }
 

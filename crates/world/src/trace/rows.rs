@@ -2,6 +2,7 @@
 
 use super::headings::{names_time, split_at_spaces, unit_in};
 use super::{TraceError, marks::Marks};
+use brownout_units::Interrupt;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{self, Read};
 
@@ -197,6 +198,7 @@ impl<'a> Rows<'a> {
     }
 
     fn advance_to_any(&mut self) -> Result<bool, TraceError> {
+        Interrupt::poll();
         self.reader.get_mut().set_limit(2 * HEAD_BYTES);
         loop {
             let read = self.reader.read_record(&mut self.record);
