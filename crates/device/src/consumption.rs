@@ -2,10 +2,11 @@
 
 use crate::DeviceError;
 use brownout_units::{Amperes, Coulombs};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// The `[consumption]` section of a device file. None of it depends on the voltage.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Consumption {
     /// Where the figures come from. Results repeat it.

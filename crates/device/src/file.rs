@@ -5,12 +5,14 @@ use crate::region::{RegionEntry, regions};
 use crate::{Consumption, Device, DeviceError, RegionKind};
 use brownout_isa::Core;
 use brownout_units::{Address, Span, Time};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use std::{collections::BTreeMap, sync::LazyLock};
 
-#[derive(Deserialize)]
+/// A device as its TOML file states it.
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct DeviceFile {
+pub struct DeviceFile {
     name: String,
     #[serde(default)]
     summary: String,
@@ -20,6 +22,7 @@ pub(crate) struct DeviceFile {
     system_calls: Option<bool>,
     boot_microseconds: Option<u32>,
     #[serde(default)]
+    #[schemars(schema_with = "some_figures")]
     consumption: toml::Table,
     memory: Option<BTreeMap<String, RegionEntry>>,
     #[serde(default)]
@@ -97,6 +100,12 @@ impl DeviceFile {
         check_peripherals(&device)?;
         Ok(device)
     }
+}
+
+fn some_figures(generator: &mut SchemaGenerator) -> Schema {
+    let mut schema = Consumption::json_schema(generator);
+    schema.remove("required");
+    schema
 }
 
 /// A figure that the file leaves out is the FR5969's.

@@ -15,6 +15,7 @@ mod registers;
 pub use consumption::Consumption;
 pub use device::Device;
 pub use error::DeviceError;
+pub use file::DeviceFile;
 pub use guess::{Evidence, Guess, guess};
 pub use model::Model;
 pub use peripheral::{Input, Peripheral, Signal};

@@ -3,6 +3,7 @@
 use crate::registers::{self, UNPLACED};
 use crate::{DeviceError, Model, Register};
 use brownout_units::Address;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -50,7 +51,7 @@ pub enum Signal {
     },
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct PeripheralEntry {
     model: Option<Model>,

@@ -2,11 +2,12 @@
 
 use crate::DeviceError;
 use brownout_units::{Address, Span};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
 /// What answers at an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RegionKind {
     /// Lost with power.
@@ -34,7 +35,7 @@ pub struct Region {
     pub mirrors: Option<Address>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct RegionEntry {
     kind: RegionKind,

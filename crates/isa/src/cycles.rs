@@ -6,10 +6,11 @@
 
 use crate::{DoubleOp, Form, Instruction, Operand, Register, Width};
 use brownout_units::Cycles;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A generation of the CPU.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Core {
     /// The 16-bit MSP430, as in the F1611 and G2553.

@@ -2,15 +2,57 @@
 
 use crate::Subject;
 use crate::escape::is_control;
+use brownout_runtime::Strategy;
+use schemars::JsonSchema;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-/// Changes only when a field is removed or its meaning changes.
 const SCHEMA: u32 = 1;
 
-/// The schema and the tool's version, then the fields of each of `parts` at the top level.
+/// What every document begins with.
+#[derive(Serialize, JsonSchema)]
+pub struct Stamp {
+    /// Changes only when a field is removed or its meaning changes.
+    #[schemars(extend("const" = SCHEMA))]
+    schema: u32,
+    /// The version of brownout.
+    version: &'static str,
+}
+
+/// What a result about one firmware is about.
+#[derive(Serialize, JsonSchema)]
+pub struct Heading<'a> {
+    firmware: FirmwareFile<'a>,
+    device: DeviceChoice<'a>,
+    /// The strategy's choices, as the options adjust them.
+    strategy: &'a Strategy,
+    /// Every option that bears on the result, under its key, with defaults and guesses filled in.
+    config: &'a Map<String, Value>,
+}
+
+/// The firmware.
+#[derive(Serialize, JsonSchema)]
+struct FirmwareFile<'a> {
+    /// A path, or `example:NAME`.
+    path: &'a str,
+    /// The file's SHA-256, in hexadecimal.
+    hash: &'a str,
+}
+
+/// The part that it runs on.
+#[derive(Serialize, JsonSchema)]
+struct DeviceChoice<'a> {
+    name: &'a str,
+    /// Null if the device was given.
+    guessed_because: Option<&'a str>,
+}
+
+/// The [`Stamp`], then the fields of each of `parts` at the top level.
 pub fn document(parts: impl IntoIterator<Item = Value>) -> Value {
-    let mut document = json!({ "schema": SCHEMA, "version": env!("CARGO_PKG_VERSION") });
+    let mut document = json!(Stamp {
+        schema: SCHEMA,
+        version: env!("CARGO_PKG_VERSION")
+    });
     for part in parts {
         let Value::Object(fields) = part else {
             unreachable!("results are objects")
@@ -24,13 +66,19 @@ pub fn document(parts: impl IntoIterator<Item = Value>) -> Value {
 
 /// The document of a `result` about one firmware.
 pub fn about(subject: &Subject, result: &impl Serialize) -> Value {
-    let heading = json!({
-        "firmware": { "path": subject.firmware, "hash": subject.hash },
-        "device": { "name": subject.device, "guessed_because": subject.guessed_because },
-        "strategy": subject.strategy,
-        "config": subject.config,
-    });
-    document([heading, json!(result)])
+    let heading = Heading {
+        firmware: FirmwareFile {
+            path: &subject.firmware,
+            hash: &subject.hash,
+        },
+        device: DeviceChoice {
+            name: &subject.device,
+            guessed_because: subject.guessed_because.as_deref(),
+        },
+        strategy: &subject.strategy,
+        config: &subject.config,
+    };
+    document([json!(heading), json!(result)])
 }
 
 /// `document`, indented. JSON itself lets DEL and the C1 controls through; here they are escaped.

@@ -2,10 +2,11 @@
 
 use brownout_isa::{Register, RegisterSet};
 use brownout_units::Cycles;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// When to take a checkpoint, and what it holds.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Strategy {
     /// One line for `list strategies`.
@@ -41,7 +42,7 @@ pub struct Strategy {
 }
 
 /// The occasions for a checkpoint. Any number of them can be combined.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct When {
     /// On entry to this function.
@@ -80,7 +81,7 @@ pub struct When {
 }
 
 /// Which registers a checkpoint holds, beside PC and SP.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Registers {
     /// Those that the analysis finds live.
@@ -94,7 +95,7 @@ pub enum Registers {
 
 /// The registers that are spilled, and the functions whose checkpoints rely on that. An empty list of
 /// those that take part stands for all. The rest are saved where they are live.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Spill {
     registers: Vec<General>,
@@ -103,13 +104,13 @@ pub struct Spill {
     pub(crate) except_functions: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[rustfmt::skip]
 enum General { R4, R5, R6, R7, R8, R9, R10, R11, R12, R13, R14, R15 }
 
 /// How FRAM is kept from showing a failed attempt's writes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Fram {
     /// It is not, unless by where checkpoints fall.
@@ -124,7 +125,7 @@ pub enum Fram {
 }
 
 /// The words that each of the tracking buffers holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Buffers {
     pub(crate) read_first: u8,
@@ -133,7 +134,7 @@ pub struct Buffers {
 }
 
 /// How much volatile memory a checkpoint holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Volatile {
     /// None of it.
@@ -150,7 +151,7 @@ pub enum Volatile {
 }
 
 /// Who sets the peripherals up again after a failure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Peripherals {
     /// The firmware's `on_restore` function, if it has one.

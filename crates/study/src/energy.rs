@@ -3,11 +3,12 @@
 use brownout_firmware::Firmware;
 use brownout_sim::{Purpose, Recording, Simulation, Spent};
 use brownout_units::{Cycles, Joules};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The energy of one run, in joules. What was harvested is the sum of the other three.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct EnergyBalance {
     /// What the source offered.
     pub harvested: f64,
@@ -20,7 +21,7 @@ pub struct EnergyBalance {
 }
 
 /// What [`EnergyBalance`] sums up.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct EnergyReport {
     /// Where the device's figures come from.
     pub figures: String,
@@ -36,7 +37,7 @@ pub struct EnergyReport {
 }
 
 /// Energy and time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Expense {
     /// The energy.
     pub joules: f64,
@@ -45,7 +46,7 @@ pub struct Expense {
 }
 
 /// All that a run consumed, and all its time.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ByCause {
     /// Work that was kept.
     pub useful: Expense,
@@ -64,7 +65,7 @@ pub struct ByCause {
 }
 
 /// The work of one function, without that of the functions that it calls.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FunctionCost {
     /// Its name; none for code that is in no function.
     pub name: Option<String>,
@@ -74,7 +75,7 @@ pub struct FunctionCost {
 }
 
 /// The ways in which harvested energy misses the device, in joules.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Losses {
     /// In the converter, or in the source's resistance.
     pub converter: f64,

@@ -2,10 +2,11 @@
 
 use brownout_firmware::{Firmware, Frame};
 use brownout_units::Address;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// An instruction, and where it came from.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     /// The instruction's address.
     pub pc: Address,
@@ -23,7 +24,9 @@ pub struct Location {
 }
 
 /// The ways in which a power failure can break a program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// A replay reads a non-volatile variable that an abandoned attempt wrote.
@@ -49,7 +52,7 @@ pub enum Kind {
 }
 
 /// What a replay does wrong with a block of the heap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Misuse {
     /// It uses a block that the abandoned attempt freed.
@@ -61,7 +64,7 @@ pub enum Misuse {
 }
 
 /// A hazard or, with a witness, an anomaly.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// What kind of trouble it is.
     pub kind: Kind,
@@ -99,7 +102,7 @@ pub struct Finding {
 }
 
 /// One part of a result that is not as on continuous power.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
     /// `outcome`, `exit code`, `output`, or the name of a watched variable.
     pub what: String,

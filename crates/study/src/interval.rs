@@ -4,10 +4,11 @@ use crate::Location;
 use brownout_firmware::Firmware;
 use brownout_sim::{Boundary, End, Simulation, Stall};
 use brownout_units::Cycles;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The stretch from power-up to the next point that a failure cannot take back.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Interval {
     /// The checkpoint that it resumes from; none if it starts at reset.
     pub from: Option<Location>,
@@ -20,7 +21,7 @@ pub struct Interval {
 }
 
 /// The ways in which an interval ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum IntervalEnd {
     /// A checkpoint is committed.
@@ -34,7 +35,7 @@ pub enum IntervalEnd {
 }
 
 /// The size of a charge.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Budget {
     /// In awake cycles.
     pub cycles: Cycles,
@@ -43,7 +44,7 @@ pub struct Budget {
 }
 
 /// The interval that does not fit in one charge.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Shortfall {
     /// The interval.
     #[serde(flatten)]

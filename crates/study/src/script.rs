@@ -7,6 +7,7 @@ use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction, Watch};
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use brownout_world::Power;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -15,7 +16,7 @@ use std::collections::BTreeMap;
 const MAX_ATTEMPTS: usize = 10_000;
 
 /// One `[[fail]]` table of a config. It strikes once, when all that it names holds.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScriptedFailure {
     /// On arrival at this symbol, address or `FILE:LINE`.
@@ -31,7 +32,7 @@ pub struct ScriptedFailure {
 }
 
 /// The logged variables in one attempt, in hexadecimal and in memory order.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Attempt {
     /// The attempt, from 1.
     pub boot: u64,

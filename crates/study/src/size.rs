@@ -11,6 +11,7 @@ use brownout_sim::{Account, Event, Options, Pace, Scenario, SetupError, Simulati
 use brownout_units::{Coulombs, Farads};
 use brownout_world::CapacitorConfig;
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The E6 series of IEC 60063, in which capacitors are sold.
@@ -29,7 +30,7 @@ pub struct SizeRange {
 }
 
 /// What `size` reports.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SizeResult {
     /// The smallest capacitor found to complete.
     pub smallest_farads: Option<f64>,
@@ -48,7 +49,7 @@ pub struct SizeResult {
 }
 
 /// The run on one capacitor.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SizedRun {
     /// Its size.
     pub farads: f64,

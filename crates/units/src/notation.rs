@@ -164,5 +164,19 @@ macro_rules! serde_as_text {
                 $crate::deserialize_text(from)
             }
         }
+
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                if generator.contract().is_serialize() {
+                    schemars::json_schema!({ "type": "string" })
+                } else {
+                    schemars::json_schema!({ "type": ["string", "number"] })
+                }
+            }
+        }
     };
 }

@@ -1,6 +1,7 @@
 //! The `[outputs]` table of a config.
 
 use crate::{Function, NameError, Pin, Port, Source, Unit};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::{collections::BTreeMap, fmt, str::FromStr};
 
@@ -8,7 +9,7 @@ use std::{collections::BTreeMap, fmt, str::FromStr};
 pub type OutputsConfig = BTreeMap<Sink, OutputConfig>;
 
 /// What a config says of one output.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct OutputConfig {
     /// Whether sending the same again does no harm.

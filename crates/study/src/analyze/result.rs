@@ -2,13 +2,14 @@
 
 use crate::Location;
 use brownout_units::Address;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Names of registers and flags.
 pub type Names = Vec<&'static str>;
 
 /// Control flow, liveness and checkpoint sizes of one firmware.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AnalyzeResult {
     /// The bytes of a checkpoint that holds every register.
     pub all_register_bytes: u64,
@@ -24,7 +25,7 @@ pub struct AnalyzeResult {
 }
 
 /// A transfer of control that the analysis cannot follow.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct UnresolvedPlace {
     /// Where.
     #[serde(flatten)]
@@ -34,7 +35,7 @@ pub struct UnresolvedPlace {
 }
 
 /// One place where a checkpoint is taken.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct CheckpointSite {
     /// The call that asks for it, or the instruction that it precedes or divides.
     #[serde(flatten)]
@@ -52,7 +53,7 @@ pub struct CheckpointSite {
 }
 
 /// The nearest later place that needs a register or a flag.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Reason {
     /// The register or flag.
     pub register: &'static str,
@@ -66,7 +67,7 @@ pub struct Reason {
 }
 
 /// See [`brownout_analysis::Need`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[allow(missing_docs)]
 pub enum Need {
@@ -79,7 +80,7 @@ pub enum Need {
 }
 
 /// The code that one entry dominates.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AnalyzedFunction {
     /// Its symbol, with an offset if it begins within one; with none, its address.
     pub name: String,
@@ -110,7 +111,7 @@ pub struct AnalyzedFunction {
 }
 
 /// A good place for a checkpoint.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Advice {
     /// The instruction that it would precede.
     #[serde(flatten)]
@@ -122,7 +123,7 @@ pub struct Advice {
 }
 
 /// A natural loop.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AnalyzedLoop {
     /// The first instruction of each iteration.
     pub header: Address,
@@ -133,7 +134,7 @@ pub struct AnalyzedLoop {
 }
 
 /// One instruction.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AnalyzedInstruction {
     /// Where it is.
     pub address: Address,
@@ -155,7 +156,7 @@ pub struct AnalyzedInstruction {
 }
 
 /// Consecutive instructions that are entered only at the first. Blocks are named by their start.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AnalyzedBlock {
     /// Its first instruction.
     pub start: Address,
@@ -170,7 +171,7 @@ pub struct AnalyzedBlock {
 }
 
 /// One value of a register.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ValueRange {
     /// The register.
     pub register: &'static str,
@@ -185,7 +186,7 @@ pub struct ValueRange {
 }
 
 /// A superblock.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Path {
     /// Its blocks, in the order in which they run.
     pub blocks: Vec<Address>,
@@ -196,7 +197,7 @@ pub struct Path {
 }
 
 /// A way out of a superblock.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct PathExit {
     /// The last instruction run.
     pub from: Address,
@@ -207,7 +208,7 @@ pub struct PathExit {
 }
 
 /// Where the loads and stores of volatile data go.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct MemoryMapping {
     /// The variables that were linked into SRAM, ascending.
     pub variables: Vec<MappedVariable>,
@@ -218,7 +219,7 @@ pub struct MemoryMapping {
 }
 
 /// The accesses to one variable, as counts of words in the code.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct MappedVariable {
     /// Its name, or the address of a word that has none.
     pub name: String,

@@ -2,11 +2,12 @@
 
 use super::CheckResult;
 use crate::{Finding, Kind, Location};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The file that `--save-baseline` writes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Baseline {
     /// The version of this format.
@@ -16,7 +17,7 @@ pub struct Baseline {
 }
 
 /// The anomalies of one kind on one variable, between the same two functions.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Accepted {
     /// What they have in common.
     #[serde(flatten)]
@@ -26,7 +27,7 @@ pub struct Accepted {
 }
 
 /// A finding without its addresses, line numbers and array indices.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Identity {
     kind: Kind,
     variable: Option<String>,

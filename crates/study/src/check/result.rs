@@ -2,10 +2,11 @@
 
 use crate::{Continuous, Finding, Outcome, Standing};
 use brownout_units::Cycles;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Every failure point, judged.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckResult {
     /// The answer.
     pub verdict: CheckVerdict,
@@ -32,7 +33,7 @@ pub struct CheckResult {
 }
 
 /// The answer of a check.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum CheckVerdict {
     /// The search was complete, and no failure changes the result.
@@ -44,7 +45,7 @@ pub enum CheckVerdict {
 }
 
 /// What was searched.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Coverage {
     /// The moments at which a first failure can strike: one for each powered cycle.
     pub failure_points: u64,

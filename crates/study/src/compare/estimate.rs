@@ -1,5 +1,6 @@
 //! A mean with its confidence interval.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// The 97.5% quantile of Student's t, for 1 to 20 degrees of freedom.
@@ -9,7 +10,7 @@ const STUDENT: [f64; 20] = [
 ];
 
 /// A mean over runs.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Estimate {
     /// The mean.
     pub mean: f64,

@@ -5,11 +5,12 @@ use super::bench::Unfit;
 use super::record::{Figure, Record, Tally};
 use crate::Standing;
 use brownout_runtime::Registers;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CompareResult {
     /// One for each cell that could be run.
     pub rows: Vec<Row>,
@@ -18,7 +19,7 @@ pub struct CompareResult {
 }
 
 /// What tells one cell from the others.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Label {
     /// The firmware, as a path or `example:NAME`.
     pub firmware: String,
@@ -33,7 +34,7 @@ pub struct Label {
 }
 
 /// The runs of one cell. Each is correct, an anomaly, without progress or inconclusive.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Row {
     /// The cell.
     #[serde(flatten)]
@@ -79,7 +80,7 @@ pub struct Row {
 }
 
 /// Cycles by cause, each over those of a continuous run with no strategy.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct OverheadSplit {
     /// Work that a failure threw away.
     pub reexecuted: f64,
@@ -92,7 +93,7 @@ pub struct OverheadSplit {
 }
 
 /// The committed checkpoints of one run.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct MeanCheckpoints {
     /// How many there were.
     pub count: f64,
@@ -103,7 +104,7 @@ pub struct MeanCheckpoints {
 }
 
 /// A cell that could not be run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Skipped {
     /// The cell.
     #[serde(flatten)]

@@ -3,10 +3,11 @@
 use crate::{Kind, Location};
 use brownout_units::Time;
 use brownout_world::Policy;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What went wrong, and how it came about.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Account {
     /// The rule that is broken.
     #[serde(flatten)]
@@ -16,7 +17,7 @@ pub struct Account {
 }
 
 /// The ways to be wrong about the outside world.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "breach", rename_all = "kebab-case")]
 pub enum Breach {
     /// FRAM keeps what an attempt wrote because of a reading that its replay did not get.
@@ -61,7 +62,7 @@ pub enum Breach {
 }
 
 /// One step on the way from a cause to its effect.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Hop {
     /// What happens.
     pub action: Action,
@@ -72,7 +73,7 @@ pub struct Hop {
 }
 
 /// What an instruction does with a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Action {
     /// It takes in a reading.
@@ -102,7 +103,7 @@ pub enum Action {
 }
 
 /// How an input is in fact used on continuous power, over all the values that were tried.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct InputUse {
     /// The input.
     pub input: String,

@@ -2,11 +2,12 @@
 
 use crate::{Attempt, Difference, EnergyBalance, EnergyReport, Finding, Location, Shortfall};
 use brownout_units::Cycles;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// One run under a supply and a strategy, judged against the same on continuous power.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunResult {
     /// How it ended.
     pub outcome: Outcome,
@@ -67,7 +68,7 @@ pub struct RunResult {
 }
 
 /// The ways in which a run ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     /// The program reached its end.
@@ -94,7 +95,7 @@ pub enum Standing {
 }
 
 /// The text that one boot sent.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BootOutput {
     /// The boot, from 1.
     pub boot: u64,
@@ -103,7 +104,7 @@ pub struct BootOutput {
 }
 
 /// Awake cycles; the four causes add up to the total.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CycleSplit {
     /// All of them.
     pub total: Cycles,
@@ -120,7 +121,7 @@ pub struct CycleSplit {
 }
 
 /// Sums over all committed checkpoints.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckpointTotals {
     /// How many there were.
     pub count: u64,
@@ -133,7 +134,7 @@ pub struct CheckpointTotals {
 }
 
 /// Simulated time.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct TimeSplit {
     /// All of it.
     pub total: f64,
@@ -144,7 +145,7 @@ pub struct TimeSplit {
 }
 
 /// The run that another is judged against.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Continuous {
     /// How it ended.
     pub outcome: Outcome,

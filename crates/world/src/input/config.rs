@@ -5,6 +5,7 @@ use super::{Declaration, Policy, Value};
 use crate::trace::{self, Layout, Purpose};
 use crate::{Source, garbage::mix};
 use brownout_units::{Time, Volts};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 use std::{collections::BTreeMap, io};
@@ -13,7 +14,7 @@ use std::{collections::BTreeMap, io};
 pub type InputsConfig = BTreeMap<Source, InputConfig>;
 
 /// One input. It has exactly one of `value`, `values`, `text`, `random`, `share` and `csv`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct InputConfig {
     /// A constant.

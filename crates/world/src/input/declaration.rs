@@ -3,10 +3,11 @@
 use super::{InputConfig, InputsConfig};
 use crate::Source;
 use brownout_units::Time;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// On which side of a checkpoint a reading is used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Policy {
     /// In the interval that read it, so that no outage comes between.

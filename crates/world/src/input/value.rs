@@ -2,12 +2,14 @@
 
 use crate::wiring::{NameError, Source, whole_number};
 use brownout_units::Volts;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use std::{fmt, str::FromStr};
 
 /// Volts for an analog input, 0 or 1 for a pin, a byte for a bus.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, JsonSchema)]
 #[serde(transparent)]
+#[schemars(extend("type" = ["string", "number", "boolean"]))]
 pub struct Value(pub f64);
 
 impl Value {
