@@ -10,6 +10,7 @@ mod dataflow;
 mod decode;
 mod encode;
 mod flow;
+mod form;
 mod instruction;
 mod operand;
 mod operation;
@@ -22,9 +23,15 @@ pub use cycles::Core;
 pub use decode::{IllegalInstruction, decode};
 pub use encode::{Unencodable, encode};
 pub use flow::Flow;
-pub use instruction::{Form, Instruction, Repeat};
+pub use form::{Form, Repeat};
+pub use instruction::Instruction;
 pub use operand::{Operand, Width};
 pub use operation::{Condition, DoubleOp, RotateOp, SingleOp};
 pub use register::Register;
 pub use register_set::RegisterSet;
 pub use status::Flags;
+
+use brownout_units::Address;
+
+/// The word that holds the address of the first instruction, on every part.
+pub const RESET_VECTOR: Address = Address(0xfffe);

@@ -59,7 +59,7 @@ impl Width {
 
     /// The top bit.
     #[inline(always)]
-    pub const fn sign(self) -> u32 {
+    pub(crate) const fn sign(self) -> u32 {
         1 << (self.bits() - 1)
     }
 
@@ -140,7 +140,7 @@ impl Operand {
 
     /// Whether it adds a word to the instruction.
     #[inline]
-    pub const fn has_word(self) -> bool {
+    pub(crate) const fn has_word(self) -> bool {
         matches!(
             self,
             Self::Immediate(_) | Self::Indexed(..) | Self::Symbolic(_) | Self::Absolute(_)

@@ -51,7 +51,7 @@ impl RegisterSet {
 
     /// The flags whose bits are set in `bits`, a value of SR.
     #[inline]
-    pub const fn flags_in(bits: u16) -> Self {
+    pub(crate) const fn flags_in(bits: u16) -> Self {
         Self(((bits & status::FLAGS) as u32) << FLAG_SHIFT)
     }
 

@@ -20,6 +20,8 @@ pub const SCG1: u16 = 0x080;
 pub const V: u16 = 0x100;
 /// The four arithmetic flags.
 pub const FLAGS: u16 = C | Z | N | V;
+/// The bits that choose a low-power mode.
+pub const SLEEP: u16 = CPUOFF | OSCOFF | SCG0 | SCG1;
 
 /// The arithmetic flags, unpacked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

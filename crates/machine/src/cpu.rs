@@ -42,6 +42,11 @@ impl Cpu {
         }
     }
 
+    /// r0 to r15, with the flags in r2.
+    pub fn registers(&self) -> [u32; 16] {
+        std::array::from_fn(|number| self.get(Register::new(number as u8)))
+    }
+
     /// Writes `register` as an instruction would: it keeps only the bits that it has.
     #[inline]
     pub fn set(&mut self, register: Register, value: u32) {

@@ -88,19 +88,6 @@ pub struct Reaction {
     pub attention: bool,
 }
 
-/// What becomes of a write.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Disposal {
-    /// It lands.
-    #[default]
-    Proceed,
-    /// The instruction ends, but this write and its later ones wait for
-    /// [`Machine::release`](crate::Machine::release).
-    Hold,
-    /// It never reaches memory.
-    Absorb,
-}
-
 /// Sees watched accesses under `run`, and all accesses and instructions under `step`.
 ///
 /// The `Cpu` is always as it was before the instruction.
@@ -111,8 +98,8 @@ pub trait Hooks {
     }
 
     /// A write that is about to land.
-    fn write(&mut self, _access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> (Disposal, Reaction) {
-        Default::default()
+    fn write(&mut self, _access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
+        Reaction::default()
     }
 
     /// An instruction that is about to begin.

@@ -13,13 +13,12 @@ pub struct Layout {
 impl Layout {
     /// The device as it is built: its SRAM is volatile.
     pub fn of(device: &Device) -> Self {
-        let mut volatile = SpanSet::default();
-        for region in &device.regions {
-            if region.kind == RegionKind::Sram && region.mirrors.is_none() {
-                volatile.insert(region.span);
-            }
+        let regions = device.regions.iter();
+        let sram =
+            regions.filter(|region| region.kind == RegionKind::Sram && region.mirrors.is_none());
+        Self {
+            volatile: sram.map(|region| region.span).collect(),
         }
-        Self { volatile }
     }
 
     /// Treats `span` as FRAM.

@@ -22,15 +22,14 @@ mod stepper;
 mod stop;
 mod vigil;
 
-pub use brownout_peripherals::ResetCause;
 pub use cpu::Cpu;
 pub use expectations::{Expectations, Surprise};
-pub use hooks::{Access, AccessKind, Agent, Disposal, Hooks, Reaction, Watch, Write};
+pub use hooks::{Access, AccessKind, Agent, Hooks, Reaction, Watch, Write};
 pub use layout::Layout;
 pub use machine::Machine;
 pub use memory::{FirstAccess, Memory, Tracking};
-pub use meter::{Activity, Cost};
+pub use meter::Activity;
 pub use snapshot::Snapshot;
-pub use stepper::Redirection;
+pub use span_set::SpanSet;
 pub use stop::{Fault, FaultKind, Limits, Stop};
 pub use vigil::Vigil;

@@ -3,19 +3,18 @@
 use crate::expectations::Guard;
 use crate::fast::Blocks;
 use crate::meter::Meter;
+use crate::stepper::Redirection;
+use crate::vigil::KeptVigil;
 use crate::{
-    Activity, Cost, Cpu, Expectations, FirstAccess, Layout, Memory, Surprise, Tracking, Watch,
-    Write,
+    Activity, Cpu, Expectations, FirstAccess, Layout, Memory, Surprise, Tracking, Watch, Write,
 };
 use brownout_device::Device;
-use brownout_isa::{Core, Register};
+use brownout_isa::{Core, IllegalInstruction, Instruction, RESET_VECTOR, Register, decode};
 use brownout_peripherals::{Peripherals, ResetCause};
 use brownout_units::{Address, Cycles, Span, Time};
 use brownout_world::Garbage;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
-
-const RESET_VECTOR: Address = Address(0xfffe);
 
 /// What a snapshot keeps, besides memory and peripherals.
 #[derive(Clone, Debug)]
@@ -32,7 +31,7 @@ pub(crate) struct State {
     pub(crate) writes: Vec<Write>,
     /// The sleep bits that the peripherals know of.
     pub(crate) told_sleep_bits: Option<u16>,
-    pub(crate) vigil: Option<crate::vigil::KeptVigil>,
+    pub(crate) vigil: Option<KeptVigil>,
 }
 
 /// An MSP430 with firmware in it.
@@ -46,8 +45,7 @@ pub struct Machine {
     pub(crate) guard: Guard,
     /// The settings of memory protection that the gates and blocks were made under.
     pub(crate) protection: u64,
-    pub(crate) costs: Option<FxHashMap<Address, Cost>>,
-    pub(crate) redirection: Option<crate::Redirection>,
+    pub(crate) redirection: Option<Redirection>,
     always_meters: bool,
 }
 
@@ -83,7 +81,6 @@ impl Machine {
             blocks: Blocks::new(),
             stops: FxHashSet::default(),
             guard: Guard::default(),
-            costs: None,
             redirection: None,
             always_meters: false,
         }
@@ -95,12 +92,12 @@ impl Machine {
     pub fn power_up(&mut self, garbage: Garbage, time: Time) {
         self.peripherals.power_up(self.state.now, time, garbage);
         self.lose_volatile(garbage);
+        self.state.vigil = None;
         self.restart();
     }
 
     fn lose_volatile(&mut self, garbage: Garbage) {
         self.memory.power_up(garbage);
-        self.state.vigil = None;
         for register in (1..16).map(Register::new) {
             self.state
                 .cpu
@@ -176,6 +173,11 @@ impl Machine {
     #[inline]
     pub fn memory(&self) -> &Memory {
         &self.memory
+    }
+
+    /// The instruction that memory holds at `pc`. Looking is no fetch.
+    pub fn instruction_at(&self, pc: Address) -> Result<Instruction, IllegalInstruction> {
+        decode(self.core, pc, |at| self.memory.word(at))
     }
 
     /// Puts `bytes` in memory from outside: in no time, unseen by hooks and the log, and even in flash.
@@ -266,23 +268,6 @@ impl Machine {
     #[inline]
     pub fn activity(&self) -> Activity {
         self.state.activity
-    }
-
-    /// Starts keeping [`costs`](Self::costs) afresh, or stops. All runs on the stepper meanwhile.
-    pub fn profile(&mut self, on: bool) {
-        self.costs = on.then(FxHashMap::default);
-    }
-
-    /// What was spent at each address, in order of address.
-    pub fn costs(&self) -> Vec<(Address, Cost)> {
-        let mut costs: Vec<_> = self
-            .costs
-            .iter()
-            .flatten()
-            .map(|(&pc, &cost)| (pc, cost))
-            .collect();
-        costs.sort_by_key(|&(pc, _)| pc);
-        costs
     }
 
     #[inline]

@@ -4,7 +4,7 @@
 //! longest ago makes way. A write goes straight to FRAM and drops its line. The cache holds no data
 //! of its own, so it bears on time and energy only.
 
-use brownout_units::{Address, Cycles, Span};
+use brownout_units::{Address, Span};
 
 /// Accesses to memory, fetches included, in bytes or words.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,15 +27,6 @@ impl std::ops::AddAssign for Activity {
         self.fram_writes += other.fram_writes;
         self.sram_accesses += other.sram_accesses;
     }
-}
-
-/// What was spent at one address, with the interrupt entries and DMA that came just before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Cost {
-    /// Cycles awake.
-    pub cycles: Cycles,
-    /// Accesses to memory.
-    pub activity: Activity,
 }
 
 /// The cache and the latest counts, in two words that stay in the host's registers.

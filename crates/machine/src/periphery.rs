@@ -39,9 +39,4 @@ impl Machine {
         let is_enabled = self.state.cpu.has(status::GIE);
         self.peripherals.awaited_interrupt(is_enabled, world)
     }
-
-    /// How often the program has read or written a peripheral.
-    pub fn dealings_with_peripherals(&self) -> u64 {
-        self.peripherals.dealings()
-    }
 }

@@ -2,7 +2,7 @@
 
 use crate::machine::State;
 use crate::memory::SavedMemory;
-use crate::{Cpu, Machine, Surprise};
+use crate::{Cpu, Machine, Surprise, Write};
 use brownout_peripherals::Peripherals;
 use brownout_units::{Address, Cycles, Span};
 
@@ -27,7 +27,7 @@ impl Snapshot {
     }
 
     /// The writes that were held back.
-    pub fn held_writes(&self) -> &[crate::Write] {
+    pub fn held_writes(&self) -> &[Write] {
         &self.state.writes
     }
 
@@ -48,7 +48,7 @@ impl Snapshot {
 }
 
 impl Machine {
-    /// All of the machine but its stops, its expectations and its profile. It takes time in
+    /// All of the machine but its stops and its expectations. It takes time in
     /// proportion to the pages written since the last one, and to the first-access log.
     pub fn snapshot(&mut self) -> Snapshot {
         Snapshot {

@@ -4,10 +4,11 @@ use brownout_units::{Address, Span};
 
 /// Addresses, as ordered spans that neither overlap nor touch.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct SpanSet(Vec<Span>);
+pub struct SpanSet(Vec<Span>);
 
 impl SpanSet {
-    pub(crate) fn spans(&self) -> &[Span] {
+    /// Its spans, from the lowest.
+    pub fn spans(&self) -> &[Span] {
         &self.0
     }
 
@@ -41,7 +42,8 @@ impl SpanSet {
         self.0.splice(first..after, [merged]);
     }
 
-    pub(crate) fn remove(&mut self, span: Span) {
+    /// Takes the addresses of `span` out.
+    pub fn remove(&mut self, span: Span) {
         let first = self.0.partition_point(|own| own.end() <= span.start);
         let after = self.0.partition_point(|own| own.start < span.end());
         if first < after && !span.is_empty() {
@@ -50,5 +52,13 @@ impl SpanSet {
             let kept = [below, above].into_iter().filter(|part| !part.is_empty());
             self.0.splice(first..after, kept);
         }
+    }
+}
+
+impl FromIterator<Span> for SpanSet {
+    fn from_iter<I: IntoIterator<Item = Span>>(spans: I) -> Self {
+        let mut set = Self::default();
+        spans.into_iter().for_each(|span| set.insert(span));
+        set
     }
 }

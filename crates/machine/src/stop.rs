@@ -24,13 +24,13 @@ impl Limits {
 /// Why execution stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// The pause was reached.
+    /// The pause was reached, or what a [vigil](crate::Machine::keep_vigil) is for has come.
     Paused,
     /// Power failed.
     Cut,
     /// The next instruction is at an address given to [`Machine::stop_at`](crate::Machine::stop_at).
     Arrived,
-    /// A hook held a write back.
+    /// A runtime held a write back.
     Held,
     /// A hook or the world asked for a stop.
     Attention,

@@ -1,53 +1,66 @@
 //! Pausing when what the device draws, or what it sees of its supply, may have changed.
 
 use crate::Machine;
-use crate::stepper::SLEEP_BITS;
+use brownout_isa::status;
 use brownout_peripherals::Load;
 use brownout_units::Volts;
 use brownout_world::World;
 
-/// What the supply wants to hear of.
+/// What the supply wants to hear of, beside a change in the wait states.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Vigil {
+    /// Nothing else.
+    WaitStates,
     /// Every change in the peripherals while one of them senses the voltage.
     Sensing,
     /// That, and any load but this.
     Load(Load),
 }
 
-/// A vigil, with the revision of the peripherals and the sleep bits that were last looked at.
-pub(crate) type KeptVigil = (Vigil, u64, u16);
+/// A vigil, and what it last looked at.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KeptVigil {
+    vigil: Vigil,
+    revision: u64,
+    sleep_bits: u16,
+    wait_states: u8,
+}
 
 impl Machine {
     /// Makes execution pause once [the load has changed](Self::load_has_changed) from that of now.
+    /// The vigil lasts until power fails.
     pub fn keep_vigil(&mut self, vigil: Vigil, sr: u16) {
-        self.state.vigil = Some((vigil, self.peripherals.revision(), sr & SLEEP_BITS));
+        self.state.vigil = Some(KeptVigil {
+            vigil,
+            revision: self.peripherals.revision(),
+            sleep_bits: sr & status::SLEEP,
+            wait_states: self.peripherals.wait_states(),
+        });
     }
 
-    /// Whether what the vigil is for has come, with `sr` for SR.
+    /// Whether what the vigil is for has come, with `sr` for SR. New wait states are told of once.
     #[inline(always)]
     pub fn load_has_changed(&mut self, sr: u16) -> bool {
-        match self.state.vigil {
-            Some((_, revision, sleep_bits))
-                if (revision, sleep_bits) != (self.peripherals.revision(), sr & SLEEP_BITS) =>
-            {
-                self.look_at_load(sr)
-            }
-            _ => false,
-        }
+        let now = (self.peripherals.revision(), sr & status::SLEEP);
+        matches!(&self.state.vigil, Some(kept) if (kept.revision, kept.sleep_bits) != now)
+            && self.look_at_load(sr)
     }
 
     #[inline(never)]
     fn look_at_load(&mut self, sr: u16) -> bool {
-        let Some((vigil, revision, sleep_bits)) = &mut self.state.vigil else {
+        let (Some(kept), peripherals) = (&mut self.state.vigil, &self.peripherals) else {
             return false;
         };
-        let has_changed = self.peripherals.senses_supply()
-            || matches!(vigil, Vigil::Load(load) if *load != self.peripherals.load(sr));
+        let has_changed = match kept.vigil {
+            Vigil::WaitStates => false,
+            Vigil::Sensing => peripherals.senses_supply(),
+            Vigil::Load(load) => peripherals.senses_supply() || load != peripherals.load(sr),
+        };
         if !has_changed {
-            (*revision, *sleep_bits) = (self.peripherals.revision(), sr & SLEEP_BITS);
+            (kept.revision, kept.sleep_bits) = (peripherals.revision(), sr & status::SLEEP);
         }
-        has_changed
+        let wait_states = peripherals.wait_states();
+        has_changed | (std::mem::replace(&mut kept.wait_states, wait_states) != wait_states)
     }
 
     /// Shows the peripherals the supply of `world`, and gives the nearest voltages below and above

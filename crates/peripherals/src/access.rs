@@ -1,6 +1,7 @@
 //! Reads and writes of registers.
 
-use crate::map::{END, Slot, Target};
+use crate::analog::Comparator;
+use crate::map::{BYTE_BUS_END, END, Slot, Target};
 use crate::port::INPUT_OFFSET;
 use crate::store::Store;
 use crate::{Peripherals, Trouble};
@@ -9,8 +10,20 @@ use brownout_units::{Address, Cycles};
 use brownout_world::World;
 use std::sync::Arc;
 
-/// What the bus gives where nothing answers, but for the byte-wide bus below 0x100, which gives 0.
-const VACANT: u16 = 0x3fff;
+/// What a byte or word of vacant space reads as (SLAU445I, 1.9.2).
+#[inline]
+pub fn vacant(address: Address, width: Width) -> u16 {
+    0x3fff >> (8 * (address.0 % 2)) & width.mask() as u16
+}
+
+/// The same among the registers, where the byte-wide bus gives 0.
+fn unanswered(address: Address, width: Width) -> u16 {
+    if address.0 < BYTE_BUS_END {
+        0
+    } else {
+        vacant(address, width)
+    }
+}
 
 impl Slot {
     /// Its byte of `word`.
@@ -39,19 +52,11 @@ impl Peripherals {
         )
     }
 
-    fn vacant(address: Address, width: Width) -> u16 {
-        if address.0 < 0x100 {
-            0
-        } else {
-            VACANT >> (8 * (address.0 % 2)) & width.mask() as u16
-        }
-    }
-
     /// What a read would give, with none of its effects.
     pub fn peek(&self, address: Address, width: Width, now: Cycles) -> u16 {
         let (first, second) = self.slots(address);
         if (first.target, second.target) == (Target::Unnamed, Target::Unnamed) {
-            return Self::vacant(address, width);
+            return unanswered(address, width);
         }
         Self::gather(first, second, width, |slot| match slot.target {
             Target::Multiplier => self.multiplier.peek(slot.offset & !1),
@@ -77,7 +82,7 @@ impl Peripherals {
         }
         self.advance(now, world);
         if self.is_missing(address, first, second) && first.target == Target::Unnamed {
-            return Self::vacant(address, width);
+            return unanswered(address, width);
         }
         Self::gather(first, second, width, |slot| {
             self.read_word(slot.target, slot.offset & !1, now, world)
@@ -99,9 +104,11 @@ impl Peripherals {
             }
             (Target::Backup, _) => return self.backup_word(offset),
             // A look at the output is a reading of the inputs.
-            (Target::Comparator, 2) => self.change_in(now, Some(world), |state, _| {
-                state.modules.comparator.forget_inputs()
-            }),
+            (Target::Comparator, Comparator::OUTPUT_OFFSET) => {
+                self.change_in(now, Some(world), |state, _| {
+                    state.modules.comparator.forget_inputs()
+                })
+            }
             _ if self.state.modules.runs(target) => self.pass(now),
             _ => {}
         }

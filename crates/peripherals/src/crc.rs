@@ -2,18 +2,32 @@
 
 use crate::store::Store;
 
+const CCITT: u32 = 0x1021;
+const ISO_3309: u32 = 0x04c1_1db7;
+
 /// One left-shifting register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Crc16(u16);
 
-/// The bytes that a write carries, the low one first.
-fn bytes(store: Store) -> impl Iterator<Item = u8> {
+/// Shifts the bytes that `store` carries into the top of `register`, the low one first.
+fn feed(register: u32, polynomial: u32, store: Store, from_lowest_bit: bool) -> u32 {
     let lanes = store
         .value
         .to_le_bytes()
         .into_iter()
         .zip(store.mask.to_le_bytes());
-    lanes.filter(|&(_, mask)| mask != 0).map(|(byte, _)| byte)
+    lanes
+        .filter(|&(_, mask)| mask != 0)
+        .fold(register, |register, (byte, _)| {
+            let byte = if from_lowest_bit {
+                byte.reverse_bits()
+            } else {
+                byte
+            };
+            (0..8).fold(register ^ u32::from(byte) << 24, |crc, _| {
+                crc << 1 ^ ((crc >> 31) * polynomial)
+            })
+        })
 }
 
 impl Crc16 {
@@ -33,16 +47,12 @@ impl Crc16 {
     pub(crate) fn write(&mut self, store: Store) {
         match store.offset {
             0 | 2 => {
-                for byte in bytes(store) {
-                    self.0 ^= u16::from(if store.offset == 0 {
-                        byte.reverse_bits()
-                    } else {
-                        byte
-                    }) << 8;
-                    self.0 = (0..8).fold(self.0, |crc, _| {
-                        crc << 1 ^ if crc & 0x8000 != 0 { 0x1021 } else { 0 }
-                    });
-                }
+                self.0 = (feed(
+                    u32::from(self.0) << 16,
+                    CCITT << 16,
+                    store,
+                    store.offset == 0,
+                ) >> 16) as u16
             }
             4 => store.apply(&mut self.0),
             _ => {}
@@ -85,25 +95,11 @@ impl Crc32 {
         }
     }
 
-    /// It works as CRC-CCITT does, with the polynomial of ISO 3309.
     pub(crate) fn write(&mut self, store: Store) {
         match store.offset {
-            0..=6 => {
-                for byte in bytes(store) {
-                    self.register ^= u32::from(if store.offset < 4 {
-                        byte.reverse_bits()
-                    } else {
-                        byte
-                    }) << 24;
-                    self.register = (0..8).fold(self.register, |crc, _| {
-                        crc << 1 ^ if crc >> 31 != 0 { 0x04c1_1db7 } else { 0 }
-                    });
-                }
-            }
+            0..=6 => self.register = feed(self.register, ISO_3309, store, store.offset < 4),
             8 | 0xa => {
-                let shift = 8 * (store.offset - 8);
-                self.register = self.register & !(u32::from(store.mask) << shift)
-                    | u32::from(store.value) << shift;
+                self.register = store.onto_word(self.register.into(), store.index() - 4) as u32
             }
             0x10.. => self.ccitt.write(Store {
                 offset: Self::ccitt_offset(store.offset),

@@ -1,9 +1,9 @@
 //! Questions about what the peripherals have done.
 
-use crate::map::Target;
+use crate::map::{BYTE_BUS_END, Target};
 use crate::port::Port;
 use crate::{Peripherals, system};
-use brownout_units::{Address, Cycles, Time};
+use brownout_units::{Address, Time};
 
 impl Peripherals {
     /// The number of accesses and events so far, in all boots.
@@ -65,7 +65,7 @@ impl Peripherals {
 
     fn is_near_null(&self, address: Address) -> bool {
         let map = &self.part.map;
-        address.0 < 0x100 && !map.is_classic && map.slot(address).target == Target::Unnamed
+        address.0 < BYTE_BUS_END && !map.is_classic && map.slot(address).target == Target::Unnamed
     }
 
     pub(crate) fn name_of(&self, address: Address) -> String {
@@ -77,60 +77,13 @@ impl Peripherals {
     }
 
     /// The number of words that have been written since the boot, which a checkpoint has to save.
-    pub fn registers_in_use(&self) -> usize {
-        (self
+    pub fn registers_in_use(&self) -> u64 {
+        let words: u32 = self
             .state
             .written
             .iter()
             .map(|bits| bits.count_ones())
-            .sum::<u32>()
-            + self.multiplier.registers_in_use()) as usize
-    }
-
-    /// Whether they are at `now` as `other` are at `other_now`, and act next after as many cycles.
-    pub fn same_state(&self, now: Cycles, other: &Self, other_now: Cycles) -> bool {
-        let wait = |this: &Self, now| {
-            (this.next_event() != Cycles::NEVER).then(|| this.next_event() - now)
-        };
-        if wait(self, now) != wait(other, other_now)
-            || !self.multiplier.agrees_with(&other.multiplier)
-        {
-            return false;
-        }
-        if !self.state.modules.counts_time() {
-            return self.state.modules == other.state.modules;
-        }
-        let (mut ours, mut theirs) = (self.clone(), other.clone());
-        ours.pass(now);
-        theirs.pass(other_now);
-        ours.state.modules == theirs.state.modules
-    }
-
-    /// Whether the register at `address` can change with no event.
-    pub fn changes_with_time(&self, address: Address) -> bool {
-        let (target, modules) = (self.part.map.slot(address).target, &self.state.modules);
-        match target {
-            Target::Adc => self.supply_varies && modules.adc.is_on(),
-            Target::Comparator => self.supply_varies && modules.comparator.threshold().is_some(),
-            _ => modules.runs(target),
-        }
-    }
-
-    /// Whether no interrupt and no transfer is to come, so that at most the watchdog acts.
-    pub fn only_watchdog_runs(&self) -> bool {
-        let state = &self.state;
-        self.pending_interrupt(true).is_none()
-            && !state.prospect.may_interrupt
-            && !state.modules.dma.is_armed()
-            && !self.awaits_supply()
-    }
-
-    /// Whether a serial port has a byte under way.
-    pub fn is_sending(&self) -> bool {
-        self.state
-            .modules
-            .serials
-            .iter()
-            .any(|serial| serial.is_busy())
+            .sum();
+        (words + self.multiplier.registers_in_use()).into()
     }
 }

@@ -10,6 +10,10 @@ const INTERRUPT: u16 = 4;
 const DONE: u16 = 8;
 const ENABLE: u16 = 0x10;
 const LEVEL: u16 = 0x20;
+const SOURCE_BYTE: u16 = 0x40;
+const DESTINATION_BYTE: u16 = 0x80;
+const SOURCE_STEP: u16 = 0x300;
+const DESTINATION_STEP: u16 = 0xc00;
 const BLOCK: u16 = 0x3000;
 const BURST: u16 = 0x2000;
 const REPEAT: u16 = 0x4000;
@@ -51,7 +55,7 @@ pub(crate) struct Dma {
 
 impl Channel {
     fn widths(&self) -> [Width; 2] {
-        [0x40, 0x80].map(|byte| {
+        [SOURCE_BYTE, DESTINATION_BYTE].map(|byte| {
             if self.control & byte != 0 {
                 Width::Byte
             } else {
@@ -101,6 +105,8 @@ impl Channel {
 }
 
 impl Dma {
+    pub(crate) const VECTOR_OFFSET: u16 = 0xe;
+
     fn vector_value(&self) -> u16 {
         let pending = self
             .channels
@@ -131,8 +137,8 @@ impl Dma {
         }
     }
 
-    pub(crate) fn was_read(&mut self, offset: u16) {
-        if offset == 0xe && self.requests() {
+    pub(crate) fn vector_was_read(&mut self) {
+        if self.requests() {
             self.channels[usize::from(self.vector_value() / 2 - 1)].control &= !DONE;
         }
     }
@@ -150,7 +156,7 @@ impl Dma {
                 }
             }
             (0, 4) => store.apply(&mut self.options),
-            (0, _) => self.was_read(store.offset),
+            (0, _) => self.vector_was_read(),
             (index, register) => {
                 self.channels[index - 1].write(register, store);
                 // A burst is moved as one block, with no turns for the CPU in between.
@@ -233,7 +239,7 @@ impl Dma {
         let Some(channel) = self.active().map(|index| &mut self.channels[index]) else {
             return false;
         };
-        for (side, mask) in [0x300, 0xc00].into_iter().enumerate() {
+        for (side, mask) in [SOURCE_STEP, DESTINATION_STEP].into_iter().enumerate() {
             let step = [0, 0, -1, 1][usize::from(field(channel.control, mask))]
                 * channel.widths()[side].bytes().cast_signed();
             channel.working[side] = channel.working[side].offset(step);
@@ -241,18 +247,15 @@ impl Dma {
         channel.size = channel.size.saturating_sub(1);
         channel.moved = channel
             .moved
-            .map(|moved| moved + 1)
+            .map(|moved| moved.saturating_add(1))
             .filter(|_| channel.size > 0 && channel.control & BLOCK != 0);
         if channel.size == 0 {
             channel.size = channel.reload;
             channel.rewind();
-            channel.control = channel.control
-                & if channel.control & REPEAT != 0 {
-                    u16::MAX
-                } else {
-                    !ENABLE
-                }
-                | DONE;
+            channel.control |= DONE;
+            if channel.control & REPEAT == 0 {
+                channel.control &= !ENABLE;
+            }
         }
         channel.moved.is_some()
     }

@@ -3,6 +3,8 @@
 use crate::clock::{Clocks, Lapse};
 use crate::map::{END, Map, Target};
 use crate::modules::Modules;
+use crate::store::bits;
+use crate::timebase::since;
 use crate::timer::CaptureInput;
 use crate::{ResetCause, Transfer, system};
 use brownout_units::{Address, Time};
@@ -102,20 +104,14 @@ impl State {
     /// Deals with the world, whose time is `epoch` ahead.
     pub(crate) fn exchange(&mut self, map: &Map, world: &mut World, epoch: Time) {
         let (modules, time) = (&mut self.modules, self.time + epoch);
-        let local = |time| {
-            if time == Time::NEVER {
-                time
-            } else {
-                time - epoch
-            }
-        };
+        let local = |time| since(epoch, time);
         self.outside = Prospect::NOTHING;
         if !modules.power.locks_pins() {
             for port in &mut modules.ports {
-                self.outside.add(
-                    local(port.exchange(world, time)),
-                    port.awaited_pin().is_some(),
-                );
+                port.exchange(world, time);
+                for (change, may_interrupt) in port.next_changes(world, time) {
+                    self.outside.add(local(change), may_interrupt);
+                }
             }
         }
         modules.adc.exchange(&modules.reference, world, time);
@@ -190,7 +186,7 @@ impl State {
         let (modules, edges) = (&mut self.modules, self.clocks.aclk.both_edges());
         let mut may_interrupt = false;
         for index in 0..modules.timers.len() {
-            for channel in crate::store::bits(modules.timers[index].capturing()) {
+            for channel in bits(modules.timers[index].capturing()) {
                 let level = match modules.timers[index].capture_input(channel) {
                     CaptureInput::Level(level) => level,
                     CaptureInput::Wire { is_b } => {

@@ -18,6 +18,7 @@ mod map;
 mod modules;
 mod mpu;
 mod multiplier;
+mod outlook;
 mod peripherals;
 mod port;
 mod power;
@@ -28,10 +29,12 @@ mod serial;
 mod store;
 mod supply;
 mod system;
+mod timebase;
 mod timer;
 mod waiting;
 mod watchdog;
 
+pub use access::vacant;
 pub use dma::Transfer;
 pub use load::Load;
 pub use peripherals::Peripherals;
@@ -44,4 +47,10 @@ pub(crate) enum Trouble {
     Reset(ResetCause),
     /// It selects a mode that is not modelled.
     Unmodelled,
+}
+
+impl Trouble {
+    pub(crate) fn unless_modelled(is_modelled: bool) -> Result<(), Self> {
+        is_modelled.then_some(()).ok_or(Self::Unmodelled)
+    }
 }

@@ -1,7 +1,6 @@
 //! The standing current: what flows whatever instructions the CPU executes.
 
 use crate::Peripherals;
-use crate::store::field;
 use brownout_device::Consumption;
 use brownout_isa::status;
 use brownout_units::{Amperes, Coulombs};
@@ -50,7 +49,7 @@ impl Peripherals {
         let awake_current = running + others;
         let has = |bit| sr & bit != 0;
         let (mode, current) = match (has(status::SCG1), has(status::SCG0)) {
-            _ if self.is_stopped() => {
+            _ if self.is_stopped => {
                 // The runtime sleeps with nothing on but what watches the supply.
                 others = figures.comparator[2];
                 (4, figures.lpm4)
@@ -74,7 +73,7 @@ impl Peripherals {
             ),
             (false, false) => (0, figures.lpm0(clocks.smclk.hertz())),
             (false, true) => (1, figures.lpm1(clocks.smclk.hertz())),
-            // A module's request for a fast clock keeps the part in LPM1 (SLAU367P, table 1-3).
+            // A module that needs a fast clock keeps it running (SLAS704G, 6.3), as LPM1 does.
             _ if fastest > 100e3 => (1, figures.lpm1(fastest)),
             (true, false) => (2, figures.lpm2),
             _ if has(status::OSCOFF) => (4, figures.lpm4),
@@ -92,7 +91,6 @@ impl Peripherals {
     fn draw_of_analog(&self, figures: &Consumption) -> Amperes {
         let modules = &self.state.modules;
         let (adc, comparator) = (&modules.adc, &modules.comparator);
-        let [control, ladder] = [2, 4].map(|offset| comparator.peek(offset));
         let parts = [
             (adc.is_busy(), figures.adc),
             (adc.is_busy() && adc.needs_reference(), figures.adc_buffer),
@@ -100,10 +98,10 @@ impl Peripherals {
             (modules.reference.is_on(), figures.reference),
             (
                 comparator.is_on(),
-                figures.comparator[usize::from(field(control, 0x300).min(2))],
+                figures.comparator[comparator.power_mode()],
             ),
             (
-                comparator.is_on() && matches!(field(ladder, 0xc0), 1 | 2),
+                comparator.is_on() && comparator.uses_ladder(),
                 figures.comparator_ladder,
             ),
         ];

@@ -7,6 +7,9 @@ use std::sync::Arc;
 /// No part has a register at this address or above.
 pub(crate) const END: usize = 0x1000;
 
+/// The older families have their byte-wide registers below this; the others have nothing there.
+pub(crate) const BYTE_BUS_END: u32 = 0x100;
+
 /// One of the models of a part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {

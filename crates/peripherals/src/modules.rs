@@ -8,7 +8,7 @@ use crate::dma::Dma;
 use crate::fram::FramController;
 use crate::map::{Map, Target};
 use crate::mpu::Mpu;
-use crate::port::Port;
+use crate::port::{self, Port};
 use crate::power::PowerModule;
 use crate::reset::Depth;
 use crate::rtc::Rtc;
@@ -193,11 +193,12 @@ impl Modules {
         match (target, offset) {
             (Target::Serial(index), _) => self.serials[usize::from(index)].minds_reading(offset),
             (Target::Rtc, _) => offset == self.rtc.vector_offset(),
-            (Target::Adc, 0x18 | 0x60..)
-            | (Target::Comparator, 0xe)
+            (Target::Adc, Adc::VECTOR_OFFSET | Adc::RESULTS_OFFSET..)
+            | (Target::Comparator, Comparator::VECTOR_OFFSET)
             | (Target::System, 0x1a..=0x1e)
-            | (Target::Port(_) | Target::Dma, 0xe)
-            | (Target::Timer(_), 0x2e) => true,
+            | (Target::Port(_), port::VECTOR_OFFSET)
+            | (Target::Dma, Dma::VECTOR_OFFSET)
+            | (Target::Timer(_), Timer::VECTOR_OFFSET) => true,
             _ => false,
         }
     }
@@ -206,9 +207,9 @@ impl Modules {
         match target {
             Target::System => self.system.was_read(offset),
             Target::Port(index) => self.ports[usize::from(index)].vector_was_read(),
-            Target::Timer(index) => self.timers[usize::from(index)].was_read(offset),
+            Target::Timer(index) => self.timers[usize::from(index)].vector_was_read(),
             Target::Serial(index) => self.serials[usize::from(index)].was_read(offset),
-            Target::Dma => self.dma.was_read(offset),
+            Target::Dma => self.dma.vector_was_read(),
             Target::Adc => self.adc.was_read(offset),
             Target::Comparator => self.comparator.vector_was_read(),
             Target::Rtc => self.rtc.vector_was_read(),

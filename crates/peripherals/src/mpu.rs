@@ -36,7 +36,7 @@ impl Mpu {
     }
 
     pub(crate) fn peek(&self, offset: u16) -> u16 {
-        self.registers[usize::from(offset / 2)] | if offset == 0 { Lock::READS } else { 0 }
+        Lock::peek(&self.registers, offset)
     }
 
     pub(crate) fn write(&mut self, store: Store) -> Result<(), Trouble> {
@@ -47,11 +47,7 @@ impl Mpu {
             store.apply(&mut self.registers[store.index()]);
             self.registers[0] &= 0xff;
         }
-        if store.offset == 0xa && store.value & ENCAPSULATE != 0 {
-            Err(Trouble::Unmodelled)
-        } else {
-            Ok(())
-        }
+        Trouble::unless_modelled(store.offset != 0xa || store.value & ENCAPSULATE == 0)
     }
 
     /// A number that is equal for equal protection, and 0 for none.

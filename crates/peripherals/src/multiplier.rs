@@ -139,9 +139,7 @@ impl Multiplier {
     }
 
     fn preload(&mut self, store: Store, byte: u16) {
-        let shift = 8 * byte;
-        self.result =
-            self.result & !(u64::from(store.mask) << shift) | u64::from(store.value) << shift;
+        self.result = store.onto_word(self.result, usize::from(byte / 2));
     }
 
     fn multiply(&mut self) {

@@ -21,9 +21,9 @@ pub struct Peripherals {
     /// It is busy in inner loops and concerns no other model, so it stands apart.
     pub(crate) multiplier: Multiplier,
     /// The cycle at which MCLK would have begun, had it always run at its present rate. It wraps.
-    origin: u64,
+    pub(crate) origin: u64,
     /// The world's time at the boot.
-    epoch: Time,
+    pub(crate) epoch: Time,
     next_event: Cycles,
     pub(crate) is_stopped: bool,
     pub(crate) supply_varies: bool,
@@ -121,50 +121,6 @@ impl Peripherals {
         self.schedule();
     }
 
-    /// The world's time at `cycles`, if MCLK stays as it is.
-    pub fn time_at(&self, cycles: Cycles) -> Time {
-        self.epoch + self.local(cycles)
-    }
-
-    /// The first cycle at or after the world's `time`, if MCLK stays as it is.
-    pub fn cycles_at(&self, time: Time) -> Cycles {
-        self.cycles_of(if time == Time::NEVER {
-            time
-        } else {
-            time - self.epoch
-        })
-    }
-
-    /// The rate of MCLK.
-    pub fn mclk_hertz(&self) -> f64 {
-        self.state.clocks.mclk.hertz()
-    }
-
-    pub(crate) fn local(&self, cycles: Cycles) -> Time {
-        match cycles {
-            Cycles::NEVER => Time::NEVER,
-            _ => self.state.clocks.mclk.time_of(
-                cycles
-                    .0
-                    .wrapping_sub(self.origin)
-                    .cast_signed()
-                    .max(0)
-                    .cast_unsigned(),
-            ),
-        }
-    }
-
-    fn cycles_of(&self, local: Time) -> Cycles {
-        match self.state.clocks.mclk.first_tick_from(local) {
-            u64::MAX => Cycles::NEVER,
-            tick => Cycles(tick.saturating_add_signed(self.origin.cast_signed())),
-        }
-    }
-
-    pub(crate) fn is_stopped(&self) -> bool {
-        self.is_stopped
-    }
-
     fn schedule(&mut self) {
         self.record.revision += 1;
         self.next_event = if self.is_stopped {
@@ -204,7 +160,7 @@ impl Peripherals {
         result
     }
 
-    fn change(&mut self, now: Cycles, change: impl FnOnce(&mut State, &Map)) {
+    pub(crate) fn change(&mut self, now: Cycles, change: impl FnOnce(&mut State, &Map)) {
         self.change_in(now, None, change);
     }
 
@@ -326,32 +282,6 @@ impl Peripherals {
     #[inline]
     pub fn wait_states(&self) -> u8 {
         self.state.modules.fram.wait_states()
-    }
-
-    /// Whether the watchdog is stopped.
-    pub fn watchdog_held(&self) -> bool {
-        self.state.modules.watchdog.is_held()
-    }
-
-    /// Stops the watchdog, or lets it go on.
-    pub fn hold_watchdog(&mut self, held: bool, now: Cycles) {
-        if held != self.watchdog_held() {
-            self.change(now, |state, _| state.modules.watchdog.hold(held));
-        }
-    }
-
-    /// WDTCTL, if the watchdog is held.
-    pub fn held_watchdog(&self) -> Option<u16> {
-        self.watchdog_held()
-            .then(|| self.state.modules.watchdog.peek())
-    }
-
-    /// Holds the watchdog as [`held_watchdog`](Self::held_watchdog) found it, or else lets it run.
-    pub fn restore_watchdog(&mut self, held: Option<u16>, now: Cycles) {
-        match held {
-            Some(control) => self.change(now, |state, _| state.modules.watchdog.hold_like(control)),
-            None => self.hold_watchdog(false, now),
-        }
     }
 
     /// Sends at once what is still in the buffers of the serial ports.

@@ -5,6 +5,7 @@ use brownout_units::Time;
 use brownout_world::{Pin, Source, World};
 
 pub(crate) const INPUT_OFFSET: u16 = 0;
+pub(crate) const VECTOR_OFFSET: u16 = 0xe;
 const FLAGS_OFFSET: u16 = 0x1c;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -71,8 +72,8 @@ impl Port {
         self.sensed.unwrap_or(0) & 1 << bit != 0
     }
 
-    /// Tells the world of new levels, sets the flags of edges, and says when an input next changes.
-    pub(crate) fn exchange(&mut self, world: &mut World, time: Time) -> Time {
+    /// Tells the world of new levels, and sets the flags of edges.
+    pub(crate) fn exchange(&mut self, world: &mut World, time: Time) {
         let driven = self.out & self.direction & !(self.select[0] | self.select[1]);
         for bit in bits(std::mem::replace(&mut self.driven, driven) ^ driven) {
             world.edge(self.pin(bit), driven & 1 << bit != 0, time);
@@ -93,11 +94,18 @@ impl Port {
             world.level(self.pin(bit), time);
         }
         self.given = given;
-        let given = bits(given & !self.direction);
-        given
-            .map(|bit| world.next_change(Source::Pin(self.pin(bit)), time))
-            .min()
-            .unwrap_or(Time::NEVER)
+    }
+
+    /// When each input that the config gives next changes, and whether its interrupt is enabled.
+    pub(crate) fn next_changes(
+        &self,
+        world: &World,
+        time: Time,
+    ) -> impl Iterator<Item = (Time, bool)> {
+        bits(self.given & !self.direction).map(move |bit| {
+            let change = world.next_change(Source::Pin(self.pin(bit)), time);
+            (change, self.enables & 1 << bit != 0)
+        })
     }
 
     pub(crate) fn requests(&self) -> bool {
@@ -119,7 +127,7 @@ impl Port {
             6 => self.pulls,
             0xa => self.select[0],
             0xc => self.select[1],
-            0xe => bits(self.flags & self.enables)
+            VECTOR_OFFSET => bits(self.flags & self.enables)
                 .next()
                 .map_or(0, |bit| 2 * (bit + 1)),
             0x18 => self.falling,
@@ -151,7 +159,7 @@ impl Port {
         let bit = likely
             .into_iter()
             .find_map(|pins| bits(pins & inputs).next())?;
-        matches!(offset, INPUT_OFFSET | 0xe | FLAGS_OFFSET).then(|| self.pin(bit))
+        matches!(offset, INPUT_OFFSET | VECTOR_OFFSET | FLAGS_OFFSET).then(|| self.pin(bit))
     }
 
     pub(crate) fn write(&mut self, store: Store) {

@@ -45,7 +45,7 @@ impl PowerModule {
     }
 
     pub(crate) fn peek(&self, offset: u16) -> u16 {
-        self.registers[usize::from(offset / 2)] | if offset == 0 { Lock::READS } else { 0 }
+        Lock::peek(&self.registers, offset)
     }
 
     pub(crate) fn write(&mut self, store: Store) -> Result<(), Trouble> {

@@ -41,6 +41,12 @@ impl Store {
         old & !self.mask | self.value
     }
 
+    /// The same of a number of several words, of which this writes the one at index `word`.
+    #[inline]
+    pub(crate) fn onto_word(self, old: u64, word: usize) -> u64 {
+        old & !(u64::from(self.mask) << (16 * word)) | u64::from(self.value) << (16 * word)
+    }
+
     pub(crate) fn apply(self, register: &mut u16) {
         *register = self.onto(*register);
     }
@@ -69,6 +75,11 @@ pub(crate) struct Lock {
 impl Lock {
     /// What the key's byte reads as.
     pub(crate) const READS: u16 = 0x9600;
+
+    /// The word at `offset` of such a module, whose `registers` lack the key.
+    pub(crate) fn peek(registers: &[u16], offset: u16) -> u16 {
+        registers[usize::from(offset / 2)] | if offset == 0 { Self::READS } else { 0 }
+    }
 
     /// Whether `store` is allowed. A byte that is not the key only locks the module again.
     pub(crate) fn admits(&mut self, store: Store) -> bool {

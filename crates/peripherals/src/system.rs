@@ -1,6 +1,6 @@
 //! The special function registers and SYS: reset causes and non-maskable interrupts.
 
-use crate::store::Store;
+use crate::store::{Lock, Store};
 use crate::{ResetCause, Trouble};
 
 /// The bits that SFRIE1 and SFRIFG1 share.
@@ -82,7 +82,7 @@ impl System {
             ),
             0x1c => lowest(self.pending_system_nmis()),
             0x1e => lowest(self.causes),
-            0x20 => 0x9600 | self.registers[0x10],
+            0x20 => Lock::READS | self.registers[0x10],
             _ => self.registers[usize::from(offset / 2)],
         }
     }

@@ -4,7 +4,7 @@ use crate::Peripherals;
 use crate::map::Target;
 use crate::store::bits;
 use crate::timer::CaptureInput;
-use brownout_units::{Address, Cycles};
+use brownout_units::Address;
 use brownout_world::{Source, World};
 
 /// The remedy for firmware that waits for its supply to change.
@@ -36,36 +36,6 @@ pub fn remedy(source: Source, world: &World) -> String {
 }
 
 impl Peripherals {
-    /// Whether only the CPU can change the register at `address`, given whether the inputs will.
-    pub fn is_settled(&self, address: Address, inputs_rest: bool) -> bool {
-        let modules = &self.state.modules;
-        match self.part.map.slot(address).target {
-            _ if self.changes_with_time(address) => false,
-            Target::Serial(index) => modules.serials[usize::from(index)].is_settled(),
-            Target::Sfr => {
-                (modules.watchdog.is_held() || modules.watchdog.is_armed())
-                    && modules.serials.iter().all(|serial| serial.is_settled())
-            }
-            Target::Port(_) | Target::Comparator => inputs_rest,
-            Target::Timer(index) => modules.timers[usize::from(index)].capturing() == 0,
-            Target::Adc => !modules.adc.is_on(),
-            Target::Reference => !modules.reference.is_settling(),
-            _ => true,
-        }
-    }
-
-    /// Whether a loop that took them from `earlier` to here meets no reset or DMA, and has sent all it had.
-    pub fn leave_the_cpu_alone(&self, now: Cycles, earlier: &Self, then: Cycles) -> bool {
-        let expiry = |this: &Self| {
-            let state = &this.state;
-            state.modules.watchdog.expiry(state.time, &state.clocks)
-        };
-        let turn = self.local(now) - self.local(then);
-        let is_served = expiry(self) > expiry(earlier) && expiry(self) > self.local(now) + turn;
-        let modules = &self.state.modules;
-        (is_served || !modules.watchdog.is_armed()) && !modules.dma.is_armed() && !self.is_sending()
-    }
-
     /// What would change the register at `address`, if a poll of it waits for something from outside.
     /// `deciding` are the bits from that address on that the poll is known to test.
     pub fn awaited_input(&self, address: Address, deciding: u16, world: &World) -> Option<String> {

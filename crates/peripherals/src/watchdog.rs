@@ -2,9 +2,9 @@
 
 use crate::clock::{Clock, Clocks, Lapse};
 use crate::store::{Store, field};
-use crate::{ResetCause, Trouble};
+use crate::{Peripherals, ResetCause, Trouble};
 use brownout_device::Model;
-use brownout_units::Time;
+use brownout_units::{Cycles, Time};
 
 const HOLD: u16 = 0x80;
 const INTERVAL_MODE: u16 = 0x10;
@@ -50,11 +50,6 @@ impl Watchdog {
 
     pub(crate) fn hold(&mut self, held: bool) {
         self.control = self.control & !HOLD | if held { HOLD } else { 0 };
-    }
-
-    /// Holds it with the settings of `other`.
-    pub(crate) fn hold_like(&mut self, other: u16) {
-        self.control = other & 0xff | HOLD;
     }
 
     pub(crate) fn peek(&self) -> u16 {
@@ -107,6 +102,36 @@ impl Watchdog {
             Time::NEVER
         } else {
             self.clock(clocks).after(now, self.ticks_left())
+        }
+    }
+}
+
+impl Peripherals {
+    /// Whether the watchdog is stopped.
+    pub fn watchdog_held(&self) -> bool {
+        self.state.modules.watchdog.is_held()
+    }
+
+    /// Stops the watchdog, or lets it go on.
+    pub fn hold_watchdog(&mut self, held: bool, now: Cycles) {
+        if held != self.watchdog_held() {
+            self.change(now, |state, _| state.modules.watchdog.hold(held));
+        }
+    }
+
+    /// WDTCTL, if the watchdog is held.
+    pub fn held_watchdog(&self) -> Option<u16> {
+        self.watchdog_held()
+            .then(|| self.state.modules.watchdog.peek())
+    }
+
+    /// Holds the watchdog as [`held_watchdog`](Self::held_watchdog) found it, or else lets it run.
+    pub fn restore_watchdog(&mut self, held: Option<u16>, now: Cycles) {
+        match held {
+            Some(control) => self.change(now, |state, _| {
+                state.modules.watchdog.control = control & 0xff | HOLD
+            }),
+            None => self.hold_watchdog(false, now),
         }
     }
 }

@@ -5,7 +5,6 @@ use brownout_analysis::{Location, Mapping, Route, Target};
 use brownout_isa::RegisterSet;
 use brownout_machine::{Access, AccessKind, Agent, Machine, Watch};
 use brownout_units::{Address, Cycles, Span};
-use std::sync::Arc;
 
 fn target(mapping: &Mapping, access: Access, kind: AccessKind) -> Target {
     let routes = mapping
@@ -37,9 +36,7 @@ impl Plan {
             machine.intercept(Watch::WRITE);
         }
         if let Some(mapping) = self.mapping.clone() {
-            machine.redirect(Arc::new(move |access, kind| {
-                target(&mapping, access, kind) == Target::Sram
-            }));
+            machine.redirect(move |access, kind| target(&mapping, access, kind) == Target::Sram);
         }
     }
 

@@ -287,7 +287,7 @@ impl Plan {
 
     fn peripheral_words(&self, machine: &Machine) -> u64 {
         match self.saves_peripherals() {
-            true => machine.peripherals().registers_in_use() as u64,
+            true => machine.peripherals().registers_in_use(),
             false => 0,
         }
     }

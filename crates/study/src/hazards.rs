@@ -3,7 +3,7 @@
 //! At a failure, the bytes in the attempt's first-access log and those that the checkpoint lacks are
 //! put under watch. Whatever touches one first takes the watch off again, so the run stays fast.
 
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction, Tracking, Watch};
+use brownout_machine::{Access, Cpu, Hooks, Reaction, Tracking, Watch};
 use brownout_runtime::Fram;
 use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::{Address, Cycles, Span};
@@ -194,10 +194,10 @@ impl Hooks for Tracker {
         UNWATCH
     }
 
-    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
         for address in access.span().addresses() {
             self.abandoned.remove(&address);
         }
-        (Disposal::Proceed, UNWATCH)
+        UNWATCH
     }
 }

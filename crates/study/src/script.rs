@@ -3,7 +3,7 @@
 use crate::judge::Judge;
 use crate::run::hex;
 use brownout_firmware::parse_number;
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction, Watch};
+use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use brownout_world::Power;
@@ -100,15 +100,12 @@ impl Condition {
 struct Written(Vec<Span>);
 
 impl Hooks for Written {
-    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
         self.0.push(access.span());
-        (
-            Disposal::Proceed,
-            Reaction {
-                unwatch: false,
-                attention: true,
-            },
-        )
+        Reaction {
+            unwatch: false,
+            attention: true,
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use crate::judge::Judge;
 use crate::registers::registers_of;
 use crate::run::describe;
 use brownout_isa::Instruction;
-use brownout_machine::{Access, Agent, Cpu, Disposal, Hooks, Reaction};
+use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction};
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use std::ops::ControlFlow;
@@ -79,9 +79,9 @@ impl Hooks for Step {
         Reaction::default()
     }
 
-    fn write(&mut self, access: Access, _old: u16, new: u16, _cpu: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _old: u16, new: u16, _cpu: &Cpu) -> Reaction {
         self.accesses.push((access, new, true));
-        (Disposal::Proceed, Reaction::default())
+        Reaction::default()
     }
 
     fn instruction(&mut self, pc: Address, instruction: &Instruction, _cpu: &Cpu) {

@@ -1,6 +1,6 @@
 //! A record of the writes that change non-volatile memory.
 
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction};
+use brownout_machine::{Access, Cpu, Hooks, Reaction};
 use brownout_units::{Address, Cycles, Span};
 
 /// One write that changed something.
@@ -33,7 +33,7 @@ impl Write {
 pub(crate) struct Writes(pub(crate) Vec<Write>);
 
 impl Hooks for Writes {
-    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> Reaction {
         if old != new {
             let (cycle, span, pc, sp) = (access.cycle, access.span(), access.pc, cpu.sp());
             self.0.push(Write {
@@ -45,6 +45,6 @@ impl Hooks for Writes {
                 new,
             });
         }
-        Default::default()
+        Reaction::default()
     }
 }

@@ -239,10 +239,7 @@ impl Machine {
         if self.stops.contains(&pc) {
             blocks.push(Op::marker(Action::Arrive, pc), Site::default());
         }
-        let (flow, next) = (
-            instruction.flow(),
-            pc.offset(instruction.size().cast_signed()),
-        );
+        let (flow, next) = (instruction.flow(), instruction.after(pc));
         let expected = Some(instruction).filter(|_| self.guard.expects(pc, &instruction));
         let site = |destination| Site {
             instruction: expected,

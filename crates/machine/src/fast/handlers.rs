@@ -15,7 +15,7 @@ use brownout_units::{Address, Span};
 
 const SP: usize = Register::SP.index();
 
-/// The op was not executed. If a gate is why, the [`Refusal`] is left in the engine.
+/// The op was not executed. If a gate is why, the `Refusal` is left in the engine.
 pub(super) struct Refused;
 
 /// Where execution goes after an op.

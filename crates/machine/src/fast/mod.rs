@@ -1,9 +1,9 @@
 //! The fast path.
 //!
-//! Instructions are predecoded into `blocks` of `op`s. Each op has a `shape`, for which one of the
-//! `handlers` is compiled; `fusion` joins neighbours, and `dispatch` goes from each to the next. Cycles
-//! and instructions are counted by block, against one deadline; of the block that holds the deadline,
-//! only the ops that end in time are run.
+//! `lowering` predecodes instructions into `blocks` of `op`s. Each op has a `shape`, for which one of
+//! the `handlers` is compiled; `fusion` joins neighbours, and `dispatch` goes from each to the next.
+//! Cycles and instructions are counted by block, against one deadline; of the block that holds the
+//! deadline, only the ops that end in time are run.
 //!
 //! The fast path changes nothing but registers and plain memory, and can clear GIE but not set it.
 //! So no interrupt, reset or transfer becomes due while it runs. Whatever else an instruction would
@@ -14,6 +14,7 @@ mod blocks;
 mod dispatch;
 mod fusion;
 mod handlers;
+mod lowering;
 mod op;
 mod pairs;
 mod shape;
@@ -47,7 +48,7 @@ pub(crate) enum Handover {
     Step(Option<Instruction>),
     /// A stop was reached before the deadline.
     Arrival,
-    /// The deadline, or code that it cannot fetch was reached.
+    /// The deadline was reached, or code that the fast path cannot fetch.
     Boundary,
 }
 

@@ -15,8 +15,6 @@ pub(crate) const PAGES: usize = Address::SPACE as usize / PAGE_BYTES;
 const FAN: usize = PAGES.isqrt();
 /// What non-volatile memory holds where nothing was programmed.
 pub(super) const ERASED: u8 = 0xff;
-/// What vacant space reads as (SLAU445I, 1.9.2).
-pub(crate) const VACANT: u16 = 0x3fff;
 
 pub(super) type PageBytes = [u8; PAGE_BYTES];
 

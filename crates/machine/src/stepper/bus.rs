@@ -1,10 +1,10 @@
 //! Single reads and writes, wherever they go.
 
-use crate::memory::{Medium, PageNumber, VACANT};
+use crate::memory::{Medium, PageNumber};
 use crate::meter::Metering;
-use crate::{Access, AccessKind, Agent, Disposal, Hooks, Limits, Machine, Reaction, Watch, Write};
+use crate::{Access, AccessKind, Agent, Hooks, Limits, Machine, Reaction, Watch, Write};
 use brownout_isa::Width;
-use brownout_peripherals::Permission;
+use brownout_peripherals::{Permission, vacant};
 use brownout_units::{Address, Span};
 use brownout_world::World;
 
@@ -99,7 +99,7 @@ impl Machine {
                     .read(access.address, access.width, access.cycle, bus.world)
             }
             _ if self.lets_through(access, medium, AccessKind::Read) => self.read_memory(access),
-            _ => VACANT >> (8 * (access.address.0 % 2)) & access.width.mask() as u16,
+            _ => vacant(access.address, access.width),
         };
         if medium.is_writable() {
             bus.hooks.intercept_read(access, &mut value);
@@ -168,12 +168,8 @@ impl Machine {
         self.state.writes.push(Write { access, value });
     }
 
-    /// What the hooks would have done with `write`.
     #[inline]
-    pub(super) fn offer(&mut self, Write { access, value }: Write, bus: &mut Bus<'_>) -> Disposal {
-        if !bus.shows_all && !self.memory.is_watched(access.span(), AccessKind::Write) {
-            return Disposal::Proceed;
-        }
+    fn show(&mut self, Write { access, value }: Write, bus: &mut Bus<'_>) {
         let old = match self.memory.map.medium(access.address) {
             Medium::Peripherals => {
                 self.peripherals
@@ -181,21 +177,24 @@ impl Machine {
             }
             _ => self.memory.number(access.span()) as u16,
         };
-        let (disposal, reaction) = bus.hooks.write(access, old, value, &self.state.cpu);
+        let reaction = bus.hooks.write(access, old, value, &self.state.cpu);
         bus.attention |= self.react(access, reaction);
-        disposal
     }
 
+    /// Shows `write` to the hooks, if they are to see it, and makes it.
     #[inline]
-    pub(super) fn land(&mut self, write: Write, world: &mut World) {
+    pub(super) fn land(&mut self, write: Write, bus: &mut Bus<'_>) {
         let access = write.access;
+        if bus.shows_all || self.memory.is_watched(access.span(), AccessKind::Write) {
+            self.show(write, bus);
+        }
         match self.memory.map.medium(access.address) {
             Medium::Peripherals => self.peripherals.write(
                 access.address,
                 access.width,
                 write.value,
                 access.cycle,
-                world,
+                bus.world,
             ),
             Medium::Fixed => {}
             medium if self.lets_through(access, medium, AccessKind::Write) => {
@@ -217,25 +216,17 @@ impl Machine {
         value as u8
     }
 
-    /// Writes a byte likewise. A hook can absorb the write, but not hold it.
+    /// Writes a byte likewise. A runtime sees the write, but cannot hold it.
     pub fn host_write(&mut self, address: Address, byte: u8, hooks: &mut dyn Hooks) {
         let (access, medium) = self.access(address, Width::Byte, Agent::Cpu);
-        let mut disposal = Disposal::Proceed;
+        let value = byte.into();
         if self.memory.is_watched(access.span(), AccessKind::Write) {
-            let reaction;
-            (disposal, reaction) = hooks.write(
-                access,
-                self.memory.byte(access.address).into(),
-                byte.into(),
-                &self.state.cpu,
-            );
+            let old = self.memory.byte(access.address).into();
+            let reaction = hooks.write(access, old, value, &self.state.cpu);
             self.react(access, reaction);
         }
-        if medium.is_writable() && disposal != Disposal::Absorb {
-            let write = Write {
-                access,
-                value: byte.into(),
-            };
+        if medium.is_writable() {
+            let write = Write { access, value };
             self.is_held(write, hooks);
             self.write_memory(write);
         }

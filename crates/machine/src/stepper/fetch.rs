@@ -1,10 +1,9 @@
 //! Getting instructions out of memory.
 
-use crate::memory::VACANT;
 use crate::meter::{Fetch, Metering};
 use crate::{FaultKind, Machine};
-use brownout_isa::{Condition, Instruction, decode};
-use brownout_peripherals::Permission;
+use brownout_isa::{Condition, Instruction, Width, decode};
+use brownout_peripherals::{Permission, vacant};
 use brownout_units::{Address, Span};
 
 impl Machine {
@@ -44,10 +43,9 @@ impl Machine {
         }
         let word = |address: Address| match memory.map.resolve(address) {
             (address, medium) if medium.is_memory() => memory.fetch(address),
-            _ => VACANT,
+            _ => vacant(address, Width::Word),
         };
-        decode(self.core, pc, word)
-            .map_err(|_| FaultKind::IllegalInstruction(self.memory.word(first)))
+        decode(self.core, pc, word).map_err(|illegal| FaultKind::IllegalInstruction(illegal.word))
     }
 
     #[inline]

@@ -4,12 +4,11 @@
 
 use super::bus::Bus;
 use crate::memory::Medium;
-use crate::{Access, AccessKind, Disposal, Hooks, Limits, Machine, Stop, Watch, Write};
+use crate::{Access, AccessKind, Hooks, Limits, Machine, Stop, Watch, Write};
 use brownout_world::World;
-use std::sync::Arc;
 
-/// Says whether an access goes to a copy in SRAM, whatever its address. That bears on cost only.
-pub type Redirection = Arc<dyn Fn(Access, AccessKind) -> bool + Send + Sync>;
+/// Says whether an access goes to a copy in SRAM, whatever its address.
+pub(crate) type Redirection = Box<dyn Fn(Access, AccessKind) -> bool + Send + Sync>;
 
 impl Machine {
     /// Shows [`Hooks::intercept_read`] or [`Hooks::holds`] every such access to writable memory, for
@@ -21,9 +20,12 @@ impl Machine {
         self.memory.close_all();
     }
 
-    /// Meters as SRAM the accesses that `redirection` names. They have to be intercepted.
-    pub fn redirect(&mut self, redirection: Redirection) {
-        self.redirection = Some(redirection);
+    /// Meters as SRAM the accesses that go `to_sram`, which bears on cost only. They have to be intercepted.
+    pub fn redirect(
+        &mut self,
+        to_sram: impl Fn(Access, AccessKind) -> bool + Send + Sync + 'static,
+    ) {
+        self.redirection = Some(Box::new(to_sram));
     }
 
     #[inline]
@@ -51,13 +53,14 @@ impl Machine {
     }
 
     /// Lands the first of the writes that [`Hooks::holds`] has held, now. Watches see it now too.
+    ///
+    /// # Panics
+    /// If none is held.
     pub fn release_one(&mut self, world: &mut World, hooks: &mut dyn Hooks) -> Option<Stop> {
         let mut bus = Bus::new(Limits::NONE, world, hooks, false);
         let mut write = self.state.writes.remove(0);
         write.access.cycle = self.state.now;
-        if self.offer(write, &mut bus) != Disposal::Absorb {
-            self.land(write, bus.world);
-        }
+        self.land(write, &mut bus);
         bus.attention.then_some(Stop::Attention)
     }
 }

@@ -9,19 +9,18 @@ mod commit;
 mod fetch;
 mod instruction;
 mod interposition;
+mod step;
 
-pub use interposition::Redirection;
+pub(crate) use interposition::Redirection;
 
 use crate::fast::Handover;
 use crate::memory::PageNumber;
-use crate::{Agent, Cpu, Fault, FaultKind, Hooks, Limits, Machine, Stop};
-use brownout_isa::{Flow, Instruction, Register, Width, status};
-use brownout_peripherals::{Permission, Transfer};
+use crate::{Hooks, Limits, Machine, Stop};
+use brownout_isa::status;
+use brownout_peripherals::Permission;
 use brownout_units::{Address, Cycles};
 use brownout_world::World;
 use bus::Bus;
-
-pub(crate) const SLEEP_BITS: u16 = status::CPUOFF | status::OSCOFF | status::SCG0 | status::SCG1;
 
 impl Machine {
     /// Executes until there is a reason to stop. Hooks see only watched accesses.
@@ -70,13 +69,7 @@ impl Machine {
     /// The first moment from now on at which the CPU can be awake.
     #[inline]
     pub fn next_activity(&self) -> Cycles {
-        let cpu = &self.state.cpu;
-        let stays_asleep = cpu.has(status::CPUOFF)
-            && self
-                .peripherals
-                .pending_interrupt(cpu.has(status::GIE))
-                .is_none();
-        if stays_asleep {
+        if self.state.cpu.has(status::CPUOFF) && self.pending_interrupt().is_none() {
             self.peripherals.next_event().max(self.state.now)
         } else {
             self.state.now
@@ -85,7 +78,7 @@ impl Machine {
 
     #[inline]
     fn tell_sleep_bits(&mut self) {
-        let bits = Some(self.state.cpu.control() & SLEEP_BITS);
+        let bits = Some(self.state.cpu.control() & status::SLEEP);
         if std::mem::replace(&mut self.state.told_sleep_bits, bits) != bits {
             self.peripherals
                 .set_status(self.state.cpu.status(), self.state.now);
@@ -150,7 +143,7 @@ impl Machine {
             return self.transfer(transfer, bus);
         }
         let cpu = &self.state.cpu;
-        let interrupt = self.peripherals.pending_interrupt(cpu.has(status::GIE));
+        let interrupt = self.pending_interrupt();
         let is_asleep = cpu.has(status::CPUOFF);
         if let Some(vector) = interrupt
             && (is_asleep || !(cpu.eint_shadow || cpu.arrived))
@@ -164,12 +157,7 @@ impl Machine {
         if !cpu.arrived && self.stops.contains(&cpu.pc()) {
             return Some(self.arrive());
         }
-        if bus.shows_all
-            || interrupt.is_some()
-            || cpu.eint_shadow
-            || self.costs.is_some()
-            || deadline <= self.state.now
-        {
+        if bus.shows_all || interrupt.is_some() || cpu.eint_shadow || deadline <= self.state.now {
             return self.next_instruction(None, bus);
         }
         match self.sprint(deadline) {
@@ -193,6 +181,12 @@ impl Machine {
             .min(self.peripherals.next_event())
     }
 
+    #[inline(always)]
+    fn pending_interrupt(&self) -> Option<Address> {
+        self.peripherals
+            .pending_interrupt(self.state.cpu.has(status::GIE))
+    }
+
     fn can_wake(&self) -> bool {
         self.peripherals.can_wake(self.state.cpu.has(status::GIE))
     }
@@ -204,147 +198,5 @@ impl Machine {
         self.state.slept += deadline - self.state.now;
         self.state.now = self.state.now.max(deadline);
         None
-    }
-
-    fn fault(&self, kind: FaultKind) -> Stop {
-        Stop::Fault(Fault {
-            kind,
-            pc: self.state.cpu.pc(),
-            from: self.state.from,
-        })
-    }
-
-    /// Where a jump or call to `target` leaves PC.
-    #[inline]
-    pub(crate) fn landing(&self, target: u32) -> Address {
-        let is_odd_stop = target % 2 == 1 && self.stops.contains(&Address(target));
-        Address(if is_odd_stop { target } else { target & !1 })
-    }
-
-    /// Executes the instruction at PC. If it is `known`, it is also expected and may be fetched.
-    #[inline(never)]
-    fn next_instruction(&mut self, known: Option<Instruction>, bus: &mut Bus<'_>) -> Option<Stop> {
-        let pc = self.state.cpu.pc();
-        let instruction = match known.map_or_else(|| self.fetch(), Ok) {
-            Ok(instruction) => instruction,
-            Err(kind) => return Some(self.fault(kind)),
-        };
-        if known.is_none() {
-            self.guard.check_instruction(pc, &instruction);
-        }
-        let (flow, size) = (instruction.flow(), instruction.size());
-        let is_spinning = match (instruction, flow) {
-            (Instruction::Jump { condition, target }, _) => {
-                target == pc && condition.holds(self.state.cpu.flags)
-            }
-            _ => flow == Flow::Jump(pc),
-        };
-        if is_spinning
-            && (!self.can_wake()
-                || self.deadline(bus) == Cycles::NEVER && !self.is_interrupt_pending())
-        {
-            return Some(Stop::Halted);
-        }
-        if bus.shows_all {
-            bus.hooks.instruction(pc, &instruction, &self.state.cpu);
-        }
-        self.meter_fetch(pc, size);
-        let (after, cycles) = self.execute(&instruction, size, bus);
-        let is_steady = self.state.meter.stalls() == 0;
-        let stop = self.commit(cycles, bus);
-        if stop != Some(Stop::Cut) {
-            self.retire(after);
-            self.state.instructions += 1;
-            if matches!(
-                flow,
-                Flow::ComputedJump | Flow::ComputedCall | Flow::Return | Flow::InterruptReturn
-            ) {
-                self.guard.check_edge(pc, after.pc());
-            }
-            if is_spinning && is_steady && !bus.shows_all && self.costs.is_none() {
-                self.spin(size, cycles, bus);
-            }
-        }
-        stop
-    }
-
-    fn is_interrupt_pending(&self) -> bool {
-        self.peripherals
-            .pending_interrupt(self.state.cpu.has(status::GIE))
-            .is_some()
-    }
-
-    /// Repeats a jump to itself, which has no wait states, for as long as it ends by the deadline.
-    fn spin(&mut self, size: u32, cycles: Cycles, bus: &Bus<'_>) {
-        let pc = self.state.cpu.pc();
-        if self.is_interrupt_pending() || self.stops.contains(&pc) {
-            return;
-        }
-        let turns = (self.deadline(bus) - self.state.now).0 / cycles.0;
-        self.meter_fetch(pc, size);
-        let (each, state) = (self.state.meter.take(), &mut self.state);
-        state.now += cycles * turns;
-        state.instructions += turns;
-        state.activity.cache_hits += each.cache_hits * turns;
-        state.activity.sram_accesses += each.sram_accesses * turns;
-    }
-
-    #[inline]
-    fn retire(&mut self, after: Cpu) {
-        self.state.from = self.state.cpu.pc();
-        self.state.cpu = Cpu {
-            arrived: false,
-            ..after
-        };
-    }
-
-    /// SLAU049F, 2.2.3, and SLAU445I, 1.3.4.1.
-    #[inline(never)]
-    fn enter_interrupt(&mut self, vector: Address, bus: &mut Bus<'_>) -> Option<Stop> {
-        if self.memory.word(vector) == u16::MAX {
-            return Some(self.fault(FaultKind::MissingVector(vector)));
-        }
-        let mut after = self.state.cpu;
-        let (pc, sr) = (after.pc().0, after.get(Register::SR));
-        let handler = self.read(vector, Width::Word, Agent::Interrupt, bus);
-        for word in [pc, (pc >> 16) << 12 | sr] {
-            after.set(Register::SP, after.sp().0.wrapping_sub(2));
-            self.write(after.sp(), Width::Word, word, Agent::Interrupt);
-        }
-        after.set(
-            Register::SR,
-            if self.core.is_extended() {
-                sr & u32::from(status::SCG0)
-            } else {
-                0
-            },
-        );
-        after.set(Register::PC, handler);
-        after.eint_shadow = false;
-        self.peripherals.acknowledge(vector, self.state.now);
-        self.peripherals.set_status(after.status(), self.state.now);
-        self.state.told_sleep_bits = Some(after.control() & SLEEP_BITS);
-        let stop = self.commit(self.core.interrupt_cycles(), bus);
-        if stop != Some(Stop::Cut) {
-            self.retire(after);
-            self.state.from = vector;
-        }
-        stop
-    }
-
-    #[inline(never)]
-    fn transfer(&mut self, transfer: Transfer, bus: &mut Bus<'_>) -> Option<Stop> {
-        let value = self.read(transfer.source, transfer.source_width, Agent::Dma, bus);
-        self.write(
-            transfer.destination,
-            transfer.destination_width,
-            value,
-            Agent::Dma,
-        );
-        let stop = self.commit(transfer.cycles, bus);
-        if stop != Some(Stop::Cut) {
-            self.peripherals.finish_transfer();
-        }
-        stop
     }
 }

@@ -2,9 +2,7 @@
 
 use crate::board::{Board, RETI, START, with_core};
 use brownout_isa::{Core, Flow, Register, decode};
-use brownout_machine::{
-    Access, Cpu, Disposal, Fault, Hooks, Limits, Reaction, Stop, Tracking, Watch,
-};
+use brownout_machine::{Access, Cpu, Fault, Hooks, Limits, Reaction, Stop, Tracking, Watch, Write};
 use brownout_units::{Address, Cycles, Span, Time};
 use brownout_world::Garbage;
 use rand::{RngExt, SeedableRng};
@@ -94,7 +92,7 @@ fn place(random: &mut ChaCha8Rng) -> u32 {
     DATA[random.random_range(0..DATA.len())] + random.random_range(0..24)
 }
 
-/// Records the watched accesses, and meddles with some.
+/// Records the watched accesses, changes what is read and holds some writes.
 #[derive(Default, Debug, PartialEq)]
 struct Meddler(Vec<(Access, u16, Cpu)>);
 
@@ -107,15 +105,19 @@ impl Hooks for Meddler {
         Reaction::default()
     }
 
-    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> (Disposal, Reaction) {
-        if access.span().overlap(WATCHED).is_none() {
-            return Default::default();
+    fn write(&mut self, access: Access, old: u16, _new: u16, cpu: &Cpu) -> Reaction {
+        if access.span().overlap(WATCHED).is_some() {
+            self.0.push((access, old, *cpu));
         }
-        self.0.push((access, old, *cpu));
-        (
-            [Disposal::Proceed, Disposal::Hold, Disposal::Absorb][usize::from(new % 3)],
-            Reaction::default(),
-        )
+        Reaction::default()
+    }
+
+    fn intercepts(&self) -> bool {
+        true
+    }
+
+    fn holds(&mut self, write: Write, _old: u16) -> bool {
+        write.access.span().overlap(WATCHED).is_some() && write.value % 2 == 1
     }
 }
 

@@ -2,7 +2,7 @@
 
 use brownout_device::Device;
 use brownout_firmware::Firmware;
-use brownout_isa::{Core, Register};
+use brownout_isa::{Core, RESET_VECTOR, Register};
 use brownout_machine::{Hooks, Layout, Limits, Machine, Stop};
 use brownout_units::{Address, Cycles, Time};
 use brownout_world::{Garbage, World};
@@ -72,7 +72,7 @@ impl Board {
         let (code, reset) = (bytes(&[code, &[HALT]].concat()), bytes(&[START as u16]));
         let mut board = Self::programmed(
             device,
-            [(Address(START), &code[..]), (Address(0xfffe), &reset[..])],
+            [(Address(START), &code[..]), (RESET_VECTOR, &reset[..])],
         );
         board.machine.hold_watchdog(true);
         board.with(&[(1, STACK)])

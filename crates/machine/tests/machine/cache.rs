@@ -3,7 +3,7 @@
 use crate::board::{Board, START, device, pause};
 use brownout_firmware::Firmware;
 use brownout_isa::Instruction;
-use brownout_machine::{Access, Activity, Cpu, Disposal, Hooks, Limits, Reaction, Stop};
+use brownout_machine::{Access, Activity, Cpu, Hooks, Limits, Reaction, Stop};
 use brownout_units::Address;
 
 /// Two sets of two lines of eight bytes, each set with its latest line first.
@@ -51,9 +51,9 @@ impl Hooks for Model {
         Reaction::default()
     }
 
-    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
         self.access(access.address, true);
-        Default::default()
+        Reaction::default()
     }
 }
 

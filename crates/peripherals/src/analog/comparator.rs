@@ -8,14 +8,25 @@ use brownout_world::{Source, World};
 const OUT: u16 = 1;
 const INVERT: u16 = 2;
 const FALLING: u16 = 8;
+const POWER_MODE: u16 = 0x300;
 const ON: u16 = 0x400;
 const TAP_CHOICE: u16 = 0x800;
 const CHOOSES_TAP: u16 = 0x1000;
+
+const FIRST_TAP: u16 = 0x1f;
+const ON_NEGATIVE: u16 = 0x20;
+const REFERENCE_SOURCE: u16 = 0xc0;
+const SECOND_TAP: u16 = 0x1f00;
+const REFERENCE_LEVEL: u16 = 0x6000;
 
 const EDGE: u16 = 1;
 const OTHER_EDGE: u16 = 2;
 const READY: u16 = 0x10;
 
+// CECTL0 to CECTL2, and CEINT.
+const CHANNELS: usize = 0;
+const CONTROL: usize = 1;
+const LADDER: usize = 2;
 const INTERRUPTS: usize = 6;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,12 +38,24 @@ pub(crate) struct Comparator {
 }
 
 impl Comparator {
+    pub(crate) const OUTPUT_OFFSET: u16 = 2 * CONTROL as u16;
+    pub(crate) const VECTOR_OFFSET: u16 = 0xe;
+
     pub(crate) fn is_on(&self) -> bool {
-        self.registers[1] & ON != 0
+        self.registers[CONTROL] & ON != 0
     }
 
     pub(crate) fn output(&self) -> bool {
-        self.registers[1] & OUT != 0
+        self.registers[CONTROL] & OUT != 0
+    }
+
+    /// From 0, the fastest, to 2.
+    pub(crate) fn power_mode(&self) -> usize {
+        field(self.registers[CONTROL], POWER_MODE).min(2).into()
+    }
+
+    pub(crate) fn uses_ladder(&self) -> bool {
+        matches!(field(self.registers[LADDER], REFERENCE_SOURCE), 1 | 2)
     }
 
     pub(crate) fn can_interrupt(&self) -> bool {
@@ -41,7 +64,7 @@ impl Comparator {
 
     /// The channel on the positive terminal, or on the negative.
     fn source(&self, terminal: usize) -> Option<Source> {
-        let select = self.registers[0].to_le_bytes()[terminal];
+        let select = self.registers[CHANNELS].to_le_bytes()[terminal];
         (select & 0x80 != 0).then_some(Source::Comparator(select & 0xf))
     }
 
@@ -52,27 +75,30 @@ impl Comparator {
     /// Tap n gives (n + 1) / 32 of the ladder (SLAS704G, table 5-33), and the output chooses the tap.
     fn reference(&self) -> Level {
         let [_, control, ladder, ..] = self.registers;
-        let is_second = control
-            & if control & CHOOSES_TAP != 0 {
-                TAP_CHOICE
-            } else {
-                OUT
-            }
-            != 0;
-        let tap = f64::from(field(ladder, if is_second { 0x1f00 } else { 0x1f }) + 1) / 32.0;
-        let shared = Level::fixed([0.0, 1.2, 2.0, 2.5][usize::from(field(ladder, 0x6000))]);
+        let chooser = if control & CHOOSES_TAP != 0 {
+            TAP_CHOICE
+        } else {
+            OUT
+        };
+        let is_second = control & chooser != 0;
+        let tap =
+            f64::from(field(ladder, if is_second { SECOND_TAP } else { FIRST_TAP }) + 1) / 32.0;
+        let shared =
+            Level::fixed([0.0, 1.2, 2.0, 2.5][usize::from(field(ladder, REFERENCE_LEVEL))]);
         [
             Level::default(),
             Level::share(tap),
             shared.times(tap),
             shared,
-        ][usize::from(field(ladder, 0xc0))]
+        ][usize::from(field(ladder, REFERENCE_SOURCE))]
     }
 
     fn terminals(&self) -> [Level; 2] {
         [0, 1].map(|terminal| match self.source(terminal) {
             Some(_) => self.inputs[terminal],
-            None if terminal == usize::from(field(self.registers[2], 0x20)) => self.reference(),
+            None if terminal == usize::from(field(self.registers[LADDER], ON_NEGATIVE)) => {
+                self.reference()
+            }
             None => Level::default(),
         })
     }
@@ -106,10 +132,10 @@ impl Comparator {
             let [plus, minus] = self.terminals().map(|level| level.at(world.supply()));
             is_above = plus > minus;
         }
-        let output = is_above != (self.registers[1] & INVERT != 0);
+        let output = is_above != (self.registers[CONTROL] & INVERT != 0);
         if output != self.output() {
-            self.registers[1] ^= OUT;
-            self.registers[INTERRUPTS] |= if output != (self.registers[1] & FALLING != 0) {
+            self.registers[CONTROL] ^= OUT;
+            self.registers[INTERRUPTS] |= if output != (self.registers[CONTROL] & FALLING != 0) {
                 EDGE
             } else {
                 OTHER_EDGE
@@ -146,17 +172,22 @@ impl Comparator {
     }
 
     pub(crate) fn write(&mut self, store: Store) {
-        let (was_on, ladder) = (self.is_on(), self.registers[2]);
+        let (was_on, ladder) = (self.is_on(), self.registers[LADDER]);
         match store.index() {
-            1 => self.registers[1] = store.onto(self.registers[1]) & !OUT | self.registers[1] & OUT,
+            CONTROL => {
+                self.registers[CONTROL] =
+                    store.onto(self.registers[CONTROL]) & !OUT | self.registers[CONTROL] & OUT
+            }
             index @ ..=INTERRUPTS => store.apply(&mut self.registers[index]),
             _ => self.vector_was_read(),
         }
-        if self.is_on() && (!was_on || ladder != self.registers[2]) && self.registers[2] & 0xc0 != 0
+        if self.is_on()
+            && (!was_on || ladder != self.registers[LADDER])
+            && self.registers[LADDER] & REFERENCE_SOURCE != 0
         {
             self.registers[INTERRUPTS] |= READY;
         }
-        if !was_on || store.offset == 0 {
+        if !was_on || store.index() == CHANNELS {
             self.forget_inputs();
         }
     }

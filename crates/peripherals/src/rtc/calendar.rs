@@ -18,6 +18,9 @@ const PRESCALER_FLAG: u16 = 1;
 const PRESCALER_ENABLE: u16 = 2;
 const PRESCALER_HOLD: u16 = 0x100;
 
+/// In each byte of the alarm.
+const ALARM_ENABLE: u8 = 0x80;
+
 const TICKS_PER_SECOND: u64 = 32_768;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -171,23 +174,24 @@ impl Calendar {
             .alarm
             .iter()
             .zip(&self.time[1..])
-            .filter(|(alarm, _)| *alarm & 0x80 != 0)
+            .filter(|(alarm, _)| *alarm & ALARM_ENABLE != 0)
             .peekable();
         // An alarm comes as its time begins, so the parts below those that it names must be new.
-        let begins = self.alarm[0] & 0x80 != 0
-            || is_new_hour && (self.alarm[1] & 0x80 != 0 || hour == Some(0));
+        let begins = self.alarm[0] & ALARM_ENABLE != 0
+            || is_new_hour && (self.alarm[1] & ALARM_ENABLE != 0 || hour == Some(0));
         let is_alarm = begins
             && enabled.peek().is_some()
-            && enabled.all(|(alarm, part)| alarm & 0x7f == *part);
+            && enabled.all(|(alarm, part)| alarm & !ALARM_ENABLE == *part);
         self.interrupts |= if is_event { EVENT } else { 0 } | if is_alarm { ALARM } else { 0 };
     }
 
     pub(crate) fn next_event(&self, now: Time) -> Time {
         let until = |length: u64| length - self.ticks % length;
         let awaited = self.interrupts >> 4 & !self.interrupts;
+        let has_alarm = self.alarm.iter().any(|part| part & ALARM_ENABLE != 0);
         let counts = match self.is_calendar() {
             true if awaited & SECOND_PASSED != 0 => Some(1),
-            true => (awaited & (EVENT | ALARM) != 0)
+            true => (awaited & EVENT != 0 || awaited & ALARM != 0 && has_alarm)
                 .then(|| 60 - u64::from(self.number(self.time[0].into()).min(59))),
             false => (awaited & EVENT != 0).then(|| self.counts_to_event()),
         };

@@ -9,6 +9,14 @@ const START: u16 = 2;
 const STOP: u16 = 4;
 const TRANSMIT: u16 = 0x10;
 
+/// In UCBxCTLW1: 1 flags the count of bytes, and 2 also stops at it.
+const AUTOMATIC: u16 = 0xc;
+
+// Indices into the other registers: UCBxCTLW1, UCBxTBCNT and UCBxI2CSA.
+const OPTIONS: usize = 1;
+const BYTE_COUNT: usize = 2;
+const TARGET: usize = 0x10;
+
 const STOPPED: u16 = 8;
 const COUNTED: u16 = 0x40;
 
@@ -38,7 +46,7 @@ impl Bus {
 
 impl Serial {
     pub(super) fn target(&self) -> u16 {
-        self.others[0x10] & 0x3ff
+        self.others[TARGET] & 0x3ff
     }
 
     fn begin(&mut self, task: Task, bits: u64) {
@@ -47,15 +55,18 @@ impl Serial {
 
     fn count_byte(&mut self) {
         self.bus.bytes = self.bus.bytes.wrapping_add(1);
-        let automatic = field(self.others[1], 0xc);
-        if automatic != 0 && u16::from(self.bus.bytes) == self.others[2] {
+        let automatic = field(self.others[OPTIONS], AUTOMATIC);
+        if automatic != 0 && u16::from(self.bus.bytes) == self.others[BYTE_COUNT] {
             self.flags |= COUNTED;
             self.control |= if automatic == 2 { STOP } else { 0 };
         }
     }
 
+    fn source(&self) -> Source {
+        Source::I2c(self.unit, self.target())
+    }
+
     pub(super) fn drive_bus(&mut self, finished: Option<Task>, world: &mut World, time: Time) {
-        let source = Source::I2c(self.unit, self.target());
         match finished {
             Some(Task::Address) => self.control &= !START,
             Some(Task::Send(byte)) => {
@@ -63,10 +74,7 @@ impl Serial {
                 self.count_byte();
             }
             Some(Task::Receive) => {
-                world
-                    .receive(source, time)
-                    .into_iter()
-                    .for_each(|byte| self.take_in(byte));
+                self.take_in(world.receive(self.source(), time));
                 self.count_byte();
             }
             Some(Task::Stop) => {
@@ -76,9 +84,13 @@ impl Serial {
             }
             Some(Task::Load) | None => {}
         }
-        if self.task.is_some() {
-            return;
+        if self.task.is_none() {
+            self.begin_next(finished, world, time);
         }
+    }
+
+    fn begin_next(&mut self, finished: Option<Task>, world: &mut World, time: Time) {
+        let source = self.source();
         // A master that reads cannot stop before it has refused a byte.
         let owes_read = self.bus.transaction == Some(false)
             && finished != Some(Task::Receive)
@@ -112,8 +124,8 @@ impl Serial {
             (Some(true), Some(_)) if finished.is_none() => self.task = Some((Task::Load, 1)),
             (Some(true), Some(byte)) => {
                 self.buffer = None;
-                let is_last = field(self.others[1], 0xc) == 2
-                    && u16::from(self.bus.bytes) + 1 == self.others[2];
+                let is_last = field(self.others[OPTIONS], AUTOMATIC) == 2
+                    && u16::from(self.bus.bytes) + 1 == self.others[BYTE_COUNT];
                 self.flags |= if is_last { 0 } else { READY };
                 self.begin(Task::Send(byte), 9);
             }

@@ -3,21 +3,27 @@
 //! All are kept in the layout of the eUSCI. Which pins they are routed to is not looked at.
 
 mod i2c;
+mod registers;
 mod shifter;
 
-use crate::Trouble;
 use crate::clock::{Clock, Clocks, Lapse};
-use crate::store::{Store, field};
+use crate::store::field;
 use brownout_device::Model;
 use brownout_units::{Address, Time};
 use brownout_world::{Source, Unit, World};
 
 const RESET: u16 = 1;
+const CLOCK_SOURCE: u16 = 0xc0;
 const SYNCHRONOUS: u16 = 0x100;
+/// Of a UART, multiprocessor or automatic baud rate; with both bits set and `SYNCHRONOUS`, I2C.
+const VARIANT: u16 = 0x600;
 const MASTER: u16 = 0x800;
+const TWO_STOP_BITS: u16 = 0x800;
+const SEVEN_BITS: u16 = 0x1000;
+const PARITY: u16 = 0x8000;
 
-pub(crate) const RECEIVED: u16 = 1;
-pub(crate) const READY: u16 = 2;
+const RECEIVED: u16 = 1;
+const READY: u16 = 2;
 const COMPLETE: u16 = 8;
 
 const OVERRUN: u16 = 0x20;
@@ -52,7 +58,7 @@ pub(crate) struct Serial {
     modulation: u16,
     status: u16,
     pub enables: u16,
-    pub flags: u16,
+    flags: u16,
     /// The registers that matter little or not at all, by their index.
     others: [u16; 0x1b],
     buffer: Option<u8>,
@@ -74,7 +80,7 @@ impl Serial {
             _ => None,
         };
         let control = match model {
-            Model::EusciB => RESET | SYNCHRONOUS | 0xc0,
+            Model::EusciB => RESET | SYNCHRONOUS | CLOCK_SOURCE,
             Model::UsciB => RESET | SYNCHRONOUS,
             _ => RESET,
         };
@@ -102,8 +108,8 @@ impl Serial {
     }
 
     fn mode(&self) -> Mode {
-        match self.control & 0x700 {
-            0x700 => Mode::I2c,
+        match self.control & (SYNCHRONOUS | VARIANT) {
+            bits if bits == SYNCHRONOUS | VARIANT => Mode::I2c,
             bits if bits & SYNCHRONOUS != 0 || self.is_b() => Mode::Spi,
             _ => Mode::Uart,
         }
@@ -127,38 +133,9 @@ impl Serial {
         self.enables != 0 && (self.mode() != Mode::Uart || self.enables & !(READY | COMPLETE) != 0)
     }
 
-    /// Whether one of the bits `flags` of the SFRs is this port's.
-    pub(crate) fn has_flag_in_sfr(&self, flags: u16) -> bool {
-        self.sfr_shift.is_some_and(|shift| flags >> shift & 3 != 0)
-    }
-
     pub(crate) fn clock(&self, clocks: &Clocks) -> Clock {
         [Clock::STOPPED, clocks.aclk, clocks.smclk, clocks.smclk]
-            [usize::from(field(self.control, 0xc0))]
-    }
-
-    /// The offset that an eUSCI_A has the register at.
-    fn as_a(&self, offset: u16) -> u16 {
-        match offset {
-            8 if self.is_b() => 0xa,
-            0xa if self.is_b() => 4,
-            0x1a..=0x1e if self.is_b() => 0x34,
-            0x2a..=0x2e => offset - 0x10,
-            _ => offset,
-        }
-    }
-
-    /// The pending flag that the vector register shows, and its value there.
-    fn vector(&self) -> Option<(u16, u16)> {
-        let order: &[_] = if self.mode() == Mode::I2c {
-            &i2c::VECTOR_VALUES
-        } else {
-            &[(RECEIVED, 2), (READY, 4), (4, 6), (COMPLETE, 8)]
-        };
-        order
-            .iter()
-            .copied()
-            .find(|(flag, _)| self.flags & self.enables & flag != 0)
+            [usize::from(field(self.control, CLOCK_SOURCE))]
     }
 
     /// Whether it asks for each vector. The older ports have one to receive and one to transmit.
@@ -168,37 +145,6 @@ impl Serial {
             (Model::EusciA | Model::EusciB, _) => [pending != 0, false],
             (_, Mode::I2c) => [false, pending & (RECEIVED | READY) != 0],
             _ => [pending & RECEIVED != 0, pending & READY != 0],
-        }
-    }
-
-    /// `word`, the SFR at `offset`, with this port's bits in it.
-    pub(crate) fn show_in_sfr(&self, offset: u16, word: u16) -> u16 {
-        match (self.sfr_shift, offset) {
-            (Some(shift), 0 | 2) => {
-                word & !(3 << shift)
-                    | (if offset == 0 {
-                        self.enables
-                    } else {
-                        self.flags
-                    } & 3)
-                        << shift
-            }
-            _ => word,
-        }
-    }
-
-    pub(crate) fn write_sfr(&mut self, store: Store) {
-        if let (Some(shift), 0 | 2) = (self.sfr_shift, store.offset) {
-            let own = Store {
-                value: store.value >> shift & 3,
-                mask: store.mask >> shift & 3,
-                ..store
-            };
-            own.apply(if store.offset == 0 {
-                &mut self.enables
-            } else {
-                &mut self.flags
-            });
         }
     }
 
@@ -216,98 +162,6 @@ impl Serial {
     pub(crate) fn acknowledge(&mut self, vector: usize) {
         if self.model == Model::Usart {
             self.flags &= !(RECEIVED << vector);
-        }
-    }
-
-    pub(crate) fn peek(&self, offset: u16) -> u16 {
-        match self.as_a(offset) {
-            0 => self.control,
-            6 => self.rate,
-            8 => self.modulation,
-            0xa if self.mode() == Mode::I2c => self.bus.status(),
-            0xa => self.status | u16::from(self.is_busy()),
-            0xc => self.received.into(),
-            0xe => self.buffer.unwrap_or(0).into(),
-            0x1a => self.enables,
-            0x1c => self.flags,
-            0x1e => self.vector().map_or(0, |(_, value)| value),
-            0x32 if self.model == Model::Usart => {
-                self.others[0x19] & !1 | u16::from(!self.is_busy())
-            }
-            other => self.others[usize::from(other / 2)],
-        }
-    }
-
-    /// Whether reading the register at `offset` changes anything.
-    pub(crate) fn minds_reading(&self, offset: u16) -> bool {
-        matches!(self.as_a(offset), 0xc | 0x1e)
-    }
-
-    pub(crate) fn was_read(&mut self, offset: u16) {
-        if self.as_a(offset) == 0xc {
-            self.flags &= !RECEIVED;
-            self.status &= !OVERRUN;
-        } else if let Some((flag, _)) = self.vector() {
-            self.flags &= !flag;
-        }
-    }
-
-    pub(crate) fn write(&mut self, store: Store) -> Result<(), Trouble> {
-        match self.as_a(store.offset) {
-            0 => return self.configure(store.onto(self.control)),
-            6 => store.apply(&mut self.rate),
-            8 => store.apply(&mut self.modulation),
-            0xa => self.status = store.onto(self.status) & 0xfe,
-            0xe if self.is_on() && store.mask & 0xff != 0 => {
-                self.buffer = Some(store.value as u8);
-                self.flags &= !(READY
-                    | if self.mode() == Mode::Uart {
-                        COMPLETE
-                    } else {
-                        0
-                    });
-            }
-            0xc | 0xe => {}
-            0x1a => store.apply(&mut self.enables),
-            0x1c => store.apply(&mut self.flags),
-            0x1e => self.was_read(store.offset),
-            other => {
-                store.apply(&mut self.others[usize::from(other / 2)]);
-                if self.model == Model::Usart {
-                    return self.configure(self.usart_control());
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// UxCTL and UxTCTL, as the bits of UCAxCTLW0.
-    fn usart_control(&self) -> u16 {
-        let (control, transmit) = (self.others[0x18], self.others[0x19]);
-        let bit = |from: u16, to: u16| if control & from != 0 { to } else { 0 };
-        let frame = if control & 4 != 0 {
-            SYNCHRONOUS | bit(2, MASTER)
-        } else {
-            bit(0x20, 0x800) | bit(0x80, 0x8000)
-        };
-        bit(1, RESET) | frame | (0x1000 - bit(0x10, 0x1000)) | field(transmit, 0x30) << 6
-    }
-
-    fn configure(&mut self, control: u16) -> Result<(), Trouble> {
-        let was_on = self.is_on();
-        self.control = control;
-        if !self.is_on() {
-            (self.buffer, self.task, self.arrival, self.bus) =
-                (None, None, None, i2c::Bus::default());
-            self.flags = if self.mode() == Mode::I2c { 0 } else { READY };
-            self.enables &= if was_on { 0 } else { u16::MAX };
-        }
-        let is_slave = self.mode() != Mode::Uart && control & MASTER == 0;
-        let is_automatic = self.mode() == Mode::Uart && control & 0x600 != 0;
-        if self.is_on() && (is_slave || is_automatic) {
-            Err(Trouble::Unmodelled)
-        } else {
-            Ok(())
         }
     }
 

@@ -1,6 +1,9 @@
 //! Bytes through a UART or an SPI master.
 
-use super::{COMPLETE, LOOPBACK, Mode, OVERRUN, READY, RECEIVED, Serial, Task};
+use super::{
+    COMPLETE, LOOPBACK, Mode, OVERRUN, PARITY, READY, RECEIVED, SEVEN_BITS, Serial, TWO_STOP_BITS,
+    Task,
+};
 use crate::clock::Clock;
 use crate::store::field;
 use brownout_device::Model;
@@ -10,12 +13,12 @@ use brownout_world::{Port, Source, World};
 impl Serial {
     /// The ticks of the port's clock that one byte takes.
     fn frame(&self) -> u64 {
-        let data = if self.control & 0x1000 != 0 { 7 } else { 8 };
+        let data = if self.control & SEVEN_BITS != 0 { 7 } else { 8 };
         let rate = u64::from(self.rate.max(1));
         if self.mode() == Mode::Spi {
             return data * rate;
         }
-        let bits = data + 2 + u64::from((self.control & 0x8800).count_ones());
+        let bits = data + 2 + u64::from((self.control & (PARITY | TWO_STOP_BITS)).count_ones());
         let whole = if self.modulation & 1 != 0 {
             16 * rate + u64::from(field(self.modulation, 0xf0))
         } else {
@@ -36,7 +39,8 @@ impl Serial {
         }
     }
 
-    pub(super) fn take_in(&mut self, byte: u8) {
+    pub(super) fn take_in(&mut self, byte: Option<u8>) {
+        let Some(byte) = byte else { return };
         self.status |= (self.flags & RECEIVED) * OVERRUN;
         self.flags |= RECEIVED;
         self.received = byte;
@@ -51,7 +55,7 @@ impl Serial {
                 (_, Mode::Spi) => world.receive(Source::Spi(self.unit), time),
                 _ => None,
             };
-            reply.into_iter().for_each(|byte| self.take_in(byte));
+            self.take_in(reply);
             if self.buffer.is_none() && self.mode() == Mode::Uart {
                 self.flags |= COMPLETE;
             }
@@ -70,10 +74,7 @@ impl Serial {
     pub(super) fn listen(&mut self, clock: Clock, world: &mut World, time: Time) -> Time {
         let source = Source::Uart(self.unit);
         if let Some((_, sent)) = self.arrival.take_if(|(arrival, _)| *arrival <= time) {
-            world
-                .receive(source, sent)
-                .into_iter()
-                .for_each(|byte| self.take_in(byte));
+            self.take_in(world.receive(source, sent));
         }
         if self.arrival.is_none() && clock.is_running() {
             let sent = world.next_arrival(self.unit, time);
@@ -95,10 +96,9 @@ impl Serial {
             if let Some((Task::Send(byte), _)) = self.task.take() {
                 world.emit(self.port(), byte, time);
             }
-            self.buffer
-                .take()
-                .into_iter()
-                .for_each(|byte| world.emit(self.port(), byte, time));
+            if let Some(byte) = self.buffer.take() {
+                world.emit(self.port(), byte, time);
+            }
         }
     }
 }

@@ -1,3 +1,5 @@
+//! The reference, the converter and the comparator.
+
 use crate::board::{Board, assert_near, log_of};
 use brownout_machine::Stop;
 use brownout_units::{Cycles, Volts};

@@ -1,3 +1,5 @@
+//! The multiplier and the CRC generators.
+
 use crate::board::{Board, log_of};
 
 #[test]

@@ -1,13 +1,15 @@
 //! A part that runs a script.
 
-use crate::script::{RESET_VECTOR, assemble, place};
+use crate::script::{assemble, place};
 use brownout_device::{Device, RegionKind};
-use brownout_machine::{Layout, Limits, Machine, ResetCause, Stop};
+use brownout_isa::RESET_VECTOR;
+use brownout_machine::{Layout, Limits, Machine, Stop};
+use brownout_peripherals::ResetCause;
 use brownout_units::{Address, Cycles, Time};
 use brownout_world::{Garbage, Inputs, InputsConfig, World, text_of};
 use std::sync::Arc;
 
-pub const HOLD: &str = "WDTCTL = 5a80;";
+const HOLD: &str = "WDTCTL = 5a80;";
 
 pub struct Board {
     pub machine: Machine,
@@ -61,7 +63,7 @@ impl Board {
             .collect();
         let image = [
             (Address(start), &bytes[..]),
-            (Address(RESET_VECTOR.into()), &start.to_le_bytes()[..2]),
+            (RESET_VECTOR, &start.to_le_bytes()[..2]),
             (log, &[0, 0]),
         ];
         let mut machine = Machine::new(device.clone(), Layout::of(&device), image);

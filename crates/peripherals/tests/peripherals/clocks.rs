@@ -1,6 +1,9 @@
+//! The clock systems, and time.
+
 use crate::board::{Board, assert_near, log_of};
-use brownout_machine::ResetCause;
-use brownout_units::{Cycles, Time};
+use brownout_isa::Width;
+use brownout_peripherals::ResetCause;
+use brownout_units::{Address, Cycles, Time};
 
 const RATES: [(&str, f64); 6] = [
     ("", 1e6),
@@ -22,13 +25,7 @@ fn aclk_counts_32768_a_second_at_any_mclk() {
             1.0,
             1e-9,
         );
-        let count = |at| {
-            peripherals.peek(
-                brownout_units::Address(0x350),
-                brownout_isa::Width::Word,
-                at,
-            )
-        };
+        let count = |at| peripherals.peek(Address(0x350), Width::Word, at);
         assert_eq!(count(later) - count(now), 32_768, "{setting}");
     }
 }

@@ -1,3 +1,5 @@
+//! What is said of a wait, and of hardware that is not modelled.
+
 use crate::board::Board;
 use brownout_machine::Stop;
 use brownout_units::Cycles;
@@ -77,5 +79,21 @@ fn unmodelled_registers_and_modes_are_listed_once_and_outlast_a_failure() {
         [
             "TA0CTL", "TA2CCTL1", "DMACTL0", "0x07f0", "AESAKEY", "LEAPMCTL"
         ]
+    );
+}
+
+#[test]
+fn edges_on_another_pin_keep_no_sleep_alive() {
+    let mut board = Board::new("PM5CTL0 = 0; P1IE = 2; sr 18")
+        .given(r#""P1.0" = { values = [0, 1], period = "10ms" }"#);
+    assert_eq!(board.run_for(200), Stop::Halted);
+    assert_names(board.machine.awaited_interrupt(&board.world), "P1.1");
+}
+
+#[test]
+fn an_alarm_with_no_time_keeps_no_sleep_alive() {
+    assert_eq!(
+        Board::new("RTCCTL01 = 20; sr 18").run_for(200),
+        Stop::Halted
     );
 }

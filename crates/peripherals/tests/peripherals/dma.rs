@@ -1,3 +1,5 @@
+//! The DMA controller.
+
 use crate::board::{Board, assert_near, log_of};
 use brownout_machine::{Limits, Stop};
 use brownout_units::Cycles;

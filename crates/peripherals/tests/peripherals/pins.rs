@@ -1,3 +1,5 @@
+//! Ports.
+
 use crate::board::{Board, assert_near, log_of};
 
 fn edges(board: Board) -> Vec<String> {

@@ -1,5 +1,7 @@
+//! The real-time clocks, and what lasts through LPM3.5.
+
 use crate::board::{Board, assert_near, log_of};
-use brownout_machine::ResetCause;
+use brownout_peripherals::ResetCause;
 
 const DATE: &str = "log RTCTIM0; log RTCTIM1; log RTCDATE; log RTCYEAR";
 

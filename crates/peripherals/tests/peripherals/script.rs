@@ -14,12 +14,12 @@
 //! Numbers are hexadecimal, but for those of `delay` and `repeat`.
 
 use brownout_device::Device;
+use brownout_isa::RESET_VECTOR;
 
 const HALT: u16 = 0x3fff;
 const RETI: u16 = 0x1300;
 const JNZ: u16 = 0x2000;
 const JZ: u16 = 0x2400;
-pub const RESET_VECTOR: u16 = 0xfffe;
 
 pub struct Code {
     pub words: Vec<u16>,
@@ -90,7 +90,7 @@ pub fn assemble(device: &Device, script: &str, stack: u16, log: u16) -> Code {
             ["wake"] => vec![0xc0b1, 0xf0, 0],
             ["on", vector] => {
                 handlers.push((hex(vector), words.len() + 1));
-                let is_boot = hex(vector) == RESET_VECTOR;
+                let is_boot = u32::from(hex(vector)) == RESET_VECTOR.0;
                 let last = std::mem::replace(&mut ending, if is_boot { HALT } else { RETI });
                 if is_boot {
                     vec![last, 0x4031, stack]

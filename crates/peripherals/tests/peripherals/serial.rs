@@ -1,6 +1,8 @@
+//! UART, SPI and I2C.
+
 use crate::board::{Board, assert_near, log_of};
 
-/// 9600 baud from 1 MHz (SLAU367, table 30-5).
+/// 9600 baud from 1 MHz.
 const UART: &str = "UCA0BRW = 6; UCA0MCTLW = 2081; UCA0CTLW0 = 80";
 const I2C: &str = "UCB0CTLW0 = f81; UCB0BRW = a; UCB0I2CSA = 1d; UCB0CTLW0 clear 1";
 

@@ -1,5 +1,7 @@
+//! The watchdog, resets, memory protection and the loss of power.
+
 use crate::board::{Board, assert_near, log_of};
-use brownout_machine::ResetCause;
+use brownout_peripherals::ResetCause;
 use brownout_units::Cycles;
 
 const CAUSES: &str = "on fffe; WDTCTL = 5a80; log SYSRSTIV; log SYSRSTIV; log SYSRSTIV";

@@ -1,3 +1,5 @@
+//! Timer_A and Timer_B.
+
 use crate::board::{Board, assert_near, log_of};
 
 /// The cycles between the first two interrupts of TA0 on `vector`, by TA1.

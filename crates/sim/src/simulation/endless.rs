@@ -7,7 +7,7 @@ use super::{Event, Simulation};
 use crate::{End, Stall, Wait};
 use brownout_device::{Device, RegionKind};
 use brownout_isa::{Flow, Instruction, status};
-use brownout_machine::{Access, Agent, Cpu, Disposal, Hooks, Limits, Reaction, Snapshot};
+use brownout_machine::{Access, Agent, Cpu, Hooks, Limits, Reaction, Snapshot};
 use brownout_peripherals::remedy;
 use brownout_units::{Address, Cycles};
 use brownout_world::{Source, World, text_of};
@@ -96,9 +96,9 @@ impl Hooks for Turn<'_> {
         Reaction::default()
     }
 
-    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
         self.written.extend(access.span().addresses());
-        (Disposal::Proceed, Reaction::default())
+        Reaction::default()
     }
 
     fn instruction(&mut self, pc: Address, instruction: &Instruction, _cpu: &Cpu) {

@@ -1,7 +1,7 @@
 //! The runtime's view of memory accesses, laid over the driver's own hooks.
 
 use brownout_isa::Instruction;
-use brownout_machine::{Access, Agent, Cpu, Disposal, Hooks, Reaction, Write};
+use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction, Write};
 use brownout_runtime::{Books, Demand, Plan};
 use brownout_units::Address;
 
@@ -47,10 +47,10 @@ impl Hooks for Interceptor<'_> {
         reaction
     }
 
-    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> (Disposal, Reaction) {
-        let (disposal, reaction) = self.inner.write(access, old, new, cpu);
+    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> Reaction {
+        let reaction = self.inner.write(access, old, new, cpu);
         self.attention |= reaction.attention;
-        (disposal, reaction)
+        reaction
     }
 
     fn instruction(&mut self, pc: Address, instruction: &Instruction, cpu: &Cpu) {

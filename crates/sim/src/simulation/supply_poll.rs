@@ -29,7 +29,7 @@ impl Simulation {
         {
             return false;
         }
-        let (before, mut is_poll) = (self.machine.dealings_with_peripherals(), false);
+        let (before, mut is_poll) = (self.machine.peripherals().dealings(), false);
         let sent = self.state.world.output_length();
         self.rehearse(None, |this, _, world, turn| {
             if turn.found.steps < STEPS {

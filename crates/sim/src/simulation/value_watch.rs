@@ -2,7 +2,7 @@
 
 use crate::Setup;
 use brownout_isa::Instruction;
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction};
+use brownout_machine::{Access, Cpu, Hooks, Reaction};
 use brownout_units::Address;
 
 pub(super) struct ValueWatch<'a> {
@@ -22,14 +22,14 @@ impl Hooks for ValueWatch<'_> {
         }
     }
 
-    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> (Disposal, Reaction) {
-        let (disposal, mut reaction) = self.inner.write(access, old, new, cpu);
+    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> Reaction {
+        let mut reaction = self.inner.write(access, old, new, cpu);
         self.is_touched |= self
             .setup
             .awaited_memory()
             .any(|span| span.overlap(access.span()).is_some());
         reaction.attention |= self.is_touched;
-        (disposal, reaction)
+        reaction
     }
 
     fn instruction(&mut self, pc: Address, instruction: &Instruction, cpu: &Cpu) {

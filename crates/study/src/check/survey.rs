@@ -117,7 +117,7 @@ impl Survey {
             self.keep_landmark(simulation);
         }
         losses.commit(simulation, milestone);
-        let dealings = simulation.machine().dealings_with_peripherals();
+        let dealings = simulation.machine().peripherals().dealings();
         let begins = simulation.machine().now();
         let restore = simulation
             .checkpoint()
@@ -131,7 +131,7 @@ impl Survey {
         self.enter_log(simulation, losses, milestone);
         let is_busy = simulation.machine().peripherals().can_wake(true)
             && !simulation.machine().peripherals().only_watchdog_runs();
-        if simulation.machine().dealings_with_peripherals() != dealings
+        if simulation.machine().peripherals().dealings() != dealings
             || is_busy
             || simulation.machine().peripherals().is_sending()
         {

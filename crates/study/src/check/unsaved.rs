@@ -1,7 +1,7 @@
 //! Whether a checkpoint at any instruction at all could lose a byte that the run goes on to read.
 
 use crate::judge::Judge;
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction};
+use brownout_machine::{Access, Cpu, Hooks, Reaction};
 use brownout_runtime::{Checkpoint, Occasion, Plan, Precedents};
 use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::{Address, Span};
@@ -19,10 +19,10 @@ impl Hooks for Exposure {
         Reaction::default()
     }
 
-    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
         self.is_exposed[access.span().indices()].fill(false);
         self.written.push(access.span());
-        Default::default()
+        Reaction::default()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::Outcome;
 use crate::judge::Judge;
 use crate::run::describe;
 use brownout_isa::status;
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction};
+use brownout_machine::{Access, Cpu, Hooks, Reaction};
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use brownout_world::Power;
@@ -90,9 +90,9 @@ impl Hooks for Sentry<'_> {
         Reaction::default()
     }
 
-    fn write(&mut self, access: Access, _: u16, _: u16, _: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _: u16, _: u16, _: &Cpu) -> Reaction {
         self.see(access, Trigger::Write);
-        Default::default()
+        Reaction::default()
     }
 }
 

@@ -5,7 +5,7 @@ use crate::registers::registers_of;
 use crate::{Finding, Location};
 use brownout_firmware::Frame;
 use brownout_isa::{Flow, decode};
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction, Watch};
+use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
 use brownout_sim::{Event, Pace, Scenario, Simulation};
 use brownout_units::{Address, Span};
 
@@ -34,8 +34,8 @@ impl Hooks for Touch {
         self.note(access, *value, cpu)
     }
 
-    fn write(&mut self, access: Access, _old: u16, new: u16, cpu: &Cpu) -> (Disposal, Reaction) {
-        (Disposal::Proceed, self.note(access, new, cpu))
+    fn write(&mut self, access: Access, _old: u16, new: u16, cpu: &Cpu) -> Reaction {
+        self.note(access, new, cpu)
     }
 }
 

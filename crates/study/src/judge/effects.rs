@@ -71,7 +71,7 @@ impl Effects {
             text,
             memory: watched.collect::<Vec<_>>().concat(),
             read_a_clock: machine.peripherals().read_a_clock() || world.has_scaled_a_sensor(),
-            used_peripherals: machine.dealings_with_peripherals() > 1,
+            used_peripherals: machine.peripherals().dealings() > 1,
             read_varying_input: world.consumed().any(|input| input.varies),
             is_truncated: world.output_is_truncated(),
             cycles: simulation.ledger().work(),

@@ -1,7 +1,7 @@
 //! `run --vcd`: every change of the supply, the pins, the output and the watched variables.
 
 use super::{Activity, Scope, Screen};
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction, Watch};
+use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
 use brownout_sim::{Event, Options, Scenario, Setup, SetupError, Simulation};
 use brownout_units::{Address, Span, Time, Volts};
 use brownout_world::{Pin, Port};
@@ -98,10 +98,10 @@ struct Recorder {
 struct Written(Vec<Span>);
 
 impl Hooks for Written {
-    fn write(&mut self, access: Access, _: u16, _: u16, _: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _: u16, _: u16, _: &Cpu) -> Reaction {
         self.0.push(access.span());
         let (attention, unwatch) = (true, false);
-        (Disposal::Proceed, Reaction { attention, unwatch })
+        Reaction { attention, unwatch }
     }
 }
 

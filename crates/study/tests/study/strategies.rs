@@ -164,7 +164,7 @@ fn each_safe_strategy_keeps_the_result_with_live_or_spilled_registers() {
             let wrong: Vec<_> = (0..seeds(24))
                 .filter(|&seed| goes_wrong(&built_in(name, registers), seed))
                 .collect();
-            assert_eq!(wrong, [], "{name} with {registers:?}");
+            assert_eq!(wrong, [0_u64; 0], "{name} with {registers:?}");
         }
     }
 }

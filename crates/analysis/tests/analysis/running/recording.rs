@@ -4,7 +4,7 @@ use brownout_analysis::Analysis;
 use brownout_device::Device;
 use brownout_firmware::{Firmware, SymbolKind};
 use brownout_isa::{Instruction, Register};
-use brownout_machine::{Access, AccessKind, Agent, Cpu, Disposal, Hooks, Reaction, Surprise};
+use brownout_machine::{Access, AccessKind, Agent, Cpu, Hooks, Reaction, Surprise};
 use brownout_runtime::Strategy;
 use brownout_sim::{End, Event, Options, Pace, Scenario, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span, Time};
@@ -53,12 +53,12 @@ impl Hooks for Recording {
         Reaction::default()
     }
 
-    fn write(&mut self, access: Access, _: u16, _: u16, _: &Cpu) -> (Disposal, Reaction) {
+    fn write(&mut self, access: Access, _: u16, _: u16, _: &Cpu) -> Reaction {
         self.leftovers[access.span().indices()].fill(false);
         self.happenings.extend(
             (access.by != Agent::Dma).then_some(Happening::Access(AccessKind::Write, access)),
         );
-        Default::default()
+        Reaction::default()
     }
 
     fn instruction(&mut self, pc: Address, instruction: &Instruction, cpu: &Cpu) {

@@ -5,7 +5,7 @@ use super::probes::Probes;
 use super::step::Executed;
 use super::taint::Shadow;
 use brownout_isa::Instruction;
-use brownout_machine::{Access, Cpu, Disposal, Hooks, Reaction};
+use brownout_machine::{Access, Cpu, Hooks, Reaction};
 use brownout_units::Address;
 
 /// The writes after which the run stops to have them entered.
@@ -92,17 +92,14 @@ impl Hooks for Traffic<'_> {
         })
     }
 
-    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> (Disposal, Reaction) {
-        (
-            Disposal::Proceed,
-            self.note(Touch {
-                access,
-                is_write: true,
-                old,
-                new,
-                sp: cpu.sp(),
-            }),
-        )
+    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> Reaction {
+        self.note(Touch {
+            access,
+            is_write: true,
+            old,
+            new,
+            sp: cpu.sp(),
+        })
     }
 
     fn instruction(&mut self, pc: Address, instruction: &Instruction, cpu: &Cpu) {

@@ -1,30 +1,27 @@
 //! Timer_A and Timer_B. The count is worked out when it is needed, never ticked.
 
+mod channel;
+
+pub(crate) use channel::CaptureInput;
+
 use crate::Trouble;
 use crate::clock::{Clock, Clocks, Lapse};
 use crate::store::{Store, field};
 use brownout_units::Time;
+use channel::{CAPTURE, Channel, ENABLE, FLAG, LATCH, OUTPUT_MODE};
 
 const OVERFLOWED: u16 = 1;
 const OVERFLOW_ENABLE: u16 = 2;
 const CLEAR: u16 = 4;
 const MODE: u16 = 0x30;
+const DIVIDER: u16 = 0xc0;
+const SOURCE: u16 = 0x300;
+const LENGTH: u16 = 0x1800;
 
-const FLAG: u16 = 1;
-const OVERRUN: u16 = 2;
-const OUT: u16 = 4;
-const INPUT: u16 = 8;
-const ENABLE: u16 = 0x10;
-const OUTPUT_MODE: u16 = 0xe0;
-const CAPTURE: u16 = 0x100;
-const LATCH: u16 = 0x600;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-struct Channel {
-    control: u16,
-    compare: u16,
-    output: bool,
-}
+// The values of MODE; 1 counts up to the first channel's value.
+const STOPPED: u16 = 0;
+const CONTINUOUS: u16 = 2;
+const UP_AND_DOWN: u16 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Timer {
@@ -42,16 +39,9 @@ pub(crate) struct Timer {
     capturing: u8,
 }
 
-/// What a channel in capture mode listens to.
-pub(crate) enum CaptureInput {
-    /// Its input A, or B.
-    Wire {
-        is_b: bool,
-    },
-    Level(bool),
-}
-
 impl Timer {
+    pub(crate) const VECTOR_OFFSET: u16 = 0x2e;
+
     pub(crate) fn new(is_b: bool, is_classic: bool, channels: u8) -> Self {
         Self {
             is_b,
@@ -77,37 +67,33 @@ impl Timer {
 
     fn top(&self) -> u64 {
         match self.mode() {
-            2 if self.is_b => (1 << [16, 12, 10, 8][usize::from(field(self.control, 0x1800))]) - 1,
-            2 => 0xffff,
+            CONTINUOUS if self.is_b => {
+                (1 << [16, 12, 10, 8][usize::from(field(self.control, LENGTH))]) - 1
+            }
+            CONTINUOUS => 0xffff,
             _ => self.channels[0].compare.into(),
         }
     }
 
     pub(crate) fn is_running(&self) -> bool {
-        self.mode() != 0 && self.top() != 0
+        self.mode() != STOPPED && self.top() != 0
     }
 
     pub(crate) fn clock(&self, clocks: &Clocks) -> Clock {
         [Clock::STOPPED, clocks.aclk, clocks.smclk, Clock::STOPPED]
-            [usize::from(field(self.control, 0x300))]
+            [usize::from(field(self.control, SOURCE))]
     }
 
     fn divider(&self) -> u64 {
-        (u64::from(self.expansion & 7) + 1) << field(self.control, 0xc0)
+        (u64::from(self.expansion & 7) + 1) << field(self.control, DIVIDER)
     }
 
     /// The length of one period, and how far into it the count is. Up and down is one period.
     fn phase(&self) -> (u64, u64) {
         let (top, count) = (self.top(), u64::from(self.count).min(self.top()));
         match self.mode() {
-            3 => (
-                2 * top,
-                if self.is_falling {
-                    (2 * top - count) % (2 * top)
-                } else {
-                    count
-                },
-            ),
+            UP_AND_DOWN if self.is_falling => (2 * top, (2 * top - count) % (2 * top)),
+            UP_AND_DOWN => (2 * top, count),
             _ => (top + 1, count),
         }
     }
@@ -117,7 +103,7 @@ impl Timer {
         let ((period, position), value) = (self.phase(), u64::from(value));
         let distance = |target: u64| (target + period - position - 1) % period + 1;
         (value <= self.top()).then(|| match self.mode() {
-            3 => distance(value).min(distance(period - value)),
+            UP_AND_DOWN => distance(value).min(distance(period - value)),
             _ => distance(value),
         })
     }
@@ -143,7 +129,7 @@ impl Timer {
         self.control |= u16::from(reaches(self, 0));
         let (period, position) = self.phase();
         let position = (position + ticks) % period;
-        self.is_falling = self.mode() == 3 && position >= self.top();
+        self.is_falling = self.mode() == UP_AND_DOWN && position >= self.top();
         self.count = if self.is_falling {
             period - position
         } else {
@@ -188,10 +174,7 @@ impl Timer {
     }
 
     pub(crate) fn capture_input(&self, channel: u8) -> CaptureInput {
-        match field(self.channels[usize::from(channel)].control, 0x3000) {
-            wire @ (0 | 1) => CaptureInput::Wire { is_b: wire == 1 },
-            level => CaptureInput::Level(level == 3),
-        }
+        self.channels[usize::from(channel)].input()
     }
 
     /// Whether the register at `offset` holds a count that depends on when it was taken.
@@ -205,14 +188,7 @@ impl Timer {
 
     /// Gives a capturing channel the level of its input.
     pub(crate) fn sense(&mut self, index: usize, level: bool) {
-        let channel = &mut self.channels[index];
-        if level != (channel.control & INPUT != 0) {
-            channel.control ^= INPUT;
-            if channel.control & if level { 0x4000 } else { 0x8000 } != 0 {
-                channel.control |= FLAG | ((channel.control & FLAG) * OVERRUN);
-                channel.compare = self.count;
-            }
-        }
+        self.channels[index].sense(level, self.count);
     }
 
     pub(crate) fn makes_a_waveform(&self) -> bool {
@@ -235,8 +211,9 @@ impl Timer {
 
     fn vector_value(&self) -> u16 {
         let channel = self.channels().iter().skip(1).position(Channel::requests);
-        let overflow =
-            (self.control & 3 == OVERFLOW_ENABLE | OVERFLOWED).then_some(self.overflow_value);
+        let overflow = (self.control & (OVERFLOW_ENABLE | OVERFLOWED)
+            == OVERFLOW_ENABLE | OVERFLOWED)
+            .then_some(self.overflow_value);
         channel
             .map(|index| 2 * (index as u16 + 1))
             .or(overflow)
@@ -272,9 +249,9 @@ impl Timer {
     }
 
     /// Any access to the vector register clears the flag that it shows.
-    pub(crate) fn was_read(&mut self, offset: u16) {
+    pub(crate) fn vector_was_read(&mut self) {
         match self.vector_value() {
-            shown if offset != 0x2e || shown == 0 => {}
+            0 => {}
             shown if shown == self.overflow_value => self.control &= !OVERFLOWED,
             shown => self.clear_flag(shown as u8 / 2),
         }
@@ -288,14 +265,12 @@ impl Timer {
                 if store.value & CLEAR != 0 {
                     (self.count, self.residue, self.is_falling) = (0, 0, false);
                 }
-                is_modelled = self.mode() == 0 || matches!(field(self.control, 0x300), 1 | 2);
+                is_modelled =
+                    self.mode() == STOPPED || matches!(field(self.control, SOURCE), 1 | 2);
             }
             index @ 1..=7 => {
                 let channel = &mut self.channels[index - 1];
-                channel.control = store.onto(channel.control) & !INPUT | channel.control & INPUT;
-                if channel.control & OUTPUT_MODE == 0 {
-                    channel.output = channel.control & OUT != 0;
-                }
+                channel.configure(store);
                 self.capturing = self.capturing & !(1 << (index - 1))
                     | u8::from(channel.control & CAPTURE != 0) << (index - 1);
                 is_modelled = !self.is_b || channel.control & LATCH == 0;
@@ -303,25 +278,8 @@ impl Timer {
             8 => store.apply(&mut self.count),
             index @ 9..=15 => store.apply(&mut self.channels[index - 9].compare),
             16 => store.apply(&mut self.expansion),
-            _ => self.was_read(store.offset),
+            _ => self.vector_was_read(),
         }
-        is_modelled.then_some(()).ok_or(Trouble::Unmodelled)
-    }
-}
-
-impl Channel {
-    fn requests(&self) -> bool {
-        self.control & (ENABLE | FLAG) == ENABLE | FLAG
-    }
-
-    /// The count has met this channel's value, that of channel 0, both or neither (SLAU049F, table 11-2).
-    fn compare_event(&mut self, own: bool, first: bool) {
-        self.control |= u16::from(own);
-        self.output = match (field(self.control, OUTPUT_MODE), own, first) {
-            (2 | 3, _, true) | (5 | 7, true, false) | (5, true, _) => false,
-            (6 | 7, _, true) | (1 | 3, true, _) => true,
-            (2 | 4 | 6, true, _) => !self.output,
-            _ => self.output,
-        };
+        Trouble::unless_modelled(is_modelled)
     }
 }

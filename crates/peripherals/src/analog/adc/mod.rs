@@ -1,23 +1,47 @@
 //! ADC12_B, as an ideal converter that looks at its input as the conversion ends.
 
-use super::{Level, Reference};
-use crate::Trouble;
-use crate::clock::{Clock, Clocks, Lapse};
-use crate::store::{Store, field};
-use brownout_units::{Time, Volts};
-use brownout_world::{Source, World};
+mod registers;
+mod transfer;
 
+use super::{Level, Reference};
+use crate::clock::{Clock, Clocks, Lapse};
+use crate::store::field;
+use brownout_units::Time;
+use brownout_world::World;
+
+// ADC12CTL0
 const START: u16 = 1;
 const ENABLE: u16 = 2;
 const ON: u16 = 0x10;
 const MULTIPLE: u16 = 0x80;
+/// For slots 0 to 7 and 24 to 31, and for the others.
+const OUTER_SAMPLING: u16 = 0xf00;
+const MIDDLE_SAMPLING: u16 = 0xf000;
 
+// ADC12CTL1
 const SEQUENCE: u16 = 2;
 const REPEAT: u16 = 4;
+const CLOCK_SOURCE: u16 = 0x18;
+const DIVIDER: u16 = 0xe0;
 const INVERT: u16 = 0x100;
 const PULSE: u16 = 0x200;
+const TRIGGER: u16 = 0x1c00;
+const PREDIVIDER: u16 = 0x6000;
 
+// ADC12CTL2
+const SIGNED: u16 = 8;
+const RESOLUTION: u16 = 0x30;
+
+// ADC12CTL3
+const FIRST_SLOT: u16 = 0x1f;
+const MAPS_SUPPLY: u16 = 0x40;
+const MAPS_TEMPERATURE: u16 = 0x80;
+
+// ADC12MCTLx
+const CHANNEL: u16 = 0x1f;
 const END_OF_SEQUENCE: u16 = 0x80;
+/// 0 for the supply, 1 for the reference.
+const AGAINST: u16 = 0xf00;
 const WINDOW: u16 = 0x4000;
 
 // The three registers of flags are kept as one number, and so are those of enables.
@@ -27,9 +51,6 @@ const ABOVE: u64 = 8 << 32;
 const OVERFLOW: u64 = 0x10 << 32;
 const TOO_SOON: u64 = 0x20 << 32;
 const READY: u64 = 0x40 << 32;
-
-/// The sensor at 25 degrees Celsius (SLAS704G, table 5-30).
-const TEMPERATURE: Level = Level::fixed(0.7625);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Phase {
@@ -100,7 +121,7 @@ impl Adc {
     }
 
     pub(crate) fn needs_reference(&self) -> bool {
-        self.is_enabled() && field(self.slots[self.slot], 0xf00) == 1
+        self.is_enabled() && field(self.slots[self.slot], AGAINST) == 1
     }
 
     fn has(&self, mode: u16) -> bool {
@@ -108,17 +129,17 @@ impl Adc {
     }
 
     fn first_slot(&self) -> usize {
-        field(self.control[3], 0x1f).into()
+        field(self.control[3], FIRST_SLOT).into()
     }
 
     fn bits(&self) -> u16 {
-        8 + 2 * field(self.control[2], 0x30).min(2)
+        8 + 2 * field(self.control[2], RESOLUTION).min(2)
     }
 
     fn clock(&self, clocks: &Clocks) -> Clock {
         let select = |mask| usize::from(field(self.control[1], mask));
-        let source = [Clock::MODCLK, clocks.aclk, clocks.mclk, clocks.smclk][select(0x18)];
-        source.divided([1, 4, 32, 64][select(0x6000)] * (select(0xe0) as u32 + 1))
+        let source = [Clock::MODCLK, clocks.aclk, clocks.mclk, clocks.smclk][select(CLOCK_SOURCE)];
+        source.divided([1, 4, 32, 64][select(PREDIVIDER)] * (select(DIVIDER) as u32 + 1))
     }
 
     /// The ticks of a conversion, with those of sampling if the converter times that itself.
@@ -126,9 +147,9 @@ impl Adc {
         let select = field(
             self.control[0],
             if (8..24).contains(&self.slot) {
-                0xf000
+                MIDDLE_SAMPLING
             } else {
-                0xf00
+                OUTER_SAMPLING
             },
         );
         let sampling = [4, 8, 16, 32, 64, 96, 128, 192, 256, 384, 512][usize::from(select.min(10))];
@@ -137,7 +158,7 @@ impl Adc {
 
     /// The input that triggers it, while one other than ADC12SC does.
     pub(crate) fn trigger_input(&self) -> Option<u8> {
-        Some(field(self.control[1], 0x1c00) as u8).filter(|&input| input != 0 && self.is_enabled())
+        Some(field(self.control[1], TRIGGER) as u8).filter(|&input| input != 0 && self.is_enabled())
     }
 
     /// Gives it the level of that input.
@@ -183,75 +204,6 @@ impl Adc {
         match self.phase {
             Phase::Converting(left) => self.clock(clocks).after(now, left),
             _ => Time::NEVER,
-        }
-    }
-
-    /// The channel that it converts next, unless that is half the supply.
-    pub(crate) fn source(&self) -> Option<Source> {
-        let channel = field(self.slots[self.slot], 0x1f) as u8;
-        (channel != 31 || self.control[3] & 0x40 == 0).then_some(Source::Adc(channel))
-    }
-
-    /// The voltage to convert and whether it is sure to stay, given the supply.
-    fn input(&self, world: &mut World, time: Time) -> (Level, bool) {
-        match self.source() {
-            None => (Level::share(0.5), true),
-            Some(sensor @ Source::Adc(30))
-                if self.control[3] & 0x80 != 0 && !world.is_configured(sensor) =>
-            {
-                (TEMPERATURE, true)
-            }
-            Some(source) => {
-                let level = Level::of(source, world.sample(source, time), world);
-                (
-                    level,
-                    level.share != 0.0
-                        || !world
-                            .consumed()
-                            .any(|input| input.source == source && input.varies),
-                )
-            }
-        }
-    }
-
-    fn code(&self, [input, full]: [Level; 2], supply: Volts) -> u16 {
-        let steps = 1 << self.bits();
-        ((input.at(supply) / full.at(supply) * f64::from(steps)).round() as u16).min(steps - 1)
-    }
-
-    /// The signed format is left-aligned, with the middle of the range as zero.
-    fn formatted(&self, code: u16) -> u16 {
-        if self.control[2] & 8 != 0 {
-            code << (16 - self.bits()) ^ 0x8000
-        } else {
-            code
-        }
-    }
-
-    /// The supplies at which a coasting converter's result changes.
-    pub(crate) fn thresholds(&self, supply: Volts) -> [Option<Volts>; 2] {
-        let Phase::Coasting(_, [input, full]) = self.phase else {
-            return [None; 2];
-        };
-        let (code, steps) = (
-            f64::from(self.code([input, full], supply)),
-            f64::from(1 << self.bits()),
-        );
-        [code - 0.5, code + 0.5].map(|border| {
-            input
-                .meets(full.times(border / steps))
-                .filter(|_| 0.0 < border && border < steps - 1.0)
-        })
-    }
-
-    /// The level that `input` is converted against.
-    fn full_scale(&self, input: Level, reference: &Reference, world: &mut World) -> Level {
-        if field(self.slots[self.slot], 0xf00) == 1 {
-            Level::fixed(reference.volts())
-        } else if input.share != 0.0 || world.scales_sensors() {
-            Level::share(1.0)
-        } else {
-            Level::fixed(World::NOMINAL_SUPPLY.0)
         }
     }
 
@@ -319,86 +271,5 @@ impl Adc {
             _ if self.trigger_input().is_some() => Phase::Spent,
             _ => Phase::Idle,
         }
-    }
-
-    pub(crate) fn triggers(&self) -> bool {
-        self.last
-            .is_some_and(|slot| (self.flags & !self.enables) >> slot & 1 != 0)
-    }
-
-    pub(crate) fn requests(&self) -> bool {
-        self.flags & self.enables != 0
-    }
-
-    /// The flag that a read of ADC12IV clears, and the value that it gives.
-    fn vector(&self) -> (u64, u16) {
-        let pending = self.flags & self.enables;
-        let urgent = [OVERFLOW, TOO_SOON, ABOVE, BELOW, INSIDE]
-            .into_iter()
-            .zip((2..).step_by(2))
-            .find(|(flag, _)| pending & flag != 0);
-        urgent.unwrap_or(match pending.trailing_zeros() {
-            slot @ 0..32 => (0, 0xc + 2 * slot as u16),
-            64 => (0, 0),
-            _ => (READY, 0x4c),
-        })
-    }
-
-    pub(crate) fn peek(&self, offset: u16) -> u16 {
-        match usize::from(offset / 2) {
-            1 => {
-                self.control[1]
-                    | u16::from(
-                        self.is_busy()
-                            || self.phase == Phase::AwaitingTrigger
-                                && self.slot != self.first_slot(),
-                    )
-            }
-            index @ 0..6 => self.control[index],
-            index @ 6..9 => (self.flags >> (16 * (index - 6))) as u16,
-            index @ 9..12 => (self.enables >> (16 * (index - 9))) as u16,
-            index @ 0x10..0x30 => self.slots[index - 0x10],
-            index @ 0x30.. => self.results[index - 0x30],
-            _ => self.vector().1,
-        }
-    }
-
-    pub(crate) fn was_read(&mut self, offset: u16) {
-        self.flags &= !if offset >= 0x60 {
-            1 << (offset / 2 - 0x30)
-        } else {
-            self.vector().0
-        };
-        self.stop_coasting();
-    }
-
-    fn stop_coasting(&mut self) {
-        if let Phase::Coasting(left, _) = self.phase {
-            self.phase = Phase::Converting(left);
-        }
-    }
-
-    pub(crate) fn write(&mut self, store: Store) -> Result<(), Trouble> {
-        let onto = |bits: u64, word: usize| {
-            bits & !(u64::from(store.mask) << (16 * word)) | u64::from(store.value) << (16 * word)
-        };
-        match store.index() {
-            1 => self.control[1] = store.onto(self.control[1]) & !1,
-            index @ 0..6 => store.apply(&mut self.control[index]),
-            index @ 6..9 => self.flags = onto(self.flags, index - 6) & 0x7e_ffff_ffff,
-            index @ 9..12 => self.enables = onto(self.enables, index - 9),
-            index @ 0x10..0x30 => store.apply(&mut self.slots[index - 0x10]),
-            index @ 0x30.. => store.apply(&mut self.results[index - 0x30]),
-            _ => self.flags = 0,
-        }
-        self.stop_coasting();
-        // Clearing ENC lets a sequence or a repeat finish, but cuts a single conversion short.
-        let finishes = matches!(self.phase, Phase::Converting(_)) && self.has(SEQUENCE | REPEAT);
-        if !self.is_on() || !self.is_enabled() && !finishes || self.phase == Phase::Idle {
-            (self.phase, self.slot) = (Phase::Idle, self.first_slot());
-        }
-        // Differential inputs, and references from outside.
-        let is_modelled = !(0x20..0x60).contains(&store.offset) || store.value & 0x2e00 == 0;
-        is_modelled.then_some(()).ok_or(Trouble::Unmodelled)
     }
 }

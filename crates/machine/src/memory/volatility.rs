@@ -1,0 +1,75 @@
+//! What a power-up does to memory, and the garbage that it leaves.
+
+use super::pages::ERASED;
+use super::{Medium, Memory, PageNumber};
+use brownout_units::{Address, Span};
+use brownout_world::Garbage;
+
+impl Memory {
+    pub(crate) fn garbage(&self) -> Garbage {
+        self.pages.era.garbage
+    }
+
+    pub(crate) fn power_up(&mut self, garbage: Garbage) {
+        let era = &mut self.pages.era;
+        (era.number, era.garbage) = (era.number + 1, garbage);
+        if era.number == 1 {
+            era.first_garbage = garbage;
+            self.share_dirty_pages();
+            return self.discard_all();
+        }
+        self.discard_volatile(|memory, page| {
+            let keeps_some = memory
+                .map
+                .parts(page)
+                .any(|(_, medium)| medium != Medium::Sram && medium.is_memory());
+            if !(keeps_some && memory.states[page.index()].is_dirty) {
+                return memory.discard(page);
+            }
+            let mut bytes = memory.page(page);
+            memory.pages.lose_volatile(&memory.map, page, &mut bytes);
+            memory.overwrite(page.span().start, &bytes);
+        });
+        self.dirty.retain(|page| self.states[page.index()].is_dirty);
+    }
+
+    /// Applies `discard` to each page with volatile bytes that is present.
+    pub(super) fn discard_volatile(&mut self, discard: impl Fn(&mut Self, PageNumber)) {
+        let mut volatile = std::mem::take(&mut self.volatile);
+        volatile.retain(|&page| {
+            discard(self, page);
+            let state = &mut self.states[page.index()];
+            state.is_listed_volatile = state.is_present;
+            state.is_present
+        });
+        self.volatile = volatile;
+    }
+
+    pub(super) fn discard_all(&mut self) {
+        for index in 0..self.known.len() {
+            self.discard(self.known[index]);
+        }
+    }
+
+    /// Whether the word at `address`, which is present, still holds what nobody put there.
+    pub(crate) fn is_unwritten(&self, address: Address, medium: Medium) -> bool {
+        let era = self.pages.era;
+        let word = self.get(Span::new(address, 2));
+        let garbage = match medium {
+            Medium::Sram => era.garbage,
+            Medium::Fram {
+                starts_as_garbage: true,
+            } => era.first_garbage,
+            _ => {
+                return word == u16::from_le_bytes([ERASED; 2])
+                    && !self.map.programmed.contains(address);
+            }
+        };
+        // One word of real code equals the garbage under it too often; three do not.
+        let is_garbage =
+            |at: Address| self.map.medium(at) != medium || self.word(at) == garbage.word(at);
+        word == garbage.word(address)
+            && is_garbage(address.offset(-2))
+            && is_garbage(address.offset(2))
+    }
+}
