@@ -47,6 +47,12 @@ const SPELLINGS: &[(Format, &[&str])] = &[
 ];
 
 impl Format {
+    /// What `--format` calls it.
+    pub(crate) fn name(self) -> &'static str {
+        let found = SPELLINGS.iter().find(|(format, _)| *format == self);
+        found.expect("every format is spelled").1[0]
+    }
+
     /// The format that a file's extension stands for: one of `preferred`, if it stands for two.
     pub(crate) fn of_file(path: &Path, preferred: &[Self]) -> Option<Self> {
         let extension = path.extension()?.to_str()?.to_lowercase();
@@ -78,10 +84,6 @@ impl FromStr for Format {
 
 impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (_, spellings) = SPELLINGS
-            .iter()
-            .find(|(format, _)| format == self)
-            .ok_or(fmt::Error)?;
-        f.pad(spellings[0])
+        f.pad(self.name())
     }
 }

@@ -56,7 +56,7 @@ where
     }
 
     fn json(&self) -> Value {
-        json::about(&self.subject, &self.result)
+        json::about(&self.subject, self.standing, &self.result)
     }
 
     fn render(&self, format: Format) -> Option<String> {
@@ -64,7 +64,32 @@ where
     }
 }
 
+/// The answer of a command that tells of the tool itself.
+struct Fixed {
+    json: Value,
+    text: Option<String>,
+}
+
+impl Answer for Fixed {
+    fn standing(&self) -> Standing {
+        Standing::Sound
+    }
+
+    fn json(&self) -> Value {
+        self.json.clone()
+    }
+
+    fn render(&self, format: Format) -> Option<String> {
+        self.text.clone().filter(|_| format == Format::Text)
+    }
+}
+
 impl Report {
+    /// What is the same whatever the firmware.
+    pub(crate) fn fixed(json: Value, text: Option<String>) -> Self {
+        Self::new(Fixed { json, text })
+    }
+
     /// A `result` about one firmware, which `render` gives in any format but JSON.
     pub(crate) fn about<T: Serialize + Send + Sync + 'static>(
         subject: Subject,

@@ -3,6 +3,7 @@
 use crate::Subject;
 use crate::escape::is_control;
 use brownout_runtime::Strategy;
+use brownout_study::Standing;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -22,6 +23,8 @@ pub struct Stamp {
 /// What a result about one firmware is about.
 #[derive(Serialize, JsonSchema)]
 pub struct Heading<'a> {
+    /// The result in a word, as the exit status gives it.
+    status: Standing,
     firmware: FirmwareFile<'a>,
     device: DeviceChoice<'a>,
     /// The strategy's choices, as the options adjust them.
@@ -47,6 +50,29 @@ struct DeviceChoice<'a> {
     guessed_because: Option<&'a str>,
 }
 
+/// What a comparison is about.
+#[derive(Serialize, JsonSchema)]
+pub struct TableHeading {
+    /// Each firmware.
+    pub firmware: Vec<Compared>,
+    /// Each strategy's choices, by name.
+    #[schemars(with = "std::collections::BTreeMap<String, Strategy>")]
+    pub strategies: Map<String, Value>,
+    /// Every option that bears on the result, under its key, with defaults filled in.
+    pub config: Map<String, Value>,
+}
+
+/// One firmware of a comparison.
+#[derive(PartialEq, Serialize, JsonSchema)]
+pub struct Compared {
+    /// A path, or `example:NAME`.
+    pub path: String,
+    /// The file's SHA-256, in hexadecimal.
+    pub hash: String,
+    /// The part that it runs on.
+    pub device: String,
+}
+
 /// The [`Stamp`], then the fields of each of `parts` at the top level.
 pub fn document(parts: impl IntoIterator<Item = Value>) -> Value {
     let mut document = json!(Stamp {
@@ -65,8 +91,9 @@ pub fn document(parts: impl IntoIterator<Item = Value>) -> Value {
 }
 
 /// The document of a `result` about one firmware.
-pub fn about(subject: &Subject, result: &impl Serialize) -> Value {
+pub fn about(subject: &Subject, status: Standing, result: &impl Serialize) -> Value {
     let heading = Heading {
+        status,
         firmware: FirmwareFile {
             path: &subject.firmware,
             hash: &subject.hash,

@@ -7,7 +7,7 @@ use crate::{Config, Error, Format, Report, files};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub(super) const FORMAT: Key = Key::new(
+pub(crate) const FORMAT: Key = Key::new(
     "format",
     Shape::Text,
     "FORMAT",

@@ -1,9 +1,9 @@
 //! The command line: a thin layer that makes a [`Config`] and prints a [`Report`](crate::Report).
 
 pub(crate) mod destination;
-mod parser;
+pub(crate) mod parser;
 
-use crate::commands::{COMMANDS, Command};
+use crate::commands::{self, Command};
 use crate::{Error, Status};
 use clap::builder::styling::AnsiColor;
 use destination::{Destination, VERBOSE};
@@ -24,7 +24,7 @@ pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let (name, matches) = matches.subcommand().expect("the parser requires a command");
-    let command = COMMANDS.iter().find(|command| command.name == name);
+    let command = commands::all().find(|command| command.name == name);
     match execute(command.expect("the parser knows only these"), matches) {
         Ok(status) => status.code(),
         Err(error) => {

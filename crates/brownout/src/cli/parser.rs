@@ -1,7 +1,7 @@
 //! Commands and keys, as clap takes them.
 
 use super::destination::{FORMAT, OUTPUT_GROUP};
-use crate::commands::{COMMANDS, Command};
+use crate::commands::{self, Command};
 use crate::config::{Key, Shape, Spelling};
 use crate::{Config, Error};
 use clap::{Arg, ArgAction, ArgMatches};
@@ -12,6 +12,8 @@ const CONFIG: &str = "config";
 const AFTER_HELP: &str = "\
 Examples:
   brownout run example:crc --power random:2000..20000
+  brownout check example:journal
+  brownout compare example:crc
   brownout list examples
   brownout help run
 
@@ -21,7 +23,7 @@ Exit status:
   2  Bad usage or input
   3  No verdict: a limit was reached, or the firmware waits on hardware that is not modelled";
 
-pub(super) fn program() -> clap::Command {
+pub(crate) fn program() -> clap::Command {
     clap::Command::new("brownout")
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
@@ -29,7 +31,7 @@ pub(super) fn program() -> clap::Command {
         .max_term_width(100)
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands(COMMANDS.iter().copied().map(subcommand))
+        .subcommands(commands::all().map(subcommand))
 }
 
 fn subcommand(command: &Command) -> clap::Command {
@@ -43,7 +45,7 @@ fn subcommand(command: &Command) -> clap::Command {
         .after_help(format!("Examples:\n  {}", command.examples.join("\n  ")))
         // A replay's options are appended to the user's own.
         .args_override_self(true)
-        .arg(config);
+        .args(command.takes_firmware().then_some(config));
     let mut seen = std::collections::BTreeSet::new();
     for group in command.groups().into_iter().chain([&OUTPUT_GROUP]) {
         let keys = group
@@ -60,10 +62,9 @@ fn subcommand(command: &Command) -> clap::Command {
 
 fn argument(key: &Key, heading: &'static str) -> Arg {
     // The default is not clap's to apply, since a config file comes before it.
-    let default = key.default.map(|value| format!(" [default: {value}]"));
     let argument = Arg::new(key.name)
         .value_name(key.placeholder)
-        .help(key.help.to_owned() + &default.unwrap_or_default());
+        .help(key.described());
     let argument = match key.spelling {
         Spelling::Positional => argument,
         Spelling::Long => argument.long(key.name).help_heading(heading),
@@ -82,7 +83,10 @@ fn argument(key: &Key, heading: &'static str) -> Arg {
 }
 
 pub(super) fn config_file(matches: &ArgMatches) -> Option<&Path> {
-    matches.get_one::<PathBuf>(CONFIG).map(PathBuf::as_path)
+    matches
+        .try_get_one::<PathBuf>(CONFIG)
+        .ok()?
+        .map(PathBuf::as_path)
 }
 
 /// The config file's options, and over them the command line's.
@@ -110,7 +114,7 @@ mod tests {
         let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs")).unwrap();
         let pages = docs.filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok());
         let manual: String = pages.collect();
-        for key in COMMANDS.iter().flat_map(|command| command.keys()) {
+        for key in commands::all().flat_map(Command::keys) {
             let spelled = if key.shape == Shape::Table {
                 key.name.to_owned()
             } else {

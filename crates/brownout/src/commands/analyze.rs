@@ -85,7 +85,7 @@ impl Answer for Analyzed {
     }
 
     fn json(&self) -> Value {
-        json::about(&self.subject, &self.survey.in_full())
+        json::about(&self.subject, self.standing(), &self.survey.in_full())
     }
 
     fn render(&self, format: Format) -> Option<String> {

@@ -63,6 +63,7 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     let span = |span: Span| json!({ "address": span.start, "bytes": span.length });
     let json = json::about(
         &subject,
+        Standing::Sound,
         &json!({ "sites": built.sites, "code": span(built.code), "data": span(built.data) }),
     );
     Ok(Report::new(Built { built, json }))

@@ -3,10 +3,12 @@
 pub(crate) mod analyze;
 pub(crate) mod check;
 pub(crate) mod compare;
+mod completions;
 mod debug;
 pub(crate) mod instrument;
 mod list;
 pub(crate) mod run;
+mod schema;
 pub(crate) mod size;
 
 use crate::cli::destination::OUTPUT_GROUP;
@@ -16,19 +18,24 @@ use crate::{Config, Error, Format, Report};
 use std::io::Write;
 use std::path::Path;
 
-/// In the order of `--help`.
-pub(crate) const COMMANDS: &[&Command] = &[
-    // Those that take firmware.
-    &run::COMMAND,
-    &check::COMMAND,
-    &analyze::COMMAND,
-    &size::COMMAND,
-    &compare::COMMAND,
-    &instrument::COMMAND,
-    &debug::COMMAND,
-    // Those that tell of the tool itself.
-    &list::COMMAND,
-];
+/// The commands whose options a config can hold.
+pub(crate) fn with_firmware() -> impl Iterator<Item = &'static Command> {
+    [
+        &run::COMMAND,
+        &check::COMMAND,
+        &analyze::COMMAND,
+        &size::COMMAND,
+        &compare::COMMAND,
+        &instrument::COMMAND,
+        &debug::COMMAND,
+    ]
+    .into_iter()
+}
+
+/// Those, and the ones that tell of the tool itself, in the order of `--help`.
+pub(crate) fn all() -> impl Iterator<Item = &'static Command> {
+    with_firmware().chain([&list::COMMAND, &schema::COMMAND, &completions::COMMAND])
+}
 
 pub(crate) struct Command {
     pub name: &'static str,
@@ -53,13 +60,17 @@ impl Command {
         (self.execute)(&firmware::choose(firmware, config)?, &mut aside)
     }
 
+    pub(crate) fn takes_firmware(&self) -> bool {
+        with_firmware().any(|command| command.name == self.name)
+    }
+
     pub(crate) fn groups(&self) -> Vec<&'static Group> {
         self.groups.concat()
     }
 
     /// `text, json`.
     pub(crate) fn format_names(&self) -> String {
-        let names: Vec<_> = self.formats.iter().map(Format::to_string).collect();
+        let names: Vec<_> = self.formats.iter().map(|format| format.name()).collect();
         names.join(", ")
     }
 
@@ -77,9 +88,8 @@ impl Command {
 
 /// Every key that a config may hold, whichever command it is for.
 pub(crate) fn key_names() -> Vec<&'static str> {
-    COMMANDS
-        .iter()
-        .flat_map(|command| command.keys())
+    with_firmware()
+        .flat_map(Command::keys)
         .map(|key| key.name)
         .collect()
 }

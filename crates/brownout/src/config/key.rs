@@ -84,6 +84,12 @@ impl Key {
         }
     }
 
+    /// Its help, with its default.
+    pub(crate) fn described(&self) -> String {
+        let default = self.default.map(|value| format!(" [default: {value}]"));
+        self.help.to_owned() + &default.unwrap_or_default()
+    }
+
     /// What the command line calls it.
     pub(crate) fn flag(&self) -> String {
         match self.spelling {

@@ -7,9 +7,11 @@ mod echo;
 mod key;
 mod load;
 mod read;
+mod schema;
 mod vary;
 
 pub(crate) use key::{Group, Key, Shape, Spelling, keys};
+pub(crate) use schema::schema;
 
 use serde_json::Value;
 use std::collections::BTreeMap;

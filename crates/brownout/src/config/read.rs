@@ -1,7 +1,7 @@
 //! An option's value, as the type that its user needs.
 
 use super::{Config, Key, Origin};
-use crate::Error;
+use crate::{Error, suggest};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::fmt::Display;
@@ -41,6 +41,23 @@ impl Config {
     pub(crate) fn value<T: FromStr<Err: Display>>(&self, key: &Key) -> Result<T, Error> {
         self.optional(key)?
             .ok_or_else(|| Error::new(format!("{} is missing. {}", key.flag(), key.help)))
+    }
+
+    /// The row of `table` that an option names. Another name is no such `kind` of thing.
+    pub(crate) fn choice<T: Copy>(
+        &self,
+        key: &Key,
+        kind: &str,
+        table: &[(&'static str, T)],
+    ) -> Result<(&'static str, T), Error> {
+        let given: String = self.value(key)?;
+        let found = table
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(&given));
+        found.copied().ok_or_else(|| {
+            let names: Vec<_> = table.iter().map(|&(name, _)| name).collect();
+            Error::new(suggest::unknown(kind, &given, &names))
+        })
     }
 
     /// Whether an option has been given a value other than its default.

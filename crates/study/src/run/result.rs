@@ -84,13 +84,16 @@ pub enum Outcome {
 }
 
 /// What a result means for the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 pub enum Standing {
     /// Nothing is wrong.
+    #[serde(rename = "ok")]
     Sound,
     /// There is a finding.
+    #[serde(rename = "finding")]
     Finding,
     /// There is no verdict.
+    #[serde(rename = "inconclusive")]
     Undecided,
 }
 

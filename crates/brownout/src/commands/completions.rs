@@ -1,0 +1,82 @@
+//! `completions`: a script that completes commands, flags and built-in names in a shell.
+
+use super::{Command, list, schema};
+use crate::cli::destination::FORMAT;
+use crate::cli::parser;
+use crate::config::{Group, Key, Shape, Spelling};
+use crate::setup::strategy::{REGISTERS, STRATEGY};
+use crate::{Config, Error, Format, Report};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ValueHint};
+use clap_complete::Shell;
+use serde_json::json;
+use std::io::Write;
+
+const SHELL: Key = Key::new(
+    "shell",
+    Shape::Text,
+    "SHELL",
+    "Choose from bash, zsh, fish, elvish and powershell",
+)
+.spelled(Spelling::Positional);
+
+pub(super) const COMMAND: Command = Command {
+    name: "completions",
+    about: "A script that completes commands and options in your shell",
+    examples: &[
+        "source <(brownout completions bash)",
+        "brownout completions fish -o ~/.config/fish/completions/brownout.fish",
+    ],
+    groups: &[&[&Group {
+        heading: "Shell",
+        keys: &[&SHELL],
+    }]],
+    formats: &[Format::Text],
+    execute,
+};
+
+const SHELLS: &[(&str, Shell)] = &[
+    ("bash", Shell::Bash),
+    ("zsh", Shell::Zsh),
+    ("fish", Shell::Fish),
+    ("elvish", Shell::Elvish),
+    ("powershell", Shell::PowerShell),
+];
+
+fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
+    let (_, shell) = config.choice(&SHELL, "script for", SHELLS)?;
+    let mut program = parser::program();
+    for command in super::all() {
+        program = program.mut_subcommand(command.name, |parser| {
+            parser.mut_args(|argument| with_values(argument, command))
+        });
+    }
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut program, "brownout", &mut script);
+    let script = String::from_utf8(script).map_err(Error::new)?;
+    Ok(Report::fixed(json!(null), Some(script)))
+}
+
+/// The real parser cannot have these values, since it takes files and other spellings too.
+fn with_values(argument: Arg, command: &Command) -> Arg {
+    fn names<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
+        table.iter().map(|&(name, _)| name).collect()
+    }
+    let values = match argument.get_id().as_str() {
+        "device" => names(brownout_configs::DEVICES),
+        key if key == STRATEGY.name => names(brownout_configs::STRATEGIES),
+        key if key == REGISTERS.name => REGISTERS.placeholder.split('|').collect(),
+        key if key == FORMAT.name => command.formats.iter().map(|form| form.name()).collect(),
+        key if key == list::WHAT.name => names(list::LISTS),
+        key if key == schema::OF.name => names(schema::SCHEMAS),
+        key if key == SHELL.name => names(SHELLS),
+        _ => {
+            let placeholders = argument.get_value_names().unwrap_or_default();
+            return match placeholders.first().map(|name| name.as_str()) {
+                Some("FILE" | "FIRMWARE") => argument.value_hint(ValueHint::AnyPath),
+                _ => argument,
+            };
+        }
+    };
+    argument.value_parser(PossibleValuesParser::new(values))
+}
