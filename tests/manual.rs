@@ -2,7 +2,8 @@
 //!
 //! Commands are the lines of `sh` blocks, and those after `$ ` in `console` blocks. The other lines
 //! of a `console` block, and a `text` block that follows an `sh` block, must be among what is
-//! printed, in order. A `c` block is saved under the name in its first line.
+//! printed, in order. A `c` block is saved under the name in its first line. Of a workflow, the
+//! steps that run `brownout` are run, and must make the file that it uploads.
 #![cfg(unix)]
 
 use crate::debug::server::Server;
@@ -61,11 +62,22 @@ impl Reader {
                     .split("\n$ ")
                     .skip(1)
                     .for_each(|session| reader.session(session)),
+                "yaml" => reader.workflow(body),
                 _ => {}
             }
             before = language;
         }
         reader
+    }
+
+    fn workflow(&mut self, text: &str) {
+        for (key, value) in text.lines().filter_map(|line| line.trim().split_once(": ")) {
+            match key {
+                "- run" if value.starts_with("brownout") => self.run(value, &[]),
+                "sarif_file" => assert!(self.folder.read(value).contains("sarif-2.1.0")),
+                _ => {}
+            }
+        }
     }
 
     /// A command, and below it what is typed into it and what it prints.
