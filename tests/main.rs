@@ -7,6 +7,7 @@ mod baselines;
 mod cases;
 mod check;
 mod compare;
+mod completions;
 mod config_files;
 mod conformance;
 mod debug;
