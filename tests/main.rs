@@ -22,6 +22,7 @@ mod instrument;
 mod invocation;
 mod manual;
 mod outside;
+mod released;
 mod run_text;
 mod run_trace;
 mod scratch;

@@ -1,0 +1,5 @@
+//! What a release has promised: see docs/compatibility.md.
+
+mod files;
+mod library;
+mod names;
