@@ -1,4 +1,4 @@
-//! `brownout instrument`.
+//! `instrument`: a file to flash, with the checkpoint runtime built in.
 
 use super::Command;
 use crate::config::Group;

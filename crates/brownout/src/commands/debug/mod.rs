@@ -1,6 +1,8 @@
 //! `debug`: a GDB server on loopback.
 
+mod arch;
 mod monitor;
+mod session;
 mod target;
 
 use super::Command;
@@ -59,7 +61,7 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     let (connection, _) = listener.accept().map_err(unusable)?;
     drop(listener);
 
-    target::serve(&mut debugger, connection, aside)?;
+    session::serve(&mut debugger, connection, aside)?;
     let ending = debugger.ending();
     Ok(Report::about(subject, ending.standing(), ending, render))
 }
