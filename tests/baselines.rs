@@ -1,6 +1,7 @@
 //! Accepted findings.
 
 use crate::scratch::Scratch;
+use serde_json::{Value, json};
 
 fn builds() -> Scratch {
     Scratch::new()
@@ -44,4 +45,26 @@ fn a_file_that_is_no_baseline_is_refused() {
         let check = folder.brownout(&format!("check gcc.elf --baseline {file}"));
         check.is_refused(&[cause]);
     }
+}
+
+#[test]
+fn an_entry_names_the_rule_that_is_broken_and_holds_no_prose() {
+    let saved = |example: &str| {
+        let folder = Scratch::new();
+        folder.brownout(&format!(
+            "check example:{example} --save-baseline known.json"
+        ));
+        serde_json::from_str::<Value>(&folder.read("known.json")).unwrap()["accepted"].take()
+    };
+    assert_eq!(saved("resend")[0]["breach"], "repeated");
+    assert_eq!(
+        saved("stack-frame")[0],
+        json!({ "kind": "stack-frame", "breach": null, "variable": null, "read_in": "scale", "written_in": "main", "places": 1 })
+    );
+}
+
+#[test]
+fn an_accepted_anomaly_that_names_no_cause_may_hide_another() {
+    let check = "check example:no-progress --power every:20000 --save-baseline known.json";
+    Scratch::new().brownout(check).exits(3).prints(&["hide"]);
 }

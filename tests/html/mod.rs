@@ -180,7 +180,7 @@ fn page_with_failures(thousands: u16) -> Scratch {
         .with("long.elf", taking(thousands, 1000));
     let options = "--device fr5969 --sram-as-fram --watch 0x5000+2";
     let checked = scratch.brownout(&format!("check short.elf {options} --format json"));
-    let charge = &checked.json()["coverage"]["longest_interval"];
+    let charge = &checked.json()["coverage"]["longest_interval_cycles"];
     scratch
         .brownout(&format!(
             "run long.elf {options} --power every:{charge} -o run.html"

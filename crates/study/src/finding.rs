@@ -64,7 +64,7 @@ pub enum Misuse {
 }
 
 /// A hazard or, with a witness, an anomaly.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
     /// What kind of trouble it is.
     pub kind: Kind,
@@ -76,7 +76,7 @@ pub struct Finding {
     pub read: Option<Location>,
     /// The write that changed it; for repeated output, what sent it.
     pub write: Option<Location>,
-    /// Where execution resumes; absent when it starts again from reset.
+    /// Where execution resumes; null when it starts again from reset.
     pub checkpoint: Option<Location>,
     /// The value before the abandoned write, or before it was lost.
     pub right_value: Option<u32>,

@@ -4,7 +4,7 @@
 //! trace, and moves every failure. So the whole range is tried, and only the step below the first
 //! size that completes is searched more finely.
 
-use crate::judge::{Judge, Verdict};
+use crate::judge::Judge;
 use crate::run::describe;
 use crate::{Continuous, Interval, Outcome, Standing};
 use brownout_sim::{Account, Event, Options, Pace, Scenario, SetupError, Simulation};
@@ -63,7 +63,7 @@ pub struct SizedRun {
     pub joules: f64,
     /// The number of power failures.
     pub failures: u64,
-    /// Whether the result is the continuous run's; absent when that cannot be told.
+    /// Whether the result is the continuous run's; null when that cannot be told.
     pub matches_continuous: Option<bool>,
 }
 
@@ -208,11 +208,7 @@ fn run_with(judge: &Judge, scenario: &Scenario, farads: f64) -> SizedRun {
             .account()
             .map_or(0.0, |account| account.energy().0),
         failures: simulation.ledger().failures,
-        matches_continuous: match judge.verdict(&simulation) {
-            Verdict::Same { .. } => Some(true),
-            Verdict::Differs(_) => Some(false),
-            _ => None,
-        },
+        matches_continuous: judge.verdict(&simulation).matches(),
     }
 }
 

@@ -49,7 +49,7 @@ fn compared(result: &CheckResult) -> String {
     parts.extend(
         result
             .watched
-            .iter()
+            .keys()
             .take(MAX_WATCHED)
             .map(|name| format!("`{name}`")),
     );
@@ -84,7 +84,7 @@ fn coverage(page: &mut Page, coverage: &Coverage) {
             format!("and a checkpoint before each of {positions} instructions"),
         );
     }
-    if let Some(cycles) = coverage.longest_interval {
+    if let Some(cycles) = coverage.longest_interval_cycles {
         let cycles = counted(cycles.0, "cycle");
         page.field(
             "charge",
@@ -96,7 +96,7 @@ fn coverage(page: &mut Page, coverage: &Coverage) {
 /// What was tried beside the config's own values, as the end of a sentence.
 fn other_values(coverage: &Coverage) -> String {
     let varied = coverage.varied.join(", ");
-    match (varied.is_empty(), coverage.has_all_values) {
+    match (varied.is_empty(), coverage.all_values) {
         (true, _) => String::new(),
         (false, true) => format!(", and every other sequence that it allows for {varied}"),
         (false, false) => format!(", and some of the others that it allows for {varied}"),

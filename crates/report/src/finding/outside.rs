@@ -2,18 +2,14 @@
 
 use super::excerpt::Mark;
 use super::wording::variable;
+use crate::energy::seconds;
 use crate::page::Page;
 use crate::place;
 use brownout_study::{Account, Action, Breach, Finding, Hop, InputUse};
-use brownout_units::Time;
 
 const STEPS: [&str; 9] = [
     "step 1", "step 2", "step 3", "step 4", "step 5", "step 6", "step 7", "step 8", "step 9",
 ];
-
-fn age(time: Time) -> String {
-    format!("{time:.3}")
-}
 
 /// What happened.
 pub(super) fn title(finding: &Finding, account: &Account) -> String {
@@ -22,17 +18,20 @@ pub(super) fn title(finding: &Finding, account: &Account) -> String {
         Breach::Leftover { input } => {
             format!("{it} is left from an attempt that read another value of `{input}`")
         }
-        Breach::MostRecent { age: old } => format!(
+        Breach::MostRecent { age_seconds } => format!(
             "{it} is declared most-recent, but is used after an outage, {} old",
-            age(*old)
+            seconds(*age_seconds)
         ),
         Breach::LongTerm => {
             format!("{it} is declared long-term, but is acted on before a checkpoint keeps it")
         }
-        Breach::MaxAge { age: old, limit } => format!(
+        Breach::MaxAge {
+            age_seconds,
+            limit_seconds,
+        } => format!(
             "{it} is {} old when it is used; its max-age is {}",
-            age(*old),
-            age(*limit)
+            seconds(*age_seconds),
+            seconds(*limit_seconds)
         ),
         Breach::Group { group, earlier } => {
             format!("`{earlier}` and {it}, of the group `{group}`, are read in different boots")
@@ -142,7 +141,7 @@ pub(crate) fn inputs(page: &mut Page, inputs: &[InputUse]) {
         format!(
             "`{}` is used as {policy}; up to {} old{}{steers}",
             used.input,
-            age(used.oldest),
+            seconds(used.oldest_seconds),
             way.unwrap_or_default()
         )
     };

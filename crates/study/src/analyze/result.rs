@@ -145,13 +145,10 @@ pub struct AnalyzedInstruction {
     /// The bytes of the registers in a checkpoint there.
     pub bytes: u64,
     /// The function that it calls or jumps to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     /// Its source file.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
     /// Its line there.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
 }
 

@@ -1,6 +1,7 @@
 //! Findings that a project has accepted, named so that a rebuild does not change them.
 
 use super::CheckResult;
+use crate::explain::RETURN_ADDRESS;
 use crate::{Finding, Kind, Location};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -29,32 +30,50 @@ pub struct Accepted {
 /// A finding without its addresses, line numbers and array indices.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Identity {
+    /// What kind of trouble it is.
     kind: Kind,
+    /// The rule that is broken, for a finding about the outside world.
+    breach: Option<String>,
+    /// The variable, input, output or register.
     variable: Option<String>,
+    /// The function that holds the read.
     read_in: Option<String>,
+    /// The function that holds the write.
     written_in: Option<String>,
 }
 
 impl Identity {
     /// That of `finding`.
     pub fn of(finding: &Finding) -> Self {
-        let function = |location: &Option<Location>| location.as_ref()?.function.clone();
-        let general = |name: &String| {
-            let name = name
-                .rsplit_once('+')
-                .map_or(&**name, |(symbol, _offset)| symbol);
-            name.split(['[', ']'])
-                .step_by(2)
-                .collect::<Vec<_>>()
-                .join("[]")
+        let function = |location: &Option<Location>| {
+            // GCC calls its copies of a function `f.part.0`, `f.constprop.1` and so on.
+            let name = location.as_ref()?.function.as_ref()?;
+            name.split('.')
+                .find(|part| !part.is_empty())
+                .map(str::to_owned)
         };
+        let variable = finding.variable.as_deref();
+        let variable = variable.filter(|name| !name.ends_with(RETURN_ADDRESS));
         Self {
             kind: finding.kind,
-            variable: finding.variable.as_ref().map(general),
+            breach: finding.outside.as_ref().map(|it| it.breach.name().into()),
+            variable: variable.map(without_indices),
             read_in: function(&finding.read),
             written_in: function(&finding.write),
         }
     }
+}
+
+/// `log.entries[].sum` for `log.entries[2].sum`, and `log` for `log+12`.
+fn without_indices(name: &str) -> String {
+    let name = name.rsplit_once('+').map_or(name, |(symbol, _)| symbol);
+    let parts: Vec<_> = name.split(['[', ']']).step_by(2).collect();
+    parts.join("[]")
+}
+
+/// Whether `finding` names no cause, and so stands for any other of its kind that names none.
+fn is_vague(finding: &Finding) -> bool {
+    finding.address.is_none() && finding.outside.is_none()
 }
 
 fn places<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> BTreeMap<Identity, usize> {
@@ -104,9 +123,10 @@ impl Baseline {
         result
             .accepted
             .extend(result.anomalies.extract_if(.., is_accepted));
+        result.coverage.masked |= result.accepted.iter().any(is_vague);
         if result.anomalies.is_empty() && result.coverage.masked {
             result.coverage.complete = false;
-            let reason = "an accepted anomaly spoils other replays, so a new one could hide behind it; repair it";
+            let reason = "a new anomaly could hide behind one that is accepted; repair that one";
             result.inconclusive.push(reason.into());
         }
         let gone = self

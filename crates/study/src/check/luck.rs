@@ -1,14 +1,15 @@
 //! Reads of lost memory that one seed's garbage happens to get right.
 
 use super::{CheckResult, Extent, search_with_seed};
-use crate::{Finding, Kind};
+use crate::{Finding, Kind, Location};
 use brownout_sim::{Options, Scenario, SetupError};
 
-/// A single lost bit is right under this many more seeds once in 256 times.
-const MORE_SEEDS: u64 = 7;
+/// A single lost bit is right under all of this many seeds once in 256 times.
+const SEEDS: u64 = 8;
 
-fn is_lost(finding: &Finding) -> bool {
-    finding.kind == Kind::LostVolatile
+fn reads_lost_memory(result: &CheckResult) -> bool {
+    let mut hazards = result.hazards.iter();
+    hazards.any(|hazard| hazard.kind == Kind::LostVolatile)
 }
 
 /// Searches again with other garbage, while `result` has a harmless read of lost memory.
@@ -18,27 +19,45 @@ pub(super) fn try_other_garbage(
     extent: Extent,
     result: &mut CheckResult,
 ) -> Result<(), SetupError> {
-    for seed in (1..=MORE_SEEDS).map(|step| scenario.seed.wrapping_add(step)) {
-        if !result.hazards.iter().any(is_lost) {
-            return Ok(());
-        }
-        let other = search_with_seed(options, &scenario.with_seed(seed), extent, &|_, _| {})?;
-        result.coverage.replays += other.coverage.replays;
-        let origin = |finding: &Finding| finding.read.as_ref().map(|read| read.origin());
-        for mut anomaly in other.anomalies {
-            let is_same = |known: &Finding| is_lost(known) && origin(known) == origin(&anomaly);
-            if is_lost(&anomaly) && !result.anomalies.iter().any(is_same) {
-                result.hazards.retain(|hazard| !is_same(hazard));
-                anomaly.replay.extend(["--seed".into(), seed.to_string()]);
-                result.anomalies.push(anomaly);
-            }
+    for seed in (1..SEEDS).map(|step| scenario.seed.wrapping_add(step)) {
+        if reads_lost_memory(result) {
+            let other = search_with_seed(options, &scenario.with_seed(seed), extent, &|_, _| {})?;
+            absorb(result, other, seed);
         }
     }
-    if result.hazards.iter().any(is_lost) {
-        let seeds = MORE_SEEDS + 1;
+    if reads_lost_memory(result) {
         result.notes.push(format!(
-            "lost memory is read; the garbage of {seeds} seeds did no harm, but other garbage may"
+            "lost memory is read; the garbage of {SEEDS} seeds did no harm, but other garbage may"
         ));
     }
     Ok(())
+}
+
+/// Adds what the search with `seed` has found. Lost memory can lead to an anomaly of any kind.
+fn absorb(result: &mut CheckResult, other: CheckResult, seed: u64) {
+    let coverage = &mut result.coverage;
+    coverage.replays += other.coverage.replays;
+    coverage.masked |= other.coverage.masked;
+    if coverage.complete && !other.coverage.complete {
+        coverage.complete = false;
+        let doubts = other.inconclusive.iter();
+        result
+            .inconclusive
+            .extend(doubts.map(|doubt| format!("with --seed {seed}: {doubt}")));
+    }
+    let key = |finding: &Finding| {
+        let places = [&finding.read, &finding.write];
+        (
+            finding.kind,
+            places.map(|place| place.as_ref().map(Location::origin)),
+        )
+    };
+    for mut anomaly in other.anomalies {
+        let is_same = |known: &Finding| key(known) == key(&anomaly);
+        if !result.anomalies.iter().any(is_same) {
+            result.hazards.retain(|hazard| !is_same(hazard));
+            anomaly.replay.extend(["--seed".into(), seed.to_string()]);
+            result.anomalies.push(anomaly);
+        }
+    }
 }

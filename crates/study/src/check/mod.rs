@@ -76,9 +76,7 @@ pub fn check(
 ) -> Result<CheckResult, SetupError> {
     let mut result = search_with_seed(options, scenario, extent, progress)?;
     luck::try_other_garbage(options, scenario, extent, &mut result)?;
-    if !result.anomalies.is_empty() {
-        result.verdict = CheckVerdict::Anomalies;
-    }
+    result.conclude();
     Ok(result)
 }
 

@@ -1,12 +1,13 @@
 //! What `check` reports.
 
-use crate::{Continuous, Finding, Outcome, Standing};
+use crate::{Continuous, Finding, InputUse, Outcome, Standing};
 use brownout_units::Cycles;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 /// Every failure point, judged.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct CheckResult {
     /// The answer.
     pub verdict: CheckVerdict,
@@ -18,14 +19,15 @@ pub struct CheckResult {
     pub anomalies: Vec<Finding>,
     /// Anomalies that the baseline accepts.
     pub accepted: Vec<Finding>,
-    /// Writes after reads that were replayed and found harmless.
+    /// What a replay may read differently, though every result was right.
     pub hazards: Vec<Finding>,
+    /// How each input is in fact used.
+    pub inputs: Vec<InputUse>,
     /// The run that the replays are judged against.
     pub continuous: Continuous,
-    /// How each input is in fact used.
-    pub inputs: Vec<crate::InputUse>,
-    /// The watched variables.
-    pub watched: Vec<String>,
+
+    /// Watched memory at the end of that run, in hexadecimal and in memory order.
+    pub watched: BTreeMap<String, String>,
     /// Registers of hardware that is not modelled, which the firmware touched.
     pub unmodelled: Vec<String>,
     /// Anything else that bears on how far to trust the result.
@@ -38,7 +40,7 @@ pub struct CheckResult {
 pub enum CheckVerdict {
     /// The search was complete, and no failure changes the result.
     Clean,
-    /// Some failure does.
+    /// Some failure does, whether or not a baseline accepts it.
     Anomalies,
     /// None was found, but the search was not complete.
     Inconclusive,
@@ -62,18 +64,23 @@ pub struct Coverage {
     /// The inputs that the firmware read, as the config gives them.
     pub inputs: Vec<String>,
     /// Those that were also given other values.
-    #[doc(hidden)]
-    #[serde(skip)]
     pub varied: Vec<String>,
     /// Whether these were given every sequence of values that the config allows.
-    #[doc(hidden)]
-    #[serde(skip)]
-    pub has_all_values: bool,
+    pub all_values: bool,
     /// The most cycles from one checkpoint to the next: a smaller charge makes no progress.
-    pub longest_interval: Option<Cycles>,
+    pub longest_interval_cycles: Option<Cycles>,
 }
 
 impl CheckResult {
+    /// Gives it the verdict that its anomalies and its coverage call for.
+    pub(super) fn conclude(&mut self) {
+        self.verdict = match (self.anomalies.is_empty(), self.coverage.complete) {
+            (false, _) => CheckVerdict::Anomalies,
+            (true, true) => CheckVerdict::Clean,
+            (true, false) => CheckVerdict::Inconclusive,
+        };
+    }
+
     /// Whether something is wrong, nothing is, or it cannot be told.
     pub fn standing(&self) -> Standing {
         match self.continuous.outcome {

@@ -6,13 +6,19 @@ use super::{CheckResult, CheckVerdict, Coverage, Extent};
 use crate::explain::{Case, Namer};
 use crate::judge::{CLOCK, Judge, NOTHING_TO_COMPARE, Verdict};
 use crate::outside::{self, Searched};
-use crate::run::{describe, notes};
+use crate::run::{describe, notes, watched};
 use crate::{Finding, Kind, Location, Outcome};
 use brownout_sim::{Scenario, SetupError, Simulation};
 use brownout_world::Power;
 
 /// Each witness takes a few whole runs to explain, so only the first so many are.
 const MAX_WITNESSES: usize = 100;
+
+fn unconfirmed(options: &str) -> String {
+    format!(
+        "{options} went wrong in the search but not when run from the start, which is a fault in brownout"
+    )
+}
 
 pub(super) struct Summary<'a> {
     judge: &'a Judge,
@@ -44,8 +50,8 @@ impl<'a> Summary<'a> {
                     .map(|input| input.source.to_string())
                     .collect(),
                 varied: Vec::new(),
-                has_all_values: false,
-                longest_interval: None,
+                all_values: false,
+                longest_interval_cycles: None,
             },
             inconclusive: Vec::new(),
             anomalies: Vec::new(),
@@ -53,19 +59,14 @@ impl<'a> Summary<'a> {
             inputs: Vec::new(),
             hazards: Vec::new(),
             continuous: judge.continuous_run(),
-            watched: judge
-                .setup
-                .watched()
-                .iter()
-                .map(|watched| watched.name.clone())
-                .collect(),
+            watched: watched(ended),
             unmodelled: ended.machine().peripherals().unmodelled(),
             notes: notes(judge, ended),
         };
         if result.continuous.outcome != Outcome::Completed {
             let end = describe::fully(&judge.reference.end, &judge.setup);
             result.inconclusive.push(format!(
-                "there is no result to protect, since of how it ends on continuous power: {end}"
+                "there is no result to protect, because of how it ends on continuous power: {end}"
             ));
         }
         Self {
@@ -89,7 +90,7 @@ impl<'a> Summary<'a> {
         let coverage = &mut self.result.coverage;
         coverage.replays = evidence.replays;
         coverage.checkpoint_positions = evidence.checkpoint_positions;
-        coverage.longest_interval = survey.longest_interval;
+        coverage.longest_interval_cycles = survey.longest_interval;
         coverage.complete = !evidence.is_cut_short;
         let mut convictions: Vec<_> = evidence.convictions.iter().collect();
         convictions.sort_by_key(|(_, Conviction { witness, .. })| {
@@ -127,11 +128,29 @@ impl<'a> Summary<'a> {
             let budget = self.extent.budget;
             self.doubt(format!("the search used up its budget; raise --budget from {budget} cycles, or shorten the run with --until"));
         }
-        if evidence.is_masked || convictions.len() > MAX_WITNESSES {
-            self.result.coverage.masked = true;
-            self.result
-                .notes
-                .push("these anomalies may hide others; check again once they are repaired".into());
+        // A witness shows only so many of the variables that are wrong in it.
+        let is_unreported = |suspect: &Suspect| match *suspect {
+            Suspect::Hazard {
+                variable: Some(variable),
+                ..
+            } => {
+                let mut addresses = self.result.anomalies.iter().filter_map(|it| it.address);
+                !addresses.any(|address| variable.contains(address))
+            }
+            _ => false,
+        };
+        if evidence.is_masked
+            || convictions.len() > MAX_WITNESSES
+            || evidence.convictions.keys().any(is_unreported)
+        {
+            self.mask();
+        }
+    }
+
+    fn mask(&mut self) {
+        if !std::mem::replace(&mut self.result.coverage.masked, true) {
+            let note = "these anomalies may hide others; check again once they are repaired";
+            self.result.notes.push(note.into());
         }
     }
 
@@ -140,7 +159,7 @@ impl<'a> Summary<'a> {
         self.result.coverage.replays += searched.replays;
         self.result.inputs = searched.inputs;
         self.result.coverage.varied = searched.varied;
-        self.result.coverage.has_all_values = searched.has_all_values;
+        self.result.coverage.all_values = searched.has_all_values;
         self.result.notes.extend(searched.notes);
         searched
             .doubts
@@ -148,13 +167,22 @@ impl<'a> Summary<'a> {
             .for_each(|doubt| self.doubt(doubt));
         for scenario in searched.witnesses.iter().take(MAX_WITNESSES) {
             let run = crate::run(self.judge.setup.options(), scenario)?;
-            if run.anomalies.is_empty() && run.matches_continuous != Some(true) {
-                let reason = run.inconclusive.unwrap_or(run.end);
-                self.doubt(format!("with {}, {reason}", outside::options(scenario)));
+            let options = outside::options(scenario);
+            if run.anomalies.is_empty() {
+                self.doubt(match run.matches_continuous {
+                    Some(true) => unconfirmed(&options),
+                    _ => format!(
+                        "with {options}, {}",
+                        run.inconclusive.first().unwrap_or(&run.end)
+                    ),
+                });
             }
             run.anomalies
                 .into_iter()
                 .for_each(|anomaly| self.add(anomaly));
+        }
+        if searched.witnesses.len() > MAX_WITNESSES {
+            self.mask();
         }
         Ok(())
     }
@@ -225,6 +253,10 @@ impl<'a> Summary<'a> {
             ));
         }
         self.result.anomalies.extend(anomalies);
+        if matches!(case.verdict, Verdict::Differs(_)) && self.result.anomalies.is_empty() {
+            let power = &scenario.power;
+            self.result.notes.push(format!("with --power {power} the result is wrong, after more failures than --depth covers; `brownout run` shows why"));
+        }
     }
 
     fn scenario(&self, schedule: &Schedule) -> Scenario {
@@ -253,7 +285,7 @@ impl<'a> Summary<'a> {
                 return self.doubt(format!("with --power {power}, {CLOCK}; use --watch to compare only what does not depend on time"));
             }
             _ if anomalies.is_empty() => {
-                return self.doubt(format!("--power {power} went wrong in the search but not when run from the start, which is a fault in brownout"));
+                return self.doubt(unconfirmed(&outside::options(scenario)));
             }
             _ => {}
         }
@@ -282,7 +314,7 @@ impl<'a> Summary<'a> {
         let breach = finding
             .outside
             .as_ref()
-            .map(|account| std::mem::discriminant(&account.breach));
+            .map(|account| account.breach.name());
         (kind, read, pc(&finding.write), variable, breach)
     }
 
@@ -301,14 +333,7 @@ impl<'a> Summary<'a> {
         if !self.result.unmodelled.is_empty() {
             self.doubt("the firmware uses hardware that is not modelled, so the device may behave otherwise".into());
         }
-        self.result.verdict = match (
-            self.result.anomalies.is_empty(),
-            self.result.coverage.complete,
-        ) {
-            (false, _) => CheckVerdict::Anomalies,
-            (true, true) => CheckVerdict::Clean,
-            (true, false) => CheckVerdict::Inconclusive,
-        };
+        self.result.conclude();
         self.result
     }
 }

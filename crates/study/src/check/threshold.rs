@@ -33,7 +33,7 @@ pub(super) fn harmless_from(judge: &Judge, survey: &Survey, extent: Extent) -> C
     let checked = super::check(&options, &judge.continuous, extent, &|_, _| {}).ok();
     let longest = checked
         .filter(|checked| checked.verdict == CheckVerdict::Clean)
-        .and_then(|checked| checked.coverage.longest_interval);
+        .and_then(|checked| checked.coverage.longest_interval_cycles);
     // Twice that again, for the looks at the voltage.
     longest.map_or(Cycles::NEVER, |longest| {
         Cycles((4.0 * longest.0 as f64 / share) as u64)

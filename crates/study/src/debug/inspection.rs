@@ -42,7 +42,7 @@ pub struct Liveness {
 /// How far a run under a debugger got. It is not judged, since the user may have changed it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Ending {
-    /// How it ended; absent if the debugger left first.
+    /// How it ended; null if the debugger left first.
     pub outcome: Option<Outcome>,
     /// The same in words.
     pub end: String,

@@ -18,7 +18,7 @@ use brownout_sim::{End, Scenario, Simulation, Stall};
 use brownout_units::Cycles;
 use brownout_world::Power;
 pub(crate) use naming::Namer;
-pub(crate) use scene::callers;
+pub(crate) use scene::{RETURN_ADDRESS, callers};
 
 /// A longer list of failures is no use as a witness; the supply and its seed serve instead.
 const LONGEST_WITNESS: usize = 8;

@@ -9,6 +9,9 @@ use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
 use brownout_sim::{Event, Pace, Scenario, Simulation};
 use brownout_units::{Address, Span};
 
+/// What follows a function's name, in place of a variable's.
+pub(crate) const RETURN_ADDRESS: &str = "'s return address";
+
 /// The latest access to the watched bytes.
 #[derive(Default)]
 struct Touch {
@@ -75,7 +78,7 @@ fn on_stack(simulation: &Simulation, registers: &[u32; 16], address: Address) ->
     let instruction = decode(setup.device().core, pc, word_reader(simulation));
     if instruction.is_ok_and(|it| matches!(it.flow(), Flow::Return | Flow::InterruptReturn)) {
         let function = setup.firmware().function_at(pc)?;
-        return Some(format!("{}'s return address", function.name));
+        return Some(function.name.clone() + RETURN_ADDRESS);
     }
     let local = (setup.firmware()).local_at(registers, &word_reader(simulation), address);
     local.map(|local| local.name)

@@ -51,6 +51,24 @@ impl Verdict {
         matches!(self, Self::Same { .. })
     }
 
+    /// Whether the result is the continuous run's, if that can be told.
+    pub(crate) fn matches(&self) -> Option<bool> {
+        match self {
+            Self::Same { .. } => Some(true),
+            Self::Differs(_) => Some(false),
+            Self::DiffersOrClock(_) | Self::Inconclusive(_) => None,
+        }
+    }
+
+    /// Why it cannot.
+    pub(crate) fn doubt(&self) -> Option<String> {
+        match self {
+            Self::Same { .. } | Self::Differs(_) => None,
+            Self::DiffersOrClock(_) => Some(CLOCK.to_owned()),
+            Self::Inconclusive(reason) => Some(reason.clone()),
+        }
+    }
+
     pub(crate) fn differences(&self) -> &[Difference] {
         match self {
             Self::Differs(differences) | Self::DiffersOrClock(differences) => differences,

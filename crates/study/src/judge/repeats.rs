@@ -25,15 +25,20 @@ fn resume<T: PartialEq>(text: &[T], reference: &[T], reached: usize) -> Option<u
     if banner == text.len() && banner >= reached {
         return Some(banner);
     }
-    let ends = (0..=banner.min(reached)).filter_map(|skipped| {
-        let rest = &text[skipped..];
-        let start = (0..=reached)
-            .rev()
-            .find(|&start| reference[start..].starts_with(rest))?;
-        Some(start + rest.len())
-    });
     // The shortest banner that fits leaves the most to be new.
-    ends.into_iter().next()
+    let (mut best, least_rest) = (None, text.len() - banner.min(reached));
+    for end in (least_rest..=reference.len().min(reached + text.len())).rev() {
+        let wanted = best.map_or(least_rest, |(rest, _)| rest + 1);
+        if wanted > text.len().min(end) {
+            break;
+        }
+        let backwards = text.iter().rev().zip(reference[..end].iter().rev());
+        let rest = backwards.take_while(|(a, b)| a == b).count();
+        if rest >= wanted && end - rest <= reached {
+            best = Some((rest, end));
+        }
+    }
+    best.map(|(_, end)| end)
 }
 
 #[cfg(test)]
@@ -49,6 +54,36 @@ mod tests {
         assert!(repeats(&["hi 1 2", "2 3"], "hi 1 2 3"));
         assert!(repeats(&["hi 1 2", "hi 2 3"], "hi 1 2 3"));
         assert!(repeats(&["hi 1 2 3", "hi "], "hi 1 2 3"));
+    }
+
+    #[test]
+    fn a_long_text_that_goes_wrong_at_its_end_is_no_repeat() {
+        let table: String = (0..100_000).map(|n| format!("{n}\n")).collect();
+        assert!(!repeats(
+            &[&table, &format!("{table}sum 2")],
+            &format!("{table}sum 1")
+        ));
+    }
+
+    #[test]
+    fn a_boot_ends_where_its_shortest_banner_and_latest_start_put_it() {
+        let texts = |longest| {
+            (0..=longest).flat_map(|length| {
+                (0..1u32 << length)
+                    .map(move |bits| Vec::from_iter((0..length).map(|n| bits >> n & 1)))
+            })
+        };
+        for (text, reference) in texts(5).flat_map(|a| texts(6).map(move |b| (a.clone(), b))) {
+            for reached in (0..=reference.len()).filter(|_| !reference.starts_with(&text)) {
+                let banners =
+                    (0..=reached.min(text.len())).filter(|&n| text[..n] == reference[..n]);
+                let mut ends = banners.filter_map(|banner| {
+                    let fits = |&start: &usize| reference[start..].starts_with(&text[banner..]);
+                    Some((0..=reached).rfind(fits)? + text.len() - banner)
+                });
+                assert_eq!(super::resume(&text, &reference, reached), ends.next());
+            }
+        }
     }
 
     #[test]

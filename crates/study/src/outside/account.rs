@@ -1,13 +1,13 @@
 //! What a finding about the outside world says, beyond what all findings do.
 
 use crate::{Kind, Location};
-use brownout_units::Time;
+
 use brownout_world::Policy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// What went wrong, and how it came about.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Account {
     /// The rule that is broken.
     #[serde(flatten)]
@@ -17,7 +17,7 @@ pub struct Account {
 }
 
 /// The ways to be wrong about the outside world.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "breach", rename_all = "kebab-case")]
 pub enum Breach {
     /// FRAM keeps what an attempt wrote because of a reading that its replay did not get.
@@ -28,16 +28,16 @@ pub enum Breach {
     /// A most-recent input is used after an outage.
     MostRecent {
         /// The age of the reading at its use.
-        age: Time,
+        age_seconds: f64,
     },
     /// A long-term input is acted on before a checkpoint keeps it, and is then lost.
     LongTerm,
     /// A reading is older than its limit.
     MaxAge {
         /// Its age at its use.
-        age: Time,
+        age_seconds: f64,
         /// The limit.
-        limit: Time,
+        limit_seconds: f64,
     },
     /// An outage comes between the readings of a group.
     Group {
@@ -103,12 +103,12 @@ pub enum Action {
 }
 
 /// How an input is in fact used on continuous power, over all the values that were tried.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct InputUse {
     /// The input.
     pub input: String,
     /// The policy that the config gives it.
-    pub declared: Option<Policy>,
+    pub policy: Option<Policy>,
     /// Whether it is used in the interval that read it.
     pub most_recent: bool,
     /// Whether it is used after a checkpoint.
@@ -116,12 +116,27 @@ pub struct InputUse {
     /// Whether it decides a branch, or where something is written.
     pub steers: bool,
     /// The greatest age of a reading at its use.
-    pub oldest: Time,
+    pub oldest_seconds: f64,
     /// The way to that use; empty if there is none.
     pub way: Vec<Hop>,
 }
 
 impl Breach {
+    /// What JSON calls it.
+    pub(crate) fn name(&self) -> &'static str {
+        match self {
+            Self::Leftover { .. } => "leftover",
+            Self::MostRecent { .. } => "most-recent",
+            Self::LongTerm => "long-term",
+            Self::MaxAge { .. } => "max-age",
+            Self::Group { .. } => "group",
+            Self::Repeated => "repeated",
+            Self::NotIdempotent { .. } => "not-idempotent",
+            Self::CutOff => "cut-off",
+            Self::Lost => "lost",
+        }
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         match self {
             Self::Leftover { .. } => Kind::RepeatedInput,

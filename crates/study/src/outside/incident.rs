@@ -3,7 +3,6 @@
 use super::account::{Account, Action, Breach, Hop};
 use crate::{Finding, Location};
 use brownout_units::{Address, Cycles};
-use std::mem::Discriminant;
 
 /// One execution of an instruction. A call is known by its last word.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,12 +49,7 @@ pub(crate) struct Incident {
 }
 
 /// What incidents are merged by: the rule, the read, the write and the subject.
-pub(crate) type Key = (
-    Discriminant<Breach>,
-    Option<Address>,
-    Address,
-    Option<String>,
-);
+pub(crate) type Key = (&'static str, Option<Address>, Address, Option<String>);
 
 impl Step {
     pub(crate) fn new(action: Action, what: impl Into<Option<String>>, at: Moment) -> Self {
@@ -94,8 +88,12 @@ impl Incident {
     }
 
     pub(crate) fn key(&self) -> Key {
-        let rule = std::mem::discriminant(&self.breach);
-        (rule, self.read, self.write, self.subject.clone())
+        (
+            self.breach.name(),
+            self.read,
+            self.write,
+            self.subject.clone(),
+        )
     }
 
     pub(crate) fn finding(&self, locate: impl Fn(Moment) -> Location) -> Finding {

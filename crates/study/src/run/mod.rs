@@ -6,11 +6,12 @@ mod result;
 pub use result::*;
 
 use crate::explain::{Case, Namer};
-use crate::judge::{CLOCK, Judge, Verdict, by_boot};
+use crate::judge::{Judge, by_boot};
 use crate::{EnergyBalance, EnergyReport, Location, Shortfall};
 use brownout_sim::{End, Options, Scenario, SetupError, Simulation, Stall, Until};
 use brownout_units::Span;
 use brownout_world::{MAX_OUTPUT_BYTES, Power, text_of};
+use std::collections::BTreeMap;
 
 /// Runs `scenario`, and judges it against the same strategy on continuous power.
 pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupError> {
@@ -32,12 +33,7 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
     let output = world.output();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let (total, off) = (simulation.time(), ledger.off);
-    let (matches_continuous, inconclusive) = match &case.verdict {
-        Verdict::Same { .. } => (Some(true), None),
-        Verdict::Differs(_) => (Some(false), None),
-        Verdict::DiffersOrClock(_) => (None, Some(CLOCK.to_owned())),
-        Verdict::Inconclusive(reason) => (None, Some(reason.clone())),
-    };
+
     let is_finding = describe::outcome(end) != Outcome::Unsupported;
     Ok(RunResult {
         outcome: describe::outcome(end),
@@ -72,11 +68,7 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
             register_bytes: ledger.saved.registers,
             all_register_bytes: ledger.saved.all_registers,
         },
-        watched: setup
-            .watched()
-            .iter()
-            .map(|watched| (watched.name.clone(), hex(&simulation, watched.span)))
-            .collect(),
+        watched: watched(&simulation),
         pin_edges: world
             .edge_counts()
             .iter()
@@ -91,8 +83,8 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
         energy: EnergyReport::of(&simulation, cycle_split(&judge, &simulation).useful),
         shortfall,
         continuous: judge.continuous_run(),
-        matches_continuous,
-        inconclusive,
+        matches_continuous: case.verdict.matches(),
+        inconclusive: Vec::from_iter(case.verdict.doubt()),
         differences: case.verdict.differences().to_vec(),
         anomalies: if is_finding {
             findings.anomalies
@@ -109,6 +101,13 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
             .chain(supply_note(scenario))
             .collect(),
     })
+}
+
+/// Each watched variable as it is now, in [`hex`].
+pub(crate) fn watched(simulation: &Simulation) -> BTreeMap<String, String> {
+    let all = simulation.setup().watched().iter();
+    all.map(|watched| (watched.name.clone(), hex(simulation, watched.span)))
+        .collect()
 }
 
 /// The bytes of `span` in hexadecimal, in memory order.

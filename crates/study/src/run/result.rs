@@ -48,10 +48,10 @@ pub struct RunResult {
     pub shortfall: Option<Shortfall>,
     /// The same strategy on continuous power.
     pub continuous: Continuous,
-    /// Whether the result is the continuous run's; absent when that cannot be told.
+    /// Whether the result is the continuous run's; null when that cannot be told.
     pub matches_continuous: Option<bool>,
-    /// Why it cannot be told.
-    pub inconclusive: Option<String>,
+    /// Why it cannot be told; otherwise empty.
+    pub inconclusive: Vec<String>,
     /// How the result differs.
     pub differences: Vec<Difference>,
     /// What changed the result, or repeated output.

@@ -2,7 +2,7 @@
 
 use crate::brute_force::check_agrees;
 use crate::program::*;
-use brownout_isa::DoubleOp;
+use brownout_isa::{Condition, DoubleOp};
 use brownout_sim::{Options, Scenario};
 use brownout_study::{CheckResult, CheckVerdict, Extent, Kind, Standing, check, run};
 
@@ -74,4 +74,21 @@ fn a_read_of_lost_memory_that_no_garbage_makes_wrong_is_a_hazard() {
         (hazard.kind, hazard.variable.as_deref()),
         (Kind::LostVolatile, Some("scratch"))
     );
+}
+
+#[test]
+fn a_lost_bit_that_leads_to_a_write_after_read_is_an_anomaly_whatever_the_garbage() {
+    // Only with the bit set is the first word read, and the exit code is right if that is 1.
+    let mut program = Program::new(FRAM_STACK);
+    program.start().mov(n(0), at(SCRATCH)).checkpoint();
+    program
+        .mov(n(1), r(11))
+        .op(DoubleOp::Bit, n(1), at(SCRATCH));
+    program.unless(Condition::Zero, |it| _ = it.mov(at(KEPT), r(11)));
+    program.mov(n(9), at(KEPT)).exit(r(11));
+    for seed in 0..8 {
+        let scenario = supply("continuous").with_seed(seed);
+        let result = checked(&program.options("registers-only"), &scenario);
+        assert_eq!(result.verdict, CheckVerdict::Anomalies, "seed {seed}");
+    }
 }

@@ -306,10 +306,7 @@ fn with_nothing_to_compare_there_is_no_verdict() {
     let end = program.start().repeat(r(10), 100, |_| {}).here();
     program.jump(Condition::Always, end);
     let result = under(&program.options("none"), "at:50");
-    assert!(
-        result.standing() == Standing::Undecided
-            && result.inconclusive.unwrap().contains("--watch")
-    );
+    assert!(result.standing() == Standing::Undecided && result.inconclusive[0].contains("--watch"));
 }
 
 #[test]

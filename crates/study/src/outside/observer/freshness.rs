@@ -108,13 +108,18 @@ impl Freshness {
             steers: used.steers(),
             oldest: Some((age, used)),
         });
+        let age_seconds = age.seconds();
         if declared.policy == Some(Policy::MostRecent)
             && strand.origin.boot != scene.simulation.world().boot()
         {
-            report(Breach::MostRecent { age }, &used, scene, journal);
+            report(Breach::MostRecent { age_seconds }, &used, scene, journal);
         }
         if let Some(limit) = declared.max_age.filter(|&limit| age > limit) {
-            report(Breach::MaxAge { age, limit }, &used, scene, journal);
+            let breach = Breach::MaxAge {
+                age_seconds,
+                limit_seconds: limit.seconds(),
+            };
+            report(breach, &used, scene, journal);
         }
         // Storing a reading is how it is kept.
         let acts = declared.policy == Some(Policy::LongTerm) && action != Action::Store;

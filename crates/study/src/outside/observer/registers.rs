@@ -74,7 +74,10 @@ pub(super) struct Slots(Vec<Slot>);
 fn family(name: &str, model: Model) -> Family {
     use Model::*;
     match model {
-        Port | ClassicPort => Family::Port(name[1..].parse().unwrap_or(Pin::PORT_J)),
+        Port | ClassicPort => {
+            let number = name.get(1..).and_then(|digits| digits.parse().ok());
+            Family::Port(number.unwrap_or(Pin::PORT_J))
+        }
         EusciA | EusciB | UsciA | UsciB | Usart => Family::Serial(Unit::new(name)),
         TimerA | TimerB => Family::Timer,
         Adc12B => Family::Adc,

@@ -165,11 +165,11 @@ impl Search<'_> {
         let way = way.flat_map(|(_, used)| used.way(self.declarations(), firmware));
         InputUse {
             input: declared.source.to_string(),
-            declared: declared.policy,
+            policy: declared.policy,
             most_recent: usage.most_recent,
             long_term: usage.long_term,
             steers: usage.steers,
-            oldest: usage.age().unwrap_or_default(),
+            oldest_seconds: usage.age().unwrap_or_default().seconds(),
             way: way
                 .map(|step| step.hop(Location::of(firmware, step.at.pc)))
                 .collect(),
