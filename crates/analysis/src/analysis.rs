@@ -4,7 +4,7 @@ use crate::code::Code;
 use crate::explore::explore;
 use crate::graph::{Graph, Node, NodeId, Role, Unresolved};
 use crate::liveness::{Liveness, TRACKED};
-use crate::{Assumptions, stack_pointer, status};
+use crate::{Assumptions, Entry, Function, stack_pointer, status};
 use brownout_firmware::Firmware;
 use brownout_isa::{Core, Instruction, RegisterSet};
 use brownout_units::{Address, Span};
@@ -54,9 +54,9 @@ impl Analysis {
         }
     }
 
-    /// An analysis of the named functions that this one does not reach, as if anything might call them.
-    /// They include those that the program's end stands in for, such as `exit`. None if there are none.
-    pub fn of_the_rest(&self, firmware: &Firmware) -> Option<Self> {
+    /// The named functions that it does not reach, analysed as if anything might call them.
+    /// They include those that the program's end stands in for, such as `exit`.
+    pub fn unreached_functions(&self, firmware: &Firmware) -> Vec<Function> {
         let starts = firmware
             .functions()
             .iter()
@@ -67,7 +67,15 @@ impl Analysis {
             ..self.assumptions.clone()
         };
         rest.ends.retain(|&(end, _)| firmware.word(end).is_none());
-        (!rest.entries.is_empty()).then(|| Self::new(firmware, self.core, &rest))
+        if rest.entries.is_empty() {
+            return Vec::new();
+        }
+        let mut functions = Self::new(firmware, self.core, &rest).functions(firmware);
+        functions.retain(|function| !self.reaches(function.address));
+        for function in &mut functions {
+            function.entry = Entry::None;
+        }
+        functions
     }
 
     /// What is live just before the instruction at `pc`, with what interrupt handlers need.

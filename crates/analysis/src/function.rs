@@ -2,6 +2,8 @@
 
 use brownout_isa::{Instruction, RegisterSet};
 use brownout_units::{Address, Span};
+use schemars::JsonSchema;
+use serde::Serialize;
 
 /// One instruction in its place.
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +81,8 @@ pub struct Loop {
 }
 
 /// How control gets to a function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Entry {
     /// From the reset vector.
     Reset,
@@ -91,6 +94,8 @@ pub enum Entry {
     Call,
     /// Only by jumping or falling into it: a tail call, or code that several functions share.
     Jump,
+    /// No known path leads to it.
+    None,
 }
 
 /// The code that one entry dominates.
@@ -108,10 +113,6 @@ pub struct Function {
     pub returns: bool,
     /// What it needs on entry, whoever calls it.
     pub needs: RegisterSet,
-    /// What may come back to its caller as it was.
-    pub keeps: RegisterSet,
-    /// What any of its callers has live once it has returned.
-    pub wanted: RegisterSet,
 }
 
 impl Function {

@@ -204,8 +204,6 @@ impl Analysis {
             loops: Vec::new(),
             returns: node.summary.returns.any() || node.summary.lost,
             needs: demand.needed.registers - entry_flags,
-            keeps: demand.kept.registers,
-            wanted: self.liveness.wanted[head.index()],
         }
     }
 }

@@ -9,10 +9,13 @@ use crate::liveness::Places;
 use brownout_isa::{Instruction, RegisterSet};
 use brownout_units::{Address, Interrupt};
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
+use serde::Serialize;
 use std::collections::VecDeque;
 
 /// The way in which a value is needed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Need {
     /// An instruction reads it.
     Read,

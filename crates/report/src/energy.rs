@@ -4,7 +4,7 @@ use crate::figures::{counted, grouped};
 use crate::page::Page;
 use crate::place;
 use brownout_study::{
-    Budget, EnergyBalance, EnergyReport, Expense, Interval, IntervalEnd, Shortfall,
+    Budget, EnergyBalance, EnergyReport, Expense, Interval, IntervalEnd, Losses, Shortfall,
 };
 use brownout_units::{Coulombs, Joules, Time};
 
@@ -62,26 +62,27 @@ pub(crate) fn describe(page: &mut Page, balance: &EnergyBalance, report: &Energy
             ),
         );
     }
-    if !report.voltage.is_empty() {
-        let lost = report.lost_joules;
-        let parts = [
-            (balance.stored, "stored"),
-            (lost.converter, "lost on the way in"),
-            (lost.leakage, "leaked"),
-            (lost.clamp, "lost in the clamp"),
-        ];
-        let parts = parts
-            .into_iter()
-            .filter(|&(part, _)| part != 0.0)
-            .map(|(part, fate)| format!(", {} {fate}", joules(part)));
+    harvest(page, balance, report.lost_joules);
+}
+
+/// Where the rest of the harvest went. Only a supply with a capacitor has any.
+fn harvest(page: &mut Page, balance: &EnergyBalance, lost: Losses) {
+    let parts = [
+        (balance.stored, "stored"),
+        (lost.converter, "lost on the way in"),
+        (lost.leakage, "leaked"),
+        (lost.clamp, "lost in the clamp"),
+    ];
+    let rest: String = parts
+        .into_iter()
+        .filter(|&(part, _)| part != 0.0)
+        .map(|(part, fate)| format!(", {} {fate}", joules(part)))
+        .collect();
+    if !rest.is_empty() {
+        let [harvested, consumed] = [balance.harvested, balance.consumed].map(joules);
         page.field(
             "harvested",
-            format!(
-                "{}: {} consumed{}",
-                joules(balance.harvested),
-                joules(balance.consumed),
-                parts.collect::<String>()
-            ),
+            format!("{harvested}: {consumed} consumed{rest}"),
         );
     }
 }

@@ -20,7 +20,7 @@ pub struct EnergyBalance {
     pub stored: f64,
 }
 
-/// What [`EnergyBalance`] sums up.
+/// Where the energy and the time of one run went.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct EnergyReport {
     /// Where the device's figures come from.
@@ -31,9 +31,6 @@ pub struct EnergyReport {
     pub by_function: Vec<FunctionCost>,
     /// What was lost.
     pub lost_joules: Losses,
-    /// The capacitor's voltage as seconds and volts, thinned out so that its extremes remain.
-    #[serde(skip)]
-    pub voltage: Vec<(f64, f64)>,
 }
 
 /// Energy and time.
@@ -67,7 +64,7 @@ pub struct ByCause {
 /// The work of one function, without that of the functions that it calls.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FunctionCost {
-    /// Its name; none for code that is in no function.
+    /// Its name; null for code that is in no function.
     pub name: Option<String>,
     /// Its cost.
     #[serde(flatten)]
@@ -162,17 +159,13 @@ impl ByCause {
 }
 
 impl EnergyReport {
-    /// As for [`ByCause::of`]. Functions and the voltage need a [recording](Simulation::record).
+    /// As for [`ByCause::of`]. Functions need a [recording](Simulation::record).
     pub fn of(simulation: &Simulation, useful: Cycles) -> Option<Self> {
         let (by_cause, setup) = (ByCause::of(simulation, useful)?, simulation.setup());
         let work = by_cause.useful.joules + by_cause.reexecuted.joules;
         let ledger = simulation
             .capacitor()
             .map(|capacitor| capacitor.ledger())
-            .unwrap_or_default();
-        let voltage = simulation
-            .recording()
-            .map(Recording::voltage)
             .unwrap_or_default();
         Some(Self {
             figures: setup.device().consumption.source.clone(),
@@ -186,10 +179,6 @@ impl EnergyReport {
                 leakage: ledger.leakage.0,
                 clamp: ledger.clamp.0,
             },
-            voltage: voltage
-                .into_iter()
-                .map(|(time, volts)| (time.seconds(), volts.0))
-                .collect(),
         })
     }
 }

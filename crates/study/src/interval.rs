@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 /// The stretch from power-up to the next point that a failure cannot take back.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Interval {
-    /// The checkpoint that it resumes from; none if it starts at reset.
+    /// The checkpoint that it resumes from; null if it starts at reset.
     pub from: Option<Location>,
     /// Where it ends.
     pub to: Location,

@@ -5,7 +5,7 @@ use crate::chart::{BLUE, GREEN, GRID, ORANGE, hex, shortened};
 use crate::figures::counted;
 use crate::html::{blocks, diagram, figure, report};
 use crate::{Subject, printable};
-use brownout_study::analyze::{AnalyzeResult, AnalyzedFunction, AnalyzedInstruction};
+use brownout_study::analyze::{AnalyzeResult, AnalyzedFunction, AnalyzedInstruction, Entry};
 use brownout_units::Address;
 use maud::{Markup, html};
 use std::collections::HashSet;
@@ -35,7 +35,7 @@ pub fn html(result: &AnalyzeResult, subject: &Subject, in_detail: bool) -> Strin
     let shown = result
         .functions
         .iter()
-        .filter(|function| in_detail || function.entry != "none");
+        .filter(|function| in_detail || function.entry != Entry::None);
     let length: usize = shown
         .clone()
         .map(|function| function.instructions.len())

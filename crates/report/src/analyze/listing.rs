@@ -148,8 +148,8 @@ fn range(range: &ValueRange) -> Vec<String> {
         .map(|[start, end]| format!("{start}..{end}"))
         .collect();
     let counts = [
-        range.definitions as u64,
-        range.blocks as u64,
+        range.definition_count as u64,
+        range.block_count as u64,
         range.weighted_uses,
     ]
     .map(grouped);

@@ -3,9 +3,9 @@
 use super::{listing, names};
 use crate::figures::{counted, grouped};
 use crate::page::{DOUBTFUL, Page};
-use crate::{Subject, place};
+use crate::{Subject, json, place};
 use brownout_study::analyze::{
-    AnalyzeResult, AnalyzedFunction, CheckpointSite, MemoryMapping, Need, Reason,
+    AnalyzeResult, AnalyzedFunction, CheckpointSite, Entry, MemoryMapping, Need, Reason,
 };
 
 const MAX_UNRESOLVED: usize = 11;
@@ -27,7 +27,7 @@ pub(super) fn summary_page(result: &AnalyzeResult, subject: &Subject, in_detail:
     let mut page = subject.page();
     page.gap();
     overview(&mut page, result);
-    let shown = |function: &&AnalyzedFunction| in_detail || function.entry != "none";
+    let shown = |function: &&AnalyzedFunction| in_detail || function.entry != Entry::None;
     let heading = [
         "function",
         "address",
@@ -65,7 +65,7 @@ fn overview(page: &mut Page, result: &AnalyzeResult) {
     let (unreached, reached): (Vec<_>, Vec<_>) = result
         .functions
         .iter()
-        .partition(|function| function.entry == "none");
+        .partition(|function| function.entry == Entry::None);
     let instructions: usize = reached
         .iter()
         .map(|function| function.instruction_count)
@@ -126,7 +126,7 @@ fn summary(function: &AnalyzedFunction) -> Vec<String> {
     vec![
         function.name.clone(),
         function.address.to_string(),
-        function.entry.to_owned(),
+        json::name(function.entry),
         grouped(function.instruction_count as u64),
         function.loops.len().to_string(),
         format!("{:.1}", function.mean_bytes),

@@ -2,7 +2,7 @@
 
 use super::result::*;
 use crate::Location;
-use brownout_analysis::{Analysis, Entry, Function, Step};
+use brownout_analysis::{Analysis, Function, Step};
 use brownout_firmware::Firmware;
 use brownout_isa::{Flow, RegisterSet};
 use brownout_runtime::Plan;
@@ -11,7 +11,6 @@ use brownout_units::Address;
 pub(super) struct Found {
     pub(super) name: String,
     pub(super) function: Function,
-    is_reached: bool,
 }
 
 impl Found {
@@ -24,18 +23,11 @@ pub(super) type Describe = fn(&Found, &Firmware, &Plan) -> AnalyzedFunction;
 
 /// The functions that can run and the named ones that cannot, ascending.
 pub(super) fn find(analysis: &Analysis, firmware: &Firmware) -> Vec<Found> {
-    let rest = analysis
-        .of_the_rest(firmware)
-        .map(|rest| rest.functions(firmware));
-    let unreached = rest
-        .into_iter()
-        .flatten()
-        .filter(|function| !analysis.reaches(function.address));
+    let unreached = analysis.unreached_functions(firmware);
     let all = analysis.functions(firmware).into_iter().chain(unreached);
     let mut found: Vec<_> = all
         .map(|function| Found {
             name: name(firmware, function.address),
-            is_reached: analysis.reaches(function.address),
             function,
         })
         .collect();
@@ -63,14 +55,7 @@ pub(super) fn in_brief(found: &Found, firmware: &Firmware, plan: &Plan) -> Analy
     AnalyzedFunction {
         name: found.name.clone(),
         address: function.address,
-        entry: match function.entry {
-            _ if !found.is_reached => "none",
-            Entry::Reset => "reset",
-            Entry::Interrupt => "interrupt",
-            Entry::Pointer => "pointer",
-            Entry::Call => "call",
-            Entry::Jump => "jump",
-        },
+        entry: function.entry,
         returns: function.returns,
         needs: function.needs.names().collect(),
         instruction_count: length,
@@ -156,8 +141,8 @@ fn ranges(function: &Function) -> Vec<ValueRange> {
                     .iter()
                     .map(|span| [span.start, span.end()])
                     .collect(),
-                definitions: web.definitions,
-                blocks: web.blocks,
+                definition_count: web.definitions,
+                block_count: web.blocks,
                 weighted_uses: web.weighted_uses,
             })
     });

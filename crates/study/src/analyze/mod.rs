@@ -15,11 +15,6 @@ use brownout_units::Address;
 use functions::Found;
 use rustc_hash::FxHashSet;
 
-/// Analyses all the code of a firmware, and the checkpoints that its strategy would take.
-pub fn analyze(options: &Options) -> Result<AnalyzeResult, SetupError> {
-    Ok(Survey::new(options)?.in_full())
-}
-
 /// A firmware that has been analysed. To spell out each instruction takes longer than that, so it is
 /// done only for the functions and the reports that need it.
 pub struct Survey {

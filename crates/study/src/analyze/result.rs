@@ -1,12 +1,13 @@
 //! What `analyze` finds. Each set of registers is a list of names, such as `r12` and `C`.
 
 use crate::Location;
+pub use brownout_analysis::{Entry, Need};
 use brownout_units::Address;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Names of registers and flags.
-pub type Names = Vec<&'static str>;
+type Names = Vec<&'static str>;
 
 /// Control flow, liveness and checkpoint sizes of one firmware.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -66,19 +67,6 @@ pub struct Reason {
     pub text: Option<String>,
 }
 
-/// See [`brownout_analysis::Need`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[allow(missing_docs)]
-pub enum Need {
-    Read,
-    Slot,
-    Host,
-    Unresolved,
-    Return,
-    Interrupt,
-}
-
 /// The code that one entry dominates.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct AnalyzedFunction {
@@ -86,8 +74,8 @@ pub struct AnalyzedFunction {
     pub name: String,
     /// Where it is entered.
     pub address: Address,
-    /// `reset`, `interrupt`, `pointer`, `call` or `jump`; `none` if no known path leads to it.
-    pub entry: &'static str,
+    /// How control gets to it.
+    pub entry: Entry,
     /// Whether it can return.
     pub returns: bool,
     /// What it needs on entry, whoever calls it.
@@ -175,9 +163,9 @@ pub struct ValueRange {
     /// Where it is live: each start, with the address just past its end.
     pub segments: Vec<[Address; 2]>,
     /// How many instructions define it. Being live on entry counts as one.
-    pub definitions: usize,
+    pub definition_count: usize,
     /// How many blocks it is live in.
-    pub blocks: usize,
+    pub block_count: usize,
     /// Its uses, each counted 4 to the power of its loop depth times.
     pub weighted_uses: u64,
 }
@@ -198,7 +186,7 @@ pub struct Path {
 pub struct PathExit {
     /// The last instruction run.
     pub from: Address,
-    /// The next one; none for a return.
+    /// The next one; null for a return.
     pub to: Option<Address>,
     /// What is live on the way.
     pub live: Names,

@@ -1,6 +1,6 @@
 //! What a checkpoint holds at each of a strategy's sites, and why.
 
-use super::result::{CheckpointSite, Need, Reason};
+use super::result::{CheckpointSite, Reason};
 use crate::Location;
 use brownout_analysis::Witness;
 use brownout_firmware::Firmware;
@@ -86,17 +86,9 @@ fn site(
 }
 
 fn reason(firmware: &Firmware, register: &'static str, witness: Witness) -> Reason {
-    use brownout_analysis::Need as Found;
     Reason {
         register,
-        need: match witness.need {
-            Found::Read => Need::Read,
-            Found::Slot => Need::Slot,
-            Found::Host => Need::Host,
-            Found::Unresolved => Need::Unresolved,
-            Found::Return => Need::Return,
-            Found::Interrupt => Need::Interrupt,
-        },
+        need: witness.need,
         location: Location::of(firmware, witness.address),
         text: witness
             .instruction

@@ -25,7 +25,6 @@ pub struct CheckResult {
     pub inputs: Vec<InputUse>,
     /// The run that the replays are judged against.
     pub continuous: Continuous,
-
     /// Watched memory at the end of that run, in hexadecimal and in memory order.
     pub watched: BTreeMap<String, String>,
     /// Registers of hardware that is not modelled, which the firmware touched.

@@ -1,7 +1,6 @@
 //! What a finding about the outside world says, beyond what all findings do.
 
 use crate::{Kind, Location};
-
 use brownout_world::Policy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -33,7 +33,6 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
     let output = world.output();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let (total, off) = (simulation.time(), ledger.off);
-
     let is_finding = describe::outcome(end) != Outcome::Unsupported;
     Ok(RunResult {
         outcome: describe::outcome(end),
