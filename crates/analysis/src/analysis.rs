@@ -104,12 +104,6 @@ impl Analysis {
             .is_some_and(|id| self.graph[id].summary.returns.far)
     }
 
-    /// Whether SR must be saved at `pc`: a flag is live, or GIE or a sleep bit can be set.
-    #[inline]
-    pub fn status_live_at(&self, pc: Address) -> bool {
-        self.live_at(pc).intersects(RegisterSet::FLAGS) || self.control_bits_at(pc)
-    }
-
     /// Whether GIE or a sleep bit can be set at `pc`.
     #[inline]
     pub fn control_bits_at(&self, pc: Address) -> bool {

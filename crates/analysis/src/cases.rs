@@ -3,15 +3,14 @@
 //! With no bound on the index, nothing says where a table starts or ends: it may have gaps, and a
 //! compiler folds `table[i - 1]` into the address. So all that could be one of its cases is one.
 
-use crate::code::Code;
+use crate::code::{Code, NOP};
 use crate::tables::{Linear, Table, Targets};
 use brownout_firmware::SymbolKind;
 use brownout_isa::{Flow, Instruction, Register, Width};
 use brownout_units::{Address, Span};
 
 /// How far an index is taken to reach, either way.
-pub(crate) const MOST_ENTRIES: u32 = 4096;
-const NOP: u16 = 0x4303;
+const MOST_ENTRIES: u32 = 4096;
 
 /// A jump to `target`, which has this width.
 pub(crate) struct Dispatch<'a> {

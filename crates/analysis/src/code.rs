@@ -4,6 +4,8 @@ use brownout_firmware::{Firmware, Section};
 use brownout_isa::{Core, Instruction, Width, decode};
 use brownout_units::Address;
 
+pub(crate) const NOP: u16 = 0x4303;
+
 /// Reads firmware by run address, so that code which start-up copies to SRAM is found there.
 pub(crate) struct Code<'a> {
     pub(crate) firmware: &'a Firmware,

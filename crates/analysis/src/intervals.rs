@@ -9,13 +9,11 @@ use rustc_hash::FxHashSet;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Interval {
     /// The fixed locations that it can read, ascending.
-    pub reads: Vec<Span>,
-    /// The fixed locations that it can write, ascending.
+    reads: Vec<Span>,
+    /// The fixed locations that it can write, ascending. A hidden write is logged as it happens.
     pub writes: Vec<Span>,
-    /// How many of its instructions read at a hidden address.
-    pub hidden_reads: usize,
-    /// How many write at one.
-    pub hidden_writes: usize,
+    /// Whether it can also read at a hidden address.
+    has_hidden_read: bool,
     /// Whether it can go where the analysis cannot follow, and so touch anything.
     pub is_open: bool,
 }
@@ -32,7 +30,7 @@ impl Interval {
     /// The fixed locations that it can write and also read.
     pub fn at_risk(&self) -> impl Iterator<Item = Span> {
         let is_read = |write: &Span| self.reads.iter().any(|read| read.overlap(*write).is_some());
-        let any = self.hidden_reads > 0 || self.is_open;
+        let any = self.has_hidden_read || self.is_open;
         self.writes
             .iter()
             .copied()
@@ -143,7 +141,6 @@ impl Intervals<'_> {
         interval
             .writes
             .extend(accesses.write.iter().filter_map(fixed));
-        interval.hidden_reads += usize::from(accesses.reads.contains(&Location::Hidden));
-        interval.hidden_writes += usize::from(accesses.write == Some(Location::Hidden));
+        interval.has_hidden_read |= accesses.reads.contains(&Location::Hidden);
     }
 }

@@ -20,6 +20,7 @@ mod intervals;
 mod liveness;
 mod mapping;
 mod order;
+mod partition;
 mod paths;
 mod placement;
 mod pointers;

@@ -3,7 +3,7 @@
 //! A linked binary has no relocations, so any immediate or any word of data could be one. Too many
 //! cost precision; one that is missed shows as an unexpected edge when the program runs.
 
-use crate::code::Code;
+use crate::code::{Code, NOP};
 use crate::frame::Frame;
 use crate::graph::{Graph, Node};
 use crate::trial;
@@ -15,7 +15,6 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
 const PAGE: u32 = 1 << 16;
-const NOP: u16 = 0x4303;
 
 pub(crate) enum Pointee {
     /// It may be called.

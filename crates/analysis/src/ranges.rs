@@ -1,6 +1,7 @@
 //! Where in a function each register is live, and the separate values that it holds there.
 
 use crate::Function;
+use crate::partition::Partition;
 use brownout_isa::Register;
 use brownout_units::Span;
 
@@ -12,26 +13,6 @@ impl LiveRange {
     /// Its segments.
     pub fn segments(&self) -> &[Span] {
         &self.0
-    }
-
-    /// The first of its segments that ends after `span` starts.
-    fn segment_near(&self, span: Span) -> Option<Span> {
-        let index = self
-            .0
-            .partition_point(|segment| segment.end() <= span.start);
-        self.0.get(index).copied()
-    }
-
-    /// Whether both are live somewhere.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let shared = |&span: &Span| self.segment_near(span)?.overlap(span);
-        other.0.iter().any(|span| shared(span).is_some())
-    }
-
-    /// Whether it is live wherever `other` is.
-    pub fn contains(&self, other: &Self) -> bool {
-        let shared = |span: Span| self.segment_near(span)?.overlap(span);
-        other.0.iter().all(|&span| shared(span) == Some(span))
     }
 }
 
@@ -63,24 +44,6 @@ pub struct Web {
     pub weighted_uses: u64,
 }
 
-/// Disjoint sets of instructions.
-struct Partition(Vec<usize>);
-
-impl Partition {
-    fn find(&mut self, mut item: usize) -> usize {
-        while self.0[item] != item {
-            self.0[item] = self.0[self.0[item]];
-            item = self.0[item];
-        }
-        item
-    }
-
-    fn unite(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.find(a), self.find(b));
-        self.0[a.max(b)] = a.min(b);
-    }
-}
-
 impl Function {
     /// The values that `register` holds while it is live, in the order of their addresses.
     pub fn webs(&self, register: Register) -> Vec<Web> {
@@ -92,7 +55,7 @@ impl Function {
         }
         let is_live = |&position: &usize| steps[position].1.live.contains(register);
 
-        let mut partition = Partition((0..steps.len()).collect());
+        let mut partition = Partition::new(steps.len());
         // For each definition, one instruction that it reaches.
         let mut defined: Vec<usize> = Some(0).filter(is_live).into_iter().collect();
         for (position, &(block, step)) in steps.iter().enumerate() {

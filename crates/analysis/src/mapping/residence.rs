@@ -6,6 +6,7 @@
 //! choice of the others only decides the cost.
 
 use super::{Route, Target, words};
+use crate::partition::Partition;
 use crate::{Accesses, Analysis, Function, Location};
 use brownout_isa::Flow;
 use brownout_units::Address;
@@ -58,26 +59,22 @@ impl Body {
     pub(super) fn of(function: &Function, analysis: &Analysis, sites: &FxHashSet<Address>) -> Self {
         let blocks = &function.blocks;
         // Gap 2n begins block n, and gap 2n + 1 ends it.
-        let mut joined: Vec<usize> = (0..2 * blocks.len()).collect();
+        let mut joined = Partition::new(2 * blocks.len());
         for (index, block) in blocks.iter().enumerate() {
             for next in &block.successors {
-                let (a, b) = (
-                    root(&mut joined, 2 * index + 1),
-                    root(&mut joined, 2 * next),
-                );
-                joined[a] = b;
+                joined.unite(2 * index + 1, 2 * next);
             }
         }
-        let (mut steps, mut is_home) = (Vec::new(), vec![false; joined.len()]);
-        is_home[root(&mut joined, 0)] = true;
+        let (mut steps, mut is_home) = (Vec::new(), vec![false; 2 * blocks.len()]);
+        is_home[joined.find(0)] = true;
         for (index, block) in blocks.iter().enumerate() {
             let loops =
                 std::iter::successors(block.innermost_loop, |&inner| function.loops[inner].parent);
-            let mut before = root(&mut joined, 2 * index);
+            let mut before = joined.find(2 * index);
             for step in &block.steps {
                 let is_last = step.address == block.last().address;
                 let after = if is_last {
-                    root(&mut joined, 2 * index + 1)
+                    joined.find(2 * index + 1)
                 } else {
                     is_home.len()
                 };
@@ -207,12 +204,4 @@ impl Body {
         }
         stale
     }
-}
-
-fn root(joined: &mut [usize], mut gap: usize) -> usize {
-    while joined[gap] != gap {
-        joined[gap] = joined[joined[gap]];
-        gap = joined[gap];
-    }
-    gap
 }

@@ -2,7 +2,7 @@
 //! prior art, fails each of the first five.
 
 use crate::EVERYTHING;
-use crate::program::Program;
+use crate::program::{Program, needs_status};
 use brownout_analysis::Need;
 use brownout_isa::{Register, RegisterSet};
 
@@ -34,8 +34,8 @@ fn arguments_are_live_before_a_call_whatever_the_convention() {
 fn carry_is_live_between_add_and_addc() {
     let program = Program::new("add #1, r13; .between: addc #0, r12; br #exit");
     assert_eq!(program.live(".between"), "r12 C");
-    assert!(program.analysis.status_live_at(program.at(".between")));
-    assert!(!program.analysis.status_live_at(program.at("start")));
+    assert!(needs_status(&program.analysis, program.at(".between")));
+    assert!(!needs_status(&program.analysis, program.at("start")));
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn waking_the_cpu_does_not_read_the_stacked_flags() {
     let program = with_handler("push r15; bic #0xf0, 2(sp); pop r15");
     assert_eq!(program.live(".main"), "");
     assert!(program.analysis.unresolved().is_empty());
-    assert!(!program.analysis.status_live_at(program.at(".main")));
+    assert!(!needs_status(&program.analysis, program.at(".main")));
 }
 
 #[test]
@@ -132,7 +132,7 @@ fn a_handler_can_read_the_stacked_flags() {
 #[test]
 fn a_handler_can_put_the_interrupted_code_to_sleep() {
     let program = with_handler("bis #0x10, 0(sp)");
-    assert!(program.analysis.status_live_at(program.at(".main")));
+    assert!(needs_status(&program.analysis, program.at(".main")));
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn status_is_live_from_eint_to_dint_even_across_calls() {
          f: ret",
     );
     let live = [".before", ".still_off", ".on", "f", ".off"]
-        .map(|label| program.analysis.status_live_at(program.at(label)));
+        .map(|label| needs_status(&program.analysis, program.at(label)));
     assert_eq!(live, [false, false, true, true, false]);
 }
 

@@ -96,10 +96,6 @@ fn an_interval_holds_what_one_caller_touches_before_the_next_checkpoint() {
         after(".first").at_risk().collect::<Vec<_>>(),
         words(&[".w", ".x"])
     );
-    assert_eq!(
-        (after(".first").hidden_writes, after(".third").hidden_writes),
-        (0, 1)
-    );
     assert_eq!(after(".second").writes, words(&[".z"]));
     assert_eq!(after(".second").at_risk().count(), 0);
 }

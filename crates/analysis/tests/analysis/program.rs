@@ -3,15 +3,19 @@
 use crate::assemble::{Labels, ORIGIN, assemble, with_symbols};
 use brownout_analysis::{Analysis, Assumptions, Function};
 use brownout_firmware::Firmware;
-use brownout_isa::{Core, Register};
+use brownout_isa::{Core, Register, RegisterSet};
 use brownout_units::{Address, Span};
 
 const SYSTEM_CALLS: Span = Span::new(Address(0x180), 0x40);
 const EXIT_CALL: Address = Address(0x181);
 
+/// Whether SR must be saved at `pc`: a flag is live, or GIE or a sleep bit can be set.
+pub fn needs_status(analysis: &Analysis, pc: Address) -> bool {
+    analysis.live_at(pc).intersects(RegisterSet::FLAGS) || analysis.control_bits_at(pc)
+}
+
 pub struct Program {
     pub firmware: Firmware,
-
     pub analysis: Analysis,
     labels: Labels,
 }

@@ -91,7 +91,7 @@ fn a_register_that_is_used_again_holds_separate_values() {
 }
 
 #[test]
-fn ranges_merge_overlap_and_contain_as_sets_of_addresses_do() {
+fn spans_that_touch_merge_into_one_segment() {
     let range = |bits: u32| -> LiveRange {
         (0..6)
             .rev()
@@ -104,10 +104,6 @@ fn ranges_merge_overlap_and_contain_as_sets_of_addresses_do() {
             range(a).segments().len() as u32,
             (a & !(a << 1)).count_ones()
         );
-        for b in 0..64 {
-            assert_eq!(range(a).overlaps(&range(b)), a & b != 0);
-            assert_eq!(range(a).contains(&range(b)), a & b == b);
-        }
     }
 }
 

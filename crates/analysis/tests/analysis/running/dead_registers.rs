@@ -1,6 +1,7 @@
 //! The independent check of liveness, and how near it comes to what a run needed.
 
 use super::recording::{Happening, Recording, Subject};
+use crate::program::needs_status;
 use brownout_analysis::TRACKED;
 use brownout_isa::{Instruction, Operand, Register, RegisterSet};
 use brownout_machine::AccessKind;
@@ -29,7 +30,7 @@ pub fn what_changes(
             cpu.set(register, garbage.rotate_left(register.index() as u32));
         }
         let mut status = cpu.status() ^ (garbage as u16 & dead.flag_bits());
-        if !subject.analysis().status_live_at(cpu.pc()) {
+        if !needs_status(subject.analysis(), cpu.pc()) {
             status &= brownout_isa::status::FLAGS;
         }
         cpu.set(Register::SR, status.into());
