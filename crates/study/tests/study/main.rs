@@ -12,3 +12,4 @@ mod running;
 mod sizing;
 mod strategies;
 mod tangled;
+mod verdicts;

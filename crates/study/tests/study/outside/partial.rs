@@ -1,8 +1,9 @@
 //! Faults that only some of an input's values lead to, where not every sequence can be tried.
 
-use super::{checked, world_with};
+use super::{checked, values, world_with};
 use crate::program::*;
 use brownout_isa::{Condition, DoubleOp, Instruction, Operand, Register, Width};
+use brownout_runtime::Registers;
 use brownout_sim::Options;
 use brownout_study::{CheckResult, CheckVerdict};
 use brownout_world::{InputConfig, Value};
@@ -146,4 +147,46 @@ fn a_value_that_delays_its_own_use_is_not_taken_as_tried() {
         when(program.checkpoint(), r(10), 700, count);
     });
     assert_ne!(result.verdict, CheckVerdict::Clean);
+}
+
+#[test]
+fn a_value_that_makes_a_later_interval_too_long_to_follow_leaves_no_clean_verdict() {
+    let mut program = Program::new(SRAM_STACK);
+    let sense = program.here();
+    program.label("sense").mov(n(0), r(12)).ret();
+    program.start().call(sense).mov(r(12), r(10)).checkpoint();
+    when(&mut program, r(10), 1, |it| {
+        it.repeat(r(8), 20, |it| _ = it.repeat(r(9), 50_000, |_| {}));
+        count(it);
+    });
+    let options = program.exit(n(0)).options("manual");
+    let world = world_with(&[("sense()", values(&[0.0, 1.0]))]);
+    assert_ne!(checked(&options, &world, 1).verdict, CheckVerdict::Clean);
+}
+
+#[test]
+fn a_leftover_that_a_checkpoint_holds_only_in_a_flag_or_a_slot_is_caught() {
+    for registers in [Registers::Live, Registers::Spill] {
+        for is_in_flag in [false, true] {
+            let mut program = Program::new(SRAM_STACK);
+            let sense = program.here();
+            program.label("sense").mov(n(0), r(12)).ret();
+            program.start().mov(n(1), r(10)).checkpoint().call(sense);
+            // No continuous run sees the 9, and FRAM is the same at the checkpoint either way.
+            when(&mut program, r(12), 1, |it| _ = it.mov(n(9), at(KEPT)));
+            when(&mut program, r(12), 0, |it| _ = it.mov(at(KEPT), r(10)));
+            program.mov(n(1), at(KEPT)).mov(n(0), r(12));
+            if is_in_flag {
+                program.op(DoubleOp::Cmp, n(9), r(10)).checkpoint();
+                program.op(DoubleOp::Addc, n(0), r(12)).exit(r(12));
+            } else {
+                program.checkpoint().exit(r(10));
+            }
+            let mut options = program.options("manual");
+            options.strategy.registers = registers;
+            let world = world_with(&[("sense()", values(&[0.0, 1.0]))]);
+            let verdict = checked(&options, &world, 1).verdict;
+            assert_eq!(verdict, CheckVerdict::Anomalies, "{registers:?}, {is_in_flag}");
+        }
+    }
 }
