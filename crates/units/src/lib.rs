@@ -9,6 +9,7 @@ mod cycles;
 mod interrupt;
 mod notation;
 mod quantity;
+mod share;
 mod time;
 
 pub use address::{Address, Span};
@@ -17,4 +18,5 @@ pub use cycles::Cycles;
 pub use interrupt::Interrupt;
 pub use notation::{QuantityError, deserialize_text};
 pub use quantity::{Amperes, Coulombs, Farads, Joules, Ohms, Volts, Watts};
+pub use share::{Share, ShareError};
 pub use time::Time;

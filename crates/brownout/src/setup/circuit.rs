@@ -4,6 +4,7 @@ use super::scenario::POWER;
 use crate::config::{Group, Key, Shape};
 use crate::{Config, Error, files};
 use brownout_sim::Circuit;
+use brownout_units::Share;
 use brownout_world::{CapacitorConfig, Harvest, Power, TraceConfig};
 
 const fn text(name: &'static str, placeholder: &'static str, help: &'static str) -> Key {
@@ -198,26 +199,4 @@ fn trace_config(config: &Config) -> Result<TraceConfig, Error> {
         offset: config.optional(&OFFSET)?,
         repeat: Some(!config.is_on(&ONCE)?),
     })
-}
-
-/// `0.8` or `80%`.
-struct Share(f64);
-
-impl std::str::FromStr for Share {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (number, whole) = text
-            .strip_suffix('%')
-            .map_or((text, 1.0), |number| (number, 100.0));
-        let share = number
-            .trim()
-            .parse::<f64>()
-            .ok()
-            .map(|number| number / whole);
-        let share = share.filter(|&share| share > 0.0 && share <= 1.0);
-        share.map(Self).ok_or_else(|| {
-            format!("{text:?} is not a share above 0 and at most 1, such as 0.8 or 80%")
-        })
-    }
 }
