@@ -70,6 +70,11 @@ impl Device {
             .flat_map(|peripheral| &peripheral.registers)
     }
 
+    /// The register that TI calls `name`.
+    pub fn register_named(&self, name: &str) -> Option<&Register> {
+        self.registers().find(|register| register.name == name)
+    }
+
     /// TI's name for the register that holds the byte at `address`.
     pub fn register_name(&self, address: Address) -> Option<&str> {
         let register = self

@@ -180,8 +180,8 @@ impl Fit {
             holds_the_stack: stack
                 .is_none_or(|top| device.has_memory_for(Span::new(top.offset(-2), 2))),
             is_a_real_part: !device.system_calls,
-            holds_its_watchdog: (device.registers())
-                .any(|register| register.name == "WDTCTL" && Some(register.address) == watchdog),
+            holds_its_watchdog: (device.register_named("WDTCTL"))
+                .is_some_and(|register| Some(register.address) == watchdog),
             registers_named: named.len(),
             stack_tops_ram: device
                 .regions

@@ -184,7 +184,8 @@ impl Firmware {
         path::resolve(self, path.trim())
     }
 
-    fn variable_holding(&self, address: Address) -> Option<&Variable> {
+    /// The variable that has the byte at `address`.
+    pub fn variable_holding(&self, address: Address) -> Option<&Variable> {
         containing(self.variables(), address, |variable| variable.span)
     }
 

@@ -22,6 +22,13 @@ impl Address {
         Self(self.0.wrapping_add_signed(bytes) % Self::SPACE)
     }
 
+    /// The first byte of the word that holds this one.
+    #[inline]
+    #[must_use]
+    pub const fn word_start(self) -> Self {
+        Self(self.0 & !1)
+    }
+
     /// The address as an index into an array of bytes.
     #[inline]
     pub const fn index(self) -> usize {
@@ -88,6 +95,14 @@ impl Span {
     pub fn overlap(self, other: Self) -> Option<Self> {
         let shared = Self::between(self.start.max(other.start), self.end().min(other.end()));
         (!shared.is_empty()).then_some(shared)
+    }
+
+    /// The least span that holds it, and begins and ends between words.
+    #[inline]
+    #[must_use]
+    pub const fn whole_words(self) -> Self {
+        let end = Address(self.end().0.saturating_add(1));
+        Self::between(self.start.word_start(), end.word_start())
     }
 
     /// Each of its bytes, from the lowest.
