@@ -39,7 +39,11 @@ fn charge(harvest: Harvest) {
     capacitor.advance(lap, Amperes(1e-4));
     let ledger = capacitor.ledger();
     assert!((0.0..=config.clamp.0).contains(&capacitor.voltage().0));
-    assert!((ledger.harvested + ledger.consumed + ledger.lost()).0.is_finite());
+    assert!(
+        (ledger.harvested + ledger.consumed + ledger.lost())
+            .0
+            .is_finite()
+    );
 }
 
 fn sample(file: &[u8], config: TraceConfig) {
