@@ -206,7 +206,48 @@ fn a_journal_is_reused_up_to_where_it_was_cut_and_only_for_the_same_runs() {
     let changed = journal.replacen(r#""correct":1"#, r#""anomaly":1"#, 1);
     std::fs::write(scratch.path("j"), changed).unwrap();
     assert_eq!(table("").json()["rows"][0]["anomalies"], 1);
+    assert_eq!(table("--jobs 1").json()["rows"][0]["anomalies"], 1);
     assert_eq!(table("--off-time 1s").json()["rows"][0]["anomalies"], 0);
+}
+
+#[test]
+fn a_journal_serves_no_run_after_anything_that_it_depends_on_has_changed() {
+    let scratch = Scratch::new()
+        .with_copy("a.elf", "programs/elf/adc-log.elf")
+        .with_copy("part.toml", "configs/devices/fr5969.toml")
+        .with_copy("mine.toml", "configs/strategies/manual.toml")
+        .with("sun.csv", "time (s),power (uW)\n0,700\n1,700\n")
+        .with("light.csv", "time (s),volts (V)\n0,1.5\n1,1.5\n")
+        .with("a.toml", "seed = 5\ninputs.'adc.3'.csv = 'light.csv'");
+    let is_run_anew = || {
+        let before = std::fs::read(scratch.path("j")).unwrap_or_default();
+        let files = "a.elf --config a.toml --device part.toml --strategy mine.toml";
+        let line = format!("compare {files} --power trace:sun.csv --runs 1 --journal j");
+        scratch.brownout(&line).exits(0);
+        scratch.read("j").len() > before.len()
+    };
+    assert!(is_run_anew());
+    let build = format!("\"{}", brownout::embedded::BUILD);
+    for (file, old, new) in [
+        ("a.elf", "clang", "CLANG"),
+        ("part.toml", "name = \"fr5969", "name = \"fr5968"),
+        ("mine.toml", "\"hook\"", "\"in-use\""),
+        ("sun.csv", "700", "800"),
+        ("light.csv", "1.5", "1.6"),
+        ("a.toml", "5", "6"),
+        ("j", &build, "\"0.0.1"),
+    ] {
+        assert!(!is_run_anew(), "before {file} changes");
+        // Latin-1 keeps every byte. `cp -p` and `rsync -t` keep the time, too.
+        let path = scratch.path(file);
+        let written = path.metadata().unwrap().modified().unwrap();
+        let text = String::from_iter(std::fs::read(&path).unwrap().into_iter().map(char::from));
+        let bytes = Vec::from_iter(text.replace(old, new).chars().map(|it| it as u8));
+        std::fs::write(&path, bytes).unwrap();
+        let changed = std::fs::File::options().append(true).open(path).unwrap();
+        changed.set_modified(written).unwrap();
+        assert!(is_run_anew(), "after {file} has changed");
+    }
 }
 
 #[test]
@@ -232,28 +273,36 @@ fn a_killed_comparison_goes_on_from_the_cache() {
     child.kill().unwrap();
     // On a busy machine it can finish before the kill, and then it leaves nothing.
     assert_eq!(journals().is_empty(), child.wait().unwrap().success());
+    let left = journals();
+    Finished::of(start().args(["--jobs", "0"])).is_refused(&["--jobs"]);
+    assert!(
+        left.iter().all(has_a_batch),
+        "a slip must not cost the runs"
+    );
     let resumed = Finished::of(&mut start()).exits(0);
     assert!(journals().is_empty());
     assert_eq!(resumed.stdout, Finished::of(&mut start()).stdout);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
-fn batches_run_elsewhere_merge_to_the_same_table() {
-    let options =
-        json!({ "strategy": ["manual", "ratchet"], "power": "random:300..900", "runs": 12 });
-    let config = brownout::Config::from_json(&options).unwrap();
-    let firmware = [crate::invocation::root().join(SMALL)];
-    let plan = || brownout::Comparison::plan(&firmware, &config).unwrap();
-    let (here, there) = (plan(), plan());
-    let mut records: Vec<_> = (0..here.batches()).rev().map(|at| there.run(at)).collect();
-    records.reverse();
-    let local = brownout::compare(&firmware, &config).unwrap();
-    assert_eq!(here.merge(&records).unwrap().to_json(), local.to_json());
+fn a_table_that_cannot_be_written_does_not_cost_its_runs() {
+    let scratch = Scratch::new();
+    let finish = |more: &str| {
+        let line = format!("compare {SMALL} {SUPPLY} --strategy manual --runs 7 -v {more}");
+        Finished::of(command(&line).env("XDG_CACHE_HOME", scratch.path("")))
+    };
+    let full = finish("-o /dev/full").exits(2).stderr;
+    assert!(full.contains("7 runs to make, and 0 from"), "{full}");
+    let again = finish("").exits(0).stderr;
+    assert!(again.contains("0 runs to make, and 7 from"), "{again}");
 }
 
 #[test]
 fn bad_tables_are_refused() {
-    let scratch = with_firmware("a.elf").with("notes", "mine");
+    let scratch = with_firmware("a.elf")
+        .with("notes", "mine")
+        .with("later", "brownout compare journal, format 12\n");
     for (options, phrase) in [
         ("--runs 0", "at least 1 run"),
         ("--runs 1e12", "at most"),
@@ -264,6 +313,7 @@ fn bad_tables_are_refused() {
         ("--sweep period=soon", "soon"),
         ("--strategy manual --period 5", "none of the strategies"),
         ("--journal notes", "no journal"),
+        ("--journal later", "it has format 12"),
         ("--watch absent", "absent"),
     ] {
         let refusal = scratch.brownout(&format!("compare a.elf {options}"));

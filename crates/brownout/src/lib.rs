@@ -26,10 +26,10 @@ mod suggest;
 mod threads;
 
 #[doc(hidden)]
-pub use cli::command_line;
+pub use cli::{command_line, embedded};
 pub use commands::analyze::analyze;
 pub use commands::check::check;
-pub use commands::compare::{Comparison, compare};
+pub use commands::compare::compare;
 pub use commands::instrument::instrument;
 pub use commands::run::run;
 pub use commands::size::size;

@@ -36,6 +36,9 @@ pub(crate) trait Answer: Send + Sync {
     fn elf(&self) -> Option<Vec<u8>> {
         None
     }
+
+    /// Drops what was kept in case the result never reached the user.
+    fn delivered(&self) {}
 }
 
 /// The answer of most commands: a result that is its own JSON, with its other formats.
@@ -107,6 +110,11 @@ impl Report {
 
     pub(crate) fn new(answer: impl Answer + 'static) -> Self {
         Self(Box::new(answer))
+    }
+
+    /// The user has it now.
+    pub(crate) fn delivered(&self) {
+        self.0.delivered();
     }
 
     /// Whether something is wrong.

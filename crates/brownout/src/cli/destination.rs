@@ -82,6 +82,10 @@ impl Destination {
         Ok(Self { file, format })
     }
 
+    pub(super) fn is_file(&self) -> bool {
+        self.file.is_some()
+    }
+
     /// Where text that streams out ahead of the report can go without spoiling it.
     pub(super) fn aside(&self) -> Box<dyn Write> {
         if self.file.is_none() && self.format != Format::Text {

@@ -1,6 +1,7 @@
 //! The command line: a thin layer that makes a [`Config`] and prints a [`Report`](crate::Report).
 
 pub(crate) mod destination;
+pub mod embedded;
 pub(crate) mod parser;
 
 use crate::commands::{self, Command};
@@ -41,6 +42,7 @@ fn execute(command: &Command, matches: &clap::ArgMatches) -> Result<Status, Erro
     let destination = Destination::choose(command, &config, parser::config_file(matches))?;
     let report = (command.execute)(&config, &mut destination.aside())?;
     destination.write(&report)?;
+    report.delivered();
     Ok(report.status())
 }
 

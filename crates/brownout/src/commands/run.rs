@@ -12,7 +12,7 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-const TRACE: Key = Key::switch(
+pub(crate) const TRACE: Key = Key::switch(
     "trace",
     "Print each instruction with its cycle, the registers that it changed and its memory accesses",
 );

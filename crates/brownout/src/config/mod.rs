@@ -6,11 +6,13 @@
 mod echo;
 mod key;
 mod load;
+mod portable;
 mod read;
 mod schema;
 mod vary;
 
 pub(crate) use key::{Group, Key, Shape, Spelling, keys};
+pub(crate) use portable::{Noted, Portable};
 pub(crate) use schema::schema;
 
 use serde_json::Value;
@@ -26,6 +28,7 @@ pub struct Config {
     entries: BTreeMap<&'static str, Entry>,
     /// The file that it was loaded from.
     path: Option<PathBuf>,
+    whereabouts: portable::Whereabouts,
 }
 
 #[derive(Clone, Debug)]
@@ -48,10 +51,12 @@ enum Origin {
 impl Config {
     /// Sets an option as the command line does, in place of what a file said.
     pub(crate) fn set(&mut self, key: &Key, value: impl Into<Value>) {
-        let entry = Entry {
-            value: value.into(),
-            origin: Origin::CommandLine,
+        // An error cannot name the flag of a table, which has none.
+        let origin = match key.shape {
+            Shape::Table => Origin::Program,
+            _ => Origin::CommandLine,
         };
-        self.entries.insert(key.name, entry);
+        let value = value.into();
+        self.entries.insert(key.name, Entry { value, origin });
     }
 }

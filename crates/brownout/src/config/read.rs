@@ -105,10 +105,11 @@ impl Config {
     /// The file that `path` means, when it is in the value of `key`.
     pub(crate) fn locate(&self, key: &Key, path: impl AsRef<Path>) -> PathBuf {
         let origin = self.entries.get(key.name).map(|entry| &entry.origin);
-        match (origin, self.path.as_deref().and_then(Path::parent)) {
+        let path = match (origin, self.path.as_deref().and_then(Path::parent)) {
             (Some(Origin::Toml { .. }), Some(folder)) => folder.join(path),
             _ => path.as_ref().to_owned(),
-        }
+        };
+        self.whereabouts.of(path)
     }
 
     /// The file that an option names.

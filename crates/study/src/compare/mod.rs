@@ -24,8 +24,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 const BATCHES_PER_CELL: u64 = 10;
 const LONGEST_BATCH: u64 = 100;
 
-/// A cell's bench is dropped once this many more are made, as the rest of its runs may be made elsewhere.
-const KEPT_BENCHES: usize = 64;
+/// A cell's bench is dropped once this many more for each core are made, as the rest of its runs may be made elsewhere.
+const KEPT_BENCHES: usize = 8;
 
 /// One firmware under one strategy on one supply.
 pub struct Cell {
@@ -55,6 +55,7 @@ pub struct Experiment {
     cells: Vec<(Cell, Mutex<Progress>)>,
     /// The cells whose benches were made last, oldest first.
     recent: Mutex<VecDeque<usize>>,
+    room: usize,
 }
 
 /// A cell's bench holds an analysis of its firmware, so it is kept only while the cell has runs to make.
@@ -94,6 +95,7 @@ impl Experiment {
                 .map(|cell| (cell, Mutex::default()))
                 .collect(),
             recent: Mutex::default(),
+            room: KEPT_BENCHES * std::thread::available_parallelism().map_or(1, usize::from),
         })
     }
 
@@ -127,7 +129,7 @@ impl Experiment {
         if !recent.contains(&cell) {
             recent.push_back(cell);
         }
-        let is_full = recent.len() > KEPT_BENCHES;
+        let is_full = recent.len() > self.room;
         if let Some(oldest) = recent.pop_front_if(|_| is_full) {
             drop(recent);
             lock(&self.cells[oldest].1).bench = None;

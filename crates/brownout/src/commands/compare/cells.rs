@@ -1,15 +1,16 @@
 //! From the options to the cells of the table.
 
 use super::sweep::{self, Point};
-use super::{ENERGY, FIRMWARE, POWER, REGISTERS, RUN_GROUPS, RUNS, STRATEGY};
+use super::{ENERGY, FIRMWARE, POWER, REGISTERS, RUN_GROUPS, RUNS, STRATEGY, digest};
 use crate::config::Key;
 use crate::setup::strategy::TUNING;
 use crate::setup::{self, Setup, Target, scenario};
 use crate::{Config, Error};
+use brownout_report::json::Compared;
 use brownout_study::compare::{Cell, Label, length_of};
-use brownout_units::{Count, Cycles};
+use brownout_units::{Count, Cycles, Interrupt};
 use serde_json::{Map, Value, json};
-use sha2::{Digest, Sha256};
+use std::collections::hash_map::{Entry, HashMap};
 
 const MAX_CELLS: usize = 20_000;
 const MAX_RUNS: u64 = 100_000_000;
@@ -23,8 +24,7 @@ pub(super) struct Cells {
     pub cells: Vec<Cell>,
     /// For each, a digest of all that its runs depend on.
     pub digests: Vec<String>,
-    /// The path, hash and device of each firmware.
-    pub firmware: Vec<Value>,
+    pub firmware: Vec<Compared>,
     /// Each strategy's choices, by name.
     pub strategies: Map<String, Value>,
 }
@@ -117,17 +117,22 @@ pub(super) fn with_defaults(config: &Config) -> Result<Config, Error> {
 impl Cells {
     pub(super) fn of(config: &Config) -> Result<Self, Error> {
         let mut supplied = Vec::new();
+        let mut digests: HashMap<_, String> = HashMap::new();
         for Point { config, values } in sweep::points(config)? {
             for config in each(&config, &POWER)? {
-                let files = scenario::files(&config)?.into_iter().map(|path| {
-                    let state = path
-                        .metadata()
-                        .map(|file| (file.len(), file.modified().ok()));
-                    format!("{:?}", state.ok())
-                });
-                let files: String = files.collect();
+                let scenario = scenario::scenario(&config)?;
+                let mut files = String::new();
+                for path in scenario::files(&config)? {
+                    files += match digests.entry(path) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => {
+                            let digest = digest::of_file(new.key())?;
+                            new.insert(digest)
+                        }
+                    };
+                }
                 supplied.push((
-                    scenario::scenario(&config)?,
+                    scenario,
                     files,
                     Point {
                         config,
@@ -177,16 +182,18 @@ impl Cells {
 
     fn describe(&mut self, Setup { options, subject }: &Setup, files: &str) {
         let all = json!([
-            env!("CARGO_PKG_VERSION"),
             subject.hash,
             subject.strategy,
             subject.config,
             format!("{:?}", options.device),
             files
         ]);
-        self.digests.push(digest(&all.to_string()));
-        let firmware =
-            json!({ "path": subject.firmware, "hash": subject.hash, "device": subject.device });
+        self.digests.push(digest::of_text(&all.to_string()));
+        let firmware = Compared {
+            path: subject.firmware.clone(),
+            hash: subject.hash.clone(),
+            device: subject.device.clone(),
+        };
         if !self.firmware.iter().rev().any(|known| *known == firmware) {
             self.firmware.push(firmware);
         }
@@ -196,6 +203,7 @@ impl Cells {
     }
 
     fn add(&mut self, mut cell: Cell) -> Result<(), Error> {
+        Interrupt::poll();
         // One copy of a firmware, with its debug information, serves all its cells.
         if let Some(last) = self
             .cells
@@ -221,13 +229,6 @@ impl Cells {
             )),
         }
     }
-}
-
-pub(super) fn digest(text: &str) -> String {
-    Sha256::digest(text)[..16]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
 }
 
 fn runs(config: &Config) -> Result<u64, Error> {

@@ -1,6 +1,7 @@
 //! The finished batches of a comparison, kept on disk so that it can go on after an interruption.
 //!
-//! Each is one line of JSON, appended in one write. A line that a kill has cut is passed over.
+//! The first line names the format. Each other is `[key, record]` in JSON, appended in one write.
+//! A line that a kill has cut is passed over.
 
 use crate::{Error, files};
 use brownout_study::compare::Record;
@@ -10,47 +11,53 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-const HEADING: &str = "brownout compare journal";
+const HEADING: &str = "brownout compare journal, format ";
+const FORMAT: &str = "1";
+
+/// Records, by the keys of their batches.
+pub(super) type Finished = HashMap<String, Record>;
 
 pub(super) struct Journal {
     path: PathBuf,
     /// Absent once writing has failed.
     file: Mutex<Option<File>>,
-    finished: HashMap<String, Record>,
+    is_in_cache: bool,
 }
 
 impl Journal {
-    /// The place for the journal of the comparison with this digest, in the user's cache.
-    pub(super) fn default_path(digest: &str) -> Option<PathBuf> {
+    /// The journal that the user has asked for, with what it holds.
+    pub(super) fn named(path: &Path) -> Result<(Self, Finished), Error> {
+        Self::open(path, false).map_err(|problem| {
+            Error::in_file(path, format!("cannot keep the journal there: {problem}"))
+        })
+    }
+
+    /// That of the comparison with this digest, if the user has a cache.
+    pub(super) fn in_cache(digest: &str) -> Option<(Self, Finished)> {
         let cache = std::env::var_os("XDG_CACHE_HOME")
             .filter(|path| !path.is_empty())
             .map(PathBuf::from);
         let folder = cache
             .or_else(|| Some(std::env::home_dir()?.join(".cache")))?
             .join("brownout");
-        fs::create_dir_all(&folder).ok()?;
-        Some(folder.join(format!("compare-{digest}.jsonl")))
+        let path = folder.join(format!("compare-{digest}.jsonl"));
+        let opened = fs::create_dir_all(&folder).and_then(|()| Self::open(&path, true));
+        opened.inspect_err(|problem| warn(&folder, problem)).ok()
     }
 
-    pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let open = || {
-            let is_new = !fs::metadata(path).is_ok_and(|file| file.len() > 0);
-            let finished = if is_new { HashMap::new() } else { read(path)? };
-            let mut file = File::options().append(true).create(true).open(path)?;
-            file.write_all(if is_new { HEADING } else { "" }.as_bytes())?;
-            io::Result::Ok(Self {
-                path: path.to_owned(),
-                file: Mutex::new(Some(file)),
-                finished,
-            })
+    fn open(path: &Path, is_in_cache: bool) -> io::Result<(Self, Finished)> {
+        let is_new = fs::metadata(path).map_or(true, |file| file.is_file() && file.len() == 0);
+        let finished = if is_new { HashMap::new() } else { read(path)? };
+        let mut file = File::options().append(true).create(true).open(path)?;
+        if is_new {
+            file.write_all([HEADING, FORMAT].concat().as_bytes())?;
+        }
+        let journal = Self {
+            path: path.to_owned(),
+            file: Mutex::new(Some(file)),
+            is_in_cache,
         };
-        open().map_err(|problem| {
-            Error::in_file(path, format!("cannot keep the journal there: {problem}"))
-        })
-    }
-
-    pub(super) fn finished(&self, key: &str) -> Option<Record> {
-        self.finished.get(key).cloned()
+        Ok((journal, finished))
     }
 
     pub(super) fn add(&self, key: &str, record: &Record) {
@@ -58,28 +65,43 @@ impl Journal {
         let line = format!("\n{}", serde_json::json!([key, record]));
         let mut file = self.file.lock().expect("nothing panics with the lock");
         if let Some(Err(problem)) = file.as_mut().map(|file| file.write_all(line.as_bytes())) {
-            log::warn!(
-                "{}: {problem}; later runs are not kept",
-                self.path.display()
-            );
+            warn(&self.path, &problem);
             *file = None;
         }
     }
 
-    pub(super) fn remove(self) {
-        drop(self.file);
-        // The same comparison, run twice at once, may have removed it.
-        fs::remove_file(self.path).ok();
+    /// The user has the table, so only a journal that the user has named is still of use.
+    pub(super) fn retire(&self) {
+        *self.file.lock().expect("nothing panics with the lock") = None;
+        if self.is_in_cache {
+            // The same comparison, run twice at once, may have removed it.
+            fs::remove_file(&self.path).ok();
+        }
     }
 }
 
-fn read(path: &Path) -> io::Result<HashMap<String, Record>> {
-    let mut reader = BufReader::new(files::open(path)?);
-    if !reader.fill_buf()?.starts_with(HEADING.as_bytes()) {
-        return Err(io::Error::other(
-            "the file is there already, and is no journal",
-        ));
+fn warn(path: &Path, problem: &io::Error) {
+    log::warn!(
+        "{}: {problem}; runs from here on are lost if this is interrupted, unless --journal names another file",
+        path.display()
+    );
+}
+
+fn check_heading(start: &[u8]) -> Result<(), String> {
+    let rest = start.strip_prefix(HEADING.as_bytes());
+    let rest = rest.ok_or("the file is there already, and is no journal")?;
+    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit());
+    match String::from_iter(digits.map(|&digit| char::from(digit))) {
+        format if format == FORMAT => Ok(()),
+        format => Err(format!(
+            "it has format {format}, and this version of brownout knows only format {FORMAT}"
+        )),
     }
+}
+
+fn read(path: &Path) -> io::Result<Finished> {
+    let mut reader = BufReader::new(files::open(path)?);
+    check_heading(reader.fill_buf()?).map_err(io::Error::other)?;
     let mut finished = HashMap::new();
     for line in reader.split(b'\n') {
         finished.extend(serde_json::from_slice::<(String, Record)>(&line?).ok());

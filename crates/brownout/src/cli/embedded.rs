@@ -1,0 +1,147 @@
+//! The commands as functions with keyword arguments, for the Python package. This is no stable API.
+
+use super::destination::{Destination, FORMAT, VERBOSE};
+use crate::commands::{self, Command, run};
+use crate::config::{Key, Shape};
+use crate::threads::JOBS;
+use crate::{Config, Error, Report, suggest};
+use serde_json::{Map, Value};
+use std::path::Path;
+
+pub use crate::commands::compare::{BUILD, Comparison, Shipment, Underway};
+pub use brownout_report::printable;
+pub use brownout_units::Interrupt;
+
+/// The options that only print as the work goes on.
+const PRINTING: [&Key; 2] = [&run::TRACE, &VERBOSE];
+
+/// A command with its options.
+pub struct Call {
+    command: &'static Command,
+    config: Config,
+    destination: Destination,
+}
+
+/// An option, as a keyword argument.
+pub struct Keyword {
+    /// The key, with underscores for hyphens.
+    pub name: String,
+    /// `switch`, `count`, `text`, `list` or `table`.
+    pub shape: &'static str,
+    /// What `--help` says.
+    pub help: String,
+}
+
+fn command(name: &str) -> Result<&'static Command, Error> {
+    let found = commands::with_firmware().find(|command| command.name == name);
+    found.ok_or_else(|| Error::new(format!("there is no command `{name}`")))
+}
+
+fn spelling(key: &Key) -> String {
+    key.name.replace('-', "_")
+}
+
+fn only_prints(key: &Key) -> bool {
+    PRINTING.iter().any(|other| other.name == key.name)
+}
+
+/// The keyword arguments that a command takes.
+pub fn keywords(command_name: &str) -> Result<Vec<Keyword>, Error> {
+    let keys = command(command_name)?.keys();
+    let keyword = |key: &Key| Keyword {
+        name: spelling(key),
+        shape: match key.shape {
+            Shape::Switch => "switch",
+            Shape::Count => "count",
+            Shape::Text => "text",
+            Shape::List => "list",
+            Shape::Table => "table",
+        },
+        help: key.described(),
+    };
+    Ok(keys.filter(|key| !only_prints(key)).map(keyword).collect())
+}
+
+/// The key that a keyword stands for, if it can have an effect.
+fn key(command: &Command, keyword: &str) -> Result<&'static Key, Error> {
+    let wanted = keyword.replace('-', "_");
+    let find = |command: &Command| command.keys().find(|key| spelling(key) == wanted);
+    let advice = match find(command) {
+        Some(key) if !only_prints(key) => return Ok(key),
+        Some(key) => format!("use `brownout {} {}`", command.name, key.flag()),
+        None => match commands::with_firmware().find(|other| find(other).is_some()) {
+            Some(other) => format!("it is an option of `{}`", other.name),
+            None => {
+                let known = keywords(command.name)?;
+                let known: Vec<_> = known.iter().map(|keyword| &*keyword.name).collect();
+                suggest::nearest(&wanted, &known)
+                    .unwrap_or_else(|| format!("help(brownout.{}) lists them", command.name))
+            }
+        },
+    };
+    Err(Error::new(format!(
+        "{}() has no option `{}`; {advice}",
+        command.name,
+        keyword.escape_debug()
+    )))
+}
+
+impl Call {
+    /// Takes the options of `config_file`, and over them each of `keywords` that is not null.
+    pub fn new(
+        command_name: &str,
+        config_file: Option<&Path>,
+        keywords: Map<String, Value>,
+    ) -> Result<Self, Error> {
+        let command = command(command_name)?;
+        let mut config = config_file.map_or_else(|| Ok(Config::default()), Config::load)?;
+        for (keyword, value) in keywords {
+            let key = key(command, &keyword)?;
+            if !value.is_null() {
+                config.set(key, value);
+            }
+        }
+        let destination = Destination::choose(command, &config, config_file)?;
+        if !destination.is_file() && config.was_typed(&FORMAT) {
+            return Err(Error::new(
+                "`format` is that of a file; name one with `output`",
+            ));
+        }
+        Ok(Self {
+            command,
+            config,
+            destination,
+        })
+    }
+
+    /// Does the work, to the JSON result.
+    pub fn execute(&self) -> Result<Value, Error> {
+        let report = (self.command.execute)(&self.config, &mut std::io::stderr())?;
+        self.deliver(&report)
+    }
+
+    /// Begins a `compare` whose batches the caller has run elsewhere.
+    pub fn share_out(&self) -> Result<Underway, Error> {
+        if self.config.was_typed(&JOBS) {
+            return Err(Error::new(
+                "`jobs` has no effect with a client, whose workers have their own threads",
+            ));
+        }
+        Underway::resume(&self.config)
+    }
+
+    /// Ends it, to the JSON result.
+    pub fn finish(&self, underway: &Underway) -> Result<Value, Error> {
+        self.deliver(&underway.finish()?)
+    }
+
+    fn deliver(&self, report: &Report) -> Result<Value, Error> {
+        if self.destination.is_file() {
+            self.destination.write(report)?;
+        }
+        let result = report.to_json();
+        Interrupt::poll();
+        report.delivered();
+        Ok(result)
+    }
+}

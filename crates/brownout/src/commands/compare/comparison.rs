@@ -1,0 +1,78 @@
+//! A comparison as batches of runs, which any thread or machine can make, and the table of their records.
+
+use super::cells::{self, Cells};
+use super::{OWN_GROUP, RUN_GROUPS, digest};
+use crate::config::Noted;
+use crate::{Config, Error, setup};
+use brownout_report::json::TableHeading;
+use brownout_study::Standing;
+use brownout_study::compare::{Batch, CompareResult, Experiment, Record};
+use std::sync::Arc;
+
+/// The version, and in a build from the workspace a digest of the sources.
+pub const BUILD: &str = env!("BROWNOUT_BUILD");
+
+/// The batches of one table. The same options and files give the same batches anywhere.
+pub struct Comparison {
+    /// With the defaults filled in.
+    pub(super) config: Config,
+    pub(super) noted: Noted,
+    pub(super) batches: Vec<Batch>,
+    pub(super) heading: Arc<TableHeading>,
+    experiment: Experiment,
+    digests: Vec<String>,
+}
+
+impl Comparison {
+    /// Loads the files and checks the options.
+    pub(super) fn of(config: &Config) -> Result<Self, Error> {
+        let (config, noted) = config.noting();
+        let config = cells::with_defaults(&config)?;
+        let cells = Cells::of(&config)?;
+        cells.check_total(&config)?;
+        // Or runs on a file's old contents would be kept under the digest of its new ones.
+        noted.unchanged_files()?;
+        let effective = config.effective(&[&[&OWN_GROUP], RUN_GROUPS].concat())?;
+        let experiment = Experiment::new(cells.cells).map_err(setup::refuse)?;
+        Ok(Self {
+            config,
+            noted,
+            batches: experiment.batches(),
+            experiment,
+            digests: cells.digests,
+            heading: Arc::new(TableHeading {
+                firmware: cells.firmware,
+                strategies: cells.strategies,
+                config: effective,
+            }),
+        })
+    }
+
+    /// Runs the batch with this index.
+    pub fn run(&self, batch: usize) -> Record {
+        self.experiment.run(self.batches[batch])
+    }
+
+    /// Stands for all that the record of a batch depends on.
+    pub(super) fn key(&self, batch: usize) -> String {
+        let Batch { cell, first, runs } = self.batches[batch];
+        format!("{BUILD}:{}:{first}+{runs}", self.digests[cell])
+    }
+
+    /// The same, for the whole table.
+    pub(super) fn digest(&self) -> String {
+        let keys: String = (0..self.batches.len()).map(|at| self.key(at)).collect();
+        digest::of_text(&keys)
+    }
+
+    /// The table, from the record of each batch in order.
+    pub(super) fn merge(&self, records: Vec<Record>) -> Result<CompareResult, Error> {
+        let result = self.experiment.merge(records);
+        match result.skipped.first() {
+            Some(cell) if result.rows.is_empty() && result.standing() == Standing::Sound => {
+                Err(Error::in_file(&cell.label.firmware, &cell.reason))
+            }
+            _ => Ok(result),
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Short names for contents, by which finished runs are known again.
+
+use crate::{Error, files};
+use brownout_units::Interrupt;
+use sha2::{Digest, Sha256};
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+pub(super) fn of_text(text: &str) -> String {
+    spell(Sha256::new_with_prefix(text))
+}
+
+pub(super) fn of_file(path: &Path) -> Result<String, Error> {
+    let read = || {
+        let (mut reader, mut hasher) = (BufReader::new(files::open(path)?), Sha256::new());
+        while !reader.fill_buf()?.is_empty() {
+            Interrupt::poll();
+            hasher.update(reader.buffer());
+            reader.consume(reader.buffer().len());
+        }
+        io::Result::Ok(spell(hasher))
+    };
+    read().map_err(|problem| Error::in_file(path, problem))
+}
+
+fn spell(hasher: Sha256) -> String {
+    let bytes = hasher.finalize().into_iter().take(16);
+    bytes.map(|byte| format!("{byte:02x}")).collect()
+}

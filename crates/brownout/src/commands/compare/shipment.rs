@@ -1,0 +1,60 @@
+//! A comparison, packed for a machine that has none of its files.
+
+use super::comparison::Comparison;
+use crate::Error;
+use crate::config::Portable;
+use serde::{Deserialize, Serialize};
+use std::{fs, io};
+
+/// All that the batches of a comparison depend on, but for brownout itself.
+pub struct Shipment {
+    /// The options, and the names of the files.
+    pub manifest: String,
+    /// The contents of the files.
+    pub files: Vec<Vec<u8>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Manifest {
+    config: Portable,
+    names: Vec<String>,
+    digest: String,
+}
+
+impl Shipment {
+    pub(super) fn of(comparison: &Comparison) -> Result<Self, Error> {
+        let paths = comparison.noted.unchanged_files()?;
+        let read = |path| fs::read(path).map_err(|problem| Error::in_file(path, problem));
+        let manifest = Manifest {
+            config: comparison.config.to_portable(),
+            names: paths.iter().map(|it| it.display().to_string()).collect(),
+            digest: comparison.digest(),
+        };
+        Ok(Self {
+            manifest: serde_json::json!(manifest).to_string(),
+            files: paths.iter().map(read).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The sender's comparison, made again from the copies of its files.
+    pub fn unpack(manifest: &str, files: &[impl AsRef<[u8]>]) -> Result<Comparison, Error> {
+        let manifest: Manifest = serde_json::from_str(manifest).map_err(Error::new)?;
+        let copy = || {
+            let folder = tempfile::tempdir()?;
+            for (index, bytes) in files.iter().enumerate() {
+                fs::write(folder.path().join(index.to_string()), bytes)?;
+            }
+            io::Result::Ok(folder)
+        };
+        let folder =
+            copy().map_err(|problem| Error::new(format!("cannot copy the files: {problem}")))?;
+        let config = manifest.config.with_copies(folder.path(), manifest.names);
+        let comparison = Comparison::of(&config)?;
+        match comparison.digest() == manifest.digest {
+            true => Ok(comparison),
+            false => Err(Error::new(
+                "the runs would differ from the sender's, who has another build of brownout or has changed a file",
+            )),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+"""The keyword arguments of each function, as types. A test holds them to the keys of the config."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, SupportsFloat, TypeAlias, TypedDict
+
+File: TypeAlias = str | os.PathLike[str]
+
+# One for each shape that a key can have. None leaves an option as it is.
+Switch: TypeAlias = bool | None
+Count: TypeAlias = SupportsFloat | str | None
+Text: TypeAlias = File | SupportsFloat | None
+List: TypeAlias = Text | Iterable[File | SupportsFloat]
+Table: TypeAlias = Mapping[str, Any] | Iterable[Mapping[str, Any]] | None
+
+
+class _Target(TypedDict, total=False):
+    device: Text
+    constant_sp: Switch
+    period: Count
+    reserve: Count
+    threshold: Text
+    spill: List
+    no_spill: List
+    sram_as_fram: Switch
+    to_fram: List
+    to_sram: List
+    checkpoint_function: List
+    restore_function: List
+    output: Text
+    format: Text
+
+
+class _OneStrategy(_Target, total=False):
+    strategy: Text
+    registers: Text
+
+
+class _World(TypedDict, total=False):
+    seed: Count
+    on_voltage: Text
+    off_voltage: Text
+    clamp_voltage: Text
+    initial_voltage: Text
+    leakage: Text
+    efficiency: Text
+    trace_unit: Text
+    trace_period: Text
+    trace_time_unit: Text
+    trace_column: Text
+    trace_load: Text
+    trace_resistance: Text
+    trace_panel_cm2: Text
+    trace_panel_efficiency: Text
+    trace_offset: Text
+    trace_once: Switch
+    uart_input: Text
+    reading: List
+    inputs: Table
+    outputs: Table
+    until: List
+    until_output: List
+    until_edge: List
+    until_value: List
+    max_cycles: Count
+    watch: List
+
+
+class _SizedWorld(_World, total=False):
+    off_time: Text
+    checkpoint_at: List
+    capacitor: Text
+    energy: Switch
+
+
+class Run(_OneStrategy, _SizedWorld, total=False):
+    power: Text
+    log: List
+    vcd: Text
+    fail: Table
+
+
+class Check(_OneStrategy, _SizedWorld, total=False):
+    power: Text
+    depth: Count
+    budget: Count
+    baseline: Text
+    save_baseline: Text
+    jobs: Count
+
+
+class Compare(_Target, _SizedWorld, total=False):
+    strategy: List
+    registers: List
+    power: List
+    runs: Count
+    sweep: List | Mapping[str, Any]
+    jobs: Count
+    journal: Text
+
+
+class Analyze(_OneStrategy, total=False):
+    function: List
+    disassemble: Switch
+
+
+class Size(_OneStrategy, _World, total=False):
+    power: Text
+    min_capacitor: Text
+    max_capacitor: Text
+    jobs: Count

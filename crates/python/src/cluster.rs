@@ -1,0 +1,95 @@
+//! The two ends of a comparison that a cluster runs.
+
+use crate::{logging, patiently, prepare, refuse};
+use brownout::embedded::{Call, Comparison, Interrupt, Shipment, Underway};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+/// The client's end, which keeps the journal.
+#[pyclass(frozen, module = "brownout._native")]
+pub(crate) struct Collector {
+    call: Call,
+    underway: Underway,
+}
+
+#[pymethods]
+impl Collector {
+    #[new]
+    fn new(py: Python, config: Option<PathBuf>, keywords: &str) -> PyResult<Self> {
+        logging::forward(py)?;
+        patiently(py, || {
+            let call = prepare("compare", config, keywords)?;
+            let underway = call.share_out().map_err(refuse)?;
+            Ok(Self { call, underway })
+        })
+    }
+
+    fn missing(&self) -> Vec<usize> {
+        self.underway.missing()
+    }
+
+    /// The arguments of a `Runner`.
+    fn shipment(&self, py: Python) -> PyResult<(String, Vec<Vec<u8>>)> {
+        let shipment = patiently(py, || self.underway.shipment().map_err(refuse))?;
+        Ok((shipment.manifest, shipment.files))
+    }
+
+    /// Takes what `Runner.run` has returned.
+    fn add(&self, py: Python, records: &str) -> PyResult<()> {
+        patiently(py, || {
+            for (batch, record) in serde_json::from_str::<Vec<_>>(records).map_err(refuse)? {
+                self.underway.add(batch, record);
+            }
+            Ok(())
+        })
+    }
+
+    fn finish(&self, py: Python) -> PyResult<String> {
+        patiently(py, || {
+            let result = self.call.finish(&self.underway);
+            Ok(result.map_err(refuse)?.to_string())
+        })
+    }
+}
+
+/// A worker's end, which all its threads share.
+#[pyclass(frozen, module = "brownout._native")]
+pub(crate) struct Runner {
+    manifest: String,
+    files: Vec<PyBackedBytes>,
+    /// Made by the first task, since that can take too long for a worker's event loop.
+    comparison: OnceLock<Result<Comparison, brownout::Error>>,
+    interrupt: Interrupt,
+}
+
+#[pymethods]
+impl Runner {
+    #[new]
+    fn new(manifest: String, files: Vec<PyBackedBytes>) -> Self {
+        Self {
+            manifest,
+            files,
+            comparison: OnceLock::new(),
+            interrupt: Interrupt::default(),
+        }
+    }
+
+    /// The records of `batches`; `None` if it has been stopped.
+    fn run(&self, py: Python, batches: Vec<usize>) -> PyResult<Option<String>> {
+        let unpack = || Shipment::unpack(&self.manifest, &self.files);
+        let run = || {
+            let comparison = self.comparison.get_or_init(unpack).as_ref();
+            let comparison = comparison.map_err(refuse)?;
+            let records = batches.iter().map(|&at| (at, comparison.run(at)));
+            serde_json::to_string(&records.collect::<Vec<_>>()).map_err(refuse)
+        };
+        py.detach(|| self.interrupt.catch(run)).transpose()
+    }
+
+    /// Ends every `run`, now and later.
+    fn stop(&self) {
+        self.interrupt.raise();
+    }
+}
