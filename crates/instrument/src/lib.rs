@@ -18,7 +18,7 @@ mod trial;
 pub use error::InstrumentError;
 
 use brownout_firmware::{Firmware, Format};
-use brownout_isa::Width;
+use brownout_isa::{RESET_VECTOR, Width};
 use brownout_runtime::{OWN_PREFIX, Registers, Strategy, Variant, Volatile};
 use brownout_sim::{Options, Scenario, Setup, SetupError};
 use brownout_units::{Address, Span};
@@ -82,8 +82,28 @@ pub fn instrument(options: &Options, scenario: &Scenario) -> Result<Instrumented
 
 fn build(setup: &Setup, function: &str, trial: &Trial) -> Result<Instrumented, InstrumentError> {
     let (firmware, device) = (setup.firmware(), setup.device());
+    let needs = needs(setup, function, trial)?;
+    let size = Runtime::link(&needs, Address(0x200)).span().length;
+    let runtime = Runtime::link(
+        &needs,
+        placement::place(firmware, device, &trial.written, size)?,
+    );
+
+    let firmware = Firmware::load(&extend(firmware.file(), &runtime)?);
+    Ok(Instrumented {
+        firmware: firmware.map_err(|error| InstrumentError::Malformed(error.to_string()))?,
+        sites: needs.targets.iter().map(|target| target.direct.len()).sum(),
+        catches_entry: needs.targets.iter().any(|target| target.detour.is_some()),
+        outruns_analysis: !trial.follows_analysis,
+        faults: trial.faults,
+        code: runtime.text.span(),
+        data: runtime.storage.span,
+    })
+}
+
+fn needs(setup: &Setup, function: &str, trial: &Trial) -> Result<Needs, InstrumentError> {
+    let (firmware, device) = (setup.firmware(), setup.device());
     let plan = setup.plan().expect("the strategy has checkpoints");
-    let vector = device.vectors.end().offset(-2);
     let width = |hook| {
         if setup.analysis().returns_far(hook) {
             Width::Address
@@ -91,7 +111,7 @@ fn build(setup: &Setup, function: &str, trial: &Trial) -> Result<Instrumented, I
             Width::Word
         }
     };
-    let needs = Needs {
+    Ok(Needs {
         variant: Variant {
             interrupts: plan.variant().interrupts || !trial.follows_analysis,
             ..plan.variant()
@@ -105,23 +125,21 @@ fn build(setup: &Setup, function: &str, trial: &Trial) -> Result<Instrumented, I
         hook: plan.hook().map(|hook| (hook, width(hook))),
         start: Address(
             firmware
-                .word(vector)
+                .word(RESET_VECTOR)
                 .expect("a setup has a reset vector")
                 .into(),
         ),
-    };
-    let size = Runtime::link(&needs, Address(0x200)).span().length;
-    let runtime = Runtime::link(
-        &needs,
-        placement::place(firmware, device, &trial.written, size)?,
-    );
+    })
+}
 
-    let mut elf = Elf::read(firmware.file())?;
+/// The ELF `file` with `runtime` in it.
+fn extend(file: &[u8], runtime: &Runtime) -> Result<Vec<u8>, InstrumentError> {
+    let mut elf = Elf::read(file)?;
     for patch in &runtime.patches {
         elf.overwrite(patch.span().start, &patch.bytes()?)?;
     }
-    elf.overwrite(vector, &(runtime.reset.0 as u16).to_le_bytes())?;
-    let Runtime { storage, text, .. } = &runtime;
+    elf.overwrite(RESET_VECTOR, &(runtime.reset.0 as u16).to_le_bytes())?;
+    let Runtime { storage, text, .. } = runtime;
     elf.add(&Addition {
         name: ".brownout.data",
         start: storage.span.start,
@@ -140,19 +158,10 @@ fn build(setup: &Setup, function: &str, trial: &Trial) -> Result<Instrumented, I
         is_code: true,
         symbols: text.functions(),
     })?;
-    let firmware = Firmware::load(&elf.finish(runtime.reset)?);
-    Ok(Instrumented {
-        firmware: firmware.map_err(|error| InstrumentError::Malformed(error.to_string()))?,
-        sites: needs.targets.iter().map(|target| target.direct.len()).sum(),
-        catches_entry: needs.targets.iter().any(|target| target.detour.is_some()),
-        outruns_analysis: !trial.follows_analysis,
-        faults: trial.faults,
-        code: text.span(),
-        data: storage.span,
-    })
+    elf.finish(runtime.reset)
 }
 
-/// Whether the strategy differs from `manual` only in what code can follow.
+/// Whether the strategy differs from `manual` only in what code can follow, and no variable is moved.
 fn is_buildable(options: &Options) -> bool {
     let strategy = &options.strategy;
     let mut manual = Strategy::built_in("manual").expect("it is built in");
@@ -164,5 +173,5 @@ fn is_buildable(options: &Options) -> bool {
     if matches!(strategy.volatile, Volatile::None | Volatile::All) {
         manual.volatile = strategy.volatile;
     }
-    manual == *strategy
+    manual == *strategy && options.to_fram.is_empty() && options.to_sram.is_empty()
 }

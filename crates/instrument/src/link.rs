@@ -1,12 +1,12 @@
 //! Lays the runtime out at an address, and works out the changes that lead the firmware into it.
 
-use crate::listing::Listing;
+use crate::listing::{Listing, size_of};
 use crate::memory::{self, Copier};
 use crate::sites::{BRANCH, Detour, Target, span_of};
 use crate::storage::Storage;
 use brownout_analysis::Step;
-use brownout_isa::{Condition, Flow, Instruction, Operand, Register, RegisterSet, Width};
-use brownout_runtime::code::{Code, Direction, pointer};
+use brownout_isa::{Condition, Flow, Instruction, Operand, RegisterSet, Width};
+use brownout_runtime::code::{Code, Direction, NOP, RET, jump, pointer};
 use brownout_runtime::{OWN_PREFIX, Shape, Variant};
 use brownout_units::{Address, Span};
 use std::collections::HashMap;
@@ -119,15 +119,14 @@ impl Runtime {
             shape,
             direction: Direction::Save,
         };
-        let ret = Instruction::pop(Width::Word, Register::PC);
         let everything = self.function("save_all_memory");
         copier.everything(&mut self.text);
-        self.text.add([ret]);
+        self.text.add([RET]);
         self.save_memory = Some(everything);
         if copier.is_partial() {
             self.save_memory = Some(self.function("save_memory"));
             copier.in_use(&mut self.text, everything);
-            self.text.add([ret]);
+            self.text.add([RET]);
         }
     }
 
@@ -152,10 +151,7 @@ impl Runtime {
             let (start, moved) = (island[0].address, self.add_moved(island));
             self.patch_over(island, &[self.code.branch(moved), way_in]);
             let target = Address(start.0 + BRANCH);
-            way_in = Instruction::Jump {
-                condition: Condition::Always,
-                target,
-            };
+            way_in = jump(Condition::Always, target);
         }
         self.patch_over(&detour.head, &[way_in]);
         body
@@ -208,8 +204,8 @@ impl Runtime {
     /// Fills what is left of `steps` with NOP, so that a disassembler keeps in step.
     fn patch_over(&mut self, steps: &[Step], code: &[Instruction]) {
         let span = span_of(steps);
-        let left = span.length - crate::listing::size_of(code).cast_unsigned();
-        let filling = std::iter::repeat_n(brownout_runtime::code::NOP, left as usize / 2);
+        let left = span.length - size_of(code).cast_unsigned();
+        let filling = std::iter::repeat_n(NOP, left as usize / 2);
         self.patch(span.start, code.iter().copied().chain(filling));
     }
 }

@@ -45,7 +45,7 @@ impl Listing {
     pub(crate) fn add(&mut self, code: impl IntoIterator<Item = Instruction>) {
         for instruction in code {
             self.code.push((self.end, instruction));
-            self.end = self.end.offset(instruction.size().cast_signed());
+            self.end = instruction.after(self.end);
         }
     }
 

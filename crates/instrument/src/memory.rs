@@ -1,9 +1,9 @@
 //! The code that copies volatile memory. A buffer has a place for every byte of it.
 
 use crate::listing::{Listing, size_of};
-use brownout_isa::{Condition, DoubleOp, Instruction, Operand};
+use brownout_isa::{Condition, DoubleOp, Operand};
 use brownout_runtime::Shape;
-use brownout_runtime::code::{BUFFER, Code, Direction, END, pointer, slot, word};
+use brownout_runtime::code::{BUFFER, Code, Direction, END, jump, pointer, slot, word};
 use brownout_units::{Address, Span};
 
 pub(crate) struct Copier<'a> {
@@ -89,7 +89,6 @@ impl Copier<'_> {
 
     fn heap(&self, listing: &mut Listing, room: Span, variable: Address, everything: Address) {
         let end = Operand::Indexed(BUFFER, slot::BREAK);
-        let jump = |condition, target| Instruction::Jump { condition, target };
         if self.direction == Direction::Save {
             listing.add([word(DoubleOp::Mov, Operand::Absolute(variable), end)]);
         }

@@ -1,7 +1,7 @@
 //! Every way into the checkpoint function, and the instructions that have to change to catch it.
 
 use crate::InstrumentError;
-use brownout_analysis::{Entry, Function, Step};
+use brownout_analysis::{Block, Entry, Function, Step};
 use brownout_isa::{Flow, Instruction, Operand, Register, RegisterSet};
 use brownout_runtime::Plan;
 use brownout_sim::Setup;
@@ -101,9 +101,12 @@ pub(crate) fn find(
 }
 
 impl Program<'_> {
+    fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.functions.iter().flat_map(|function| &function.blocks)
+    }
+
     fn steps(&self) -> impl Iterator<Item = &Step> {
-        let blocks = self.functions.iter().flat_map(|function| &function.blocks);
-        blocks.flat_map(|block| &block.steps)
+        self.blocks().flat_map(|block| &block.steps)
     }
 
     fn refuse_inlined(&self, name: &str) -> Result<(), InstrumentError> {
@@ -182,36 +185,14 @@ impl Program<'_> {
         registers: RegisterSet,
         entries: &[Address],
     ) -> Option<Detour> {
-        let blocks = || self.functions.iter().flat_map(|function| &function.blocks);
-        let body = blocks().find_map(|block| {
+        let body = self.blocks().find_map(|block| {
             Some(&block.steps[block.steps.iter().position(|step| step.address == entry)?..])
         })?;
         let (head, island) = match self.movable(body, BRANCH, entries) {
             Some(head) => (head, None),
             None => {
                 let head = self.movable(body, 2, entries)?;
-                let is_suitable = |steps: &&[Step]| {
-                    (steps[0].address.0 + BRANCH).abs_diff(entry.0 + 2) <= JUMP_REACH
-                        && !self.taken.contains(&steps[0].address.offset(1))
-                        && !entries.iter().any(|&entry| span_of(steps).contains(entry))
-                };
-                // Moved code is slower, and an anomaly in it has no source line.
-                let islands = blocks().flat_map(|block| {
-                    let starts = 0..block.steps.len();
-                    let stretches = starts
-                        .filter_map(|at| self.movable(&block.steps[at..], 2 * BRANCH, entries));
-                    stretches
-                        .filter(is_suitable)
-                        .map(|steps| (block.loop_depth, steps))
-                });
-                let (_, island) = islands.min_by_key(|&(depth, steps)| {
-                    let operands = steps.iter().flat_map(|step| step.instruction.operands());
-                    (
-                        operands.filter(|operand| operand.is_memory()).count(),
-                        depth,
-                    )
-                })?;
-                (head, Some(island.to_vec()))
+                (head, Some(self.island(entry, entries)?.to_vec()))
             }
         };
         let detour = Detour {
@@ -223,6 +204,32 @@ impl Program<'_> {
             self.taken.extend(span_of(steps).addresses());
         }
         Some(detour)
+    }
+
+    /// The code within a JMP of `entry` that can best make room for two branches.
+    fn island(&self, entry: Address, entries: &[Address]) -> Option<&[Step]> {
+        let is_suitable = |steps: &&[Step]| {
+            (steps[0].address.0 + BRANCH).abs_diff(entry.0 + 2) <= JUMP_REACH
+                && !self.taken.contains(&steps[0].address.offset(1))
+                && !entries.iter().any(|&entry| span_of(steps).contains(entry))
+        };
+        // Moved code is slower, and an anomaly in it has no source line.
+        let islands = self.blocks().flat_map(|block| {
+            let starts = 0..block.steps.len();
+            let stretches =
+                starts.filter_map(|at| self.movable(&block.steps[at..], 2 * BRANCH, entries));
+            stretches
+                .filter(is_suitable)
+                .map(|steps| (block.loop_depth, steps))
+        });
+        let (_, island) = islands.min_by_key(|&(depth, steps)| {
+            let operands = steps.iter().flat_map(|step| step.instruction.operands());
+            (
+                operands.filter(|operand| operand.is_memory()).count(),
+                depth,
+            )
+        })?;
+        Some(island)
     }
 
     /// The fewest of `steps` that cover `bytes`, if they would do the same anywhere else.

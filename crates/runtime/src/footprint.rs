@@ -1,14 +1,11 @@
 //! The volatile memory that a checkpoint has to hold.
 
 use crate::Volatile;
+use crate::toolchain::{heap_start, is_from_mspgcc, sbrk, stack_top};
 use brownout_firmware::Firmware;
 use brownout_isa::{Core, decode};
-use brownout_machine::Machine;
+use brownout_machine::{Machine, SpanSet};
 use brownout_units::{Address, Span};
-
-/// The linker symbols for the top of the stack: GCC, TI's compiler, Rust.
-const STACK_TOPS: [&str; 3] = ["__stack", "__STACK_END", "_stack_start"];
-const HEAP_STARTS: [&str; 3] = ["__heap_start__", "end", "_end"];
 
 /// Which of the volatile bytes are saved.
 pub(crate) struct Footprint {
@@ -47,13 +44,6 @@ pub struct Shape {
     pub sections: Vec<Span>,
     /// The start of the heap, and the variable that holds its break.
     pub heap: Option<(Address, Address)>,
-}
-
-/// The addresses from which a stack or a heap grows into memory that no section claims.
-pub fn growth_points(firmware: &Firmware) -> impl Iterator<Item = Address> {
-    [STACK_TOPS, HEAP_STARTS]
-        .into_iter()
-        .filter_map(|names| first_symbol(firmware, &names))
 }
 
 impl Footprint {
@@ -148,44 +138,33 @@ impl Footprint {
 
     /// The volatile bytes outside `saved`.
     pub(crate) fn unsaved(&self, saved: &[Span]) -> Vec<Span> {
-        without(self.volatile.clone(), saved)
+        without(self.volatile.iter().copied(), saved)
     }
 }
 
 /// The parts of `spans` that none of `cuts` has.
-pub(crate) fn without(spans: Vec<Span>, cuts: &[Span]) -> Vec<Span> {
-    cuts.iter().fold(spans, |rest, cut| {
-        let sides = |span: Span| {
-            let below = Span::between(span.start, cut.start.min(span.end()));
-            [below, Span::between(cut.end().max(span.start), span.end())]
-        };
-        rest.into_iter()
-            .flat_map(sides)
-            .filter(|span| !span.is_empty())
-            .collect()
-    })
-}
-
-fn first_symbol(firmware: &Firmware, names: &[&str]) -> Option<Address> {
-    names
-        .iter()
-        .find_map(|name| Some(firmware.symbol(name)?.address))
+pub(crate) fn without(spans: impl IntoIterator<Item = Span>, cuts: &[Span]) -> Vec<Span> {
+    let mut rest: SpanSet = spans.into_iter().collect();
+    cuts.iter().for_each(|&cut| rest.remove(cut));
+    rest.spans().to_vec()
 }
 
 impl Uses {
     /// Nothing unless the file tells where the sections, the stack and the heap all are.
     fn find(firmware: &Firmware, core: Core, volatile: &[Span]) -> Option<Self> {
-        let stack_top = first_symbol(firmware, &STACK_TOPS)?;
+        let stack_top = stack_top(firmware)?;
         firmware.sections().first()?;
         let mut sections: Vec<Span> = Vec::new();
-        for section in firmware.sections() {
-            let is_stack = section.name == ".stack";
+        for section in firmware
+            .sections()
+            .iter()
+            .filter(|section| section.name != ".stack")
+        {
             for part in volatile
                 .iter()
                 .filter_map(|span| span.overlap(section.span))
             {
                 match sections.last_mut() {
-                    _ if is_stack => {}
                     // A byte of padding costs less than another loop.
                     Some(last) if part.start.0 <= last.end().0.next_multiple_of(2) => {
                         *last = Span::between(last.start, part.end().max(last.end()));
@@ -194,15 +173,10 @@ impl Uses {
                 }
             }
         }
-        let heap = match first_symbol(firmware, &["_sbrk", "sbrk"]) {
+        let heap = match sbrk(firmware) {
             Some(sbrk) => Some(Heap::find(firmware, core, sbrk)?),
-            // The malloc of mspgcc, which this symbol marks, takes what it finds above the sections.
-            None if ["malloc", "__stop_progExec__"]
-                .iter()
-                .all(|name| firmware.symbol(name).is_some()) =>
-            {
-                return None;
-            }
+            // Its malloc takes what it finds above the sections.
+            None if is_from_mspgcc(firmware) && firmware.symbol("malloc").is_some() => return None,
             None => None,
         };
         Some(Self {
@@ -223,11 +197,11 @@ impl Heap {
             let instruction = decode(core, pc, |at| firmware.word(at).unwrap_or(0)).ok()?;
             let address = instruction.written().and_then(|operand| operand.address());
             written.extend(address.map(|at| Span::new(at, instruction.width().bytes())));
-            pc = pc.offset(instruction.size().cast_signed());
+            pc = instruction.after(pc);
         }
         written.dedup();
         let [end] = written[..] else { return None };
-        let start = first_symbol(firmware, &HEAP_STARTS)?;
+        let start = heap_start(firmware)?;
         Some(Self { start, end })
     }
 

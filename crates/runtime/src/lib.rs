@@ -10,7 +10,6 @@ mod books;
 mod checkpoint;
 pub mod code;
 mod footprint;
-mod instrumentation;
 mod own;
 mod placement;
 mod plan;
@@ -19,13 +18,14 @@ mod price;
 mod spilling;
 mod strategy;
 mod tariff;
+mod toolchain;
 mod variant;
 mod versions;
 mod workable;
 
 pub use books::{Books, Demand};
 pub use checkpoint::{Checkpoint, Contents, Size};
-pub use footprint::{Shape, growth_points};
+pub use footprint::Shape;
 pub use own::{OWN_PREFIX, is_built_into};
 pub use placement::Occasion;
 pub use plan::Plan;
@@ -34,4 +34,5 @@ pub use price::Price;
 pub use strategy::{
     Buffers, Fram, Peripherals, Registers, Spill, Strategy, StrategyError, Volatile, When,
 };
+pub use toolchain::{growth_points, is_from_mspgcc};
 pub use variant::Variant;

@@ -1,8 +1,8 @@
 //! What a save and a restore cost: the cycles of their [code](crate::code).
 
-use crate::code::{Code, Direction, pointer};
+use crate::code::{Code, Direction, RET, pointer, time};
 use crate::{Contents, Size, Variant};
-use brownout_isa::{Core, Instruction, Register, RegisterSet, Width};
+use brownout_isa::{Core, Instruction, Register, RegisterSet};
 use brownout_units::Cycles;
 use std::sync::OnceLock;
 
@@ -43,12 +43,6 @@ pub(crate) struct PriceList {
     registers: Table<Table<Registers>>,
 }
 
-fn time(core: Core, code: &[Instruction]) -> Cycles {
-    code.iter()
-        .map(|instruction| instruction.cycles(core))
-        .sum()
-}
-
 type Table<T> = Box<[OnceLock<T>; 256]>;
 
 fn empty_table<T>() -> Table<T> {
@@ -60,13 +54,12 @@ impl PriceList {
     pub(crate) fn new(core: Core, variant: Variant, copies: bool) -> Self {
         let code = Code::unplaced(variant);
         let (at, time) = (code.valid, |code: &[Instruction]| time(core, code));
-        let ret = Instruction::pop(Width::Word, Register::PC);
         Self {
             core,
             code,
             copies,
             intrusion: time(&[code.intrusion()]),
-            call_copy: time(&code.call_copy(at)) + time(&[ret]),
+            call_copy: time(&code.call_copy(at)) + time(&[RET]),
             begin_memory: time(&code.require_stack(at, at, at)),
             begin_span: time(&code.begin_span(pointer(at), pointer(at), 0)),
             copy_word: time(&code.copy_words(Direction::Save, at)),

@@ -1,5 +1,6 @@
 //! The code that a strategy runs between checkpoints, and its cycles.
 
+use crate::code::{jump, time, wide_move, word};
 use brownout_isa::{Condition, Core, DoubleOp, Instruction, Operand, Register, Width};
 use brownout_units::{Address, Cycles};
 
@@ -9,10 +10,7 @@ const CONSTANT: Operand = Operand::Immediate(0x4400);
 const POINTER: Register = Register::new(4);
 const SCRATCH: Operand = Operand::Register(POINTER);
 const ENTRY: Operand = Operand::Indexed(POINTER, 2);
-const BRANCH: Instruction = Instruction::Jump {
-    condition: Condition::NotZero,
-    target: Address(0),
-};
+const BRANCH: Instruction = jump(Condition::NotZero, Address(0));
 
 /// The cycles of each piece of that code.
 #[derive(Clone, Copy, Debug)]
@@ -41,12 +39,8 @@ impl Tariff {
     /// For `core`, with registers and addresses of `width`.
     pub(crate) fn new(core: Core, width: Width) -> Self {
         use DoubleOp::{Add, Bis, Bit, Cmp, Mov, Sub};
-        let word = |op, from, to| Instruction::double(op, Width::Word, from, to);
-        let wide = |from, to| match width {
-            Width::Address => Instruction::address(Mov, from, to),
-            _ => word(Mov, from, to),
-        };
-        let time = |code: &[Instruction]| code.iter().map(|i| i.cycles(core)).sum();
+        let wide = |from, to| wide_move(width, from, to);
+        let time = |code: &[Instruction]| time(core, code);
         let status = Operand::Register(Register::SR);
         let step = Operand::Constant(4);
         Self {

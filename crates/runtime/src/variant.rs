@@ -47,14 +47,13 @@ impl Variant {
                 .addresses_where(|instruction: &Instruction| instruction.operands().any(names_it))
                 .is_empty()
         };
-        let when = &strategy.when;
-        let falls_anywhere = when.timer.is_some() || when.low_voltage || when.full_buffer;
         Self {
             width: match analysis.uses_extended() {
                 true => device.core.register_width(),
                 false => Width::Word,
             },
-            interrupts: falls_anywhere || sites.iter().any(|&site| analysis.control_bits_at(site)),
+            interrupts: strategy.when.is_anywhere()
+                || sites.iter().any(|&site| analysis.control_bits_at(site)),
             omits_stack: footprint.omits_stack(),
             returns_far: sites.iter().any(|&site| analysis.returns_far(site)),
             guard: named("SYSCFG0").or_else(|| named("MPUCTL0").filter(is_used)),

@@ -2,6 +2,7 @@
 
 use crate::Occasion;
 use brownout_analysis::{Analysis, Interval};
+use brownout_machine::SpanSet;
 use brownout_units::{Address, Span};
 use rustc_hash::FxHashMap;
 
@@ -43,16 +44,11 @@ impl Versions {
 
 /// Neighbours are joined, to be copied by one loop.
 fn at_risk(interval: &Interval, lasting: &[Span]) -> Vec<Span> {
-    let mut spans: Vec<Span> = Vec::new();
-    for write in interval.at_risk() {
-        for part in lasting.iter().filter_map(|memory| memory.overlap(write)) {
-            match spans.last_mut() {
-                Some(last) if (last.start..=last.end()).contains(&part.start) => {
-                    *last = Span::between(last.start, part.end().max(last.end()));
-                }
-                _ => spans.push(part),
-            }
-        }
-    }
-    spans
+    let parts = |write| {
+        lasting
+            .iter()
+            .filter_map(move |memory| memory.overlap(write))
+    };
+    let joined: SpanSet = interval.at_risk().flat_map(parts).collect();
+    joined.spans().to_vec()
 }

@@ -1,6 +1,6 @@
 //! The code that copies volatile memory, for a save and for a restore.
 
-use super::{BUFFER, Code, END, mov, pointer, slot, word};
+use super::{BUFFER, Code, END, jump, mov, pointer, slot, word};
 use brownout_isa::{Condition, DoubleOp, Instruction, Operand, Register, Width};
 use brownout_units::Address;
 
@@ -61,10 +61,6 @@ impl Code {
         high: Address,
         otherwise: Address,
     ) -> Vec<Instruction> {
-        let jump = |condition| Instruction::Jump {
-            condition,
-            target: otherwise,
-        };
         let compare = |bound| match self.variant.width {
             Width::Address => Instruction::address(DoubleOp::Cmp, pointer(bound), END.into()),
             _ => word(DoubleOp::Cmp, pointer(bound), END),
@@ -72,9 +68,9 @@ impl Code {
         vec![
             self.copy(Operand::Indexed(BUFFER, slot::STACK), END),
             compare(low),
-            jump(Condition::NoCarry),
+            jump(Condition::NoCarry, otherwise),
             compare(high),
-            jump(Condition::Carry),
+            jump(Condition::Carry, otherwise),
         ]
     }
 
@@ -99,10 +95,7 @@ impl Code {
             mov(Operand::Increment(from), Operand::Indexed(to, 0)),
             word(DoubleOp::Add, Operand::Constant(2), to),
             word(DoubleOp::Cmp, END, IN_MEMORY),
-            Instruction::Jump {
-                condition: Condition::NoCarry,
-                target: top,
-            },
+            jump(Condition::NoCarry, top),
         ]
     }
 

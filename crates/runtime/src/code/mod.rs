@@ -12,25 +12,27 @@ mod restore;
 pub use memory::Direction;
 
 use crate::Variant;
-use brownout_isa::{DoubleOp, Instruction, Operand, Register, RegisterSet, Width, status};
-use brownout_units::Address;
+use brownout_isa::{
+    Condition, Core, DoubleOp, Instruction, Operand, Register, RegisterSet, Width, status,
+};
+use brownout_units::{Address, Cycles};
 
 /// Offsets in a buffer. The general registers come first.
 pub mod slot {
     /// The address of the buffer that the next save fills.
     pub const NEXT: i32 = 48;
     /// The address of the code that loads this checkpoint's registers.
-    pub const RESUME: i32 = 50;
+    pub(crate) const RESUME: i32 = 50;
     /// What to write to WDTCTL. Its upper byte, the password, is set when the part is programmed.
     pub const WATCHDOG: i32 = 52;
     /// SR.
-    pub const STATUS: i32 = 54;
+    pub(crate) const STATUS: i32 = 54;
     /// SP.
     pub const STACK: i32 = 56;
     /// The heap's break.
     pub const BREAK: i32 = 60;
     /// The return address of the call to the checkpoint function.
-    pub const RETURN: i32 = 62;
+    pub(crate) const RETURN: i32 = 62;
     /// The copy of volatile memory.
     pub const MEMORY: i32 = 66;
 }
@@ -48,6 +50,9 @@ pub const BUFFER: Register = Register::new(13);
 const SCRATCH: RegisterSet = RegisterSet::range(12, 15);
 
 const KEY: Operand = Operand::Immediate(PROTECTION_KEY as u32);
+
+/// Returns from [`Code::call_copy`].
+pub const RET: Instruction = Instruction::pop(Width::Word, Register::PC);
 
 /// Does nothing, in one word.
 pub const NOP: Instruction = Instruction::double(
@@ -82,6 +87,28 @@ pub fn word(op: DoubleOp, source: impl Into<Operand>, target: impl Into<Operand>
 /// An address as an operand that always takes a word.
 pub fn pointer(address: Address) -> Operand {
     Operand::Immediate(address.0)
+}
+
+/// A jump relative to PC.
+pub const fn jump(condition: Condition, target: Address) -> Instruction {
+    Instruction::Jump { condition, target }
+}
+
+/// The cycles of running each instruction of `code` once.
+pub(crate) fn time(core: Core, code: &[Instruction]) -> Cycles {
+    code.iter()
+        .map(|instruction| instruction.cycles(core))
+        .sum()
+}
+
+/// The quickest move at `width`.
+pub(crate) fn wide_move(width: Width, source: Operand, target: Operand) -> Instruction {
+    match width {
+        Width::Address if !(source.is_memory() && target.is_memory()) => {
+            Instruction::address(DoubleOp::Mov, source, target)
+        }
+        _ => Instruction::double(DoubleOp::Mov, width, source, target),
+    }
 }
 
 fn mov(source: impl Into<Operand>, target: impl Into<Operand>) -> Instruction {
@@ -127,13 +154,7 @@ impl Code {
 
     /// Moves a whole register's worth.
     fn copy(&self, source: impl Into<Operand>, target: impl Into<Operand>) -> Instruction {
-        let (source, target) = (source.into(), target.into());
-        match self.variant.width {
-            Width::Address if !(source.is_memory() && target.is_memory()) => {
-                Instruction::address(DoubleOp::Mov, source, target)
-            }
-            width => Instruction::double(DoubleOp::Mov, width, source, target),
-        }
+        wide_move(self.variant.width, source.into(), target.into())
     }
 
     /// Goes to `target`, in four bytes and with the flags kept.

@@ -1,8 +1,8 @@
 //! The code from reset back to the firmware.
 
 use super::{
-    BUFFER, Code, END, KEY, WATCHDOG_PASSWORD, disable_interrupts, general, mov, mov_byte, pointer,
-    runs, slot, word,
+    BUFFER, Code, END, KEY, WATCHDOG_PASSWORD, disable_interrupts, general, jump, mov, mov_byte,
+    pointer, runs, slot, word,
 };
 use brownout_isa::{Condition, DoubleOp, Instruction, Operand, Register, RegisterSet, Width};
 use brownout_units::Address;
@@ -17,10 +17,7 @@ impl Code {
         vec![
             mov(Operand::Absolute(self.valid), BUFFER),
             word(DoubleOp::Cmp, pointer(none), BUFFER),
-            Instruction::Jump {
-                condition: Condition::Zero,
-                target: afresh,
-            },
+            jump(Condition::Zero, afresh),
             mov(hold, Operand::Absolute(self.watchdog)),
         ]
     }

@@ -3,12 +3,12 @@
 //! Asleep, the current is known and the crossing is solved for. Awake, it depends on the code, so a
 //! slice is as long as the dearest cycles could go on; slices shorten as a threshold nears.
 
-use super::Gauge;
+use super::{Gauge, NO_CEILING};
 use brownout_peripherals::Peripherals;
 use brownout_units::{Amperes, Coulombs, Cycles, Time, Volts};
 use brownout_world::Capacitor;
 
-/// More than the longest instruction takes, with its wait states.
+/// Room for the instruction in which a slice ends.
 const MARGIN: Cycles = Cycles(64);
 
 /// An awake slice, whose load counts as even, takes at most this share of the voltage.
@@ -19,8 +19,6 @@ const SHORTEST: Cycles = Cycles(4);
 
 /// The longest, so that the [tariff](super::tariff) keeps up with the code.
 const LONGEST: Cycles = Cycles(4096);
-
-const NO_CEILING: Volts = Volts(f64::INFINITY);
 
 /// What a slice has to look out for.
 #[derive(Clone, Copy)]
@@ -45,7 +43,7 @@ pub(crate) struct Forecast {
 impl Gauge {
     /// The slice that begins now.
     pub(crate) fn forecast(&self, peripherals: &Peripherals, outlook: Outlook) -> Forecast {
-        let (now, time) = (self.opened.now, self.opened.time);
+        let now = self.opened.now;
         let Some(capacitor) = &self.capacitor else {
             let is_busy = !outlook.rests && self.load.wake.is_none();
             return Forecast {
@@ -64,28 +62,64 @@ impl Gauge {
                 failure: now,
             };
         }
-        let (low, high) = (Volts(outlook.low.0.max(off.0)), outlook.high);
-        let cycle_after = |wait: Time| peripherals.cycles_at(time + wait).max(now + Cycles(1));
+        let outlook = Outlook {
+            low: Volts(outlook.low.0.max(off.0)),
+            ..outlook
+        };
         if outlook.rests || self.load.wake.is_some() {
-            let current = self.resting_current();
-            let wait = peripherals.time_at(outlook.stirs) - time;
-            let horizon = wait.min(capacitor.horizon());
-            let drain = current + capacitor.config().leakage;
-            let in_the_dark = Time::from_seconds(above(capacitor, low).0 / drain.0);
-            let due = if high == NO_CEILING && wait < in_the_dark {
-                cycle_after(in_the_dark)
-            } else {
-                let crossing = capacitor.time_until(low, high, current, horizon);
-                // Nothing is known of the time beyond the horizon, so it is searched from there.
-                let goes_on = horizon < wait && outlook.stirs != Cycles::NEVER;
-                let pause = crossing.or(goes_on.then_some(horizon));
-                pause.map_or(outlook.stirs.max(now + Cycles(1)), cycle_after)
-            };
-            return Forecast {
+            let due = self.end_of_rest(capacitor, peripherals, outlook);
+            Forecast {
                 due,
                 failure: Cycles::NEVER,
-            };
+            }
+        } else {
+            self.forecast_work(capacitor, peripherals, outlook)
         }
+    }
+
+    /// The first cycle that is `wait` or more into this slice, but not its very first.
+    #[inline]
+    fn cycle_after(&self, wait: Time, peripherals: &Peripherals) -> Cycles {
+        peripherals
+            .cycles_at(self.opened.time + wait)
+            .max(self.opened.now + Cycles(1))
+    }
+
+    #[inline]
+    fn end_of_rest(
+        &self,
+        capacitor: &Capacitor,
+        peripherals: &Peripherals,
+        outlook: Outlook,
+    ) -> Cycles {
+        let (now, time, Outlook { low, high, .. }) = (self.opened.now, self.opened.time, outlook);
+        let cycle_after = |wait| self.cycle_after(wait, peripherals);
+        let current = self.resting_current();
+        let wait = peripherals.time_at(outlook.stirs) - time;
+        let horizon = wait.min(capacitor.horizon());
+        let drain = current + capacitor.config().leakage;
+        let in_the_dark = Time::from_seconds(above(capacitor, low).0 / drain.0);
+        if high == NO_CEILING && wait < in_the_dark {
+            cycle_after(in_the_dark)
+        } else {
+            let crossing = capacitor.time_until(low, high, current, horizon);
+            // Nothing is known of the time beyond the horizon, so it is searched from there.
+            let goes_on = horizon < wait && outlook.stirs != Cycles::NEVER;
+            let pause = crossing.or(goes_on.then_some(horizon));
+            pause.map_or(outlook.stirs.max(now + Cycles(1)), cycle_after)
+        }
+    }
+
+    #[inline]
+    fn forecast_work(
+        &self,
+        capacitor: &Capacitor,
+        peripherals: &Peripherals,
+        outlook: Outlook,
+    ) -> Forecast {
+        let (now, time, Outlook { low, high, .. }) = (self.opened.now, self.opened.time, outlook);
+        let cycle_after = |wait| self.cycle_after(wait, peripherals);
+        let (volts, off) = (capacitor.voltage(), capacitor.config().off);
         let most = self.tariff.most + self.standing();
         let cycles_of = |charge: Coulombs| Cycles((charge.0 / most.0) as u64);
         let safe = cycles_of(above(capacitor, off));

@@ -5,7 +5,7 @@
 //! fails at the same cycles however often its driver pauses it.
 
 use super::tariff::{Counts, Tariff, Unexecuted};
-use super::{Account, Purpose, Recording, Spent};
+use super::{Account, NO_CEILING, Purpose, Recording, Spent};
 use crate::Ledger;
 use brownout_device::{Device, RegionKind};
 use brownout_machine::Machine;
@@ -184,6 +184,10 @@ fn boot_current(device: &Device) -> Amperes {
 
 /// How long `capacitor` lasts, if that is less than booting takes.
 fn false_start(capacitor: &Capacitor, device: &Device) -> Option<Time> {
-    let (off, no_ceiling) = (capacitor.config().off, Volts(f64::INFINITY));
-    capacitor.time_until(off, no_ceiling, boot_current(device), device.boot_time)
+    capacitor.time_until(
+        capacitor.config().off,
+        NO_CEILING,
+        boot_current(device),
+        device.boot_time,
+    )
 }

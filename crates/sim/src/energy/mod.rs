@@ -11,7 +11,11 @@ pub(crate) use forecast::Outlook;
 pub(crate) use gauge::Gauge;
 pub use recording::Recording;
 
+use brownout_units::Volts;
 use brownout_world::{CapacitorConfig, EnergyError, Harvest, Power};
+
+/// An upper threshold that is never reached.
+pub(crate) const NO_CEILING: Volts = Volts(f64::INFINITY);
 
 /// The circuit that feeds the device.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +55,9 @@ impl Circuit {
     }
 
     /// What charges the capacitor, if `power` has one.
+    ///
+    /// # Panics
+    /// If `power` names a trace, and the circuit was given none.
     pub fn harvest(&self, power: &Power) -> Option<Harvest> {
         match power {
             Power::Constant(watts) => Some(Harvest::constant(*watts)),

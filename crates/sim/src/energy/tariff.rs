@@ -12,10 +12,10 @@ use brownout_units::{Coulombs, Cycles, Time};
 /// does not depend on how often they were read in between.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Counts {
-    pub now: Cycles,
-    pub time: Time,
+    pub(crate) now: Cycles,
+    pub(crate) time: Time,
     /// Awake cycles.
-    pub awake: Cycles,
+    pub(crate) awake: Cycles,
     /// Hits, misses, writes to FRAM and other accesses; writes to the multiplier and to a CRC
     /// generator; cycles of runtime code and of spinning.
     events: [u64; 8],
@@ -24,13 +24,13 @@ pub(crate) struct Counts {
 /// Awake cycles that are modelled, and that the machine therefore has not metered.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Unexecuted {
-    pub runtime: Cycles,
-    pub spin: Cycles,
+    pub(crate) runtime: Cycles,
+    pub(crate) spin: Cycles,
 }
 
 impl Counts {
     #[inline]
-    pub fn of(machine: &Machine, awake: Cycles, unexecuted: Unexecuted) -> Self {
+    pub(crate) fn of(machine: &Machine, awake: Cycles, unexecuted: Unexecuted) -> Self {
         let (activity, peripherals) = (machine.activity(), machine.peripherals());
         let (multiplier, crc) = peripherals.writes_to_multiplier_and_crc();
         Self {
@@ -62,17 +62,17 @@ pub(crate) struct Tariff {
     /// What any other cycle adds to `cycle`.
     unseen: Coulombs,
     /// A cycle of modelled runtime code.
-    pub runtime: Coulombs,
+    pub(crate) runtime: Coulombs,
     /// A cycle of a jump to itself.
-    pub spin: Coulombs,
+    pub(crate) spin: Coulombs,
     /// The most that any cycle costs.
-    pub most: Coulombs,
+    pub(crate) most: Coulombs,
     /// Waking from LPM4.
-    pub wake: Coulombs,
+    pub(crate) wake: Coulombs,
 }
 
 impl Tariff {
-    pub fn new(figures: &Consumption, has_fram: bool) -> Self {
+    pub(crate) fn new(figures: &Consumption, has_fram: bool) -> Self {
         let &Consumption {
             cycle,
             cache_hit,
@@ -114,7 +114,7 @@ impl Tariff {
     }
 
     #[inline]
-    pub fn between(&self, from: &Counts, to: &Counts) -> Coulombs {
+    pub(crate) fn between(&self, from: &Counts, to: &Counts) -> Coulombs {
         let events = (0..8).map(|n| {
             (self.each[n] - self.unseen * self.lengths[n]) * count(from.events[n], to.events[n])
         });
@@ -126,7 +126,7 @@ impl Tariff {
 
     /// Learns from the slice that has ended, and takes up the wait states of the next.
     #[inline]
-    pub fn adapt(&mut self, from: &Counts, to: &Counts, wait_states: u8) {
+    pub(crate) fn adapt(&mut self, from: &Counts, to: &Counts, wait_states: u8) {
         let (mut charge, mut cycles) = (Coulombs::ZERO, 0.0);
         for n in 0..4 {
             let accesses = count(from.events[n], to.events[n]);

@@ -1,8 +1,9 @@
 //! Why a run cannot begin.
 
 use brownout_firmware::NameError;
+use brownout_isa::RESET_VECTOR;
 use brownout_runtime::StrategyError;
-use brownout_units::{Address, Span};
+use brownout_units::Span;
 
 /// Options that do not go with the firmware.
 #[derive(Debug, thiserror::Error)]
@@ -21,8 +22,8 @@ pub enum SetupError {
         device: String,
     },
     /// There is nowhere to start.
-    #[error("the firmware programs no reset vector at {0}, so there is nothing to run")]
-    NoResetVector(Address),
+    #[error("the firmware programs no reset vector at {RESET_VECTOR}, so there is nothing to run")]
+    NoResetVector,
     /// The strategy cannot work.
     #[error(transparent)]
     Strategy(#[from] StrategyError),

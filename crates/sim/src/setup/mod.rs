@@ -9,18 +9,18 @@ mod until;
 mod watch;
 mod wiring;
 
-pub use wiring::check_source;
-
 pub use error::SetupError;
 pub(crate) use own_runtime::Border;
 pub(crate) use stops::{HOOK_RETURN, Roles, Service};
 pub(crate) use until::Goal;
 pub use watch::Watched;
+pub use wiring::check_source;
 
 use crate::Options;
 use brownout_analysis::Analysis;
 use brownout_device::Device;
 use brownout_firmware::Firmware;
+use brownout_isa::RESET_VECTOR;
 use brownout_machine::{Layout, Machine};
 use brownout_runtime::Plan;
 use brownout_units::{Address, Span};
@@ -172,11 +172,10 @@ fn check_fit(firmware: &Firmware, device: &Device) -> Result<(), SetupError> {
         let device = device.name.clone();
         return Err(SetupError::DoesNotFit { what, span, device });
     }
-    let reset = device.vectors.end().offset(-2);
     firmware
-        .word(reset)
+        .word(RESET_VECTOR)
         .map(drop)
-        .ok_or(SetupError::NoResetVector(reset))
+        .ok_or(SetupError::NoResetVector)
 }
 
 /// The bytes that `name`, a value of `option`, stands for.

@@ -114,7 +114,7 @@ impl OwnRuntime {
                 (pc, is_entry) = (pc.offset(2), true);
                 continue;
             };
-            let next = pc.offset(instruction.size().cast_signed());
+            let next = instruction.after(pc);
             let stays = |&to: &Address| self.cause_at(to) == Some(cause);
             let border = match instruction.flow() {
                 _ if successors(&instruction, next).is_some_and(|all| all.iter().all(stays)) => {
@@ -158,7 +158,7 @@ impl OwnRuntime {
                     ..
                 }
             ) && instruction.written() == Some(Operand::Register(Register::SP));
-            match successors(&instruction, pc.offset(instruction.size().cast_signed())) {
+            match successors(&instruction, instruction.after(pc)) {
                 Some(all) if !loads_sp => {
                     waiting.extend(all.into_iter().filter(|&to| seen.insert(to)))
                 }

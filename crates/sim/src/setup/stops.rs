@@ -1,6 +1,7 @@
 //! The addresses at which something other than an instruction happens.
 
 use super::Goal;
+use super::convention::argument_registers;
 use brownout_analysis::Assumptions;
 use brownout_device::Device;
 use brownout_firmware::Firmware;
@@ -45,12 +46,7 @@ impl Stops {
         let symbol = |name| {
             Some(firmware.symbol(name)?.address).filter(|at| at.0 != 0 && at.0 < Address::SPACE)
         };
-        // mspgcc, which alone has this symbol, passes the first argument in r15 rather than r12.
-        let status = Some(Register::new(if symbol("__stop_progExec__").is_some() {
-            15
-        } else {
-            12
-        }));
+        let status = Some(argument_registers(firmware)[0]);
         let buffer = ["__CIOBUF__", "_CIOBUF_"].into_iter().find_map(symbol);
         // Where two names share an address, the later one here decides.
         let named = [

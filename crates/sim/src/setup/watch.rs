@@ -5,6 +5,7 @@ use crate::Options;
 use brownout_device::RegionKind;
 use brownout_runtime::{OWN_PREFIX, is_built_into};
 use brownout_units::Span;
+use rustc_hash::FxHashSet;
 
 /// One watched variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +52,7 @@ fn linked_into_fram(options: &Options) -> Vec<Watched> {
         .filter(|variable| !variable.name.starts_with(OWN_PREFIX))
         .filter(|variable| in_fram(variable.span) && is_data(variable.span));
     let mut watched: Vec<Watched> = Vec::new();
-    let mut names = rustc_hash::FxHashSet::default();
+    let mut names = FxHashSet::default();
     for variable in variables.filter(|variable| options.device.has_memory_for(variable.span)) {
         let name = match names.insert(&variable.name) {
             true => variable.name.clone(),

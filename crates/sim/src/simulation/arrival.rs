@@ -27,33 +27,8 @@ impl Simulation {
         {
             return Some(self.conclude(End::Until(goal)));
         }
-        match service {
-            Some(Service::Exit(status)) => {
-                let code =
-                    status.map(|register| i32::from(self.machine.cpu().get(register) as i16));
-                return Some(self.conclude(End::Exit(code)));
-            }
-            Some(Service::Abort) => {
-                let (caller, _) = self.return_address();
-                return Some(self.conclude_at(End::Abort, caller.offset(-2)));
-            }
-            Some(Service::SystemCall(number)) => {
-                return Some(self.serve(hooks, RESULT.into(), |run, hooks| {
-                    run.system_call(number, hooks)
-                }));
-            }
-            Some(Service::DebuggerIo(buffer)) => {
-                let event = self.serve(hooks, RegisterSet::EMPTY, |run, hooks| {
-                    run.debugger_io(buffer, hooks)
-                });
-                // The debugger's accesses are in no instruction, so no cut has been planned for them.
-                let needs_cut = self.setup.options().strategy.when.cuts && !in_hook;
-                return match event {
-                    Event::Paused if needs_cut => self.save(Occasion::Intrusion),
-                    _ => Some(event),
-                };
-            }
-            None => {}
+        if let Some(service) = service {
+            return self.provide(service, hooks);
         }
         if let Some(event) = self.sense(hooks) {
             return Some(event);
@@ -73,6 +48,30 @@ impl Simulation {
             Some(occasion) if !in_hook => self.save_at_site(occasion),
             _ => Some(Event::Paused),
         }
+    }
+
+    fn provide(&mut self, service: Service, hooks: &mut dyn Hooks) -> Option<Event> {
+        Some(match service {
+            Service::Exit(status) => {
+                let code =
+                    status.map(|register| i32::from(self.machine.cpu().get(register) as i16));
+                self.conclude(End::Exit(code))
+            }
+            Service::Abort => self.conclude_at_call(End::Abort),
+            Service::SystemCall(number) => self.serve(hooks, RESULT.into(), |run, hooks| {
+                run.system_call(number, hooks)
+            }),
+            Service::DebuggerIo(buffer) => {
+                // The debugger's accesses are in no instruction, so no cut has been planned for them.
+                let needs_cut = self.setup.options().strategy.when.cuts && self.is_running();
+                match self.serve(hooks, RegisterSet::EMPTY, |run, hooks| {
+                    run.debugger_io(buffer, hooks)
+                }) {
+                    Event::Paused if needs_cut => return self.save(Occasion::Intrusion),
+                    event => event,
+                }
+            }
+        })
     }
 
     /// Counts this arrival, and says which goal it completes.

@@ -3,8 +3,8 @@
 use super::interceptor::{Holding, Interceptor};
 use super::{Event, Phase, Simulation};
 use crate::Cause;
-use brownout_isa::{RegisterSet, decode};
-use brownout_machine::{Agent, Hooks};
+use brownout_isa::RegisterSet;
+use brownout_machine::{Agent, Hooks, Machine, Write};
 use brownout_runtime::{Books, Demand, Occasion, Plan, Registers};
 use brownout_units::{Address, Cycles};
 
@@ -18,7 +18,7 @@ pub(super) struct Step {
 }
 
 impl Simulation {
-    fn books(&mut self) -> Option<(&mut Books, &Plan, &mut brownout_machine::Machine)> {
+    fn books(&mut self) -> Option<(&mut Books, &Plan, &mut Machine)> {
         Some((
             self.state.books.as_deref_mut()?,
             self.setup.plan()?,
@@ -119,17 +119,15 @@ impl Simulation {
     ) -> Result<(), Option<Event>> {
         let executed = step.filter(|step| self.machine.instructions() > step.count);
         let plan = self.setup.plan().expect("only a plan has books");
-        let is_entry = |write: &brownout_machine::Write| write.access.by == Agent::Interrupt;
+        let is_entry = |write: &Write| write.access.by == Agent::Interrupt;
         let parts_entry = plan.strategy().when.cuts
             && !was_releasing
             && self.is_running()
             && self.machine.held_writes().first().is_some_and(is_entry);
-        if let Some(step) = executed.filter(|_| plan.strategy().registers == Registers::Spill) {
-            let memory = self.machine.memory();
-            if let Ok(instruction) = decode(self.setup.device().core, step.pc, |at| memory.word(at))
-            {
-                self.spill(step.pc, instruction.uses(), instruction.defines())?;
-            }
+        if let Some(step) = executed.filter(|_| plan.strategy().registers == Registers::Spill)
+            && let Ok(instruction) = self.machine.instruction_at(step.pc)
+        {
+            self.spill(step.pc, instruction.uses(), instruction.defines())?;
         }
         match executed {
             _ if parts_entry => Err(self.save(Occasion::Intrusion)),

@@ -3,140 +3,22 @@
 //! A fork is stepped for a while. If the CPU and all memory come back to the state they began in, and
 //! nothing that the loop reads will change by itself, the loop is endless; what it reads says why.
 
+use super::turn::{Fate, Loop};
 use super::{Event, Simulation};
 use crate::{End, Stall, Wait};
-use brownout_device::{Device, RegionKind};
-use brownout_isa::{Flow, Instruction, status};
-use brownout_machine::{Access, Agent, Cpu, Hooks, Limits, Reaction, Snapshot};
+use brownout_isa::status;
+use brownout_machine::{Access, Snapshot};
 use brownout_peripherals::remedy;
 use brownout_units::{Address, Cycles};
-use brownout_world::{Source, World, text_of};
-use rustc_hash::FxHashSet;
+use brownout_world::{World, text_of};
 
 /// The instructions that are stepped: a small share of the run so far, within these bounds.
 const STEPS: (u64, u64) = (128, 20_000);
 
-/// The registers that are told apart in one loop.
-const MAX_REGISTERS: usize = 8;
-
 /// How long interrupts may go on behind a poll that they cannot end, if the user has named no end.
 const GRACE: Cycles = Cycles(1 << 20);
 
-/// Whole turns of a loop that leaves the CPU and memory as they were.
-#[derive(Clone, Default)]
-pub(super) struct Loop {
-    /// The first read of each peripheral register.
-    pub(super) registers: Vec<Access>,
-    /// Those of them that it also writes.
-    written: Vec<Address>,
-    /// Whether it reads memory other than its own stack.
-    reads_memory: bool,
-    /// The first read of a variable that it does not write itself.
-    memory: Option<Access>,
-    /// The input that it reads last.
-    input: Option<Source>,
-    /// Its lowest address.
-    head: Option<Address>,
-    has_choice: bool,
-    pub(super) steps: u64,
-    /// A digest of the addresses that it executes.
-    path: u64,
-    fate: Fate,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Fate {
-    /// It may end.
-    #[default]
-    Open,
-    /// Nothing that it reads will change, though other peripherals go on.
-    Deaf,
-    /// Nothing at all will change.
-    Still,
-}
-
-pub(super) struct Turn<'a> {
-    device: &'a Device,
-    sp: Address,
-    /// Bits to invert in each read of an address.
-    flipped: Option<(Address, u16)>,
-    is_interrupted: bool,
-    reads: Vec<Access>,
-    pub(super) written: FxHashSet<Address>,
-    pub(super) found: Loop,
-}
-
-impl Loop {
-    /// The register that it polls. One that it writes itself is only being updated.
-    pub(super) fn register(&self) -> Option<Address> {
-        let mut read = self.registers.iter().map(|read| read.address);
-        read.find(|address| !self.written.contains(address))
-    }
-}
-
-impl Hooks for Turn<'_> {
-    fn read(&mut self, access: Access, value: &mut u16, cpu: &Cpu) -> Reaction {
-        let (address, registers) = (access.address, &mut self.found.registers);
-        let region = self.device.region_at(address);
-        let is_stack = (cpu.sp().0.saturating_sub(64)..self.sp.0).contains(&address.0);
-        self.is_interrupted |= matches!(access.by, Agent::Interrupt | Agent::Dma);
-        if region.is_some_and(|region| region.kind == RegionKind::Peripherals) {
-            if registers.iter().all(|read| read.address != address) {
-                registers.push(access);
-            }
-        } else {
-            self.found.reads_memory |= !is_stack;
-            if !self.written.contains(&address) {
-                self.reads.push(access);
-            }
-        }
-        if let Some((_, bits)) = self.flipped.filter(|&(at, _)| at == address) {
-            *value ^= bits;
-        }
-        Reaction::default()
-    }
-
-    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
-        self.written.extend(access.span().addresses());
-        Reaction::default()
-    }
-
-    fn instruction(&mut self, pc: Address, instruction: &Instruction, _cpu: &Cpu) {
-        let found = &mut self.found;
-        found.head = Some(found.head.map_or(pc, |head| head.min(pc)));
-        found.has_choice |= !matches!(instruction.flow(), Flow::Next | Flow::Jump(_));
-        found.steps += 1;
-        found.path = found.path.wrapping_mul(1_000_003) ^ u64::from(pc.0);
-    }
-}
-
 impl Simulation {
-    /// Steps a fork, and shows `sink` each step until it has had enough.
-    pub(super) fn rehearse(
-        &mut self,
-        flipped: Option<(Address, u16)>,
-        mut sink: impl FnMut(&Self, &Snapshot, &World, &Turn) -> bool,
-    ) {
-        let (start, setup) = (self.machine.snapshot(), self.setup.clone());
-        let mut world = self.state.world.clone();
-        let mut turn = Turn {
-            device: setup.device(),
-            sp: self.machine.cpu().sp(),
-            flipped,
-            is_interrupted: false,
-            reads: Vec::new(),
-            written: FxHashSet::default(),
-            found: Loop::default(),
-        };
-        while !self.status_has(status::CPUOFF)
-            && (self.machine.step(Limits::NONE, &mut world, &mut turn)).is_none()
-            && !turn.is_interrupted
-            && turn.found.registers.len() <= MAX_REGISTERS
-            && sink(self, &start, &world, &turn)
-        {}
-        self.machine.restore(&start);
-    }
-
     /// The loop that the CPU is in, if it changes no memory.
     pub(super) fn find_loop(&mut self) -> Option<Loop> {
         let budget = (self.state.ledger.total().0 / 8192).clamp(STEPS.0, STEPS.1);

@@ -2,7 +2,7 @@
 
 use super::bookkeeping::Step;
 use super::interceptor::{Holding, Interceptor};
-use super::supplying::Rested;
+use super::rest::Rested;
 use super::value_watch::ValueWatch;
 use super::{Doing, Event, Pace, Simulation};
 use crate::setup::{Border, Goal};
@@ -116,12 +116,11 @@ impl Simulation {
         hooks: &mut dyn Hooks,
     ) -> (Stop, bool) {
         let (machine, world) = (&mut self.machine, &mut self.state.world);
-        let is_watching = self
-            .setup
-            .awaited_memory()
-            .map(|span| machine.watch(span, Watch::WRITE))
-            .count()
-            > 0;
+        let mut is_watching = false;
+        for span in self.setup.awaited_memory() {
+            machine.watch(span, Watch::WRITE);
+            is_watching = true;
+        }
         let mut run = |hooks: &mut dyn Hooks| match pace {
             _ if !machine.held_writes().is_empty() => {
                 machine.release_one(world, hooks).unwrap_or(Stop::Paused)
@@ -165,7 +164,10 @@ impl Simulation {
 
     /// The end by output, pin or value that has come, if one has.
     fn reached_goal(&self, wrote_awaited: bool) -> Option<usize> {
-        let is_held = |goal: &Goal| matches!(goal, Goal::Value { span, value } if self.machine.memory().number(*span) == u64::from(*value));
+        let is_held = |goal: &Goal| match *goal {
+            Goal::Value { span, value } => self.machine.memory().number(span) == u64::from(value),
+            _ => false,
+        };
         let by_value = || self.setup.goals.iter().position(is_held);
         let by_world = self.state.world.reached_end();
         by_world.or_else(|| wrote_awaited.then(by_value)?)

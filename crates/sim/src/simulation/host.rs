@@ -4,7 +4,7 @@
 
 use super::{Event, Simulation};
 use crate::End;
-use brownout_isa::{Instruction, Register, Width, decode};
+use brownout_isa::Register;
 use brownout_machine::Hooks;
 use brownout_units::Address;
 use brownout_world::Port;
@@ -24,44 +24,18 @@ const CIO_READ: u8 = 0xf2;
 const CIO_WRITE: u8 = 0xf3;
 
 impl Simulation {
-    /// Where the call that has just been made returns to, and the width of that stacked address.
-    pub fn return_address(&self) -> (Address, Width) {
-        let memory = self.machine.memory();
-        let word = |at| u32::from(memory.word(at));
-        let sp = self.machine.cpu().sp();
-        let far = Address((word(sp.offset(2)) & 0xf) << 16 | word(sp));
-        let ends_calla = |size: u32| {
-            let call = decode(
-                self.setup.device().core,
-                far.offset(-size.cast_signed()),
-                |at| word(at) as u16,
-            );
-            matches!(call, Ok(call @ Instruction::Call { width: Width::Address, .. }) if call.size() == size)
-        };
-        match ends_calla(4) || ends_calla(2) {
-            true => (far, Width::Address),
-            false => (Address(word(sp)), Width::Word),
-        }
-    }
-
     pub(super) fn system_call(&mut self, number: u32, hooks: &mut dyn Hooks) -> Event {
         let argument = |n: u8| self.machine.cpu().get(Register::new(12 + n));
         let (data, count) = (Address(argument(1)), argument(2) & 0xffff);
-        let (caller, width) = self.return_address();
         let result = match number {
             WRITE => self.print(data, count, hooks),
             READ => 0,
             GET_PID => 1,
-            KILL => return self.conclude_at(End::Abort, caller.offset(-2)),
+            KILL => return self.conclude_at_call(End::Abort),
             2..=LAST_FILE_CALL => FAILURE,
-            _ => return self.conclude_at(End::SystemCall(number), caller.offset(-2)),
+            _ => return self.conclude_at_call(End::SystemCall(number)),
         };
-        let cpu = self.machine.cpu_mut();
-        cpu.set(RESULT, result);
-        cpu.set(Register::SP, cpu.sp().offset(width.bytes().cast_signed()).0);
-        cpu.set(Register::PC, caller.0);
-        cpu.arrived = false;
-        Event::Paused
+        self.return_with([(RESULT, result)])
     }
 
     /// A request is a length, a command and eight bytes of parameters, then data. A reply is a

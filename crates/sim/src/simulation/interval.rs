@@ -1,6 +1,7 @@
 //! What one charge has to hold for a run to get any further.
 
-use super::{Event, Pace, Phase, Progress, Simulation};
+use super::progress::Progress;
+use super::{Doing, Event, Pace, Phase, Simulation};
 use crate::{Account, End, Ledger};
 use brownout_units::{Address, Coulombs, Cycles};
 
@@ -35,7 +36,10 @@ pub enum Boundary {
 impl Simulation {
     /// The interval that a failure now would be followed by, on a supply that then never fails.
     pub fn next_interval(&mut self) -> Interval {
-        let (fork, recording) = (self.fork(), self.recording.take());
+        self.aside(Self::measure_interval)
+    }
+
+    fn measure_interval(&mut self) -> Interval {
         self.state.end = None;
         if self.state.phase != Phase::Off {
             self.fail();
@@ -57,7 +61,7 @@ impl Simulation {
             }
             if let Some(cycles) = self.reserve().filter(|_| self.is_running()) {
                 reserve = cycles;
-                self.follow_supply(super::Doing::Runtime);
+                self.follow_supply(Doing::Runtime);
                 break Boundary::Reserve;
             }
         };
@@ -72,7 +76,7 @@ impl Simulation {
             .as_ref()
             .filter(|_| boundary == Boundary::Reserve)
             .map(|gauge| gauge.charge_for(reserve));
-        let interval = Interval {
+        Interval {
             from,
             to: site.unwrap_or(self.place()),
             boundary,
@@ -81,9 +85,6 @@ impl Simulation {
                 .account()
                 .map(Account::charge)
                 .map(|charge| charge + kept.unwrap_or_default()),
-        };
-        self.resume(&fork);
-        self.recording = recording;
-        interval
+        }
     }
 }

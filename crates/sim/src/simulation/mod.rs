@@ -1,4 +1,4 @@
-//! The state of one run, and the loop that moves it on.
+//! One run, and the loop that moves it from phase to phase.
 //!
 //! ```text
 //! Off -> Restoring -> Hook -> Running <-> Leaving -> Draining
@@ -9,31 +9,37 @@
 
 mod arrival;
 mod bookkeeping;
+mod call;
 mod endless;
 mod execution;
+mod fork;
 mod host;
 mod interceptor;
 mod interval;
+mod limits;
 mod power_cycle;
 mod probe;
 mod progress;
+mod recharge;
+mod rest;
 mod saving;
 mod sensor;
+mod state;
 mod supply_poll;
 mod supplying;
+mod turn;
 mod value_watch;
 
-use crate::setup::Goal;
-use crate::supply::Supply;
-use crate::{Cause, End, Ledger, Recording, Scenario, Setup};
-use brownout_machine::{Hooks, Machine, Snapshot, Surprise};
-use brownout_peripherals::{Peripherals, ResetCause};
-use brownout_runtime::{Books, Checkpoint, Precedents};
-use brownout_units::{Address, Cycles, Interrupt, Time};
-use brownout_world::{Mark, Power, World};
+pub use fork::Fork;
 pub use interval::{Boundary, Interval};
 pub use probe::Sample;
-use progress::Progress;
+
+use crate::{Cause, End, Ledger, Recording, Scenario, Setup};
+use brownout_machine::{Hooks, Machine, Snapshot, Surprise};
+use brownout_runtime::{Checkpoint, Plan, Precedents};
+use brownout_units::{Address, Cycles, Interrupt, Time};
+use brownout_world::{Source, World};
+use state::{Committed, Phase, State};
 use std::sync::Arc;
 use supplying::Doing;
 
@@ -67,77 +73,6 @@ pub enum Event {
     Ended,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Phase {
-    Off,
-    Restoring,
-    Hook,
-    Running,
-    /// Between a commit and the return to the firmware.
-    Leaving {
-        then_sleep: bool,
-    },
-    /// Asleep until the charge is gone.
-    Draining,
-    /// About to reset itself.
-    Resetting(ResetCause),
-}
-
-/// What a failure rolls back to.
-#[derive(Clone, Default)]
-struct Committed {
-    /// None until the first save: the program then starts again from reset.
-    checkpoint: Option<Box<Checkpoint>>,
-    world: Mark,
-    arrivals: Vec<u64>,
-}
-
-/// Everything about a run but the machine.
-#[derive(Clone)]
-struct State {
-    phase: Phase,
-    end: Option<(End, Address)>,
-    world: World,
-    supply: Supply,
-    seed: u64,
-    ledger: Ledger,
-    committed: Arc<Committed>,
-    books: Option<Box<Books>>,
-    /// The cycles of tracking since the last checkpoint or failure.
-    tracked: Cycles,
-    /// What the firmware's own runtime has called the present function for.
-    errand: Option<Cause>,
-    /// The count so far for each goal.
-    arrivals: Vec<u64>,
-    progress: Progress,
-    /// The machine's awake cycles, as far as the ledger has them.
-    settled: Cycles,
-    /// When power last came.
-    booted: Cycles,
-    /// When the firmware last took over from a boot, a restore or a save.
-    resumed: Cycles,
-    /// When power returns, while it is off.
-    power_returns: Time,
-    /// The moments at which the scenario makes the timer run out early, last first.
-    dictated: Vec<Cycles>,
-    /// The awake cycles after which one boot counts as endless.
-    patience: Cycles,
-    /// Whether a restore spares the registers that were not saved.
-    keeps_dead_registers: bool,
-    idle_loop: Option<Address>,
-    /// The peripherals as the runtime stopped them, and when, in case the capacitor recovers.
-    stopped: Option<Arc<(Peripherals, Cycles)>>,
-    /// What a probe has yet to collect, if there is one.
-    samples: Option<Vec<Sample>>,
-}
-
-/// A run at one moment. It can be resumed any number of times, on any thread.
-#[derive(Clone)]
-pub struct Fork {
-    machine: Snapshot,
-    state: State,
-}
-
 /// A machine in a world, under a strategy.
 pub struct Simulation {
     setup: Arc<Setup>,
@@ -148,53 +83,8 @@ pub struct Simulation {
     draft: Box<Checkpoint>,
     precedents: Precedents,
     /// The functions that stand for inputs.
-    sensors: Vec<(Address, brownout_world::Source)>,
+    sensors: Vec<(Address, Source)>,
     recording: Option<Box<Recording>>,
-}
-
-impl State {
-    fn new(setup: &Setup, scenario: &Scenario) -> Self {
-        let mut world = scenario.world.clone();
-        if matches!(scenario.power, Power::Constant(_) | Power::Trace(_)) {
-            world.declare_capacitor();
-        }
-        for (index, goal) in setup.goals.iter().enumerate() {
-            match goal {
-                Goal::Output(text) => world.end_on_output(index, text.as_bytes()),
-                Goal::Edge { pin, count } => world.end_on_edge(index, *pin, *count),
-                Goal::Arrival { .. } | Goal::Value { .. } => {}
-            }
-        }
-        let arrivals = vec![0; setup.goals.len()];
-        Self {
-            phase: Phase::Off,
-            end: None,
-            supply: Supply::new(scenario, setup.device()),
-            seed: scenario.seed,
-            ledger: Ledger::default(),
-            books: setup.plan().and_then(Books::open),
-            tracked: Cycles::ZERO,
-            errand: None,
-            committed: Arc::new(Committed {
-                checkpoint: None,
-                world: world.mark(),
-                arrivals: arrivals.clone(),
-            }),
-            world,
-            arrivals,
-            progress: Progress::default(),
-            settled: Cycles::ZERO,
-            booted: Cycles::ZERO,
-            resumed: Cycles::ZERO,
-            power_returns: Time::ZERO,
-            dictated: scenario.checkpoints.iter().rev().copied().collect(),
-            patience: Cycles::NEVER,
-            keeps_dead_registers: false,
-            idle_loop: None,
-            stopped: None,
-            samples: None,
-        }
-    }
 }
 
 impl Simulation {
@@ -261,21 +151,6 @@ impl Simulation {
         self.end().expect("the run has ended")
     }
 
-    /// This moment, to come back to.
-    pub fn fork(&mut self) -> Fork {
-        Fork {
-            machine: self.machine.snapshot(),
-            state: self.state.clone(),
-        }
-    }
-
-    /// Goes to a moment of any run with the same setup.
-    pub fn resume(&mut self, fork: &Fork) {
-        self.machine.restore(&fork.machine);
-        self.state.clone_from(&fork.state);
-        self.machine.meter(self.account().is_some());
-    }
-
     /// Adds a failure at this powered cycle, in place of the one added before.
     pub fn fail_at(&mut self, cycle: Cycles) {
         self.state.supply.inject(cycle);
@@ -330,7 +205,7 @@ impl Simulation {
     /// one, and any log, slots, image or second versions.
     pub fn fram_needed(&self) -> u64 {
         let ledger = self.ledger();
-        let bytes = |plan: &brownout_runtime::Plan| {
+        let bytes = |plan: &Plan| {
             2 * ledger.largest_checkpoint + 2 + ledger.largest_log + plan.fixed_bytes()
         };
         self.setup.plan().map_or(0, bytes)
@@ -412,37 +287,5 @@ impl Simulation {
         }
         self.state.end = Some((end, place));
         Event::Ended
-    }
-}
-
-impl Fork {
-    /// The device at that moment.
-    pub fn machine(&self) -> &Snapshot {
-        &self.machine
-    }
-
-    /// Inputs and output at that moment.
-    pub fn world(&self) -> &World {
-        &self.state.world
-    }
-
-    /// The checkpoint that a failure would have rolled back to.
-    pub fn checkpoint(&self) -> Option<&Checkpoint> {
-        self.state.committed.checkpoint.as_deref()
-    }
-
-    /// How the run had ended, if it had.
-    pub fn end(&self) -> Option<&End> {
-        self.state.end.as_ref().map(|(end, _)| end)
-    }
-
-    /// Whether time has passed since power came.
-    pub fn is_past_boot(&self) -> bool {
-        self.machine.now() > self.state.booted
-    }
-
-    /// The arrivals at each end.
-    pub fn arrivals(&self) -> &[u64] {
-        &self.state.arrivals
     }
 }

@@ -13,23 +13,17 @@ use brownout_units::{Address, Coulombs, Cycles, Time};
 use std::sync::Arc;
 
 /// Attempts that keep changing FRAM never repeat a state. Under a modelled runtime they count as
-/// stuck after this many failures and cycles with no checkpoint, or this many failures alone.
-const HOPELESS: (u64, Cycles, u64) = (1_000, Cycles(20_000_000), 20_000);
+/// stuck after this many failures and cycles with no checkpoint.
+const HOPELESS: (u64, Cycles) = (1_000, Cycles(20_000_000));
+
+/// Or after this many failures alone.
+const HOPELESS_FAILURES: u64 = 20_000;
 
 /// A run is given up after this many failures in a row with no checkpoint.
 const MAX_FAILURES: u64 = 10_000_000;
 
 /// The most charges that are spent on finding out what the largest would do.
 const TRIAL_CHARGES: u64 = 64;
-
-/// A device that only sleeps spends no cycles, so what its peripherals exchange is limited too.
-const MAX_EXCHANGES: u64 = 50_000_000;
-
-/// The awake cycles before the first look for an endless loop; each later gap is as long as all before.
-const FIRST_LOOK: Cycles = Cycles(1 << 15);
-
-/// The most cycles for which the machine is left to itself, so that an interrupt is soon heeded.
-const LONGEST_SLICE: Cycles = Cycles(1 << 22);
 
 /// What is known about whether the run is getting anywhere.
 #[derive(Clone, Default)]
@@ -39,8 +33,10 @@ pub(super) struct Progress {
     /// Since the last failure.
     resets: Recurrence,
     total_at_commit: Cycles,
-    total_at_boot: Cycles,
-    total_at_look: Cycles,
+    pub(super) total_at_boot: Cycles,
+    pub(super) total_at_look: Cycles,
+    /// The awake cycles so far, and the dealings with peripherals when that count was first seen.
+    pub(super) last_awake: (Cycles, u64),
     /// The largest charge and the most cycles that the supply has given since the last checkpoint.
     pub(super) largest_discharge: (Coulombs, Cycles),
     pub(super) rut: Option<Rut>,
@@ -81,57 +77,10 @@ impl Progress {
 }
 
 impl Simulation {
-    /// Ends the run if it is past a limit or in an endless loop, or says how long it may go on unwatched.
-    #[inline]
-    pub(super) fn review(&mut self) -> Result<Cycles, Event> {
-        let total = self.state.ledger.total();
-        let progress = &self.state.progress;
-        let limit = self.setup.options().max_cycles;
-        let overrun = progress.total_at_boot + self.state.patience;
-        let look = (progress.total_at_look * 2).max(FIRST_LOOK);
-        let is_spent = total >= limit
-            || self
-                .state
-                .world
-                .exchanges()
-                .max(self.state.supply.slices_asleep.0)
-                > MAX_EXCHANGES;
-        if total < overrun.min(look) && !is_spent {
-            let awake_from = self.machine.next_activity();
-            let slice = (limit.min(overrun).min(look) - total).min(LONGEST_SLICE);
-            return Ok(awake_from - self.machine.now() + slice);
-        }
-        self.look_for_loop(is_spent, total >= overrun)
-    }
-
-    #[cold]
-    fn look_for_loop(&mut self, is_spent: bool, has_overrun: bool) -> Result<Cycles, Event> {
-        self.state.progress.total_at_look = self.state.ledger.total();
-        let found = self.find_loop();
-        Err(
-            match found.as_ref().and_then(|found| self.judge_loop(found)) {
-                Some(event) => event,
-                None if is_spent => {
-                    self.conclude(End::Limit(found.and_then(|found| found.register())))
-                }
-                None if self.only_polls_supply() => self.conclude(End::PollsSupply),
-                None if has_overrun => {
-                    self.conclude(End::NoProgress(Stall::Overrun(self.state.patience)))
-                }
-                None => return self.review(),
-            },
-        )
-    }
-
     /// The end of the run, if the failure that has just struck shows that it cannot finish.
     pub(super) fn stall_after_failure(&mut self) -> Option<(End, Address)> {
         let total = self.state.ledger.total();
-        let cycles = total - std::mem::replace(&mut self.state.progress.total_at_boot, total);
-        let largest = &mut self.state.progress.largest_discharge;
-        largest.1 = largest.1.max(cycles);
-        if let Some(gauge) = &self.state.supply.gauge {
-            largest.0 = Coulombs(largest.0.0.max(gauge.since_power_up().0));
-        }
+        self.note_discharge(total);
         self.state.progress.resets = Recurrence::default();
         if self.state.supply.is_finite() {
             return None;
@@ -145,7 +94,7 @@ impl Simulation {
         let recurs = self.recurs(&mut failures, false) && !self.awaits_input(true);
         let (count, stalled) = (failures.count, total - self.state.progress.total_at_commit);
         let hopeless = self.setup.plan().is_some()
-            && (count >= HOPELESS.0 && stalled >= HOPELESS.1 || count >= HOPELESS.2)
+            && (count >= HOPELESS.0 && stalled >= HOPELESS.1 || count >= HOPELESS_FAILURES)
             && !self.awaits_input(false);
         let worth_a_trial = (recurs || hopeless) && !std::mem::replace(&mut failures.tried, true);
         self.state.progress.failures = failures;
@@ -171,7 +120,9 @@ impl Simulation {
                 Trial::Fruitless(_) | Trial::Fruitful => None,
             },
             // Such a supply could give any charge at all, but has not in a very long time.
-            None if self.capacitor().is_none() && (hopeless || recurs && count >= HOPELESS.2) => {
+            None if self.capacitor().is_none()
+                && (hopeless || recurs && count >= HOPELESS_FAILURES) =>
+            {
                 let stall = Stall::NoCheckpoint {
                     charge: self.state.progress.largest_discharge.1,
                     failures: count,
@@ -180,6 +131,15 @@ impl Simulation {
             }
             _ => (total >= self.setup.options().max_cycles || count >= MAX_FAILURES)
                 .then_some((End::Limit(None), pc)),
+        }
+    }
+
+    fn note_discharge(&mut self, total: Cycles) {
+        let cycles = total - std::mem::replace(&mut self.state.progress.total_at_boot, total);
+        let largest = &mut self.state.progress.largest_discharge;
+        largest.1 = largest.1.max(cycles);
+        if let Some(gauge) = &self.state.supply.gauge {
+            largest.0 = Coulombs(largest.0.0.max(gauge.since_power_up().0));
         }
     }
 
@@ -251,7 +211,7 @@ impl Simulation {
     }
 
     /// A count that grows whenever the run comes closer to an end that counts something.
-    pub(super) fn steps_to_goals(&self) -> u64 {
+    fn steps_to_goals(&self) -> u64 {
         let is_awaited = |on| {
             self.setup
                 .goals
@@ -278,15 +238,23 @@ impl Simulation {
 
     /// What the run would achieve on the supply that `improve` makes of its own.
     fn try_supply(&mut self, improve: impl FnOnce(&mut Supply)) -> Trial {
-        let (fork, recording) = (self.fork(), self.recording.take());
-        self.state.samples = None;
-        improve(&mut self.state.supply);
+        let (trial, largest) = self.aside(|run| {
+            improve(&mut run.state.supply);
+            (run.make_trial(), run.state.progress.largest_discharge)
+        });
+        if let Trial::Stuck(..) = trial {
+            self.state.progress.largest_discharge = largest;
+        }
+        trial
+    }
+
+    fn make_trial(&mut self) -> Trial {
         self.state.progress = Progress {
             on_trial: true,
             ..Progress::default()
         };
         let last = self.state.ledger.failures + TRIAL_CHARGES;
-        let trial = loop {
+        loop {
             match (self.advance(Pace::Run, &mut ()), self.end()) {
                 (_, Some(end @ End::NoProgress(_))) => {
                     break Trial::Stuck(end.clone(), self.place());
@@ -297,14 +265,7 @@ impl Simulation {
                 }
                 _ => {}
             }
-        };
-        let largest = self.state.progress.largest_discharge;
-        self.resume(&fork);
-        self.recording = recording;
-        if let Trial::Stuck(..) = trial {
-            self.state.progress.largest_discharge = largest;
         }
-        trial
     }
 }
 

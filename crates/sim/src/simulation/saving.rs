@@ -1,6 +1,6 @@
 //! Taking checkpoints.
 
-use super::supplying::Rested;
+use super::rest::Rested;
 use super::{Doing, Event, Phase, Simulation};
 use crate::{Cause, End, Stall};
 use brownout_isa::status;

@@ -2,7 +2,6 @@
 
 use super::{Event, Simulation};
 use crate::Setup;
-use brownout_isa::{Register, RegisterSet};
 use brownout_machine::Hooks;
 use brownout_units::Address;
 use brownout_world::{Source, World};
@@ -35,19 +34,8 @@ impl Simulation {
         // The event says as much, and the next instruction is not to be held up.
         self.state.world.take_attention();
         let result: Vec<_> = self.setup.result_registers(is_long).collect();
-        let defined = result
-            .iter()
-            .fold(RegisterSet::EMPTY, |set, &it| set | RegisterSet::from(it));
-        Some(self.serve(hooks, defined, |run, _| {
-            let (caller, width) = run.return_address();
-            let cpu = run.machine.cpu_mut();
-            for (&register, word) in result.iter().zip([value & 0xffff, value >> 16]) {
-                cpu.set(register, word);
-            }
-            cpu.set(Register::SP, cpu.sp().offset(width.bytes().cast_signed()).0);
-            cpu.set(Register::PC, caller.0);
-            cpu.arrived = false;
-            Event::Paused
-        }))
+        let defined = result.iter().copied().collect();
+        let words = result.into_iter().zip([value & 0xffff, value >> 16]);
+        Some(self.serve(hooks, defined, |run, _| run.return_with(words)))
     }
 }

@@ -1,0 +1,195 @@
+//! A strategy applied to one firmware.
+
+mod instrumentation;
+mod reserve;
+mod terms;
+
+use crate::footprint::{Footprint, without};
+use crate::placement::Placement;
+use crate::price::PriceList;
+use crate::spilling::Spilling;
+use crate::tariff::Tariff;
+use crate::versions::Versions;
+use crate::{
+    Checkpoint, Contents, Fram, Occasion, Peripherals, Price, Registers, Shape, Size, Strategy,
+    Variant, Volatile,
+};
+use brownout_analysis::{Analysis, Mapping};
+use brownout_device::{Device, RegionKind};
+use brownout_firmware::{Firmware, NameError};
+use brownout_isa::RegisterSet;
+use brownout_machine::{Layout, Machine};
+use brownout_units::{Address, Cycles, Span};
+use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+/// Where checkpoints fall in one firmware, what each holds and what it costs.
+pub struct Plan {
+    strategy: Strategy,
+    analysis: Arc<Analysis>,
+    layout: Layout,
+    placement: Placement,
+    spilling: Option<Spilling>,
+    mapping: Option<Arc<Mapping>>,
+    versions: Option<Versions>,
+    pub(crate) tariff: Tariff,
+    longest_tracking: Cycles,
+    hook: Option<Address>,
+    footprint: Footprint,
+    prices: PriceList,
+}
+
+impl Plan {
+    /// The firmware's function that sets its peripherals up again after a failure.
+    pub const HOOK: &str = "on_restore";
+
+    /// Plans for `firmware` on `device`. `analysis` has to be of the same two.
+    pub fn new(
+        strategy: &Strategy,
+        firmware: &Firmware,
+        device: &Device,
+        layout: &Layout,
+        analysis: Arc<Analysis>,
+    ) -> Result<Self, NameError> {
+        let core = device.core;
+        let lasting = lasting_memory(device, layout, &[RegionKind::Sram, RegionKind::Fram]);
+        let placement = Placement::new(&strategy.when, firmware, &analysis, &lasting)?;
+        let is_mapped = strategy.volatile == Volatile::Mapped;
+        let mapping = is_mapped.then(|| {
+            let sram = lasting_memory(device, layout, &[RegionKind::Sram]);
+            Arc::new(analysis.mapping(firmware, &sram, &placement.addresses()))
+        });
+        let versions = (strategy.fram == Fram::Versioned && !is_mapped)
+            .then(|| Versions::new(&analysis, &placement.sites, &lasting));
+        let spilling = (strategy.registers == Registers::Spill)
+            .then(|| Spilling::new(strategy, firmware, &analysis, &placement));
+        let hook = firmware.symbol(Self::HOOK).map(|symbol| symbol.address);
+        let volatile = layout.volatile_spans().to_vec();
+        let footprint = Footprint::new(strategy.volatile, firmware, core, volatile);
+        let variant = Variant::new(
+            strategy,
+            device,
+            &analysis,
+            &placement.addresses(),
+            &footprint,
+        );
+        let mut plan = Self {
+            strategy: strategy.clone(),
+            analysis,
+            layout: layout.clone(),
+            placement,
+            spilling: spilling.transpose()?,
+            mapping,
+            versions,
+            tariff: Tariff::new(core, variant.width),
+            longest_tracking: Cycles::ZERO,
+            // An undefined weak function has the address 0.
+            hook: hook.filter(|at| at.0 != 0 && strategy.peripherals == Peripherals::Hook),
+            prices: PriceList::new(core, variant, !footprint.largest().is_empty()),
+            footprint,
+        };
+        plan.longest_tracking = plan.find_longest_tracking(firmware);
+        Ok(plan)
+    }
+
+    /// The strategy that it applies.
+    pub fn strategy(&self) -> &Strategy {
+        &self.strategy
+    }
+
+    /// The addresses at which a checkpoint is taken.
+    pub fn sites(&self) -> &[(Address, Occasion)] {
+        &self.placement.sites
+    }
+
+    /// The function that a restore calls.
+    pub fn hook(&self) -> Option<Address> {
+        self.hook
+    }
+
+    /// What the firmware asks of the runtime's code.
+    pub fn variant(&self) -> Variant {
+        self.prices.variant()
+    }
+
+    /// The volatile memory that a checkpoint holds, for code to find.
+    pub fn shape(&self) -> Shape {
+        self.footprint.shape()
+    }
+
+    /// The bytes that PC and `registers` take in a checkpoint.
+    pub fn register_bytes(&self, registers: RegisterSet) -> u64 {
+        self.prices.register_bytes(registers)
+    }
+
+    /// Fills a prepared checkpoint, at the moment of its commit.
+    pub fn fill(&self, machine: &Machine, checkpoint: &mut Checkpoint) {
+        checkpoint.fill(machine, self.saves_peripherals());
+    }
+
+    /// Whether a checkpoint holds all volatile memory, wherever it falls.
+    pub fn saves_all_memory(&self) -> bool {
+        self.footprint.is_whole()
+    }
+
+    /// Whether the peripherals come back as they were.
+    pub fn saves_peripherals(&self) -> bool {
+        self.strategy.peripherals == Peripherals::Saved
+    }
+
+    fn peripheral_words(&self, machine: &Machine) -> u64 {
+        match self.saves_peripherals() {
+            true => machine.peripherals().registers_in_use(),
+            false => 0,
+        }
+    }
+
+    fn price(&self, contents: &Contents, called: bool) -> Price {
+        self.prices.price(contents, called, self.hook.is_some())
+    }
+
+    /// The bytes of a checkpoint.
+    pub fn size(&self, contents: &Contents) -> Size {
+        self.prices.size(contents)
+    }
+
+    /// The volatile memory that a checkpoint loses.
+    pub fn unsaved(&self, contents: &Contents) -> Vec<Span> {
+        self.footprint.unsaved(&contents.memory)
+    }
+
+    /// The bytes of an address and its word.
+    pub(crate) fn entry_bytes(&self) -> u64 {
+        self.register_bytes(RegisterSet::EMPTY) + 2
+    }
+
+    /// The FRAM that it sets aside however the run goes, beside its checkpoints and its log.
+    pub fn fixed_bytes(&self) -> u64 {
+        let slots = self
+            .spilling
+            .as_ref()
+            .map_or(0, |spilling| spilling.registers.len() as u64);
+        let image = self
+            .footprint
+            .largest()
+            .iter()
+            .map(|span| u64::from(span.length));
+        let routes = self
+            .mapping
+            .iter()
+            .flat_map(|mapping| mapping.routes.values().flatten());
+        let homes: FxHashSet<Address> = routes.map(|route| route.word).collect();
+        2 * slots * self.register_bytes(RegisterSet::EMPTY)
+            + image.sum::<u64>() * u64::from(self.strategy.volatile == Volatile::Changed)
+            + 2 * homes.len() as u64
+    }
+}
+
+/// The memory of these `kinds` that outlives a failure.
+fn lasting_memory(device: &Device, layout: &Layout, kinds: &[RegionKind]) -> Vec<Span> {
+    let regions = device
+        .regions
+        .iter()
+        .filter(|region| region.mirrors.is_none() && kinds.contains(&region.kind));
+    without(regions.map(|region| region.span), layout.volatile_spans())
+}

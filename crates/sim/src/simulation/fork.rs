@@ -1,0 +1,73 @@
+//! Moments of a run, to go back to.
+
+use super::{Simulation, State};
+use crate::End;
+use brownout_machine::Snapshot;
+use brownout_runtime::Checkpoint;
+use brownout_world::World;
+
+/// A run at one moment. It can be resumed any number of times, on any thread.
+#[derive(Clone)]
+pub struct Fork {
+    machine: Snapshot,
+    state: State,
+}
+
+impl Simulation {
+    /// This moment, to come back to.
+    pub fn fork(&mut self) -> Fork {
+        Fork {
+            machine: self.machine.snapshot(),
+            state: self.state.clone(),
+        }
+    }
+
+    /// Goes to a moment of any run with the same setup.
+    pub fn resume(&mut self, fork: &Fork) {
+        self.machine.restore(&fork.machine);
+        self.state.clone_from(&fork.state);
+        self.machine.meter(self.account().is_some());
+    }
+
+    /// Makes an `experiment` that leaves no trace in the run.
+    pub(super) fn aside<T>(&mut self, experiment: impl FnOnce(&mut Self) -> T) -> T {
+        let (fork, recording) = (self.fork(), self.recording.take());
+        self.state.samples = None;
+        let result = experiment(self);
+        self.resume(&fork);
+        self.recording = recording;
+        result
+    }
+}
+
+impl Fork {
+    /// The device at that moment.
+    pub fn machine(&self) -> &Snapshot {
+        &self.machine
+    }
+
+    /// Inputs and output at that moment.
+    pub fn world(&self) -> &World {
+        &self.state.world
+    }
+
+    /// The checkpoint that a failure would have rolled back to.
+    pub fn checkpoint(&self) -> Option<&Checkpoint> {
+        self.state.committed.checkpoint.as_deref()
+    }
+
+    /// How the run had ended, if it had.
+    pub fn end(&self) -> Option<&End> {
+        self.state.end.as_ref().map(|(end, _)| end)
+    }
+
+    /// Whether time has passed since power came.
+    pub fn is_past_boot(&self) -> bool {
+        self.machine.now() > self.state.booted
+    }
+
+    /// The arrivals at each end.
+    pub fn arrivals(&self) -> &[u64] {
+        &self.state.arrivals
+    }
+}

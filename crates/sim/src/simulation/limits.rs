@@ -1,0 +1,70 @@
+//! When a run is given up, and when it is searched for an endless loop.
+
+use super::{Event, Simulation};
+use crate::{End, Stall};
+use brownout_units::Cycles;
+
+/// A device that only sleeps spends no cycles, so what its peripherals exchange is limited too.
+const MAX_EXCHANGES: u64 = 50_000_000;
+
+/// So are their events in one sleep: to one for this many cycles of the run's limit, but no fewer
+/// than `MIN_EVENTS_ASLEEP`.
+const CYCLES_PER_EVENT: u64 = 20;
+const MIN_EVENTS_ASLEEP: u64 = 1_000_000;
+
+/// The awake cycles before the first look for an endless loop; each later gap is as long as all before.
+const FIRST_LOOK: Cycles = Cycles(1 << 15);
+
+/// The most cycles for which the machine is left to itself, so that Ctrl-C is soon heeded.
+const LONGEST_SLICE: Cycles = Cycles(1 << 22);
+
+impl Simulation {
+    /// Ends the run if it is past a limit or in an endless loop, or says how long it may go on unwatched.
+    #[inline]
+    pub(super) fn review(&mut self) -> Result<Cycles, Event> {
+        let total = self.state.ledger.total();
+        let limit = self.setup.options().max_cycles;
+        let is_spent = total >= limit || self.has_slept_too_long(total);
+        let progress = &self.state.progress;
+        let overrun = progress.total_at_boot + self.state.patience;
+        let look = (progress.total_at_look * 2).max(FIRST_LOOK);
+        if total < overrun.min(look) && !is_spent {
+            let awake_from = self.machine.next_activity();
+            let slice = (limit.min(overrun).min(look) - total).min(LONGEST_SLICE);
+            return Ok(awake_from - self.machine.now() + slice);
+        }
+        self.look_for_loop(is_spent, total >= overrun)
+    }
+
+    #[cold]
+    fn look_for_loop(&mut self, is_spent: bool, has_overrun: bool) -> Result<Cycles, Event> {
+        self.state.progress.total_at_look = self.state.ledger.total();
+        let found = self.find_loop();
+        Err(
+            match found.as_ref().and_then(|found| self.judge_loop(found)) {
+                Some(event) => event,
+                None if is_spent => {
+                    self.conclude(End::Limit(found.and_then(|found| found.register())))
+                }
+                None if self.only_polls_supply() => self.conclude(End::PollsSupply),
+                None if has_overrun => {
+                    self.conclude(End::NoProgress(Stall::Overrun(self.state.patience)))
+                }
+                None => return self.review(),
+            },
+        )
+    }
+
+    /// Whether too much has happened that costs no cycles.
+    #[inline]
+    fn has_slept_too_long(&mut self, total: Cycles) -> bool {
+        let (state, dealings) = (&mut self.state, self.machine.peripherals().dealings());
+        if state.progress.last_awake.0 != total {
+            state.progress.last_awake = (total, dealings);
+        }
+        let events = dealings - state.progress.last_awake.1;
+        let allowed = || self.setup.options().max_cycles.0 / CYCLES_PER_EVENT;
+        events > MIN_EVENTS_ASLEEP && events > allowed()
+            || state.world.exchanges().max(state.supply.slices_asleep.0) > MAX_EXCHANGES
+    }
+}

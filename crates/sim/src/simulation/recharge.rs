@@ -1,0 +1,81 @@
+//! The supply's way from a failure to the first instruction.
+
+use super::Simulation;
+use crate::{End, Stall};
+use brownout_machine::Vigil;
+use brownout_units::{Amperes, Time};
+use brownout_world::Capacitor;
+
+impl Simulation {
+    /// Waits for power and pays for booting, and says when the first instruction is due.
+    #[inline]
+    pub(super) fn power_up_supply(&mut self) -> Result<Time, End> {
+        self.recharge()?;
+        self.skip_false_starts();
+        let (device, supply) = (self.setup.device(), &mut self.state.supply);
+        if supply.varies() {
+            self.machine.peripherals_mut().let_supply_vary();
+        }
+        let delay = supply
+            .gauge
+            .as_mut()
+            .map_or(device.boot_time, |gauge| gauge.boot(device));
+        Ok(self.state.power_returns + delay)
+    }
+
+    /// A small capacitor in poor light fails to boot millions of times, and the machine sees none.
+    fn skip_false_starts(&mut self) {
+        let state = &mut self.state;
+        if let (Some(gauge), Some(rut)) = (&mut state.supply.gauge, &mut state.progress.rut)
+            && let Some((failures, off)) = gauge.skip_false_starts(self.setup.device())
+        {
+            rut.last += failures;
+            state.ledger.failures += failures;
+            state.ledger.off += off;
+            state.power_returns = gauge.capacitor.as_ref().map_or(Time::ZERO, Capacitor::now);
+            state.world.skip_boots(failures);
+        }
+    }
+
+    /// The machine has been powered up.
+    #[inline]
+    pub(super) fn begin_charge(&mut self) {
+        self.state.supply.begin(self.machine.now());
+        self.machine.meter(self.account().is_some());
+        if let Some(gauge) = &mut self.state.supply.gauge {
+            gauge.open(&self.machine, &self.state.ledger);
+        }
+        // The reserve grows with the wait states. A supply that is followed keeps a vigil anyway.
+        if !self.state.supply.is_followed() && self.setup.options().strategy.when.low_voltage {
+            self.machine.keep_vigil(Vigil::WaitStates, 0);
+        }
+    }
+
+    /// Waits for the capacitor to charge, unless it never will.
+    fn recharge(&mut self) -> Result<(), End> {
+        if self.state.supply.capacitor().is_none() {
+            return Ok(());
+        }
+        self.plot();
+        let capacitor = self.capacitor().expect("it has just been seen");
+        let (before, source_ends) = (capacitor.now(), capacitor.harvest().end());
+        let mut charged = capacitor.clone();
+        let is_on = charged.recharge((source_ends - before).min(capacitor.horizon()));
+        let may_yet = !is_on && source_ends == Time::NEVER;
+        if may_yet && charged.never_reaches(charged.config().on, Amperes::ZERO) {
+            return Err(End::NoProgress(Stall::Starved));
+        }
+        self.state.ledger.off += charged.now() - before;
+        self.state.power_returns = charged.now();
+        self.sample_recharge(charged.now());
+        if let Some(gauge) = &mut self.state.supply.gauge {
+            gauge.capacitor = Some(charged);
+        }
+        self.plot();
+        match (is_on, may_yet) {
+            (true, _) => Ok(()),
+            (_, true) => Err(End::SlowCapacitor),
+            _ => Err(End::TraceEnded),
+        }
+    }
+}

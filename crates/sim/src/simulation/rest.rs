@@ -1,0 +1,66 @@
+//! Time passing for a CPU that has nothing more to do, until the supply makes a difference.
+
+use super::{Doing, Event, Phase, Simulation};
+use crate::{Cause, End};
+use brownout_units::{Cycles, Interrupt};
+
+/// How a rest ended.
+pub(super) enum Rested {
+    /// Power has failed, or the run has ended.
+    Until(Event),
+    /// The voltage is back at the on threshold.
+    Recovered,
+    ForEver,
+}
+
+impl Simulation {
+    /// Whether a rest is sure to see no failure nor, if it `awaits_recovery`, the on threshold.
+    fn supply_holds(&self, awaits_recovery: bool) -> bool {
+        let gauge = self.state.supply.gauge.as_ref();
+        gauge
+            .zip(self.capacitor())
+            .is_none_or(|(gauge, capacitor)| {
+                let stays_from = |volts| capacitor.never_reaches(volts, gauge.resting_current());
+                let config = capacitor.config();
+                stays_from(config.off) && (!awaits_recovery || stays_from(config.on))
+            })
+    }
+
+    /// Lets time pass with the CPU asleep or, if there is a `cause`, spinning.
+    pub(super) fn rest(&mut self, cause: Option<Cause>) -> Rested {
+        let awaits_recovery = self.state.phase == Phase::Draining && self.capacitor().is_some();
+        loop {
+            Interrupt::poll();
+            match self.state.supply.is_followed() {
+                true => self.begin_slice(Doing::Rest),
+                false => self.state.supply.due = Cycles::NEVER,
+            }
+            let (now, supply) = (self.machine.now(), &self.state.supply);
+            let (failure, due) = (supply.failure(), supply.due);
+            if awaits_recovery && supply.voltage(now) >= supply.on() {
+                self.state.supply.due = now;
+                return Rested::Recovered;
+            }
+            if failure.min(due) == Cycles::NEVER {
+                return match self.supply_holds(awaits_recovery) {
+                    true => Rested::ForEver,
+                    false => Rested::Until(self.conclude(End::SlowCapacitor)),
+                };
+            }
+            while self
+                .machine
+                .idle(failure.min(due), &mut self.state.world)
+                .is_some()
+            {}
+            if let Some(gauge) = self.state.supply.gauge.as_mut().filter(|_| cause.is_some()) {
+                gauge.unexecuted.spin += self.machine.now() - now;
+            }
+            self.settle(cause);
+            if self.state.world.has_ended() {
+                return Rested::Until(self.conclude_by_world());
+            } else if failure <= due {
+                return Rested::Until(self.fail());
+            }
+        }
+    }
+}
