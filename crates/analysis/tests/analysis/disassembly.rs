@@ -20,12 +20,8 @@ fn encodings() -> BTreeSet<Vec<u16>> {
         let Program {
             firmware, analysis, ..
         } = Program::of(firmware, Default::default());
-        let rest = analysis.of_the_rest(&firmware);
-        for function in [analysis]
-            .iter()
-            .chain(&rest)
-            .flat_map(|analysis| analysis.functions(&firmware))
-        {
+        let rest = analysis.unreached_functions(&firmware);
+        for function in analysis.functions(&firmware).into_iter().chain(rest) {
             let steps = function.blocks.iter().flat_map(|block| &block.steps);
             let words = |span: brownout_units::Span| {
                 span.addresses()
