@@ -13,14 +13,14 @@ use std::sync::OnceLock;
 
 /// The bytes to program, and whatever the file tells of their meaning.
 ///
-/// Each table of debug information is read when it is first needed.
+/// Lines and call frames are read when they are first needed.
 pub struct Firmware {
     file: Box<[u8]>,
     format: Format,
     contents: Contents,
     functions: Vec<Function>,
     lines: OnceLock<Lines>,
-    entries: OnceLock<Entries>,
+    entries: Entries,
     unwind: OnceLock<Unwind>,
     variables: OnceLock<Vec<Variable>>,
 }
@@ -31,13 +31,14 @@ impl Firmware {
         LoadError::check_limit(file.len(), MAX_FILE_BYTES, "bytes")?;
         let (format, contents) = formats::read(file)?;
         let functions = functions::infer(&contents.symbols, &contents.code, &contents.image);
+        let entries = Entries::read(&dwarf::Reader::new(file, &contents.debug_sections))?;
         Ok(Self {
             file: file.into(),
             format,
             contents,
             functions,
             lines: OnceLock::new(),
-            entries: OnceLock::new(),
+            entries,
             unwind: OnceLock::new(),
             variables: OnceLock::new(),
         })
@@ -194,7 +195,7 @@ impl Firmware {
     }
 
     pub(crate) fn entries(&self) -> &Entries {
-        self.entries.get_or_init(|| Entries::read(&self.dwarf()))
+        &self.entries
     }
 
     pub(crate) fn unwind(&self) -> &Unwind {

@@ -1,13 +1,14 @@
 //! How a type divides its bytes into named parts.
 
-use crate::limits::{MAX_PARTS_TRIED, MAX_TYPE_DEPTH};
+use crate::limits::MAX_PARTS_TRIED;
 use brownout_units::Address;
 use std::sync::Arc;
 
 pub(crate) struct Layout {
     /// In bytes; 0 for an array of unknown length.
     pub size: u32,
-    depth: usize,
+    /// Levels of arrays and records.
+    pub depth: usize,
     shape: Shape,
 }
 
@@ -82,9 +83,6 @@ impl Layout {
     }
 
     fn new(size: u32, depth: usize, shape: Shape) -> Arc<Self> {
-        if depth > MAX_TYPE_DEPTH {
-            return Self::scalar(size);
-        }
         Arc::new(Self { size, depth, shape })
     }
 

@@ -1,4 +1,4 @@
-//! Bounds on what a file can make us do, all far above real use. docs/firmware.md states them.
+//! Bounds on what a file can make us do, all far above real use. docs/limits.md states them.
 
 /// The size of the largest file that is loaded.
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -12,15 +12,15 @@ pub(crate) const MAX_NAME_BYTES: usize = 4096;
 pub(crate) const MAX_ALL_NAMES_BYTES: usize = 64 << 20;
 /// Bytes to program, counting those that are given more than once.
 pub(crate) const MAX_PROGRAMMED_BYTES: usize = 16 << 20;
-/// Levels of typedefs, arrays and structures within one type. What lies deeper has no named parts.
-pub(crate) const MAX_TYPE_DEPTH: usize = 64;
+/// Levels of typedefs, arrays and structures within one type.
+pub(crate) const MAX_TYPE_DEPTH: usize = 256;
 /// Parts of a type that are tried for one byte. Nested unions can offer exponentially many.
 pub(crate) const MAX_PARTS_TRIED: usize = 4096;
-/// DWARF compilation units. Later ones are ignored.
+/// DWARF compilation units.
 pub(crate) const MAX_UNITS: usize = 8192;
 /// The table of abbreviations of one unit.
 pub(crate) const MAX_ABBREVIATION_BYTES: usize = 64 << 10;
-/// Attributes, rows and ranges that one pass over DWARF reads. Later ones are ignored.
+/// Attributes, rows and ranges that one pass over DWARF reads.
 pub(crate) const MAX_DWARF_ITEMS: usize = 8 << 20;
 /// Calls in a call stack. Outer ones are left out.
 pub(crate) const MAX_CALL_DEPTH: usize = 256;

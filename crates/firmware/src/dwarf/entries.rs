@@ -4,6 +4,7 @@ use super::lines::{Files, Position};
 use super::locations::{self, Base, Of, Piece};
 use super::types::Types;
 use super::{Entry, Reader, Reference, Result, Unit, Value, kept, number};
+use crate::LoadError;
 use crate::layout::Layout;
 use brownout_units::{Address, Span};
 use std::collections::HashMap;
@@ -52,14 +53,14 @@ pub(crate) struct Entries {
 }
 
 impl Entries {
-    pub(crate) fn read(reader: &Reader) -> Self {
+    pub(crate) fn read(reader: &Reader) -> Result<Self, LoadError> {
         let mut walk = Walk::default();
         reader.for_each_unit(|unit| {
             let mut path = Vec::new();
             // The types that were open at a fault may lack members.
             walk.unit(reader, unit, &mut path)
                 .inspect_err(|_| path.iter().for_each(|open| walk.types.forget(open.entry)))
-        });
+        })?;
         walk.finish()
     }
 
@@ -252,7 +253,7 @@ impl Walk {
         Some(self.scopes.len() - 1)
     }
 
-    fn finish(self) -> Entries {
+    fn finish(self) -> Result<Entries, LoadError> {
         let Self {
             mut types,
             declarations,
@@ -282,9 +283,8 @@ impl Walk {
         } in variables
         {
             let Some(name) = name_of(entry) else { continue };
-            let layout = origins(entry)
-                .find_map(|declaration| declaration.type_)
-                .and_then(|type_| types.layout(type_));
+            let type_ = origins(entry).find_map(|declaration| declaration.type_);
+            let layout = type_.map_or(Ok(None), |type_| types.layout(type_))?;
             if let [
                 Piece {
                     base: Base::Zero,
@@ -315,7 +315,7 @@ impl Walk {
                 });
             }
         }
-        Entries { statics, scopes }
+        Ok(Entries { statics, scopes })
     }
 }
 

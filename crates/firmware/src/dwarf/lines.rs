@@ -137,7 +137,9 @@ impl Lines {
             );
             return lines;
         }
-        reader.for_each_unit(|unit| lines.read_unit(reader, unit));
+        if let Err(excess) = reader.for_each_unit(|unit| lines.read_unit(reader, unit)) {
+            log::warn!("some source lines are unknown: {excess}");
+        }
         lines.rows.sort_by_key(|(span, _)| span.start);
         lines
     }

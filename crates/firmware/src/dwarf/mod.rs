@@ -1,6 +1,6 @@
 //! DWARF, versions 2 to 5, read into plain tables.
 //!
-//! Trouble never stops a load. What was read of a unit before its first fault is kept, and so are the other units.
+//! A fault never stops a load. What was read of a unit before its first fault is kept, and so are the other units.
 
 pub(crate) mod entries;
 pub(crate) mod lines;
@@ -8,6 +8,7 @@ pub(crate) mod locations;
 mod types;
 pub(crate) mod unwind;
 
+use crate::LoadError;
 use crate::limits::{MAX_ABBREVIATION_BYTES, MAX_DWARF_ITEMS, MAX_NAME_BYTES, MAX_UNITS};
 use brownout_units::{Address, Span};
 use gimli::{EndianSlice, LittleEndian};
@@ -20,14 +21,14 @@ type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 type Unit<'a> = gimli::Unit<Bytes<'a>>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Bytes<'a>>;
 type Value<'a> = gimli::AttributeValue<Bytes<'a>>;
-type Result<T> = std::result::Result<T, Trouble>;
+type Result<T, E = Trouble> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 enum Trouble {
     #[error("{0}")]
     Malformed(#[from] gimli::Error),
-    #[error("it has more than the limit of {MAX_DWARF_ITEMS} items")]
-    TooLarge,
+    #[error(transparent)]
+    TooLarge(#[from] LoadError),
 }
 
 /// One pass over a file's DWARF sections.
@@ -37,7 +38,7 @@ pub(crate) struct Reader<'a> {
     /// GNU as writes a line table in fragments. If the linker leaves them apart, their order is lost.
     has_split_lines: bool,
     /// Entries can share strings and lists, so the file's size does not bound the work.
-    items_left: Cell<usize>,
+    items: Cell<usize>,
 }
 
 impl<'a> Reader<'a> {
@@ -56,34 +57,38 @@ impl<'a> Reader<'a> {
                 .iter()
                 .any(|(name, _)| name.starts_with(".debug_line.")),
             frames: section(".debug_frame"),
-            items_left: Cell::new(MAX_DWARF_ITEMS),
+            items: Cell::new(0),
         }
     }
 
     fn spend(&self, items: usize) -> Result<()> {
-        let left = self.items_left.get().checked_sub(items);
-        self.items_left.set(left.unwrap_or(0));
-        left.map(drop).ok_or(Trouble::TooLarge)
+        self.items.set(self.items.get().saturating_add(items));
+        Ok(self.check_items()?)
     }
 
-    fn for_each_unit(&self, mut visit: impl FnMut(&Unit<'a>) -> Result<()>) {
+    fn check_items(&self) -> Result<(), LoadError> {
+        let what = "attributes, rows and ranges in its DWARF";
+        LoadError::check_limit(self.items.get(), MAX_DWARF_ITEMS, what)
+    }
+
+    fn for_each_unit(
+        &self,
+        mut visit: impl FnMut(&Unit<'a>) -> Result<()>,
+    ) -> Result<(), LoadError> {
         let (mut units, mut type_units) = (self.dwarf.units(), self.dwarf.type_units());
         let headers = std::iter::from_fn(|| units.next().transpose())
             .chain(std::iter::from_fn(|| type_units.next().transpose()));
-        for header in headers.take(MAX_UNITS) {
-            match header
+        for (count, header) in (1..).zip(headers) {
+            LoadError::check_limit(count, MAX_UNITS, "DWARF units")?;
+            let unit = header
                 .map_err(Trouble::from)
-                .and_then(|header| visit(&self.unit(header)?))
-            {
-                Ok(()) => {}
-                Err(trouble @ Trouble::Malformed(_)) => {
-                    log::info!("skipped part of the debug information: {trouble}")
-                }
-                Err(trouble) => {
-                    return log::warn!("skipped the rest of the debug information: {trouble}");
-                }
+                .and_then(|header| self.unit(header));
+            if let Err(Trouble::Malformed(fault)) = unit.and_then(|unit| visit(&unit)) {
+                log::info!("skipped part of the debug information: {fault}");
             }
+            self.check_items()?;
         }
+        Ok(())
     }
 
     fn unit(&self, header: gimli::UnitHeader<Bytes<'a>>) -> Result<Unit<'a>> {

@@ -4,6 +4,7 @@
 //! taken for padding.
 
 use super::{Entry, Reader, Reference, Result, Unit, Value, number};
+use crate::LoadError;
 use crate::layout::{Layout, Member};
 use crate::limits::MAX_TYPE_DEPTH;
 use std::collections::HashMap;
@@ -49,6 +50,7 @@ enum Bits {
 pub(super) struct Types {
     entries: HashMap<Reference, Type>,
     layouts: HashMap<Reference, Option<Arc<Layout>>>,
+    is_too_deep: bool,
 }
 
 impl Types {
@@ -99,15 +101,29 @@ impl Types {
         self.entries.remove(&type_);
     }
 
-    pub(super) fn layout(&mut self, type_: Reference) -> Option<Arc<Layout>> {
-        self.layout_within(type_, MAX_TYPE_DEPTH)
+    pub(super) fn layout(&mut self, type_: Reference) -> Result<Option<Arc<Layout>>, LoadError> {
+        let layout = self.layout_within(type_, 0);
+        match self.is_too_deep {
+            true => Err(LoadError::TooLarge {
+                what: "levels of nesting in a DWARF type",
+                limit: MAX_TYPE_DEPTH,
+            }),
+            false => Ok(layout),
+        }
+    }
+
+    /// Gives nothing, and has the file refused, if `levels` are more than the limit.
+    fn allow(&mut self, levels: usize) -> Option<()> {
+        self.is_too_deep |= levels > MAX_TYPE_DEPTH;
+        (!self.is_too_deep).then_some(())
     }
 
     fn layout_within(&mut self, type_: Reference, depth: usize) -> Option<Arc<Layout>> {
         if let Some(known) = self.layouts.get(&type_) {
             return known.clone();
         }
-        let depth = depth.checked_sub(1)?;
+        self.allow(depth)?;
+        let depth = depth + 1;
         // With the entry taken out, a type that contains itself finds nothing.
         let layout = match self.entries.remove(&type_)? {
             Type::Scalar(size) => Some(Layout::scalar(size)),
@@ -117,6 +133,7 @@ impl Types {
                 counts,
                 size,
             } => {
+                self.allow(counts.len())?;
                 let element = self
                     .layout_within(element, depth)
                     .filter(|_| !counts.is_empty());
@@ -137,6 +154,8 @@ impl Types {
                 ))
             }
         };
+        // Parts that were laid out before were not descended into again.
+        self.allow(layout.as_ref().map_or(0, |layout| layout.depth))?;
         self.layouts.insert(type_, layout.clone());
         layout
     }

@@ -1,6 +1,6 @@
 //! Writes one unit of DWARF 4 with any types, for shapes that the examples lack. Codes are from chapter 7.
 
-use brownout_firmware::Firmware;
+use super::ElfBuilder;
 
 /// The offset of an entry in its unit.
 pub type Type = u32;
@@ -19,20 +19,23 @@ const ABBREVIATIONS: [&[u8]; 10] = [
     &[0x34, 0, 0x49, 0x13, 0x03, 0x08, 0x02, 0x18],          // variable: type, name, location
 ];
 
+/// A compilation unit in the making.
 pub struct Unit(Vec<u8>);
 
-impl Unit {
-    pub fn new() -> Self {
+impl Default for Unit {
+    fn default() -> Self {
         Self(vec![0, 0, 0, 0, 4, 0, 0, 0, 0, 0, 4, 1])
     }
+}
 
+impl Unit {
     /// The offset that the next entry will have.
-    pub fn next(&self) -> Type {
+    pub fn next_offset(&self) -> Type {
         self.0.len() as u32
     }
 
     fn entry(&mut self, code: u8, numbers: &[u32], name: &str) -> Type {
-        let offset = self.next();
+        let offset = self.next_offset();
         self.0.push(code);
         self.0
             .extend(numbers.iter().flat_map(|number| number.to_le_bytes()));
@@ -48,14 +51,17 @@ impl Unit {
         offset
     }
 
+    /// A base type.
     pub fn scalar(&mut self, size: u32) -> Type {
         self.entry(2, &[size], "")
     }
 
+    /// Another name for `target`.
     pub fn typedef(&mut self, target: Type) -> Type {
         self.entry(3, &[target], "")
     }
 
+    /// An array with a dimension for each of `counts`.
     pub fn array(&mut self, element: Type, counts: &[u32]) -> Type {
         self.parent(4, element, |unit| {
             counts
@@ -82,22 +88,22 @@ impl Unit {
             }
         })
     }
+}
 
-    /// A file in which `v`, of this type and size, is at 0x5000.
-    pub fn with_variable(mut self, type_: Type, size: u32) -> Firmware {
-        self.entry(10, &[type_], "v");
-        self.0.extend([5, 0x03, 0x00, 0x50, 0, 0, 0]);
-        let length = self.next() - 4;
-        let info = crate::patched(self.0, 0, &length.to_le_bytes());
+impl ElfBuilder {
+    /// Adds `unit`, and at 0x5000 a variable `v` of this type and size.
+    pub fn typed(self, mut unit: Unit, type_: Type, size: u32) -> Self {
+        unit.entry(10, &[type_], "v");
+        unit.0.extend([5, 0x03, 0x00, 0x50, 0, 0, 0]);
+        let length = unit.next_offset() - 4;
+        unit.0[..4].copy_from_slice(&length.to_le_bytes());
         let table = (1..)
             .zip(ABBREVIATIONS)
             .flat_map(|(code, rest)| [&[code], rest, &[0, 0]].concat());
         let table: Vec<u8> = table.chain([0]).collect();
-        let elf = crate::program()
-            .reserve(".bss", 0x5000, size as usize)
-            .variable("v", 0x5000, size);
-        elf.section(".debug_info", 1, 0, 0, &info)
+        self.reserve(".bss", 0x5000, size as usize)
+            .variable("v", 0x5000, size)
+            .section(".debug_info", 1, 0, 0, &unit.0)
             .section(".debug_abbrev", 1, 0, 0, &table)
-            .firmware()
     }
 }

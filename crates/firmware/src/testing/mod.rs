@@ -1,5 +1,9 @@
 //! Small ELF files for tests, in this crate and others, with no cross compiler.
 
+mod dwarf;
+
+pub use dwarf::{Type, Unit};
+
 use crate::{Binding, Firmware, SymbolKind};
 use goblin::elf::header::{EM_MSP430, ET_EXEC};
 use goblin::elf::program_header::{PF_R, PF_X, PT_LOAD};

@@ -1,8 +1,8 @@
 //! Variable paths and source lines. The expected values are read from the C source.
 
-use crate::dwarf::Unit;
 use crate::{assert_says, example, span};
 use brownout_firmware::Firmware;
+use brownout_firmware::testing::Unit;
 use brownout_units::Address;
 
 fn names(firmware: &Firmware, offsets: &[u32]) -> Vec<String> {
@@ -55,23 +55,23 @@ fn a_wrong_path_says_what_there_is() {
 
 #[test]
 fn arrays_of_arrays_are_in_row_order() {
-    let mut unit = Unit::new();
+    let mut unit = Unit::default();
     let word = unit.scalar(2);
     let matrix = unit.array(word, &[2, 3]);
-    let firmware = unit.with_variable(matrix, 12);
+    let firmware = crate::program().typed(unit, matrix, 12).firmware();
     assert_eq!(names(&firmware, &[4, 7]), ["v[0][2]", "v[1][0]"]);
     assert_eq!(firmware.resolve("v[1]"), Ok(span(0x5006, 6)));
 }
 
 #[test]
 fn anonymous_unions_bit_fields_and_flexible_arrays_have_names() {
-    let mut unit = Unit::new();
+    let mut unit = Unit::default();
     let (byte, word) = (unit.scalar(1), unit.scalar(2));
     let union = unit.record(2, &[("low", byte, 0), ("all", word, 0)]);
     let flags = unit.bit_fields(&[("a", 0, 3), ("b", 3, 7)]);
     let rest = unit.array(word, &[0]);
     let packet = unit.record(4, &[("", union, 0), ("flags", flags, 2), ("rest", rest, 4)]);
-    let firmware = unit.with_variable(packet, 10);
+    let firmware = crate::program().typed(unit, packet, 10).firmware();
     assert_eq!(
         names(&firmware, &[0, 1, 2, 3, 8]),
         ["v.low", "v.all", "v.flags.{a,b}", "v.flags.b", "v.rest[2]"]
@@ -83,10 +83,10 @@ fn anonymous_unions_bit_fields_and_flexible_arrays_have_names() {
 
 #[test]
 fn no_byte_is_padding_where_a_member_is_not_understood() {
-    let mut unit = Unit::new();
+    let mut unit = Unit::default();
     let byte = unit.scalar(1);
     let record = unit.record(4, &[("known", byte, 0), ("dangling", 9999, 2)]);
-    let firmware = unit.with_variable(record, 4);
+    let firmware = crate::program().typed(unit, record, 4).firmware();
     assert!((0x5000..0x5004).all(|at| !firmware.is_padding(Address(at))));
 }
 

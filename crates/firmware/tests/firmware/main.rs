@@ -2,7 +2,6 @@
 
 mod damage;
 mod debug_info;
-mod dwarf;
 mod elf;
 mod limits;
 mod names;
