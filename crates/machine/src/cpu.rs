@@ -1,6 +1,6 @@
 //! The registers.
 
-use brownout_isa::{Core, Flags, Register, status};
+use brownout_isa::{Core, Flags, Register, RegisterSet, status};
 use brownout_units::Address;
 
 /// The bits of SR that exist and are not flags.
@@ -45,6 +45,17 @@ impl Cpu {
     /// r0 to r15, with the flags in r2.
     pub fn registers(&self) -> [u32; 16] {
         std::array::from_fn(|number| self.get(Register::new(number as u8)))
+    }
+
+    /// Whether it differs from `other` at most in general registers and flags that are not `live`.
+    pub fn agrees_on(mut self, live: RegisterSet, other: &Self) -> bool {
+        for register in (RegisterSet::GENERAL - live).registers() {
+            self.set(register, other.get(register));
+        }
+        let dead = status::FLAGS & !live.flag_bits();
+        let merged = self.status() & !dead | other.status() & dead;
+        self.set(Register::SR, merged.into());
+        self == *other
     }
 
     /// Writes `register` as an instruction would: it keeps only the bits that it has.

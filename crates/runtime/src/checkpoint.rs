@@ -100,6 +100,20 @@ impl Checkpoint {
         self.held_watchdog = machine.peripherals().held_watchdog();
     }
 
+    /// The registers and flags that a restore can bring back.
+    pub fn held_registers(&self) -> RegisterSet {
+        self.contents.registers | self.in_slots | RegisterSet::FLAGS
+    }
+
+    /// Whether a restore gives the same `live` registers, volatile memory and pending writes as that of `other`.
+    pub fn resumes_like(&self, other: &Self, live: RegisterSet) -> bool {
+        let effect = |write: &Write| (write.access.span(), write.value);
+        self.cpu.agrees_on(live & self.held_registers(), &other.cpu)
+            && self.return_address == other.return_address
+            && self.bytes == other.bytes
+            && (self.held.iter().map(effect)).eq(other.held.iter().map(effect))
+    }
+
     /// The CPU as it was, saved registers or not.
     pub fn cpu(&self) -> &Cpu {
         &self.cpu

@@ -13,7 +13,6 @@ mod hazards;
 mod interval;
 mod judge;
 mod outside;
-mod registers;
 mod run;
 pub mod scope;
 mod script;

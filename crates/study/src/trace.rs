@@ -1,7 +1,6 @@
 //! `run --trace`: every instruction of a run, with its registers and its accesses.
 
 use crate::judge::Judge;
-use crate::registers::registers_of;
 use crate::run::describe;
 use brownout_isa::Instruction;
 use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction};
@@ -102,7 +101,7 @@ pub fn trace(
         let (began, boot, before) = (
             simulation.machine().now(),
             simulation.ledger().failures + 1,
-            registers_of(simulation.machine().cpu()),
+            simulation.machine().cpu().registers(),
         );
         let executed = simulation.machine().instructions();
         let event = simulation.advance(Pace::Step, &mut step);
@@ -120,7 +119,7 @@ pub fn trace(
                     .firmware
                     .function_at(pc)
                     .map(|function| function.name.clone()),
-                registers: registers_of(simulation.machine().cpu()),
+                registers: simulation.machine().cpu().registers(),
             }),
             (None, Some(Agent::Interrupt)) => Some(TraceEvent::Interrupt),
             (None, Some(Agent::Dma)) => Some(TraceEvent::Dma),

@@ -4,8 +4,8 @@
 //! The rest of the replay would then be the rest of that run, so its result is known.
 
 use super::survey::Survey;
-use brownout_isa::{Register, RegisterSet, status};
-use brownout_machine::{Cpu, Write};
+use brownout_isa::RegisterSet;
+use brownout_machine::Write;
 use brownout_sim::{Fork, Simulation};
 use brownout_units::Cycles;
 
@@ -34,7 +34,7 @@ pub(super) fn agrees(
     let (ours, theirs) = (replay.machine().cpu(), milestone.state.machine().cpu());
     ours.pc() == theirs.pc()
         && ours.sp() == theirs.sp()
-        && registers_agree(ours, theirs, live_registers(survey, replay, milestone))
+        && ours.agrees_on(live_registers(survey, replay, milestone), theirs)
         && held_writes_agree(replay, milestone)
         && replay.arrivals() == milestone.state.arrivals()
         && worlds_agree(survey, replay, departure, milestone)
@@ -57,24 +57,9 @@ fn live_registers(survey: &Survey, replay: &Simulation, milestone: Milestone) ->
     let live = replay.setup().analysis().live_at(cpu.pc());
     // A call's own checkpoint knows the caller, which the function's entry alone does not.
     match milestone.state.checkpoint() {
-        Some(checkpoint) if checkpoint.cpu() == cpu => {
-            live & (checkpoint.contents.registers | checkpoint.in_slots | RegisterSet::FLAGS)
-        }
+        Some(checkpoint) if checkpoint.cpu() == cpu => live & checkpoint.held_registers(),
         _ => live,
     }
-}
-
-fn registers_agree(ours: &Cpu, theirs: &Cpu, live: RegisterSet) -> bool {
-    let mut ours = *ours;
-    for register in (RegisterSet::GENERAL - live).registers() {
-        ours.set(register, theirs.get(register));
-    }
-    let dead_flags = u32::from(status::FLAGS & !live.flag_bits());
-    ours.set(
-        Register::SR,
-        ours.get(Register::SR) & !dead_flags | theirs.get(Register::SR) & dead_flags,
-    );
-    ours == *theirs
 }
 
 fn worlds_agree(

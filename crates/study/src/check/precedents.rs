@@ -5,7 +5,6 @@
 //! step with each other. One that is in the very state of an earlier one has that one's fate.
 
 use super::replay::Fate;
-use crate::registers::registers_of;
 use brownout_sim::{Fork, Simulation};
 use brownout_units::Cycles;
 use brownout_world::{Sent, World};
@@ -70,14 +69,14 @@ impl Precedents {
         for state in track.states {
             self.entered += 1;
             let key = (state.machine().now(), self.entered);
-            let alike = self.by_registers.entry(registers_of(state.machine().cpu()));
+            let alike = self.by_registers.entry(state.machine().cpu().registers());
             alike.or_default().push(key);
             self.states.insert(key, Precedent { state, sent, fate });
         }
         // The search moves forward, so the earliest states are the least likely to be met again.
         while self.states.len() > MAX_STATES {
             let (key, gone) = self.states.pop_first().expect("there are many");
-            let registers = registers_of(gone.state.machine().cpu());
+            let registers = gone.state.machine().cpu().registers();
             let alike = self.by_registers.get_mut(&registers).expect("it is listed");
             alike.retain(|&other| other != key);
             if alike.is_empty() {
@@ -88,9 +87,7 @@ impl Precedents {
 
     /// The fate of an earlier replay that was just where `replay` is, which first failed after `sent` bytes.
     pub(super) fn fate(&self, replay: &Simulation, sent: u64) -> Option<Fate> {
-        let alike = self
-            .by_registers
-            .get(&registers_of(replay.machine().cpu()))?;
+        let alike = self.by_registers.get(&replay.machine().cpu().registers())?;
         let mut candidates = alike.iter().rev().map(|key| &self.states[key]);
         let met = candidates.find(|precedent| precedent.is_state_of(replay, sent))?;
         Some(met.fate)

@@ -224,7 +224,7 @@ impl<'a> Summary<'a> {
         }
     }
 
-    /// Looks whether the supply of `given` is enough to finish: by its largest charge, if it has one.
+    /// Looks whether the supply of `given` lets it finish, and rightly: by its largest charge, if it has one.
     pub(super) fn try_supply(&mut self, given: &Scenario, simulation: &mut Simulation) {
         let power = &given.power;
         let power = match (
@@ -242,7 +242,10 @@ impl<'a> Summary<'a> {
         };
         let mut case = Case::run(self.judge, &scenario, simulation);
         let mut anomalies = case.explain(simulation, self.namer).anomalies;
-        anomalies.retain(|anomaly| anomaly.kind == Kind::NoProgress);
+        // More failures than the depth covers can make a result wrong. Else the search knows better.
+        let is_news =
+            matches!(case.verdict, Verdict::Differs(_)) && self.result.anomalies.is_empty();
+        anomalies.retain(|anomaly| is_news || anomaly.kind == Kind::NoProgress);
         let end = simulation.end().expect("the run has ended");
         let is_stuck = matches!(describe::outcome(end), Outcome::NoProgress | Outcome::Limit);
         if is_stuck && anomalies.is_empty() && self.result.anomalies.is_empty() {
@@ -253,9 +256,11 @@ impl<'a> Summary<'a> {
             ));
         }
         self.result.anomalies.extend(anomalies);
-        if matches!(case.verdict, Verdict::Differs(_)) && self.result.anomalies.is_empty() {
-            let power = &scenario.power;
-            self.result.notes.push(format!("with --power {power} the result is wrong, after more failures than --depth covers; `brownout run` shows why"));
+        if is_news && self.result.anomalies.is_empty() {
+            self.doubt(format!(
+                "with --power {}, the result is wrong",
+                scenario.power
+            ));
         }
     }
 

@@ -1,7 +1,6 @@
 //! Looking at a run that has stopped, and changing it.
 
 use super::Debugger;
-use crate::registers::registers_of;
 use crate::run::describe;
 use crate::{Location, Outcome, Standing};
 use brownout_isa::{Register, Width};
@@ -66,7 +65,7 @@ impl Ending {
 impl Debugger {
     /// r0 to r15.
     pub fn registers(&self) -> [u32; 16] {
-        registers_of(self.simulation.machine().cpu())
+        self.simulation.machine().cpu().registers()
     }
 
     /// Changes them. Each keeps only the bits that it has.

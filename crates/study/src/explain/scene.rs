@@ -1,7 +1,6 @@
 //! The call stacks and the local variable behind a finding, from one more run that stops for them.
 
 use super::Case;
-use crate::registers::registers_of;
 use crate::{Finding, Location};
 use brownout_firmware::Frame;
 use brownout_isa::{Flow, decode};
@@ -21,7 +20,7 @@ struct Touch {
 
 impl Touch {
     fn note(&mut self, access: Access, value: u16, cpu: &Cpu) -> Reaction {
-        let mut registers = registers_of(cpu);
+        let mut registers = cpu.registers();
         registers[0] = access.pc.0;
         self.registers.get_or_insert(registers);
         self.value = value;
@@ -145,7 +144,7 @@ fn add_checkpoint(simulation: &Simulation, finding: &mut Finding) {
     let Some((place, checkpoint)) = finding.checkpoint.as_mut().zip(simulation.checkpoint()) else {
         return;
     };
-    let stack = locate(simulation, &registers_of(checkpoint.cpu()));
+    let stack = locate(simulation, &checkpoint.cpu().registers());
     // The site of a call is the first caller of the place that the CPU is at.
     let is_call = checkpoint.site != checkpoint.cpu().pc();
     place.callers = stack

@@ -5,6 +5,7 @@
 //! continuous runs in which both are different. The liveness analysis has no say in this.
 
 use super::{Effects, Judge};
+use brownout_isa::{DoubleOp, Instruction, Operand, Register};
 use brownout_sim::{Event, Pace, Scenario, Simulation};
 use brownout_units::{Address, Span};
 use brownout_world::Garbage;
@@ -27,7 +28,7 @@ pub(super) fn undefined_bytes(judge: &Judge) -> FxHashSet<Address> {
             ..judge.continuous.clone()
         });
         run_with_popped_frames_spoiled(&mut simulation, Garbage::new(seed, 1), judge);
-        // Firmware that switches stacks is wrecked by this, and then the control shows nothing.
+        // Firmware that goes back to a popped frame is wrecked by this, and the control shows nothing.
         if simulation.end() == Some(&judge.reference.end) {
             let effects = Effects::of(&simulation);
             if effects.instructions.abs_diff(judge.reference.instructions)
@@ -49,12 +50,15 @@ fn run_with_popped_frames_spoiled(simulation: &mut Simulation, garbage: Garbage,
     // Until the start-up code sets it, SP is itself garbage.
     let mut sp = None;
     while simulation.machine().instructions() <= 2 * judge.reference.instructions {
-        let before = simulation.machine().cpu().sp();
+        let cpu = simulation.machine().cpu();
+        let (pc, before) = (cpu.pc(), cpu.sp());
         let event = simulation.advance(Pace::Step, &mut ());
         let after = simulation.machine().cpu().sp();
         match event {
             Event::Ended => return,
             Event::Booted | Event::Reset => sp = None,
+            // What lies between two stacks was never a frame.
+            _ if after != before && loads_sp(simulation, pc) => sp = Some(after),
             _ if after != before => {
                 let popped = Span::between(sp.replace(after).unwrap_or(after), after);
                 if !popped.is_empty()
@@ -72,4 +76,15 @@ fn run_with_popped_frames_spoiled(simulation: &mut Simulation, garbage: Garbage,
             _ => {}
         }
     }
+}
+
+fn loads_sp(simulation: &Simulation, pc: Address) -> bool {
+    matches!(
+        simulation.machine().instruction_at(pc),
+        Ok(Instruction::Double {
+            op: DoubleOp::Mov,
+            destination: Operand::Register(Register::SP),
+            ..
+        })
+    )
 }

@@ -3,7 +3,6 @@
 use super::incident::Moment;
 use crate::Location;
 use crate::explain::callers;
-use crate::registers::registers_of;
 use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::Cycles;
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,7 +28,7 @@ pub(super) fn at(
         let is_near = |moment: &&Moment| now < moment.cycle && moment.cycle <= now + LEAD;
         for moment in moments.iter().filter(is_near) {
             if starts(moment).contains(&pc) {
-                let registers = registers_of(simulation.machine().cpu());
+                let registers = simulation.machine().cpu().registers();
                 found.insert(*moment, callers(simulation, &registers));
             }
         }

@@ -284,14 +284,10 @@ impl<'a> Runner<'a> {
                 .map(|sent| (sent.sink, sent.content.clone()))
                 .collect::<Vec<_>>()
         };
-        let live = self.judge.setup.analysis().live_at(saved.cpu().pc()) & saved.contents.registers;
+        let live = self.judge.setup.analysis().live_at(saved.cpu().pc());
         (replay.event, twin.event) == (Event::Committed, Event::Committed)
-            && (saved.cpu().pc(), saved.cpu().sp(), ours.arrivals())
-                == (expected.cpu().pc(), expected.cpu().sp(), theirs.arrivals())
-            && live
-                .registers()
-                .all(|register| saved.cpu().get(register) == expected.cpu().get(register))
-            && saved.bytes() == expected.bytes()
+            && ours.arrivals() == theirs.arrivals()
+            && saved.resumes_like(expected, live)
             && self
                 .simulation
                 .machine()

@@ -186,7 +186,11 @@ fn a_leftover_that_a_checkpoint_holds_only_in_a_flag_or_a_slot_is_caught() {
             options.strategy.registers = registers;
             let world = world_with(&[("sense()", values(&[0.0, 1.0]))]);
             let verdict = checked(&options, &world, 1).verdict;
-            assert_eq!(verdict, CheckVerdict::Anomalies, "{registers:?}, {is_in_flag}");
+            assert_eq!(
+                verdict,
+                CheckVerdict::Anomalies,
+                "{registers:?}, {is_in_flag}"
+            );
         }
     }
 }
