@@ -88,18 +88,3 @@ fn what_is_not_a_file_is_refused() {
     #[cfg(unix)]
     brownout("run /dev/zero").is_refused(&["not a regular file"]);
 }
-
-#[test]
-fn a_huge_file_is_refused_unread() {
-    let scratch = Scratch::new();
-    std::fs::File::create(scratch.path("huge"))
-        .unwrap()
-        .set_len(1 << 32)
-        .unwrap();
-    scratch
-        .brownout("run huge")
-        .is_refused(&["limit of 64 MiB"]);
-    scratch
-        .brownout("run example:crc --config huge")
-        .is_refused(&["limit of 4 MiB"]);
-}

@@ -223,7 +223,7 @@ fn a_journal_serves_no_run_after_anything_that_it_depends_on_has_changed() {
         let before = std::fs::read(scratch.path("j")).unwrap_or_default();
         let files = "a.elf --config a.toml --device part.toml --strategy mine.toml";
         let line = format!("compare {files} --power trace:sun.csv --runs 1 --journal j");
-        scratch.brownout(&line).exits(0);
+        scratch.brownout(&line).prints(&["mine.toml"]);
         scratch.read("j").len() > before.len()
     };
     assert!(is_run_anew());
@@ -231,7 +231,7 @@ fn a_journal_serves_no_run_after_anything_that_it_depends_on_has_changed() {
     for (file, old, new) in [
         ("a.elf", "clang", "CLANG"),
         ("part.toml", "name = \"fr5969", "name = \"fr5968"),
-        ("mine.toml", "\"hook\"", "\"in-use\""),
+        ("mine.toml", "\"hook\"", "\"saved\""),
         ("sun.csv", "700", "800"),
         ("light.csv", "1.5", "1.6"),
         ("a.toml", "5", "6"),

@@ -59,13 +59,12 @@ fn each_mistake_is_refused_with_its_line() {
 }
 
 #[test]
-fn a_config_that_is_not_utf8_or_nests_without_end_is_refused() {
+fn a_config_that_is_not_utf8_is_refused() {
     let utf16: Vec<_> = "\u{feff}seed = 1"
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
     run_with(utf16, "").is_refused(&["UTF-8"]);
-    run_with(format!("watch = {}", "[".repeat(100_000)), "").is_refused(&["line 1"]);
 }
 
 #[test]

@@ -45,13 +45,54 @@ fn a_destination_that_cannot_be_used_is_refused() {
     for (file, cause) in [
         ("missing/a.json", "directory does not exist"),
         (".", "is a directory"),
-        ("./app.elf --format text", "an input"),
+        ("a.txt --vcd missing/a.vcd", "directory does not exist"),
         ("a.sarif", "sarif"),
     ] {
         scratch
             .brownout(&format!("run app.elf -o {file}"))
             .is_refused(&[cause]);
     }
+}
+
+#[test]
+fn no_destination_replaces_an_input_or_another_destination() {
+    let scratch = Scratch::new()
+        .with_copy("app.elf", "tests/cases/elf/counter.gcc.elf")
+        .with_copy("part.toml", "configs/devices/fr5969.toml")
+        .with_copy("mine.toml", "configs/strategies/manual.toml")
+        .with("sun.csv", "t [s],P [mW]\n0,1\n1,1\n")
+        .with("adc.csv", "t [s],V\n0,1\n1,1\n")
+        .with("a.toml", "inputs.'adc.3'.csv = 'adc.csv'");
+    let options = "app.elf --config a.toml --device part.toml --strategy mine.toml --power trace:sun.csv --format json";
+    for (command, flag) in [
+        ("run", "--output"),
+        ("run", "--vcd"),
+        ("check", "--save-baseline"),
+        ("compare", "--journal"),
+    ] {
+        for input in scratch.path("").read_dir().unwrap() {
+            let input = input.unwrap();
+            let before = std::fs::read(input.path()).unwrap();
+            let name = input.file_name().into_string().unwrap();
+            scratch
+                .brownout(&format!("{command} {options} {flag} ./{name}"))
+                .is_refused(&[&name, &format!("{flag} would overwrite")]);
+            assert_eq!(std::fs::read(input.path()).unwrap(), before);
+        }
+        if flag != "--output" {
+            scratch
+                .brownout(&format!("{command} {options} {flag} new -o ./new"))
+                .is_refused(&["--output would overwrite"]);
+        }
+    }
+    let save = "check app.elf --save-baseline b.json";
+    scratch.brownout(save).exits(0);
+    scratch
+        .brownout(&format!("{save} --baseline b.json"))
+        .exits(0);
+    scratch
+        .brownout("check app.elf --baseline b.json -o b.json")
+        .is_refused(&["--output would overwrite"]);
 }
 
 #[cfg(unix)]

@@ -20,6 +20,8 @@ mod faults;
 mod html;
 mod instrument;
 mod invocation;
+#[cfg(target_os = "linux")]
+mod limits;
 mod manual;
 mod outside;
 mod released;
@@ -28,5 +30,7 @@ mod run_trace;
 mod scratch;
 mod scripts;
 mod strategies;
+#[cfg(unix)]
+mod users_text;
 mod waiting;
 mod waveforms;

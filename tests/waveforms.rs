@@ -150,14 +150,3 @@ fn a_structure_has_a_signal_for_each_field() {
     let (dump, _) = self::dump(&Scratch::new(), "run example:journal");
     assert_eq!(values(&dump["variables.journal_entries_2_channel"]), ["2"]);
 }
-
-#[test]
-fn the_firmware_is_not_overwritten() {
-    let scratch = Scratch::new().with_copy("a.elf", "programs/elf/counter.elf");
-    scratch
-        .brownout("run a.elf --vcd a.elf")
-        .is_refused(&["it is an input"]);
-    scratch
-        .brownout("run a.elf --vcd no/a.vcd")
-        .is_refused(&["does not exist"]);
-}

@@ -1,7 +1,10 @@
 //! Bad usage or input.
 
-use brownout_report::printable;
+use brownout_report::{printable, shortened};
 use std::fmt;
+
+/// A message can quote any amount of a file.
+const MAX_LINE_CHARACTERS: usize = 1000;
 
 /// Bad usage or input. Its message names the cause, and is safe to print to a terminal.
 ///
@@ -17,7 +20,7 @@ impl Error {
             .to_string()
             .trim_end()
             .lines()
-            .map(printable)
+            .map(|line| shortened(line, MAX_LINE_CHARACTERS))
             .collect();
         Self {
             message: lines.join("\n"),

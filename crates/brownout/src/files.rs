@@ -3,10 +3,11 @@
 use crate::Error;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The size of the largest config, device, strategy or baseline file.
-pub(crate) const MAX_TEXT_BYTES: usize = 4 << 20;
+const MAX_TEXT_BYTES: usize = 4 << 20;
+const MAX_RECORDING_BYTES: usize = 2 << 30;
 
 /// Opens a regular file. A pipe or a device could block, or never end.
 pub(crate) fn open(path: &Path) -> io::Result<File> {
@@ -21,21 +22,27 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
     }
 }
 
+fn open_within(path: &Path, limit: usize) -> io::Result<File> {
+    let file = open(path)?;
+    if file.metadata()?.len() > limit as u64 {
+        let problem = format!("it is larger than the limit of {} MiB", limit >> 20);
+        return Err(io::Error::other(problem));
+    }
+    Ok(file)
+}
+
+/// Opens a harvest trace, or the CSV file of an input.
+pub(crate) fn open_recording(path: &Path) -> io::Result<File> {
+    open_within(path, MAX_RECORDING_BYTES)
+}
+
 /// The bytes of a file that has at most `limit` of them.
 pub(crate) fn read(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
-    let read = || {
-        let file = open(path)?;
-        if file.metadata()?.len() > limit as u64 {
-            return Err(io::Error::other(format!(
-                "it is larger than the limit of {} MiB",
-                limit >> 20
-            )));
-        }
-        let mut bytes = Vec::new();
-        file.take(limit as u64).read_to_end(&mut bytes)?;
-        Ok(bytes)
-    };
-    read().map_err(|error| Error::in_file(path, error))
+    let mut bytes = Vec::new();
+    open_within(path, limit)
+        .and_then(|file| file.take(limit as u64).read_to_end(&mut bytes))
+        .map_err(|error| Error::in_file(path, error))?;
+    Ok(bytes)
 }
 
 /// The text of a config, device, strategy or baseline file.
@@ -44,22 +51,12 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     text.map_err(|_| Error::in_file(path, "it is not UTF-8 text; save it as UTF-8"))
 }
 
-/// Refuses a destination that is sure to fail or that is one of `inputs`, before the work is done.
-pub(crate) fn check_destination<'a>(
-    path: &Path,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<(), Error> {
-    let existing = fs::canonicalize(path).ok();
+/// Refuses a destination that is sure to fail, before the work is done.
+pub(crate) fn check_destination(path: &Path) -> Result<(), Error> {
     let problem = if path.is_dir() {
         "it is a directory"
     } else if !folder(path).is_dir() {
         "its directory does not exist"
-    } else if existing.is_some()
-        && inputs
-            .into_iter()
-            .any(|input| fs::canonicalize(input).ok() == existing)
-    {
-        "it is an input of this command"
     } else {
         return Ok(());
     };
@@ -67,6 +64,14 @@ pub(crate) fn check_destination<'a>(
         path,
         format!("cannot write there: {problem}"),
     ))
+}
+
+/// The one name of a regular file, which need not exist yet.
+pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
+    match fs::canonicalize(path) {
+        Ok(real) => real.is_file().then_some(real),
+        Err(_) => Some(fs::canonicalize(folder(path)).ok()?.join(path.file_name()?)),
+    }
 }
 
 /// Replaces the file at `path` in one step, so that no reader ever sees a part of it.

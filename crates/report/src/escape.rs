@@ -30,6 +30,15 @@ pub(crate) fn abridged(text: &str, limit: usize) -> String {
     }
 }
 
+/// The user's `text`, in at most `limit` characters. Both ends of a name tell more than its middle.
+pub fn shortened(text: &str, limit: usize) -> String {
+    let mut characters: Vec<_> = printable(text).chars().collect();
+    if characters.len() > limit {
+        characters.splice(limit / 2..characters.len() - (limit - 1) / 2, ['…']);
+    }
+    characters.into_iter().collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -29,6 +29,6 @@ mod table;
 mod vcd;
 
 pub use self::vcd::vcd;
-pub use escape::printable;
+pub use escape::{printable, shortened};
 pub use replay::Replay;
 pub use subject::{Sources, Subject};

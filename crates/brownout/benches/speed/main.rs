@@ -11,6 +11,7 @@ mod energy;
 mod footprint;
 mod inputs;
 mod interpreter;
+mod sizes;
 mod table;
 mod workload;
 
@@ -25,6 +26,7 @@ type Section = fn(&Bench) -> Result;
 const SECTIONS: &[(&str, Section)] = &[
     ("interpreter", interpreter::section),
     ("footprint", footprint::section),
+    ("sizes", sizes::section),
     ("check", check::section),
     ("energy", energy::section),
     ("analysis", analysis::section),

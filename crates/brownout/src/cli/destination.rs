@@ -2,10 +2,9 @@
 
 use crate::commands::Command;
 use crate::config::{Group, Key, Shape, Spelling};
-use crate::setup::firmware::FIRMWARE;
 use crate::{Config, Error, Format, Report, files};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub(crate) const FORMAT: Key = Key::new(
     "format",
@@ -37,15 +36,11 @@ pub(super) struct Destination {
 
 impl Destination {
     /// Refuses what cannot be written before any work is done.
-    pub(super) fn choose(
-        command: &Command,
-        config: &Config,
-        config_file: Option<&Path>,
-    ) -> Result<Self, Error> {
-        let file = config
-            .optional::<PathBuf>(&OUTPUT)?
-            .filter(|path| path != "-");
-        let file = file.map(|path| config.locate(&OUTPUT, path));
+    pub(super) fn choose(command: &Command, config: &mut Config) -> Result<Self, Error> {
+        let file = match config.optional::<String>(&OUTPUT)?.as_deref() {
+            Some("-") => None,
+            _ => config.claim(&OUTPUT)?,
+        };
         let (format, asked_by) = match config.optional(&FORMAT)? {
             Some(format) => (format, &FORMAT),
             None => (
@@ -67,17 +62,6 @@ impl Destination {
             return Err(Error::new(
                 "name the file to write with -o, as in -o out.elf",
             ));
-        }
-        if let Some(file) = &file {
-            let firmware: Vec<_> = config
-                .list(&FIRMWARE)?
-                .iter()
-                .map(|name| config.locate(&FIRMWARE, name))
-                .collect();
-            files::check_destination(
-                file,
-                firmware.iter().map(PathBuf::as_path).chain(config_file),
-            )?;
         }
         Ok(Self { file, format })
     }

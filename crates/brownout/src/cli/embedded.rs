@@ -101,7 +101,7 @@ impl Call {
                 config.set(key, value);
             }
         }
-        let destination = Destination::choose(command, &config, config_file)?;
+        let destination = Destination::choose(command, &mut config)?;
         if !destination.is_file() && config.was_typed(&FORMAT) {
             return Err(Error::new(
                 "`format` is that of a file; name one with `output`",

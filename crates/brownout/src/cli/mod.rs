@@ -37,9 +37,9 @@ pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn execute(command: &Command, matches: &clap::ArgMatches) -> Result<Status, Error> {
-    let config = parser::config(command, matches)?;
+    let mut config = parser::config(command, matches)?;
     start_logging(config.is_on(&VERBOSE)?);
-    let destination = Destination::choose(command, &config, parser::config_file(matches))?;
+    let destination = Destination::choose(command, &mut config)?;
     let report = (command.execute)(&config, &mut destination.aside())?;
     destination.write(&report)?;
     report.delivered();

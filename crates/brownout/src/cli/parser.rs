@@ -82,7 +82,7 @@ fn argument(key: &Key, heading: &'static str) -> Arg {
     }
 }
 
-pub(super) fn config_file(matches: &ArgMatches) -> Option<&Path> {
+fn config_file(matches: &ArgMatches) -> Option<&Path> {
     matches
         .try_get_one::<PathBuf>(CONFIG)
         .ok()?

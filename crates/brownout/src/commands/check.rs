@@ -68,17 +68,16 @@ pub fn check(firmware: impl AsRef<Path>, config: &Config) -> Result<Report, Erro
 
 fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let extent = extent(config)?;
-    let scenario = scenario::scenario(config)?;
-    let setup = Setup::new(config, &COMMAND.groups())?;
     let baseline = config
         .file(&BASELINE)?
         .as_deref()
         .map(read_baseline)
         .transpose()?;
-    let destination = config.file(&SAVE_BASELINE)?;
-    if let Some(path) = &destination {
-        files::check_destination(path, [Path::new(&setup.subject.firmware)])?;
-    }
+    // Claimed once the old baseline has been read, so the new one may replace it.
+    let config = &mut config.clone();
+    let destination = config.claim(&SAVE_BASELINE)?;
+    let scenario = scenario::scenario(config)?;
+    let setup = Setup::new(config, &COMMAND.groups())?;
     let search = |progress: threads::Progress| {
         brownout_study::check(&setup.options, &scenario, extent, progress)
     };

@@ -2,7 +2,7 @@
 
 use super::Command;
 use crate::config::{Group, Key, Shape};
-use crate::setup::{self, Setup, circuit, firmware, scenario};
+use crate::setup::{self, Setup, circuit, scenario};
 use crate::{Config, Error, Format, Report, files};
 use brownout_report::{Subject, run};
 use brownout_sim::Scenario;
@@ -10,7 +10,7 @@ use brownout_study::{RunResult, ScriptedFailure, scope};
 use brownout_world::Power;
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub(crate) const TRACE: Key = Key::switch(
     "trace",
@@ -86,13 +86,9 @@ pub(super) fn scripted(
 }
 
 fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
+    let config = &mut config.clone();
+    let vcd = config.claim(&VCD)?;
     let (setup, scenario, mut notes) = scripted(config, &COMMAND.groups())?;
-    let vcd = config.file(&VCD)?;
-    if let Some(path) = &vcd {
-        let firmware = config.locate(&firmware::FIRMWARE, &setup.subject.firmware);
-        let inputs = scenario::files(config)?;
-        files::check_destination(path, inputs.iter().chain([&firmware]).map(PathBuf::as_path))?;
-    }
     if config.is_on(&TRACE)? {
         trace(&setup, &scenario, aside)?;
     }

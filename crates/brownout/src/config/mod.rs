@@ -3,6 +3,7 @@
 //! Values stay as they were given, with where they came from, until the code that declares a
 //! [`Key`] reads it. So one file can serve every command, and each error names its line.
 
+mod claims;
 mod echo;
 mod key;
 mod load;
@@ -29,6 +30,7 @@ pub struct Config {
     /// The file that it was loaded from.
     path: Option<PathBuf>,
     whereabouts: portable::Whereabouts,
+    claims: Vec<claims::Claim>,
 }
 
 #[derive(Clone, Debug)]

@@ -103,19 +103,20 @@ impl Config {
     }
 
     /// The file that `path` means, when it is in the value of `key`.
-    pub(crate) fn locate(&self, key: &Key, path: impl AsRef<Path>) -> PathBuf {
+    pub(crate) fn locate(&self, key: &Key, path: impl AsRef<Path>) -> Result<PathBuf, Error> {
         let origin = self.entries.get(key.name).map(|entry| &entry.origin);
         let path = match (origin, self.path.as_deref().and_then(Path::parent)) {
             (Some(Origin::Toml { .. }), Some(folder)) => folder.join(path),
             _ => path.as_ref().to_owned(),
         };
-        self.whereabouts.of(path)
+        self.check_unclaimed(&path, &format!("the file of `{}`", key.name))?;
+        Ok(self.whereabouts.of(path))
     }
 
     /// The file that an option names.
     pub(crate) fn file(&self, key: &Key) -> Result<Option<PathBuf>, Error> {
         let path = self.optional::<PathBuf>(key)?;
-        Ok(path.map(|path| self.locate(key, path)))
+        path.map(|path| self.locate(key, path)).transpose()
     }
 
     /// The error for a value of `key` that has a `problem`, which says where the value was given.

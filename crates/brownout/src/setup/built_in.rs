@@ -13,19 +13,18 @@ pub(super) fn or_file<T, E: Display>(
     built_in: &[(&str, &str)],
     parse: impl Fn(&str) -> Result<T, E>,
 ) -> Result<T, Error> {
-    let path = config.locate(key, name);
     let is_a_bare_word =
         Path::new(name).extension().is_none() && !name.contains(std::path::is_separator);
     // Compilers' -mmcu options name a part in full.
     let short = name.to_lowercase();
     let short = short.trim_start_matches("msp430");
-    let text = match built_in.iter().find(|(known, _)| *known == short) {
-        Some(&(_, text)) => text.to_owned(),
-        None if is_a_bare_word && !path.is_file() => {
-            let names: Vec<_> = built_in.iter().map(|&(name, _)| name).collect();
-            return Err(config.refuse(key, suggest::unknown(key.name, name, &names)));
-        }
-        None => files::read_text(&path)?,
-    };
-    parse(&text).map_err(|problem| Error::in_file(path, problem))
+    if let Some((_, text)) = built_in.iter().find(|(known, _)| *known == short) {
+        return parse(text).map_err(|problem| Error::in_file(name, problem));
+    }
+    let path = config.locate(key, name)?;
+    if is_a_bare_word && !path.is_file() {
+        let names: Vec<_> = built_in.iter().map(|&(name, _)| name).collect();
+        return Err(config.refuse(key, suggest::unknown(key.name, name, &names)));
+    }
+    parse(&files::read_text(&path)?).map_err(|problem| Error::in_file(path, problem))
 }

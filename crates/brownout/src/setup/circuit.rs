@@ -151,7 +151,7 @@ pub(crate) fn circuit(config: &Config, power: &Power) -> Result<Circuit, Error> 
             let refuse = |problem: &dyn std::fmt::Display| {
                 config.refuse(&POWER, format!("{}: {problem}", path.display()))
             };
-            let file = files::open(path).map_err(|problem| refuse(&problem))?;
+            let file = files::open_recording(path).map_err(|problem| refuse(&problem))?;
             Some(Harvest::read(file, &trace_config(config)?).map_err(|problem| refuse(&problem))?)
         }
         _ => None,

@@ -45,7 +45,7 @@ pub(super) fn load(config: &Config) -> Result<Loaded, Error> {
     let (bytes, path) = match name.strip_prefix("example:") {
         Some(example) => (Cow::Borrowed(elf_of(example)?), None),
         None => {
-            let path = config.locate(&FIRMWARE, &name);
+            let path = config.locate(&FIRMWARE, &name)?;
             if !path.exists() && elf_of(&name).is_ok() {
                 return Err(Error::in_file(
                     path,

@@ -7,6 +7,7 @@ use brownout_sim::Scenario;
 use brownout_units::{Count, Cycles};
 use brownout_world::{InputConfig, Inputs, InputsConfig, Override, Power, Source, Unit, World};
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) const POWER: Key = Key::new(
@@ -78,7 +79,7 @@ pub(crate) const INPUT_GROUP: Group = Group {
 
 pub(crate) fn scenario(config: &Config) -> Result<Scenario, Error> {
     let power = match config.value(&POWER)? {
-        Power::Trace(path) => Power::Trace(config.locate(&POWER, path)),
+        Power::Trace(path) => Power::Trace(config.locate(&POWER, path)?),
         power => power,
     };
     let Count(seed) = config.value(&SEED)?;
@@ -107,16 +108,15 @@ pub(crate) fn scenario(config: &Config) -> Result<Scenario, Error> {
 }
 
 /// The files that [`scenario`] reads.
-pub(crate) fn files(config: &Config) -> Result<Vec<std::path::PathBuf>, Error> {
+pub(crate) fn files(config: &Config) -> Result<Vec<PathBuf>, Error> {
     let mut paths = Vec::new();
     if let Power::Trace(path) = config.value(&POWER)? {
-        paths.push(config.locate(&POWER, path));
+        paths.push(config.locate(&POWER, path)?);
     }
-    let inputs = Inputs::new(&config.table(&INPUTS)?, |path| {
-        paths.push(config.locate(&INPUTS, path));
-        files::open(&config.locate(&INPUTS, path))
-    });
-    inputs.map_err(|problem| config.refuse(&INPUTS, problem))?;
+    let inputs: InputsConfig = config.table(&INPUTS)?;
+    for path in inputs.into_values().filter_map(|input| input.csv) {
+        paths.push(config.locate(&INPUTS, path)?);
+    }
     Ok(paths)
 }
 
@@ -163,6 +163,12 @@ fn inputs(config: &Config) -> Result<Inputs, Error> {
             },
         );
     }
-    let inputs = Inputs::new(&inputs, |path| files::open(&config.locate(&INPUTS, path)));
+    let inputs = Inputs::new(&inputs, |path| {
+        files::open_recording(
+            &config
+                .locate(&INPUTS, path)
+                .map_err(std::io::Error::other)?,
+        )
+    });
     inputs.map_err(|problem| config.refuse(&INPUTS, problem))
 }

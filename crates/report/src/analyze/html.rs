@@ -1,9 +1,10 @@
 //! The page of `analyze`: each function's code, with its live ranges beside it.
 
 use super::listing::{SourceLines, spelled};
-use crate::chart::{BLUE, GREEN, GRID, ORANGE, hex, shortened};
+use crate::chart::{BLUE, GREEN, GRID, ORANGE, hex};
 use crate::figures::counted;
 use crate::html::{blocks, diagram, figure, report};
+use crate::shortened;
 use crate::{Subject, printable};
 use brownout_study::analyze::{AnalyzeResult, AnalyzedFunction, AnalyzedInstruction, Entry};
 use brownout_units::Address;

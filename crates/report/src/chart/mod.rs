@@ -8,7 +8,7 @@ pub(crate) use axis::{Axis, prefix};
 pub(crate) use bars::{Bar, bars};
 pub(crate) use curves::{Curve, Point, curves};
 
-use crate::printable;
+use crate::{printable, shortened};
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
@@ -51,15 +51,6 @@ pub(crate) fn colour_of(cause: &str) -> RGBColor {
 /// `#0072B2`.
 pub(crate) fn hex(RGBColor(red, green, blue): RGBColor) -> String {
     format!("#{red:02X}{green:02X}{blue:02X}")
-}
-
-/// The user's `text`, in at most `limit` characters. Both ends of a name tell more than its middle.
-pub(crate) fn shortened(text: &str, limit: usize) -> String {
-    let mut characters: Vec<_> = printable(text).chars().collect();
-    if characters.len() > limit {
-        characters.splice(limit / 2..characters.len() - (limit - 1) / 2, ['…']);
-    }
-    characters.into_iter().collect()
 }
 
 fn label(text: &str) -> String {

@@ -2,9 +2,10 @@
 
 use super::html::{MAX_CHARTS, OVERHEAD, contender, interval};
 use super::summary::grouped_by;
-use crate::chart::{Axis, Curve, Point, curves, prefix, shortened};
+use crate::chart::{Axis, Curve, Point, curves, prefix};
 use crate::html::figure;
 use crate::printable;
+use crate::shortened;
 use brownout_study::compare::{Label, Row};
 use brownout_units::{Count, Farads, Ohms, Time, Volts, Watts};
 use maud::{Markup, html};

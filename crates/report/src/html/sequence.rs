@@ -1,8 +1,9 @@
 //! The picture of an anomaly: an attempt, its failure, and below them what follows.
 
 use super::diagram;
-use crate::chart::{BLUE, GREEN, GREY, ORANGE, VERMILION, WIDTH, hex, shortened};
+use crate::chart::{BLUE, GREEN, GREY, ORANGE, VERMILION, WIDTH, hex};
 use crate::finding::outside;
+use crate::shortened;
 use brownout_study::{Account, Action, Breach, Finding, Hop, Kind, Location};
 use maud::{Markup, html};
 use plotters::style::RGBColor;

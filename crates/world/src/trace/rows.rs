@@ -198,9 +198,9 @@ impl<'a> Rows<'a> {
     }
 
     fn advance_to_any(&mut self) -> Result<bool, TraceError> {
-        Interrupt::poll();
-        self.reader.get_mut().set_limit(2 * HEAD_BYTES);
         loop {
+            Interrupt::poll();
+            self.reader.get_mut().set_limit(2 * HEAD_BYTES);
             let read = self.reader.read_record(&mut self.record);
             if self.reader.get_ref().limit() == 0 {
                 return Err(self.error(format!(

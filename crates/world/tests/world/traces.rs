@@ -161,3 +161,9 @@ fn published_traces_have_their_known_length_and_power() {
     let (seconds, mean) = read("fused_boot_current.csv", "unit='mW'\ntime-unit='s'").unwrap();
     assert_near(seconds * mean, 1.1e-6, 0.05);
 }
+
+#[test]
+fn the_empty_rows_of_a_whole_spreadsheet_are_skipped() {
+    let file = format!("t (s),P (mW)\n0,1.5\n60,2.5\n{}", ",\r\n".repeat(1 << 20));
+    assert_eq!(summary(file.as_bytes(), "").unwrap().0, 120.0);
+}

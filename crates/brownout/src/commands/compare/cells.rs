@@ -269,7 +269,7 @@ fn rivals(config: &Config) -> Result<Vec<Setup>, Error> {
             setups.push(Setup::on(&target, &config, RUN_GROUPS)?);
         }
     }
-    match unused.into_iter().find(|key| config.raw(key).is_some()) {
+    match unused.into_iter().find(|key| config.changes(key)) {
         Some(key) => Err(config.refuse(key, "none of the strategies has a use for it")),
         None => Ok(setups),
     }

@@ -23,8 +23,10 @@ pub struct Underway {
 impl Underway {
     /// Begins with what the journal has.
     pub(crate) fn resume(config: &Config) -> Result<Self, Error> {
+        let config = &mut config.clone();
+        let named = config.claim(&JOURNAL)?;
         let comparison = Comparison::of(config)?;
-        let opened = match config.file(&JOURNAL)? {
+        let opened = match named {
             Some(path) => Some(Journal::named(&path)?),
             None => Journal::in_cache(&comparison.digest()),
         };

@@ -1,0 +1,37 @@
+//! The files that a command is going to write, so that none of them is also read, or written twice.
+
+use super::{Config, Key};
+use crate::{Error, files};
+use std::path::{Path, PathBuf};
+
+/// A file to be written, by its real path, and the flag that names it.
+pub(super) type Claim = (PathBuf, String);
+
+impl Config {
+    /// The file that `key` names to be written. From now on it is refused as any other file.
+    pub(crate) fn claim(&mut self, key: &Key) -> Result<Option<PathBuf>, Error> {
+        let Some(path) = self.file(key)? else {
+            return Ok(None);
+        };
+        files::check_destination(&path)?;
+        if let Some(real) = files::real_path(&path) {
+            self.claims.push((real, key.flag()));
+        }
+        if let Some(own) = &self.path {
+            self.check_unclaimed(own, "the config")?;
+        }
+        Ok(Some(path))
+    }
+
+    /// Refuses a file that is to be replaced, and so cannot serve as `role`.
+    pub(super) fn check_unclaimed(&self, path: &Path, role: &str) -> Result<(), Error> {
+        let is_it = |(claimed, _): &&Claim| files::real_path(path).as_ref() == Some(claimed);
+        match self.claims.iter().find(is_it) {
+            Some((_, flag)) => Err(Error::in_file(
+                path,
+                format!("it is {role}, which {flag} would overwrite"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
