@@ -127,7 +127,8 @@ def lzw() -> Constants:
 def dijkstra() -> Constants:
     """By Floyd and Warshall's algorithm."""
     nodes = range(32)
-    distance = {edge: word & 0xFF | 1 for edge, word in zip(product(nodes, nodes), noise())}
+    weighted = zip(product(nodes, nodes), noise(), strict=False)
+    distance = {edge: word & 0xFF | 1 for edge, word in weighted}
     distance.update({(node, node): 0 for node in nodes})
     for via, start, end in product(nodes, repeat=3):
         distance[start, end] = min(distance[start, end], distance[start, via] + distance[via, end])

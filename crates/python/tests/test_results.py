@@ -59,9 +59,9 @@ def test_a_witness_shows_its_anomaly_again() -> None:
 
 def test_rows_go_straight_into_pandas() -> None:
     rows = brownout.compare(
-        "example:counter-repaired",
+        "example:crc",
         strategy=["manual", "none"],
-        power="every:150",
+        power="every:5000",
         runs=2,
         sweep={"seed": range(1, 3)},
     )["rows"]

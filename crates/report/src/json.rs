@@ -20,11 +20,16 @@ pub struct Stamp {
     version: &'static str,
 }
 
+/// What every result has next.
+#[derive(Serialize, JsonSchema)]
+pub struct Summary {
+    /// The result in a word, as the exit status gives it.
+    pub status: Standing,
+}
+
 /// What a result about one firmware is about.
 #[derive(Serialize, JsonSchema)]
 pub struct Heading<'a> {
-    /// The result in a word, as the exit status gives it.
-    status: Standing,
     firmware: FirmwareFile<'a>,
     device: DeviceChoice<'a>,
     /// The strategy's choices, as the options adjust them.
@@ -93,7 +98,6 @@ pub fn document(parts: impl IntoIterator<Item = Value>) -> Value {
 /// The document of a `result` about one firmware.
 pub fn about(subject: &Subject, status: Standing, result: &impl Serialize) -> Value {
     let heading = Heading {
-        status,
         firmware: FirmwareFile {
             path: &subject.firmware,
             hash: &subject.hash,
@@ -105,7 +109,7 @@ pub fn about(subject: &Subject, status: Standing, result: &impl Serialize) -> Va
         strategy: &subject.strategy,
         config: &subject.config,
     };
-    document([json!(heading), json!(result)])
+    document([json!(Summary { status }), json!(heading), json!(result)])
 }
 
 /// `document`, indented. JSON itself lets DEL and the C1 controls through; here they are escaped.

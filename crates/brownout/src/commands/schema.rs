@@ -4,7 +4,7 @@ use super::{Command, with_firmware};
 use crate::config::{self, Group, Key, Shape, Spelling};
 use crate::{Config, Error, Format, Report};
 use brownout_device::DeviceFile;
-use brownout_report::json::{Heading, Stamp, TableHeading};
+use brownout_report::json::{Heading, Stamp, Summary, TableHeading};
 use brownout_runtime::Strategy;
 use brownout_study::analyze::AnalyzeResult;
 use brownout_study::compare::CompareResult;
@@ -72,6 +72,8 @@ fn result<H: JsonSchema, T: JsonSchema>() -> Schema {
     struct Document<H, T> {
         #[serde(flatten)]
         stamp: Stamp,
+        #[serde(flatten)]
+        summary: Summary,
         #[serde(flatten)]
         heading: H,
         #[serde(flatten)]

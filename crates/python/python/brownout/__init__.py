@@ -85,7 +85,7 @@ def analyze(
     config: _options.File | None = None,
     **options: Unpack[_options.Analyze],
 ) -> dict[str, Any]:
-    """Finds the control flow, the live registers and the size of each checkpoint. Nothing is run."""
+    """Finds the control flow, the live registers and each checkpoint's size. Nothing is run."""
     return _call("analyze", firmware, config, options)
 
 

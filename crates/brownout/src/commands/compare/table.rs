@@ -4,7 +4,7 @@ use super::journal::Journal;
 use crate::Format;
 use crate::report::Answer;
 use brownout_report::compare;
-use brownout_report::json::{self, TableHeading};
+use brownout_report::json::{self, Summary, TableHeading};
 use brownout_study::Standing;
 use brownout_study::compare::CompareResult;
 use serde_json::{Value, json};
@@ -22,7 +22,12 @@ impl Answer for Table {
     }
 
     fn json(&self) -> Value {
-        json::document([json!(self.heading), json!(self.result)])
+        let status = self.standing();
+        json::document([
+            json!(Summary { status }),
+            json!(self.heading),
+            json!(self.result),
+        ])
     }
 
     fn render(&self, format: Format) -> Option<String> {
