@@ -205,6 +205,7 @@ impl Columns {
                         ));
                     }
                     [only] => only,
+                    [] => return Err("there is no column of values beside the time".into()),
                     _ => {
                         return Err(format!(
                             "it is not clear which of {headings:?} holds the values; choose one with {choose}"
