@@ -78,6 +78,9 @@ impl Notation {
     pub fn write(&self, value: f64, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let value = round(value, f.precision());
         let exponent = (scientific(value).1.div_euclid(3) * 3).clamp(-12, 9);
+        // The last of 17 digits may not survive the move of the point, there and back.
+        let is_exact = shift(shift(value, -exponent), exponent) == value;
+        let exponent = if is_exact { exponent } else { 0 };
         let prefix = PREFIXES.iter().find(|prefix| prefix.1 == exponent);
         let prefix = prefix.map_or("", |prefix| prefix.0);
         write!(f, "{}{prefix}{}", shift(value, -exponent), self.symbols[0])

@@ -13,6 +13,15 @@ fn quantities_need_a_unit_that_fits() {
 }
 
 #[test]
+fn a_quantity_with_all_the_digits_of_a_float_reads_back_the_same() {
+    let found_by_fuzzing = parse::<Ohms>("444444444222222222221");
+    let sevenths = (1..2000).map(|n| Ohms(f64::from(n) / 7e7));
+    for value in sevenths.chain([found_by_fuzzing]) {
+        assert_eq!(parse::<Ohms>(&value.to_string()), value);
+    }
+}
+
+#[test]
 fn a_supply_is_written_as_it_is_read() {
     for text in [
         "continuous",
