@@ -45,6 +45,8 @@ struct Channel {
     was_triggered: bool,
     /// The items moved since the trigger that is being served.
     moved: Option<u16>,
+    /// Triggers that came before that one had its turn, as they can while a runtime's code runs.
+    owed: u16,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -82,7 +84,7 @@ impl Channel {
                 store.apply(&mut self.control);
                 match (was_enabled, self.control & ENABLE != 0) {
                     (false, true) => self.rewind(),
-                    (_, false) => self.moved = None,
+                    (_, false) => (self.moved, self.owed) = (None, 0),
                     _ => {}
                 }
                 if self.control & (REQUEST | ENABLE) == REQUEST | ENABLE && self.trigger == 0 {
@@ -195,10 +197,13 @@ impl Dma {
     pub(crate) fn sense(&mut self, index: usize, level: bool) -> bool {
         let channel = &mut self.channels[index];
         let was_high = std::mem::replace(&mut channel.was_triggered, level);
-        let starts = level
-            && (!was_high || channel.control & LEVEL != 0)
-            && channel.control & ENABLE != 0
-            && channel.moved.is_none();
+        let is_heard = level && channel.control & ENABLE != 0;
+        if is_heard && !was_high && channel.moved == Some(0) && channel.control & LEVEL == 0 {
+            channel.owed = channel.owed.saturating_add(1);
+            return true;
+        }
+        let starts =
+            is_heard && (!was_high || channel.control & LEVEL != 0) && channel.moved.is_none();
         if starts {
             channel.start();
         }
@@ -257,6 +262,11 @@ impl Dma {
                 channel.control &= !ENABLE;
             }
         }
-        channel.moved.is_some()
+        let goes_on = channel.moved.is_some();
+        if !goes_on && channel.owed > 0 {
+            channel.start();
+            channel.owed = channel.moved.map_or(0, |_| channel.owed - 1);
+        }
+        goes_on
     }
 }
