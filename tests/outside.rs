@@ -157,9 +157,18 @@ fn a_threshold_that_the_config_cannot_reach_sets_only_one_flag() {
 }
 
 #[test]
+fn an_analog_input_with_no_values_leaves_no_verdict() {
+    brownout("check example:two-flags")
+        .exits(3)
+        .prints(&["`adc.3` was only ever read as 0 V"]);
+}
+
+#[test]
 fn a_function_is_followed_as_an_input_with_or_without_values() {
     for values in ["", "values = [1000, 3000]"] {
-        let config = format!("[inputs.'adc_read()']\npolicy = 'most-recent'\n{values}");
+        let config = format!(
+            "inputs.'adc.3'.value = 1\n[inputs.'adc_read()']\npolicy = 'most-recent'\n{values}"
+        );
         let faulty = check_with("most-recent", &config).exits(1);
         faulty.prints(&["`adc_read()` is declared most-recent"]);
         check_with("most-recent-repaired", &config).exits(0);

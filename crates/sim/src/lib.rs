@@ -18,4 +18,4 @@ pub use energy::{Account, Circuit, Purpose, Recording, Spent};
 pub use ledger::{Cause, Ledger};
 pub use options::{Options, Scenario, Until};
 pub use setup::{Setup, SetupError, Watched, check_source};
-pub use simulation::{Boundary, Event, Fork, Interval, Pace, Sample, Simulation};
+pub use simulation::{Boundary, Event, Fork, Interval, Message, Pace, Sample, Simulation};

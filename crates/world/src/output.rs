@@ -1,6 +1,6 @@
 //! What the chip sends: bytes and pin edges.
 
-use crate::{Pin, Port, log::Log};
+use crate::{Pin, Port, Tally, log::Log};
 use brownout_units::Time;
 use std::ops::Range;
 
@@ -74,6 +74,8 @@ pub(crate) struct Committed {
     pub stretches: Log<Range<usize>>,
     pub byte_count: u64,
     pub edge_counts: EdgeCounts,
+    /// Ordered by output.
+    pub tallies: Vec<Tally>,
     /// How much of each awaited text the committed text ends with.
     matched: Vec<usize>,
 }

@@ -34,6 +34,22 @@ pub enum Sink {
 }
 
 impl Sink {
+    /// One byte, level or call that is sent to it, as a report shows it.
+    pub fn words(self, content: &[u16]) -> String {
+        match (self, content) {
+            (Self::Pin(_), [0]) => "low".into(),
+            (Self::Pin(_), _) => "high".into(),
+            (Self::Port(port), &[byte]) if port.is_text() => {
+                format!("'{}'", (byte as u8).escape_ascii())
+            }
+            (Self::Port(_), &[byte]) => format!("{byte:#04x}"),
+            (_, words) => {
+                let words: Vec<_> = words.iter().map(u16::to_string).collect();
+                format!("({})", words.join(", "))
+            }
+        }
+    }
+
     pub(crate) fn on_any_unit(self) -> Self {
         match self {
             Self::Port(Port::Uart(_)) => Self::Port(Port::Uart(Unit::ANY)),

@@ -30,9 +30,9 @@ pub fn section(bench: &Bench) -> Result {
             let config = bench.file("inputs.toml", config)?.display().to_string();
             let options = ["--config", &config, "--jobs", "1"];
             let check = bench.brownout("check", format!("example:{example}"), &options)?;
-            match check.json()?["verdict"] == "clean" {
-                true => Ok(check.seconds * 1e3),
-                false => Err(format!("{example} is not clean").into()),
+            match check.json()?["verdict"] == "anomalies" {
+                false => Ok(check.seconds * 1e3),
+                true => Err(format!("{example} has an anomaly").into()),
             }
         };
         let without = milliseconds(String::new())?;

@@ -109,15 +109,16 @@ fn verdict(page: &mut Page, result: &CheckResult, subject: &Subject) {
         1 => "no single power failure changes".to_owned(),
         depth => format!("no schedule of up to {depth} power failures changes"),
     };
-    let inputs = match result.coverage.inputs.as_slice() {
-        [] => "the program reads no input".to_owned(),
-        inputs => format!(
-            "for the values that the config gives to {} with seed {}{}",
-            inputs.join(", "),
-            subject.option("seed"),
-            other_values(&result.coverage)
-        ),
-    };
+    let [given, unconnected] = [&result.coverage.inputs, &result.coverage.unconnected]
+        .map(|inputs| Some(inputs.join(", ")).filter(|names| !names.is_empty()));
+    let given = given.map(|inputs| {
+        let (seed, others) = (subject.option("seed"), other_values(&result.coverage));
+        format!("for the values that the config gives to {inputs} with seed {seed}{others}")
+    });
+    let unconnected = unconnected.map(|inputs| format!("with nothing connected to {inputs}"));
+    let inputs = (given.into_iter().chain(unconnected))
+        .reduce(|first, second| format!("{first}; {second}"))
+        .unwrap_or("the program reads no input".into());
     let (style, summary) = match (result.standing(), result.anomalies.len()) {
         (Standing::Sound, _) if result.accepted.is_empty() => {
             (GOOD, format!("clean: {failures} the result; {inputs}"))

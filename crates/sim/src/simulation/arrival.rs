@@ -30,6 +30,9 @@ impl Simulation {
         if let Some(service) = service {
             return self.provide(service, hooks);
         }
+        if !self.senders.is_empty() {
+            self.send_message();
+        }
         if let Some(event) = self.sense(hooks) {
             return Some(event);
         }

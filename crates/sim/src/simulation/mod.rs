@@ -23,6 +23,7 @@ mod progress;
 mod recharge;
 mod rest;
 mod saving;
+mod sender;
 mod sensor;
 mod state;
 mod supply_poll;
@@ -33,12 +34,13 @@ mod value_watch;
 pub use fork::Fork;
 pub use interval::{Boundary, Interval};
 pub use probe::Sample;
+pub use sender::Message;
 
 use crate::{Cause, End, Ledger, Recording, Scenario, Setup};
 use brownout_machine::{Hooks, Machine, Snapshot, Surprise};
 use brownout_runtime::{Checkpoint, Plan, Precedents};
 use brownout_units::{Address, Cycles, Interrupt, Time};
-use brownout_world::{Source, World};
+use brownout_world::{Sink, Source, World};
 use state::{Committed, Phase, State};
 use std::sync::Arc;
 use supplying::Doing;
@@ -84,6 +86,8 @@ pub struct Simulation {
     precedents: Precedents,
     /// The functions that stand for inputs.
     sensors: Vec<(Address, Source)>,
+    /// Those that stand for outputs.
+    senders: Vec<(Address, Sink)>,
     recording: Option<Box<Recording>>,
 }
 
@@ -104,9 +108,11 @@ impl Simulation {
     fn with_guard(setup: Arc<Setup>, scenario: &Scenario, is_guarded: bool) -> Self {
         let mut machine = setup.machine(is_guarded);
         let sensors = sensor::sensors(&setup, &scenario.world);
-        sensors
-            .iter()
-            .for_each(|&(entry, _)| machine.stop_at(entry));
+        let senders = sender::senders(&setup, &scenario.world);
+        let entries = sensors.iter().map(|it| it.0);
+        for entry in entries.chain(senders.iter().map(|it| it.0)) {
+            machine.stop_at(entry);
+        }
         Self {
             programmed: machine.snapshot(),
             machine,
@@ -114,6 +120,7 @@ impl Simulation {
             draft: Box::default(),
             precedents: Precedents::default(),
             sensors,
+            senders,
             recording: None,
             setup,
         }

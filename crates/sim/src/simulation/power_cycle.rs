@@ -129,6 +129,8 @@ impl Simulation {
         if let Some(books) = &mut self.state.books {
             books.restore_slots(checkpoint, &mut self.machine);
         }
+        // What a restore sends only puts pins and other chips back as they were.
+        self.state.world.discount_since(&self.state.committed.world);
         self.state.resumed = self.machine.now();
         self.state.phase = Phase::Running;
         Event::Restored

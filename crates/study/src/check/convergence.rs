@@ -69,6 +69,9 @@ fn worlds_agree(
     milestone: Milestone,
 ) -> bool {
     let (ours, theirs) = (replay.world(), milestone.state.world());
+    if replay.setup().plan().is_some() && ours.tallies() != theirs.tallies() {
+        return false;
+    }
     if ours.exchanges() == 0 && theirs.exchanges() == 0 && ours.inputs().is_empty() {
         return true;
     }

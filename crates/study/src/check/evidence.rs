@@ -43,6 +43,8 @@ pub(super) struct Evidence {
     pub(super) hazards: BTreeMap<Suspect, Hazard>,
     /// Failures that may lose memory which is read: the first at each site, and the last of all.
     pub(super) losses: BTreeMap<(Address, bool), Cycles>,
+    /// Whether a replay of firmware with its own runtime has read SRAM that it had not written.
+    pub(super) reads_garbage: bool,
     /// The first schedule that could not be judged.
     pub(super) undecided: Option<Schedule>,
     pub(super) replays: u64,
@@ -111,6 +113,7 @@ impl Evidence {
         self.undecided = self.undecided.take().or(later.undecided);
         self.replays += later.replays;
         self.checkpoint_positions += later.checkpoint_positions;
+        self.reads_garbage |= later.reads_garbage;
         self.is_masked |= later.is_masked;
         self.is_cut_short |= later.is_cut_short;
     }

@@ -12,20 +12,23 @@ fn reads_lost_memory(result: &CheckResult) -> bool {
     hazards.any(|hazard| hazard.kind == Kind::LostVolatile)
 }
 
-/// Searches again with other garbage, while `result` has a harmless read of lost memory.
+/// Searches again with other garbage, if a replay `reads_garbage`, or while `result` has a harmless
+/// read of lost memory.
 pub(super) fn try_other_garbage(
     options: &Options,
     scenario: &Scenario,
     extent: Extent,
+    reads_garbage: bool,
     result: &mut CheckResult,
 ) -> Result<(), SetupError> {
     for seed in (1..SEEDS).map(|step| scenario.seed.wrapping_add(step)) {
-        if reads_lost_memory(result) {
-            let other = search_with_seed(options, &scenario.with_seed(seed), extent, &|_, _| {})?;
+        if reads_garbage || reads_lost_memory(result) {
+            let (other, _) =
+                search_with_seed(options, &scenario.with_seed(seed), extent, &|_, _| {})?;
             absorb(result, other, seed);
         }
     }
-    if reads_lost_memory(result) {
+    if reads_garbage && result.anomalies.is_empty() || reads_lost_memory(result) {
         result.notes.push(format!(
             "lost memory is read; the garbage of {SEEDS} seeds did no harm, but other garbage may"
         ));

@@ -74,25 +74,26 @@ pub fn check(
     extent: Extent,
     progress: &(dyn Fn(u64, u64) + Sync),
 ) -> Result<CheckResult, SetupError> {
-    let mut result = search_with_seed(options, scenario, extent, progress)?;
-    luck::try_other_garbage(options, scenario, extent, &mut result)?;
+    let (mut result, reads_garbage) = search_with_seed(options, scenario, extent, progress)?;
+    luck::try_other_garbage(options, scenario, extent, reads_garbage, &mut result)?;
     result.conclude();
     Ok(result)
 }
 
-/// The same, with the garbage of the scenario's seed alone.
+/// The same, with the garbage of the scenario's seed alone, and whether a replay has read any that
+/// no hazard accounts for.
 fn search_with_seed(
     options: &Options,
     scenario: &Scenario,
     extent: Extent,
     progress: &(dyn Fn(u64, u64) + Sync),
-) -> Result<CheckResult, SetupError> {
+) -> Result<(CheckResult, bool), SetupError> {
     let (mut judge, mut simulation) = Judge::new(options, scenario)?;
     judge.steady = crate::outside::steady(&judge, &simulation);
     let namer = Namer::new(&judge);
     let mut summary = summary::Summary::new(&judge, &namer, &simulation, extent);
     if !summary.is_searchable() {
-        return Ok(summary.close());
+        return Ok((summary.close(), false));
     }
     let outside = crate::outside::search(&judge, &simulation, extent.depth, extent.budget);
     let survey = Survey::make(&judge);
@@ -134,8 +135,9 @@ fn search_with_seed(
             break;
         }
     }
+    let reads_garbage = evidence.reads_garbage || outside.reads_garbage;
     summary.enter(&survey, evidence, &mut simulation);
     summary.enter_outside(outside)?;
     summary.try_supply(scenario, &mut simulation);
-    Ok(summary.close())
+    Ok((summary.close(), reads_garbage))
 }

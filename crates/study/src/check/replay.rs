@@ -6,7 +6,7 @@ use super::precedents::{Precedents, Track};
 use super::stretch::has_fixed_sites;
 use super::survey::Survey;
 use crate::judge::{Judge, Verdict};
-use brownout_machine::Tracking;
+use brownout_machine::{AccessKind, FirstAccess, Tracking};
 use brownout_sim::{Event, Fork, Pace, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use brownout_world::World;
@@ -57,6 +57,7 @@ pub(super) struct Replayer<'a> {
     pub(super) replays: u64,
     /// The work done, in cycles of the fast path.
     pub(super) effort: u64,
+    pub(super) reads_garbage: bool,
     /// By the number of failures. Only firmware with its own runtime has any.
     precedents: Vec<Precedents>,
 }
@@ -79,6 +80,7 @@ impl<'a> Replayer<'a> {
             simulation,
             replays: 0,
             effort: 0,
+            reads_garbage: false,
             precedents: Vec::new(),
         }
     }
@@ -117,9 +119,12 @@ impl<'a> Replayer<'a> {
         self.replays += 1;
         let began = self.simulation.ledger().total();
         footprint.clear();
-        self.simulation
-            .machine_mut()
-            .track(Tracking::ReadsAndWrites);
+        // With a modelled runtime, the survey knows what a failure loses.
+        let seeks_garbage = self.judge.setup.plan().is_none() && !self.reads_garbage;
+        self.simulation.machine_mut().track(match seeks_garbage {
+            true => Tracking::Everything,
+            false => Tracking::ReadsAndWrites,
+        });
         let mut is_traced = true;
         let failures = self.simulation.ledger().failures as usize;
         let mut track = self.judge.setup.plan().is_none().then(|| {
@@ -152,7 +157,14 @@ impl<'a> Replayer<'a> {
         if let Some(track) = track {
             self.precedents[failures].enter(track, departure.sent, fate);
         }
-        footprint.extend(self.simulation.machine().first_accesses());
+        let (log, layout) = (
+            self.simulation.machine().first_accesses(),
+            self.judge.setup.layout(),
+        );
+        let is_garbage =
+            |it: &FirstAccess| it.kind == AccessKind::Read && layout.is_volatile(it.address);
+        self.reads_garbage |= seeks_garbage && log.iter().any(is_garbage);
+        footprint.extend(log);
         self.effort += (self.simulation.ledger().total() - began).0;
         Replayed {
             fate,

@@ -62,7 +62,9 @@ pub struct Coverage {
     pub checkpoint_positions: u64,
     /// The inputs that the firmware read, as the config gives them.
     pub inputs: Vec<String>,
-    /// Those that were also given other values.
+    /// The inputs that it read and the config does not give, which had nothing connected.
+    pub unconnected: Vec<String>,
+    /// Those of `inputs` that were also given other values.
     pub varied: Vec<String>,
     /// Whether these were given every sequence of values that the config allows.
     pub all_values: bool,

@@ -101,6 +101,7 @@ impl<'a> Search<'a> {
             }
         }
         search.evidence.replays = search.replayer.replays;
+        search.evidence.reads_garbage = search.replayer.reads_garbage;
         let mut idle = brief.idle.lock().expect("no part panics");
         idle.extend([walker, search.replayer.simulation]);
         search.evidence

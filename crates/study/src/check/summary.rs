@@ -9,7 +9,7 @@ use crate::outside::{self, Searched};
 use crate::run::{describe, notes, watched};
 use crate::{Finding, Kind, Location, Outcome};
 use brownout_sim::{Scenario, SetupError, Simulation};
-use brownout_world::Power;
+use brownout_world::{Power, Source};
 
 /// Each witness takes a few whole runs to explain, so only the first so many are.
 const MAX_WITNESSES: usize = 100;
@@ -24,6 +24,8 @@ pub(super) struct Summary<'a> {
     judge: &'a Judge,
     namer: &'a Namer<'a>,
     extent: Extent,
+    /// An analog input that the firmware reads, and that has no values.
+    floating: Option<Source>,
     result: CheckResult,
 }
 
@@ -35,6 +37,7 @@ impl<'a> Summary<'a> {
         ended: &Simulation,
         extent: Extent,
     ) -> Self {
+        let unconfigured = ended.world().unconfigured();
         let mut result = CheckResult {
             verdict: CheckVerdict::Inconclusive,
             coverage: Coverage {
@@ -49,6 +52,7 @@ impl<'a> Summary<'a> {
                     .consumed()
                     .map(|input| input.source.to_string())
                     .collect(),
+                unconnected: unconfigured.iter().map(Source::to_string).collect(),
                 varied: Vec::new(),
                 all_values: false,
                 longest_interval_cycles: None,
@@ -73,6 +77,8 @@ impl<'a> Summary<'a> {
             judge,
             namer,
             extent,
+            floating: (unconfigured.iter().copied())
+                .find(|source| matches!(source, Source::Adc(_) | Source::Comparator(_))),
             result,
         }
     }
@@ -231,9 +237,9 @@ impl<'a> Summary<'a> {
             power,
             brownout_world::Schedule::new(power, 0).largest_charge(),
         ) {
-            (Power::Continuous | Power::At(_), _) => return,
+            (Power::Continuous, _) => return,
+            (Power::At(_), _) | (_, None) => power.clone(),
             (_, Some(charge)) => Power::Every(charge),
-            (_, None) => power.clone(),
         };
         let scenario = Scenario {
             power,
@@ -246,21 +252,18 @@ impl<'a> Summary<'a> {
         let is_news =
             matches!(case.verdict, Verdict::Differs(_)) && self.result.anomalies.is_empty();
         anomalies.retain(|anomaly| is_news || anomaly.kind == Kind::NoProgress);
-        let end = simulation.end().expect("the run has ended");
-        let is_stuck = matches!(describe::outcome(end), Outcome::NoProgress | Outcome::Limit);
-        if is_stuck && anomalies.is_empty() && self.result.anomalies.is_empty() {
-            let end = describe::fully(end, &self.judge.setup);
-            self.doubt(format!(
-                "with --power {}, it does not finish: {end}",
-                scenario.power
-            ));
-        }
         self.result.anomalies.extend(anomalies);
-        if is_news && self.result.anomalies.is_empty() {
-            self.doubt(format!(
-                "with --power {}, the result is wrong",
-                scenario.power
-            ));
+        let end = simulation.end().expect("the run has ended");
+        let trouble = match describe::outcome(end) {
+            Outcome::NoProgress | Outcome::Limit => {
+                let end = describe::fully(end, &self.judge.setup);
+                Some(format!("it does not finish: {end}"))
+            }
+            _ if is_news => Some("the result is wrong".into()),
+            _ => case.verdict.doubt().filter(|it| it != NOTHING_TO_COMPARE),
+        };
+        if let Some(trouble) = trouble.filter(|_| self.result.anomalies.is_empty()) {
+            self.doubt(format!("with --power {}, {trouble}", scenario.power));
         }
     }
 
@@ -334,6 +337,16 @@ impl<'a> Summary<'a> {
     pub(super) fn close(mut self) -> CheckResult {
         if self.is_searchable() && !self.judge.has_something_to_compare() {
             self.doubt(NOTHING_TO_COMPARE.into());
+        }
+        if let Some(source) = self.floating {
+            self.doubt(format!("`{source}` was only ever read as 0 V; give its values in a --config file, as in inputs.\"{source}\".random = [0, 3]"));
+        }
+        if let Some(note) = self
+            .judge
+            .left_out()
+            .filter(|it| !self.result.notes.contains(it))
+        {
+            self.result.notes.push(note);
         }
         if !self.result.unmodelled.is_empty() {
             self.doubt("the firmware uses hardware that is not modelled, so the device may behave otherwise".into());

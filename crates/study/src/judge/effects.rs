@@ -5,7 +5,7 @@ use crate::Difference;
 use crate::run::describe;
 use brownout_sim::{End, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span};
-use brownout_world::{Sent, text_of};
+use brownout_world::{Sent, Tally, text_of};
 
 /// The bytes of output that are quoted on either side of the first difference.
 const CONTEXT: usize = 24;
@@ -21,6 +21,8 @@ pub(crate) struct Effects {
     pub(crate) place: Address,
     /// The text that no abandoned attempt sent.
     pub(crate) text: Vec<u8>,
+    /// What they did not send to the other outputs that the config declares, under a modelled runtime.
+    pub(crate) tallies: Vec<Tally>,
     /// The watched variables, one after the other.
     pub(crate) memory: Vec<u8>,
     /// Whether it read something that depends on when it is read: a clock, or a sensor against a capacitor.
@@ -47,6 +49,19 @@ pub(crate) fn by_boot(output: &[Sent]) -> impl Iterator<Item = (u32, Vec<u8>)> {
         .filter(|(_, text)| !text.is_empty())
 }
 
+/// A failed assertion often halts just as the end of `main` does. The copies of one line are one
+/// place, and so is a whole function if the firmware has its own runtime, which may get there otherwise.
+fn halting_place(pc: Address, setup: &Setup) -> String {
+    let firmware = setup.firmware();
+    let function = firmware.function_at(pc).map(|it| it.name.clone());
+    match setup.plan() {
+        Some(_) => firmware
+            .line_at(pc)
+            .map_or(pc.to_string(), |it| it.to_string()),
+        None => function.unwrap_or(pc.to_string()),
+    }
+}
+
 impl Effects {
     pub(crate) fn of(simulation: &Simulation) -> Self {
         let (setup, world, machine) =
@@ -69,6 +84,9 @@ impl Effects {
             abandoned_text: unrepeatable(&committed) < unrepeatable(&output),
             may_repeat: unrepeatable(&output) == 0,
             text,
+            tallies: setup
+                .plan()
+                .map_or(Vec::new(), |_| world.tallies().to_vec()),
             memory: watched.collect::<Vec<_>>().concat(),
             read_a_clock: machine.peripherals().read_a_clock() || world.has_scaled_a_sensor(),
             used_peripherals: machine.peripherals().dealings() > 1,
@@ -104,6 +122,10 @@ impl Effects {
     pub(super) fn end_difference(&self, reference: &Self, setup: &Setup) -> Option<Difference> {
         let (what, actual, continuous) = match (&self.end, &reference.end) {
             (End::NoProgress(_), End::NoProgress(_)) => return None,
+            (End::Halt, End::Halt) => {
+                let [ours, theirs] = [self, reference].map(|it| halting_place(it.place, setup));
+                (ours != theirs).then_some(("the place where it halts", ours, theirs))?
+            }
             (a, b) if a == b => return None,
             (End::Exit(Some(a)), End::Exit(Some(b))) => ("exit code", a.to_string(), b.to_string()),
             (a, b) => (
@@ -157,12 +179,12 @@ impl Effects {
         })
     }
 
-    /// The watched bytes that are not as in `reference`, each with its index in `memory`.
+    /// The watched bytes that are not as in `reference`: the index in `memory`, the address, and which bits.
     pub(super) fn differing_bytes<'a>(
         &'a self,
         reference: &'a Self,
         setup: &'a Setup,
-    ) -> impl Iterator<Item = (usize, Address)> {
+    ) -> impl Iterator<Item = (usize, Address, u8)> {
         let watched = if self.memory == reference.memory {
             &[]
         } else {
@@ -171,23 +193,24 @@ impl Effects {
         let addresses = watched.iter().flat_map(|watched| watched.span.addresses());
         addresses
             .enumerate()
-            .filter(|&(index, _)| self.memory[index] != reference.memory[index])
+            .map(|(index, at)| (index, at, self.memory[index] ^ reference.memory[index]))
+            .filter(|&(.., bits)| bits != 0)
     }
 
-    /// One difference for each innermost field with a differing byte that `counts`.
+    /// One difference for each innermost field with a differing bit that `counts`.
     pub(super) fn memory_differences(
         &self,
         reference: &Self,
         setup: &Setup,
-        counts: impl Fn(Address) -> bool,
+        counts: impl Fn(Address, u8) -> bool,
     ) -> Vec<Difference> {
         let mut differences = Vec::new();
         let mut described = Span::default();
-        for (index, address) in self.differing_bytes(reference, setup) {
+        for (index, address, bits) in self.differing_bytes(reference, setup) {
             if differences.len() == MAX_DIFFERENCES {
                 break;
             }
-            if described.contains(address) || !counts(address) {
+            if described.contains(address) || !counts(address, bits) {
                 continue;
             }
             let is_watched = |leaf: Span| {

@@ -1,7 +1,7 @@
-//! Watched bytes that hold garbage even on continuous power.
+//! Watched bits that hold garbage even on continuous power.
 //!
 //! C lets a program copy what it never initialised: padding, the rest of a union, an unset local.
-//! Such bytes come from first-boot garbage or from frames that have been popped, so they are found by
+//! Such bits come from first-boot garbage or from frames that have been popped, so they are found by
 //! continuous runs in which both are different. The liveness analysis has no say in this.
 
 use super::{Effects, Judge};
@@ -9,40 +9,51 @@ use brownout_isa::{DoubleOp, Instruction, Operand, Register};
 use brownout_sim::{Event, Pace, Scenario, Simulation};
 use brownout_units::{Address, Span};
 use brownout_world::Garbage;
-use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
 
-/// One garbage bit in a byte goes unnoticed once in two to the power of this.
-const CONTROLS: u64 = 8;
+/// For each byte, the bits that hold garbage.
+pub(super) type Undefined = BTreeMap<Address, u8>;
 
-/// The controls use the stepper, so a long program gets fewer of them.
-const INSTRUCTION_BUDGET: u64 = 20_000_000;
+/// The controls, and the instructions that they may take together on the stepper. A garbage bit goes
+/// unnoticed once in two to the power of their number.
+const FIRST_LOOK: (u64, u64) = (8, 20_000_000);
 
-pub(super) fn undefined_bytes(judge: &Judge) -> FxHashSet<Address> {
-    let mut undefined = FxHashSet::default();
+/// The same, to tell the garbage in a byte from the bit fields beside it.
+const CLOSER_LOOK: (u64, u64) = (24, 400_000_000);
+
+pub(super) fn undefined_bits(judge: &Judge) -> Undefined {
+    let mut undefined = Undefined::new();
     let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
-    let controls = (INSTRUCTION_BUDGET / judge.reference.instructions.max(1)).min(CONTROLS);
-    for control in 1..=controls {
-        let seed = judge.continuous.seed.wrapping_add(control);
-        simulation.restart(&Scenario {
-            seed,
-            ..judge.continuous.clone()
-        });
-        run_with_popped_frames_spoiled(&mut simulation, Garbage::new(seed, 1), judge);
-        // Firmware that goes back to a popped frame is wrecked by this, and the control shows nothing.
-        if simulation.end() == Some(&judge.reference.end) {
-            let effects = Effects::of(&simulation);
-            if effects.instructions.abs_diff(judge.reference.instructions)
-                <= judge.reference.instructions / 8
-            {
-                undefined.extend(
-                    effects
-                        .differing_bytes(&judge.reference, &judge.setup)
-                        .map(|(_, at)| at),
-                );
-            }
+    let affordable =
+        |(controls, budget): (u64, u64)| controls.min(budget / judge.reference.instructions.max(1));
+    let first = affordable(FIRST_LOOK);
+    for number in 1..=affordable(CLOSER_LOOK) {
+        if number > first && undefined.values().all(|&bits| bits == u8::MAX) {
+            break;
+        }
+        for (address, bits) in control(judge, number, &mut simulation) {
+            *undefined.entry(address).or_default() |= bits;
         }
     }
     undefined
+}
+
+/// The bits that come out otherwise on other garbage.
+fn control(judge: &Judge, number: u64, simulation: &mut Simulation) -> Vec<(Address, u8)> {
+    let (reference, seed) = (&judge.reference, judge.continuous.seed.wrapping_add(number));
+    simulation.restart(&Scenario {
+        seed,
+        ..judge.continuous.clone()
+    });
+    run_with_popped_frames_spoiled(simulation, Garbage::new(seed, 1), judge);
+    // Firmware that goes back to a popped frame is wrecked by this, and the control shows nothing.
+    let strays_by = (simulation.machine().instructions()).abs_diff(reference.instructions);
+    if simulation.end() != Some(&reference.end) || strays_by > reference.instructions / 8 {
+        return Vec::new();
+    }
+    let effects = Effects::of(simulation);
+    let differing = effects.differing_bytes(reference, &judge.setup);
+    differing.map(|(_, at, bits)| (at, bits)).collect()
 }
 
 fn run_with_popped_frames_spoiled(simulation: &mut Simulation, garbage: Garbage, judge: &Judge) {

@@ -2,6 +2,7 @@
 
 mod effects;
 mod garbage;
+mod outputs;
 mod repeats;
 
 pub(crate) use effects::{Effects, by_boot};
@@ -13,7 +14,6 @@ use crate::{Continuous, Difference};
 use brownout_sim::{Circuit, End, Options, Scenario, Setup, SetupError, Simulation};
 use brownout_units::{Address, Cycles};
 use brownout_world::Power;
-use rustc_hash::FxHashSet;
 use std::sync::{Arc, OnceLock};
 
 /// One boot counts as endless after this many times the continuous run, and this many cycles more.
@@ -43,7 +43,7 @@ pub(crate) struct Judge {
     /// What the user should know of how the reference came about.
     pub(crate) notes: Vec<String>,
     pub(crate) reachable: OnceLock<outside::Reachable>,
-    garbage: OnceLock<FxHashSet<Address>>,
+    garbage: OnceLock<garbage::Undefined>,
 }
 
 impl Verdict {
@@ -81,7 +81,8 @@ impl Judge {
     /// Makes the continuous run for `scenario`, and hands back the simulation at its end.
     ///
     /// The setup is amended with what that run shows: all registers are saved if it leaves the
-    /// analysed control flow, and a loop that does nothing for ever becomes an end.
+    /// analysed control flow, a loop that does nothing for ever becomes an end, and a constant that
+    /// is written is watched.
     pub(crate) fn new(
         options: &Options,
         scenario: &Scenario,
@@ -93,7 +94,7 @@ impl Judge {
             ..scenario.clone()
         };
         let mut options = options.clone();
-        let mut idle_loop = None;
+        let (mut idle_loop, mut constants) = (None, Vec::new());
         let mut notes = Vec::new();
         loop {
             let mut setup = Setup::new(&options)?;
@@ -105,8 +106,10 @@ impl Judge {
             idle_loop
                 .into_iter()
                 .for_each(|address| setup.add_idle_loop(address));
+            setup.watch_also(&constants);
             let mut simulation = Simulation::new(Arc::new(setup), &continuous);
             let end = simulation.finish().clone();
+            let changed = (simulation.setup()).changed_constants(simulation.machine().memory());
             if let Some(surprise) = simulation
                 .surprise()
                 .filter(|_| !matches!(end, End::Fault(_)))
@@ -115,6 +118,8 @@ impl Judge {
                 notes.push(format!("{}, so {remedy}", describe::surprise(surprise)));
             } else if idle_loop.is_none() && simulation.idle_loop().is_some() {
                 idle_loop = simulation.idle_loop();
+            } else if !changed.is_empty() {
+                constants.extend(changed);
             } else {
                 let judge = Self {
                     setup: simulation.setup().clone(),
@@ -219,6 +224,7 @@ impl Judge {
         matches!(reference.end, End::Exit(Some(_)))
             || reference.is_broken()
             || !reference.text.is_empty()
+            || !reference.tallies.is_empty()
             || !reference.memory.is_empty()
     }
 
@@ -248,8 +254,9 @@ impl Judge {
                 Ok(repeats) => repeats_output = repeats,
                 Err(difference) => differences.push(difference),
             }
-            differences
-                .extend(run.memory_differences(reference, &self.setup, |at| self.counts(at)));
+            differences.extend(outputs::differences(&run.tallies, &reference.tallies));
+            let counts = |at, bits| self.counts(at, bits);
+            differences.extend(run.memory_differences(reference, &self.setup, counts));
         }
         match differences.is_empty() {
             true if run.is_truncated => {
@@ -263,14 +270,22 @@ impl Judge {
         }
     }
 
-    /// Whether a watched byte is part of the result. What the user asks for by name always is.
-    fn counts(&self, address: Address) -> bool {
+    /// Whether any of these `bits` of a watched byte is part of the result. What the user asks for by name always is.
+    fn counts(&self, address: Address, bits: u8) -> bool {
+        let undefined = || self.garbage.get_or_init(|| garbage::undefined_bits(self));
         !self.setup.firmware().is_padding(address)
             && (!self.setup.options().watch.is_empty()
-                || !self
-                    .garbage
-                    .get_or_init(|| garbage::undefined_bytes(self))
-                    .contains(&address))
+                || bits & !undefined().get(&address).unwrap_or(&0) != 0)
+    }
+
+    /// A note on the watched memory that has been found to hold garbage, if any has.
+    pub(crate) fn left_out(&self) -> Option<String> {
+        let firmware = self.setup.firmware();
+        let mut addresses = self.garbage.get()?.keys();
+        let name = firmware.variable_at(*addresses.find(|&&at| !firmware.is_padding(at))?)?;
+        Some(format!(
+            "bits that are garbage on continuous power too, as in `{name}`, are not compared unless --watch names them"
+        ))
     }
 }
 

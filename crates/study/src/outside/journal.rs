@@ -21,7 +21,7 @@ pub(crate) type Decisions = BTreeMap<(Address, usize), Decision>;
 pub(crate) enum Subject {
     /// Where something volatile is written.
     Scratch,
-    /// Whether a jump is taken.
+    /// Whether a jump is taken, or an update changes what was read.
     Jump,
     /// Where a computed jump or call goes.
     Target,
@@ -46,6 +46,14 @@ impl Decision {
         known.is_delayed |= self.is_delayed;
         known.is_mixed |= self.is_mixed;
     }
+}
+
+/// What one instruction has written to one place in FRAM.
+#[derive(Clone, Default)]
+pub(crate) struct Update {
+    /// Whether that ever changed it. If not, another value of an input might have.
+    pub(crate) changes: bool,
+    pub(crate) decisions: Decisions,
 }
 
 /// One use of a reading.
@@ -95,8 +103,8 @@ pub(crate) struct Journal {
     pub(crate) readings: Vec<Reading>,
     /// The writes that changed non-volatile memory.
     pub(crate) writes: Vec<Write>,
-    /// Those that another value of an input might have made change it.
-    pub(crate) idle_writes: Vec<Span>,
+    /// The writes to it of what an input has had a say in, by instruction and place.
+    pub(crate) updates: BTreeMap<(Address, Span), Update>,
     pub(crate) emissions: Vec<Emission>,
     /// Each instruction that dealt with the outside or used an input, with when it first ended.
     pub(crate) dealings: BTreeMap<Address, Cycles>,
@@ -160,18 +168,7 @@ impl Usage {
 impl Emission {
     /// What it carries.
     pub(crate) fn words(&self) -> String {
-        match (self.sink, &self.content[..]) {
-            (Sink::Pin(_), [0]) => "low".into(),
-            (Sink::Pin(_), _) => "high".into(),
-            (Sink::Port(port), &[byte]) if port.is_text() => {
-                format!("'{}'", (byte as u8).escape_ascii())
-            }
-            (Sink::Port(_), &[byte]) => format!("{byte:#04x}"),
-            (_, words) => {
-                let words: Vec<_> = words.iter().map(u16::to_string).collect();
-                format!("({})", words.join(", "))
-            }
-        }
+        self.sink.words(&self.content)
     }
 
     pub(crate) fn step(&self, action: Action) -> Step {
@@ -201,6 +198,30 @@ impl Journal {
                 known.weight = known.weight.min(incident.weight);
             }
             None => self.incidents.push(incident),
+        }
+    }
+
+    /// All of FRAM that was changed, or that might have been on other values.
+    pub(crate) fn written(&self) -> impl Iterator<Item = Span> {
+        let changed = self.writes.iter().map(|write| write.span);
+        changed.chain(self.updates.keys().map(|&(_, span)| span))
+    }
+
+    /// Enters each update of what `was_read` as a branch, for `count += x == 5` is one in all but name.
+    /// Only the way that changes something can do harm, so the other counts as gone.
+    pub(crate) fn branch_on_updates(&mut self, was_read: impl Fn(Address) -> bool) {
+        for (&(pc, span), update) in &self.updates {
+            if !span.addresses().any(&was_read) {
+                continue;
+            }
+            self.choices.extend(update.changes.then_some((pc, pc)));
+            for (&key, decision) in &update.decisions {
+                let ways = self.branches.entry(key).or_default();
+                *ways = [true, ways[1] || update.changes];
+                if !update.changes {
+                    decision.enter(key, &mut self.decisions);
+                }
+            }
         }
     }
 

@@ -30,7 +30,7 @@ fn observe(simulation: &mut Simulation, probes: &Probes) -> (Observer, Journal) 
     while observer.advance(simulation, probes, &mut journal) != Event::Ended {
         journal.readings.clear();
         journal.writes.clear();
-        journal.idle_writes.clear();
+        journal.updates.clear();
         if simulation.setup().plan().is_some() {
             journal.emissions.clear();
         }

@@ -156,6 +156,7 @@ fn hidden_stores(count: u64) -> Option<String> {
 
 pub(crate) fn notes(judge: &Judge, simulation: &Simulation) -> Vec<String> {
     let mut notes = judge.notes.clone();
+    notes.extend(judge.left_out());
     let reference = &judge.reference.end;
     if describe::outcome(reference) != Outcome::Completed && simulation.end() != Some(reference) {
         notes.push(format!(

@@ -3,7 +3,9 @@
 use crate::brute_force::check_agrees;
 use crate::program::*;
 use brownout_isa::{Condition, DoubleOp};
-use brownout_study::{CheckVerdict, Extent, check, run};
+use brownout_sim::Options;
+use brownout_study::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
+use brownout_study::{Extent, check, run};
 
 #[test]
 fn variables_between_two_stacks_are_not_taken_for_garbage() {
@@ -38,7 +40,108 @@ fn a_wrong_result_on_the_given_supply_is_an_anomaly_whatever_the_depth() {
     assert!(!check_agrees(&options, 1, 0));
     assert_eq!(run(&options, &scenario).unwrap().exit_code, Some(1));
     let checked = check(&options, &scenario, Extent::default(), &|_, _| {}).unwrap();
-    assert_eq!(checked.verdict, CheckVerdict::Anomalies);
+    assert_eq!(checked.verdict, Anomalies);
     let witness = supply(checked.anomalies[0].witness.as_ref().unwrap());
     assert_eq!(run(&options, &witness).unwrap().exit_code, Some(1));
+}
+
+fn verdict(options: &Options, power: &str) -> CheckVerdict {
+    let checked = check(options, &supply(power), Extent::default(), &|_, _| {});
+    checked.unwrap().verdict
+}
+
+#[test]
+fn a_wrong_run_on_listed_failures_or_beside_a_clock_is_not_clean() {
+    for (reads_clock, expected) in [(false, Anomalies), (true, Inconclusive)] {
+        let mut program = Program::new(SRAM_STACK);
+        program.start().add(n(1), at(KEPT));
+        if reads_clock {
+            program.mov(n(0x224), at(0x340)).mov(at(0x350), r(11));
+        }
+        // It is wrong from its third boot on.
+        program.repeat(r(9), 20, |_| {}).mov(n(0), r(12));
+        program.op(DoubleOp::Cmp, n(4), at(KEPT));
+        program.op(DoubleOp::Addc, n(0), r(12)).exit(r(12));
+        let options = program.options("none");
+        assert_eq!(verdict(&options, "continuous"), Clean);
+        assert_eq!(verdict(&options, "at:40,80"), expected);
+    }
+}
+
+#[test]
+fn firmware_with_its_own_runtime_is_not_right_by_the_luck_of_one_lost_bit() {
+    for bit in [0, 1] {
+        let mut program = Program::new(SRAM_STACK);
+        program.start().op(DoubleOp::Cmp, n(1), at(KEPT));
+        program.unless(Condition::NotZero, |it| {
+            it.mov(n(bit), at(SCRATCH)).mov(n(2), at(KEPT));
+        });
+        program.mov(at(SCRATCH), r(12));
+        program.op(DoubleOp::And, n(1), r(12)).exit(r(12));
+        assert_eq!(verdict(&program.options("none"), "continuous"), Anomalies);
+    }
+}
+
+#[test]
+fn garbage_in_a_byte_hides_none_of_its_other_bits() {
+    for (counts, expected) in [(true, Anomalies), (false, Clean)] {
+        let mut program = Program::new(SRAM_STACK);
+        program.start().checkpoint().mov(at(0x2000), r(11));
+        program.op(DoubleOp::And, n(0xfff0), r(11));
+        program.mov(r(11), at(KEPT)).checkpoint();
+        program.add(n(counts.into()), at(KEPT)).exit(n(0));
+        assert_eq!(verdict(&program.options("manual"), "continuous"), expected);
+    }
+}
+
+#[test]
+fn halting_in_another_loop_is_another_end() {
+    let mut program = Program::new(SRAM_STACK);
+    program.start().checkpoint().mov(at(KEPT), r(10));
+    program.mov(n(0), at(KEPT)).checkpoint();
+    program.op(DoubleOp::Cmp, n(0), r(10));
+    let halt = |it: &mut Program| _ = it.jump(Condition::Always, it.here());
+    halt(program.unless(Condition::NotZero, halt));
+    assert_eq!(verdict(&program.options("manual"), "continuous"), Anomalies);
+}
+
+#[test]
+fn a_constant_that_is_written_is_watched() {
+    let mut program = Program::new(SRAM_STACK);
+    program
+        .start()
+        .checkpoint()
+        .add(n(1), at(0x9000))
+        .exit(n(0));
+    let elf = program.elf().constants(0x9000, &[0, 0]);
+    let options = Options {
+        firmware: elf.variable("boots", 0x9000, 2).firmware().into(),
+        ..program.options("manual")
+    };
+    assert_eq!(verdict(&options, "continuous"), Anomalies);
+}
+
+#[test]
+fn dma_makes_up_for_the_triggers_that_come_during_a_save() {
+    let mut program = Program::new(SRAM_STACK);
+    program.start();
+    // Channel 0 moves `kept[0]` to each of the next three words, one for each period of TA0.
+    for (value, register) in [
+        (1, 0x500),
+        (KEPT, 0x512),
+        (KEPT + 2, 0x516),
+        (3, 0x51a),
+        (0x0c10, 0x510),
+        (15, 0x352),
+        (0x214, 0x340),
+    ] {
+        program.mov(n(value), at(register));
+    }
+    let poll = program.checkpoint().here();
+    program.op(DoubleOp::Bit, n(8), at(0x510));
+    program.jump(Condition::Zero, poll).exit(at(KEPT + 6));
+    for strategy in ["none", "manual"] {
+        let result = run(&program.options(strategy), &supply("continuous")).unwrap();
+        assert_eq!(result.exit_code, Some(1), "{strategy}");
+    }
 }

@@ -1,7 +1,9 @@
 //! The world's side of output.
 
-use super::World;
-use crate::{Edge, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, OutputsConfig, Pin, Port, Sent, Sink};
+use super::{Mark, World};
+use crate::{
+    Edge, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, OutputsConfig, Pin, Port, Sent, Sink, Tally,
+};
 use brownout_units::Time;
 use std::sync::Arc;
 
@@ -35,9 +37,38 @@ impl World {
         port.is_text() && !self.is_idempotent(Sink::Port(port))
     }
 
+    /// Enters what has been sent to `sink`, if that is declared.
+    pub fn tally(&mut self, sink: Sink, content: &[u16]) {
+        if self.declaration_of(sink).is_none() {
+            return;
+        }
+        let tallies = &mut Arc::make_mut(&mut self.committed.0).output.tallies;
+        let index = tallies.partition_point(|tally| tally.sink < sink);
+        if tallies.get(index).is_none_or(|tally| tally.sink != sink) {
+            tallies.insert(index, Tally::new(sink));
+        }
+        tallies[index].add(content);
+    }
+
+    /// What no abandoned attempt has sent to the declared outputs, text aside.
+    pub fn tallies(&self) -> &[Tally] {
+        &self.committed.0.output.tallies
+    }
+
+    /// Takes out of the tallies what was sent since `mark`.
+    pub fn discount_since(&mut self, mark: &Mark) {
+        if self.tallies() != mark.0.output.tallies {
+            let committed = &mut Arc::make_mut(&mut self.committed.0).output;
+            committed.tallies.clone_from(&mark.0.output.tallies);
+        }
+    }
+
     /// Takes one byte from the chip.
     pub fn emit(&mut self, port: Port, byte: u8, time: Time) {
         self.count_exchange();
+        if !port.is_text() {
+            self.tally(Sink::Port(port), &[byte.into()]);
+        }
         let observed = &mut Arc::make_mut(&mut self.history).output;
         let committed = &mut Arc::make_mut(&mut self.committed.0).output;
         observed.byte_count += 1;
@@ -64,6 +95,7 @@ impl World {
     /// Notes that the chip has changed the level of `pin`.
     pub fn edge(&mut self, pin: Pin, high: bool, time: Time) {
         self.count_exchange();
+        self.tally(Sink::Pin(pin), &[high.into()]);
         let observed = &mut Arc::make_mut(&mut self.history).output;
         observed.edge_counts.count(pin);
         if observed.edges.len() < MAX_LOGGED_EDGES {

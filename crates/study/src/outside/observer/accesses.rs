@@ -7,7 +7,7 @@ use super::traffic::Touch;
 use super::{Observer, Scene};
 use crate::outside::account::Action;
 use crate::outside::incident::Moment;
-use crate::outside::journal::Journal;
+use crate::outside::journal::{Journal, Subject};
 use crate::writes::Write;
 use brownout_isa::{DoubleOp, Instruction};
 use brownout_machine::Access;
@@ -144,8 +144,11 @@ impl Observer {
                 old,
                 new,
             });
-        } else if taint.is_some() {
-            journal.idle_writes.push(span);
+        }
+        if taint.is_some() {
+            let update = journal.updates.entry((pc, span)).or_default();
+            update.changes |= old != new;
+            self.decide(taint, Subject::Jump, pc, &mut update.decisions);
         }
         if scene.probes.explains {
             self.leftovers.write(span, at, old != new, scene);

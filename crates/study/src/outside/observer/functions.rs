@@ -5,8 +5,9 @@ use super::{Observer, Scene};
 use crate::outside::account::Action;
 use crate::outside::incident::Moment;
 use crate::outside::journal::{Emission, Journal};
-use brownout_units::{Address, Span};
-use brownout_world::{Sink, Value};
+use brownout_sim::Message;
+use brownout_units::Address;
+use brownout_world::Value;
 
 /// A call to a function that is an input, and whose body runs.
 #[derive(Clone, Copy)]
@@ -45,7 +46,7 @@ impl Observer {
     /// Looks whether one of them has been called, or has returned.
     pub(super) fn meet_function(&mut self, scene: &Scene, journal: &mut Journal) {
         let (simulation, probes) = (scene.simulation, scene.probes);
-        if probes.sensors.is_empty() && probes.senders.is_empty() {
+        if probes.sensors.is_empty() && simulation.world().declared_outputs().is_empty() {
             return;
         }
         let (cpu, [first, second, ..]) = (simulation.machine().cpu(), probes.arguments);
@@ -67,30 +68,21 @@ impl Observer {
                 second: cpu.get(second),
             });
         }
-        if let Some(&sink) = probes.senders.get(&cpu.pc()) {
-            self.send_arguments(sink, site, scene, journal);
+        if let Some(message) = simulation.message() {
+            self.send_message(message, site, scene, journal);
         }
     }
 
-    fn send_arguments(&mut self, sink: Sink, at: Moment, scene: &Scene, journal: &mut Journal) {
-        let (world, machine) = (scene.simulation.world(), scene.simulation.machine());
-        let (declared, all) = (&world.declared_outputs()[&sink], &scene.probes.arguments);
-        let arguments = &all[..declared.arguments.unwrap_or(1).into()];
-        let start = machine.cpu().get(all[0]);
-        let length = u32::from(declared.bytes.unwrap_or(0)).min(Address::SPACE - start);
-        let buffer = Span::new(Address(start), length);
-        // Where a buffer is says nothing of what is sent.
-        let arguments = arguments.iter().skip(usize::from(length > 0));
-        let words = arguments.clone().map(|&it| machine.cpu().get(it) as u16);
-        let bytes = machine.memory().bytes(buffer).to_vec();
+    fn send_message(&mut self, message: Message, at: Moment, scene: &Scene, journal: &mut Journal) {
+        let arguments = message.registers.iter();
         let taint = Taint::of_all(arguments.map(|&it| self.volatile.registers.get(it)));
-        let taint = taint.join(&self.memory.get(buffer));
+        let taint = taint.join(&self.memory.get(message.buffer));
         self.note_uses(&taint, Action::Send, at.pc, None, scene, journal);
         let emission = Emission {
-            sink,
-            content: words.chain(bytes.into_iter().map(u16::from)).collect(),
+            sink: message.sink,
+            content: message.content,
             at,
-            boot: world.boot(),
+            boot: scene.simulation.world().boot(),
         };
         self.sending.send(emission, scene, journal);
     }

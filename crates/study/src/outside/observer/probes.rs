@@ -5,7 +5,7 @@ use brownout_isa::Register;
 use brownout_machine::{Tracking, Watch};
 use brownout_sim::{Setup, Simulation};
 use brownout_units::{Address, Span};
-use brownout_world::{Pin, Sink, Source, World};
+use brownout_world::{Pin, Source, World};
 use std::collections::BTreeMap;
 
 pub(crate) struct Probes {
@@ -16,8 +16,6 @@ pub(crate) struct Probes {
     pub(super) explains: bool,
     /// The entry of each function that is an input but runs as it is, with its declaration's place.
     pub(super) sensors: BTreeMap<Address, usize>,
-    /// The entry of each function that is an output.
-    pub(super) senders: BTreeMap<Address, Sink>,
     pub(super) arguments: [Register; 4],
     /// The memory that is part of the result, ascending.
     watched: Vec<Span>,
@@ -37,13 +35,6 @@ impl Probes {
                     }
                     _ => None,
                 });
-        let senders = world
-            .declared_outputs()
-            .keys()
-            .filter_map(|&sink| match sink {
-                Sink::Function(function) => Some((entry(function.name())?, sink)),
-                _ => None,
-            });
         let mut watched: Vec<_> = setup.watched().iter().map(|watched| watched.span).collect();
         watched.sort();
         Self {
@@ -51,7 +42,6 @@ impl Probes {
             follows_inputs: !declarations.is_empty(),
             explains,
             sensors: sensors.collect(),
-            senders: senders.collect(),
             arguments: setup.argument_registers(),
             watched,
         }
@@ -68,7 +58,7 @@ impl Probes {
         for slot in self.slots.all().iter().filter(|slot| self.is_wanted(slot)) {
             machine.watch(slot.span, Watch::READ | Watch::WRITE);
         }
-        for &entry in self.sensors.keys().chain(self.senders.keys()) {
+        for &entry in self.sensors.keys() {
             machine.stop_at(entry);
         }
         machine.watch_all_writes(self.follows_inputs);

@@ -154,7 +154,13 @@ impl Observer {
     }
 
     /// The readings in `taint` decide `subject` for the instruction at `pc`.
-    fn decide(&self, taint: &Taint, subject: Subject, pc: Address, decisions: &mut Decisions) {
+    pub(super) fn decide(
+        &self,
+        taint: &Taint,
+        subject: Subject,
+        pc: Address,
+        decisions: &mut Decisions,
+    ) {
         for strand in taint.strands() {
             let decision = Decision {
                 subject,

@@ -4,9 +4,10 @@ use crate::judge::Judge;
 use crate::outside::journal::{Decision, Journal, Subject};
 use crate::outside::observer::{Observer, Probes};
 use crate::outside::{choices, patience};
+use crate::writes::Write;
 use brownout_machine::{AccessKind, FirstAccess};
 use brownout_sim::{End, Event, Fork, Simulation};
-use brownout_units::{Address, Cycles};
+use brownout_units::{Address, Cycles, Span};
 use brownout_world::{Override, World};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::collections::BTreeSet;
@@ -99,9 +100,9 @@ impl Attempt {
     pub(super) fn decisions(&self) -> impl Iterator<Item = ((Address, usize), Decision)> {
         let journal = &self.journal;
         let lookups = journal.lookups.iter().filter(|(variable, _)| {
-            let changed = journal.writes.iter().map(|write| &write.span);
-            let mut written = changed.chain(&journal.idle_writes);
-            written.any(|span| span.overlap(**variable).is_some())
+            journal
+                .written()
+                .any(|span| span.overlap(**variable).is_some())
         });
         let all = (journal.decisions.iter()).chain(lookups.flat_map(|(_, decisions)| decisions));
         all.map(|(&key, &decision)| (key, decision))
@@ -123,6 +124,16 @@ impl Attempt {
         changed.filter(|at| read_first.contains(at)).collect()
     }
 
+    /// Its writes that change what it first read.
+    pub(super) fn hazards(&self) -> Vec<Write> {
+        let mut writes = self.journal.writes.clone();
+        if !writes.is_empty() {
+            let read_first = self.first(AccessKind::Read);
+            writes.retain(|write| write.changed().any(|at| read_first.contains(&at)));
+        }
+        writes
+    }
+
     /// Whether it sends to an output that is declared idempotent.
     pub(super) fn makes_a_claim(&self) -> bool {
         let mut sent = self.journal.emissions.iter();
@@ -136,10 +147,7 @@ impl Attempt {
         let is_unfollowed = !journal.readings.is_empty() && journal.usage.is_empty();
         let rewrites = || {
             let read_first = self.first(AccessKind::Read);
-            let changed = journal.writes.iter().map(|write| &write.span);
-            let mut written = changed
-                .chain(&journal.idle_writes)
-                .flat_map(|it| it.addresses());
+            let mut written = journal.written().flat_map(Span::addresses);
             written.any(|address| read_first.contains(&address))
         };
         is_unfollowed || !journal.choices.is_empty() || self.has_computed_address() || rewrites()
@@ -256,7 +264,7 @@ impl<'a> Runner<'a> {
         };
         self.effort += (simulation.ledger().total() - began).0 * COST.0 + COST.1;
         let log = simulation.machine().first_accesses().to_vec();
-        Attempt {
+        let mut attempt = Attempt {
             pins: pins.to_vec(),
             journal,
             end: Spot {
@@ -267,7 +275,14 @@ impl<'a> Runner<'a> {
             },
             event,
             log,
+        };
+        if !attempt.journal.updates.is_empty() {
+            let read_first = attempt.first(AccessKind::Read);
+            attempt
+                .journal
+                .branch_on_updates(|at| read_first.contains(&at));
         }
+        attempt
     }
 
     /// Whether `replay`, the latest attempt, has come to the same checkpoint as `twin` did with no failure.

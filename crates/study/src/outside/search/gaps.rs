@@ -4,6 +4,7 @@ use super::Search;
 use super::attempt::{Attempt, Spot};
 use crate::outside::choices::{self, Range};
 use crate::outside::journal::{Decision, Decisions, Subject};
+use crate::writes::Write;
 use brownout_isa::{Instruction, Operand, Register};
 use brownout_units::{Address, Cycles};
 use brownout_world::{Override, Source};
@@ -41,6 +42,8 @@ pub(super) struct Explored {
     /// The start of the first interval that read each input.
     first_read: BTreeMap<Source, Spot>,
     stores: FxHashSet<Address>,
+    /// The writes after a read, each with whether the run on the config's own values makes it.
+    hazards: BTreeMap<Address, bool>,
 }
 
 /// A reason why values that were not tried may matter.
@@ -51,6 +54,8 @@ pub(super) enum Gap {
     Address(Key),
     /// An instruction that may write FRAM has not been executed.
     Store(Address),
+    /// A write after a read has been tried with only some of the values that it can meet.
+    Hazard(Address),
     /// The analysis cannot tell what code can run after this instruction.
     Unknown(Address),
 }
@@ -68,6 +73,12 @@ impl Explored {
         for reading in &attempt.journal.readings {
             let first = self.first_read.entry(reading.source);
             first.or_insert_with(|| start.clone());
+        }
+    }
+
+    pub(super) fn enter_hazards(&mut self, hazards: &[Write], is_main: bool) {
+        for write in hazards {
+            *self.hazards.entry(write.pc).or_default() |= is_main;
         }
     }
 
@@ -196,10 +207,10 @@ impl Search<'_> {
     /// Readings that are all alike leave a difference, or a count of equal ones, where it was.
     pub(super) fn swing(&mut self, start: &Spot, readings: impl Fn(Source) -> u64) {
         for pins in swings(self.pathfinder.ranges(), start, readings) {
-            if self.gap().is_none() {
+            if self.gap().is_none() && self.explored.hazards.is_empty() {
                 break;
             }
-            self.follow(start, &pins, false);
+            self.follow_with_retrials(start, &pins);
         }
     }
 
@@ -255,7 +266,9 @@ impl Search<'_> {
             Subject::Address => Some(Gap::Address(key)),
             _ => None,
         });
-        gap.or_else(|| self.unreached_store())
+        let mut hazards = self.explored.hazards.iter();
+        let aside = hazards.find_map(|(&pc, is_main)| (!is_main).then_some(Gap::Hazard(pc)));
+        gap.or_else(|| self.unreached_store()).or(aside)
     }
 
     /// The jumps that have gone only one way, and have not been tried with every value.

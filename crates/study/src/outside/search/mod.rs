@@ -7,6 +7,7 @@
 
 mod attempt;
 mod gaps;
+mod losses;
 mod paths;
 mod points;
 mod summary;
@@ -34,6 +35,10 @@ const MAX_SEQUENCES: usize = 256;
 /// Otherwise, this many runs are followed beside the config's own.
 const MAX_SIDE_LINES: usize = 32;
 
+/// On a run that is aimed at extremes, this many intervals of a known kind are tried again, because a
+/// write after a read meets other values in them.
+const MAX_RETRIALS: usize = 16;
+
 /// Something that an interval did on values that the config allows, and that makes its trial partial.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Obstacle {
@@ -54,6 +59,10 @@ struct Search<'a> {
     values_matter: bool,
     /// The [kind](Attempt::kind) of each interval that has been met.
     met: FxHashSet<u64>,
+    /// The instruction and the old and new value of each write after a read that has been tried.
+    overwrites: FxHashSet<(Address, u16, u16)>,
+    /// How many more intervals of this run may be tried for a new one.
+    retrials: usize,
     usage: BTreeMap<usize, Usage>,
     /// The jumps, each with its input, that were tried with only some of the values.
     sampled: BTreeSet<(Address, usize)>,
@@ -95,6 +104,8 @@ pub(crate) fn search(judge: &Judge, ended: &Simulation, depth: u32, budget: Cycl
         // A checkpoint that can fall anywhere can come before any read.
         values_matter: when.is_anywhere(),
         met: FxHashSet::default(),
+        overwrites: FxHashSet::default(),
+        retrials: 0,
         usage: BTreeMap::new(),
         sampled: BTreeSet::new(),
         explored: Explored::default(),
@@ -107,7 +118,7 @@ pub(crate) fn search(judge: &Judge, ended: &Simulation, depth: u32, budget: Cycl
         if !search.follows_all {
             extremes
                 .clone()
-                .for_each(|pins| search.follow(&start, pins, false));
+                .for_each(|pins| search.follow_with_retrials(&start, pins));
             search.hold_each_value(&start, readings);
             search.follow_lines();
             search.swing(&start, readings);
@@ -134,7 +145,27 @@ impl Search<'_> {
         self.follow_while(from, pins, is_main, |_, _| true);
     }
 
-    /// The same, into each interval at whose start it `goes_on`. It gives whether the run has ended.
+    fn follow_with_retrials(&mut self, start: &Spot, pins: &[Override]) {
+        self.retrials = MAX_RETRIALS;
+        self.follow(start, pins, false);
+        self.retrials = 0;
+    }
+
+    /// Notes the writes after a read in `attempt`, and says whether it is to be tried for their sake.
+    fn deserves_retrial(&mut self, attempt: &Attempt, is_main: bool) -> bool {
+        let hazards = attempt.hazards();
+        self.explored.enter_hazards(&hazards, is_main);
+        let known = self.overwrites.len();
+        if self.retrials > 0 {
+            let overwrites = hazards.iter().map(|it| (it.pc, it.old, it.new));
+            self.overwrites.extend(overwrites);
+        }
+        let is_new = self.overwrites.len() > known;
+        self.retrials -= usize::from(is_new);
+        is_new
+    }
+
+    /// As [`Self::follow`], into each interval at whose start it `goes_on`. It gives whether the run has ended.
     fn follow_while(
         &mut self,
         from: &Spot,
@@ -152,7 +183,8 @@ impl Search<'_> {
             let has_input = !base.journal.readings.is_empty() || !base.journal.usage.is_empty();
             let is_exhaustive = self.follows_all && (has_input || !is_main);
             let is_thorough = is_new || is_exhaustive || is_main && base.makes_a_claim();
-            if is_thorough || is_main && is_sensitive && has_input {
+            let is_retrial = is_sensitive && self.deserves_retrial(&base, is_main);
+            if is_thorough || is_retrial || is_main && is_sensitive && has_input {
                 self.try_interval(&from, base, is_thorough);
             } else {
                 self.note(&from, &base);
@@ -208,6 +240,7 @@ impl Search<'_> {
             let is_new = self.met.insert(attempt.kind(start));
             is_thorough |= is_new;
             self.values_matter |= attempt.is_sensitive();
+            self.explored.enter_hazards(&attempt.hazards(), false);
             if let Some(end) = attempt.checkpoint().filter(|_| is_new || self.follows_all) {
                 self.follows_all &= self.room > 0;
                 self.lines.extend((self.room > 0).then(|| end.clone()));

@@ -17,6 +17,8 @@ pub(crate) struct Searched {
     pub(crate) notes: Vec<String>,
     pub(crate) inputs: Vec<InputUse>,
     pub(crate) replays: u64,
+    /// Whether a replay on some values has read memory that its failure lost.
+    pub(crate) reads_garbage: bool,
     /// The inputs that were read with other values than the config's own.
     pub(crate) varied: Vec<String>,
     /// Whether those were all that it allows, in every order.
@@ -48,7 +50,7 @@ impl Search<'_> {
             jumps.find(|jump| self.is_varied(jump.1) && self.pathfinder.is_one_way(jump))?;
         let (source, place) = (self.declarations()[input].source, self.place(pc));
         Some(format!(
-            "`{source}` decides a branch at {place} that went only one way, and not all its values could be tried"
+            "`{source}` decides a branch or an update at {place} that went only one way, and not all its values could be tried"
         ))
     }
 
@@ -56,7 +58,7 @@ impl Search<'_> {
         let source = |input: usize| self.declarations()[input].source;
         let what = match *gap {
             Gap::Jump((pc, input)) => format!(
-                "`{}` and another reading decide a branch at {} that went only one way",
+                "`{}` and another reading decide a branch or an update at {} that went only one way",
                 source(input),
                 self.place(pc)
             ),
@@ -67,6 +69,10 @@ impl Search<'_> {
             ),
             Gap::Unknown(pc) => format!(
                 "the inputs may lead to code after {} that the analysis cannot follow",
+                self.place(pc)
+            ),
+            Gap::Hazard(pc) => format!(
+                "only other values than the config's own lead to the write after a read at {}",
                 self.place(pc)
             ),
             Gap::Store(pc) => format!(
@@ -191,6 +197,7 @@ impl Search<'_> {
             notes: self.notes(),
             witnesses: self.trial.witnesses,
             replays: self.trial.replays,
+            reads_garbage: self.trial.reads_garbage,
         }
     }
 }

@@ -4,8 +4,8 @@
 //! Any other is run to the end and judged.
 
 use super::attempt::{Attempt, Meddling, Runner, Spot};
-use super::points;
-use crate::judge::{Judge, Verdict};
+use super::{losses, points};
+use crate::judge::{Effects, Judge, Verdict};
 use crate::outside::choices::{self, Range, Sequences};
 use crate::outside::incident::{Incident, Key, Weight};
 use crate::outside::own_runtime::unlike_continuous;
@@ -13,7 +13,8 @@ use brownout_machine::AccessKind;
 use brownout_sim::{Event, Scenario, Simulation};
 use brownout_units::{Address, Cycles};
 use brownout_world::{Override, Power};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::hash::BuildHasher;
 
 /// The most sequences of later readings that a doubtful state is tried with.
 const MAX_FUTURES: usize = 256;
@@ -38,6 +39,9 @@ pub(super) struct Trial<'a> {
     /// The first run that could not be judged, and why.
     pub(super) undecided: Option<(Scenario, String)>,
     pub(super) replays: u64,
+    pub(super) reads_garbage: bool,
+    /// The failures that have been looked into for that, each with the choices of its replay.
+    seen_losses: FxHashSet<(Charge, u64)>,
 }
 
 /// One interval under trial.
@@ -83,6 +87,8 @@ impl<'a> Trial<'a> {
             witnesses: Vec::new(),
             undecided: None,
             replays: 0,
+            reads_garbage: false,
+            seen_losses: FxHashSet::default(),
         }
     }
 
@@ -177,6 +183,16 @@ impl<'a> Trial<'a> {
             && self.judge.setup.plan().is_some();
         let has_rejoined = starts_afresh || self.runner.has_rejoined(&replay, twin);
         self.replays += 1;
+        if !self.reads_garbage
+            && !interval.ranges.is_empty()
+            && replay.event != Event::Paused
+            && self.seen_losses.insert((
+                charge.clone(),
+                FxBuildHasher.hash_one(&replay.journal.choices),
+            ))
+        {
+            self.reads_garbage = losses::reads_lost_memory(&failed.end, pins, &mut self.plain);
+        }
         self.charge(&failed.journal.incidents, &replay.end);
         self.charge(&replay.journal.incidents, &replay.end);
         // With no input to vary, the search of memory has judged the result already.
@@ -206,13 +222,15 @@ impl<'a> Trial<'a> {
                 .for_each(|&pin| self.plain.world_mut().override_reading(pin));
             self.plain.finish();
             self.runner.effort += 2 * self.plain.ledger().total().0 + 50_000;
-            let world = self.plain.world();
+            let world = &self.plain.world().clone();
             match self.judge.verdict(&self.plain) {
                 Verdict::Same { .. } => {}
                 Verdict::Differs(_) | Verdict::DiffersOrClock(_) => {
-                    self.witnesses
-                        .push(self.scenario(spot, choices::witness(world)));
-                    return true;
+                    let witness = self.scenario(spot, choices::witness(world));
+                    if !self.is_right_by_its_own_reference(&witness) {
+                        self.witnesses.push(witness);
+                        return true;
+                    }
                 }
                 Verdict::Inconclusive(reason) if self.undecided.is_none() => {
                     self.undecided = Some((self.scenario(spot, choices::witness(world)), reason))
@@ -225,12 +243,29 @@ impl<'a> Trial<'a> {
                     &choices::readings_since(world, spot.world(), MAX_FUTURES as u64),
                 );
             } else if is_first {
-                held.extend(choices::extremes(ranges, spot.world(), |source| {
-                    choices::count(world, source) - choices::count(spot.world(), source)
-                }));
+                let readings =
+                    |source| choices::count(world, source) - choices::count(spot.world(), source);
+                for Range { source, values, .. } in ranges {
+                    let hold =
+                        |&it| vec![choices::held(*source, spot.world(), readings(*source), it)];
+                    held.extend(values[1..values.len() - 1].iter().map(hold));
+                }
+                held.extend(choices::extremes(ranges, spot.world(), readings));
             }
             is_first = false;
         }
         false
+    }
+
+    /// Whether the run that has just ended has the result that continuous power gives on the
+    /// readings of `witness`. Those include the abandoned ones, which the judge does not try.
+    fn is_right_by_its_own_reference(&mut self, witness: &Scenario) -> bool {
+        let run = Effects::of(&self.plain);
+        self.plain.restart(&Scenario {
+            world: witness.world.clone(),
+            ..self.judge.continuous.clone()
+        });
+        self.plain.finish();
+        (self.judge.compare(&run, &Effects::of(&self.plain))).is_same()
     }
 }

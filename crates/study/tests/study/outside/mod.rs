@@ -1,6 +1,7 @@
 //! Inputs, outputs and peripheral state.
 
 mod brute_force;
+mod declared;
 mod generated;
 mod partial;
 

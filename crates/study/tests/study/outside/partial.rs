@@ -194,3 +194,56 @@ fn a_leftover_that_a_checkpoint_holds_only_in_a_flag_or_a_slot_is_caught() {
         }
     }
 }
+
+#[test]
+fn a_count_that_one_value_raises_with_no_branch_is_caught() {
+    for is_delayed in [false, true] {
+        let result = check(|program, [sense, _]| {
+            program.repeat(r(9), 3, |it| {
+                it.checkpoint().call(sense);
+                if is_delayed {
+                    it.checkpoint();
+                }
+                // Z is bit 1 of SR.
+                it.op(DoubleOp::Cmp, n(617), r(12)).mov(r(2), r(12));
+                it.op(DoubleOp::And, n(2), r(12)).add(r(12), at(KEPT));
+            });
+        });
+        // A thousand values are too many to hold each for a whole run.
+        let expected = [CheckVerdict::Anomalies, CheckVerdict::Inconclusive];
+        assert_eq!(result.verdict, expected[usize::from(is_delayed)]);
+    }
+}
+
+#[test]
+fn a_write_after_a_read_that_harms_only_after_a_pause_in_rare_values_is_caught() {
+    let result = check(|program, [sense, _]| {
+        program.mov(n(13), at(KEPT)).repeat(r(9), 12, |it| {
+            it.checkpoint().call(sense).checkpoint();
+            when(it, r(12), 999, |it| {
+                // The gap since the last one, which a replay takes for 0, matters from 4 on.
+                it.checkpoint().mov(at(KEPT), r(11));
+                it.op(DoubleOp::Sub, r(9), r(11)).mov(r(9), at(KEPT));
+                it.op(DoubleOp::And, n(0xfc), r(11)).checkpoint();
+                it.mov(r(11), at(KEPT + 2));
+            });
+        });
+    });
+    assert_eq!(result.verdict, CheckVerdict::Anomalies);
+}
+
+#[test]
+fn a_lost_bit_that_only_a_rare_value_leads_to_is_not_right_by_luck() {
+    // One seed's garbage has one of the two.
+    for bit in [0, 1] {
+        let result = check(|program, [sense, _]| {
+            program.call(sense).checkpoint();
+            when(program, r(12), 999, |it| {
+                it.mov(n(bit), at(0x2000)).checkpoint();
+                it.mov(at(0x2000), r(11)).op(DoubleOp::And, n(1), r(11));
+                it.add(n(5), r(11)).mov(r(11), at(KEPT));
+            });
+        });
+        assert_eq!(result.verdict, CheckVerdict::Anomalies, "{bit}");
+    }
+}

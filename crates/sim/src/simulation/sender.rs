@@ -1,0 +1,60 @@
+//! Functions that stand for outputs: each call sends its arguments, and the body runs as usual.
+
+use super::Simulation;
+use crate::Setup;
+use brownout_isa::Register;
+use brownout_units::{Address, Span};
+use brownout_world::{Sink, World};
+
+/// The entry of each function that `world` declares as an output.
+pub(super) fn senders(setup: &Setup, world: &World) -> Vec<(Address, Sink)> {
+    let entry = |&sink| match sink {
+        Sink::Function(function) => Some((setup.firmware().symbol(function.name())?.address, sink)),
+        _ => None,
+    };
+    world.declared_outputs().keys().filter_map(entry).collect()
+}
+
+/// A call to one of them.
+pub struct Message {
+    /// The function.
+    pub sink: Sink,
+    /// The arguments that say what is sent.
+    pub registers: Vec<Register>,
+    /// The memory that is sent.
+    pub buffer: Span,
+    /// The values of both.
+    pub content: Vec<u16>,
+}
+
+impl Simulation {
+    /// The call that has just been made, if it is to one of these.
+    pub fn message(&self) -> Option<Message> {
+        let (cpu, all) = (self.machine.cpu(), self.setup.argument_registers());
+        let &(_, sink) = self.senders.iter().find(|it| it.0 == cpu.pc())?;
+        let declared = self.world().declaration_of(sink)?;
+        let count = declared.arguments.unwrap_or(1);
+        let start = cpu.get(all[0]);
+        let length = u32::from(declared.bytes.unwrap_or(0)).min(Address::SPACE - start);
+        let buffer = Span::new(Address(start), length);
+        // Where a buffer is says nothing of what is sent.
+        let registers = all.into_iter().take(count.into());
+        let registers: Vec<_> = registers.skip(usize::from(length > 0)).collect();
+        let mut content: Vec<_> = registers.iter().map(|&it| cpu.get(it) as u16).collect();
+        let bytes = self.machine.memory().bytes(buffer);
+        content.extend(bytes.iter().copied().map(u16::from));
+        Some(Message {
+            sink,
+            registers,
+            buffer,
+            content,
+        })
+    }
+
+    #[cold]
+    pub(super) fn send_message(&mut self) {
+        if let Some(Message { sink, content, .. }) = self.message() {
+            self.state.world.tally(sink, &content);
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What has been sent to the outputs, other than text, that a config declares.
+
+use crate::{Sink, log::Log};
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+/// The items of one output that are kept to be shown. The digest stands for all.
+const MAX_KEPT: usize = 4096;
+
+/// The bytes, calls or pulses of one output.
+#[derive(Clone)]
+pub struct Tally {
+    /// The output.
+    pub sink: Sink,
+    /// How many there are.
+    pub count: u64,
+    /// Rises of a pin that a failure had brought low. Each is a new pulse, or the old one again.
+    pub doubtful: u64,
+    /// A hash of what they carried, in order.
+    pub digest: u64,
+    is_high: bool,
+    kept: Log<Vec<u16>>,
+}
+
+impl Tally {
+    pub(crate) fn new(sink: Sink) -> Self {
+        Self {
+            sink,
+            count: 0,
+            doubtful: 0,
+            digest: 0,
+            is_high: false,
+            kept: Log::default(),
+        }
+    }
+
+    pub(crate) fn add(&mut self, content: &[u16]) {
+        if let Sink::Pin(_) = self.sink {
+            let was_high = std::mem::replace(&mut self.is_high, content != [0]);
+            self.count += u64::from(self.is_high && !was_high);
+            self.doubtful += u64::from(self.is_high && was_high);
+            return;
+        }
+        let mut hasher = DefaultHasher::new();
+        (self.digest, content).hash(&mut hasher);
+        (self.count, self.digest) = (self.count + 1, hasher.finish());
+        if self.kept.len() < MAX_KEPT {
+            self.kept.push(content.to_vec());
+        }
+    }
+
+    /// What the first of the bytes or calls carried.
+    pub fn first_items(&self) -> Vec<Vec<u16>> {
+        self.kept.since(0)
+    }
+}
+
+impl PartialEq for Tally {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |it: &Self| (it.sink, it.count, it.doubtful, it.digest, it.is_high);
+        key(self) == key(other)
+    }
+}
+
+impl std::fmt::Debug for Tally {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Tally({} to {})", self.count, self.sink)
+    }
+}
