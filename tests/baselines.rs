@@ -68,3 +68,13 @@ fn an_accepted_anomaly_that_names_no_cause_may_hide_another() {
     let check = "check example:no-progress --power every:20000 --save-baseline known.json";
     Scratch::new().brownout(check).exits(3).prints(&["hide"]);
 }
+
+#[test]
+fn a_check_with_no_verdict_leaves_the_old_baseline() {
+    let scratch = Scratch::new().with("b.json", "old");
+    scratch
+        .brownout("check example:counter --save-baseline b.json --max-cycles 10")
+        .exits(3)
+        .prints(&["no baseline was saved"]);
+    assert_eq!(scratch.read("b.json"), "old");
+}

@@ -140,8 +140,8 @@ fn a_sweep_gives_the_rows_of_its_single_values() {
     ));
     assert_eq!(swept.len(), 4);
     for row in &swept {
-        let value = |key| row["sweep"][key].as_str().unwrap();
-        let (period, registers) = (value("period"), value("registers"));
+        let period = row["sweep"]["period"].as_u64().unwrap();
+        let registers = row["sweep"]["registers"].as_str().unwrap();
         let single = rows(&format!("{line} --period {period} --registers {registers}"));
         assert_eq!(row["overhead"], single[0]["overhead"]);
     }

@@ -43,7 +43,7 @@ fn the_command_line_wins() {
 fn each_mistake_is_refused_with_its_line() {
     let mistakes = [
         ("sed = 1", "did you mean `seed`?"),
-        ("[run]", "unknown key `run`"),
+        ("[run]", "under no heading"),
         ("power = every:5", ""),
         ("power = 'often'", "not a supply"),
         ("seed = 1.5", "whole number"),
@@ -80,6 +80,39 @@ fn paths_are_relative_to_the_config() {
     let run: serde_json::Value = serde_json::from_str(&scratch.read("study/out.json")).unwrap();
     assert_eq!(run["device"]["name"], "fr5994");
     assert_eq!(run["checkpoints"]["count"], 5);
+}
+
+#[test]
+fn the_config_in_a_result_runs_again_though_its_file_was_in_another_folder() {
+    let shared = "firmware = 'app.elf'\ndevice = 'part.toml'\ninputs.'adc.3'.csv = 'adc.csv'";
+    for (command, own) in [
+        ("run", "strategy = 'mine.toml'\npower = 'trace:sun.csv'"),
+        (
+            "compare",
+            "strategy = 'mine.toml,dino'\npower = 'trace:sun.csv'\nruns = 1",
+        ),
+        (
+            "compare",
+            "strategy = 'manual'\nsweep.power = ['trace:sun.csv']\nruns = 1",
+        ),
+    ] {
+        let scratch = Scratch::new()
+            .with("study/a.toml", format!("{shared}\n{own}"))
+            .with_copy("study/mine.toml", "configs/strategies/manual.toml")
+            .with_copy("study/part.toml", "configs/devices/fr5969.toml")
+            .with_copy("study/app.elf", "tests/cases/elf/counter.gcc.elf")
+            .with("study/adc.csv", "t [s],V\n0,1\n1,1\n")
+            .with("study/sun.csv", "t [s],P [mW]\n0,1\n1,1\n");
+        let result = |config| format!("{command} --config {config} --format json");
+        let first = scratch.brownout(&result("study/a.toml")).json();
+        let mut options = first["config"].as_object().unwrap().clone();
+        options.retain(|_, value| !value.is_null());
+        let scratch = scratch.with("b.toml", toml::to_string(&options).unwrap());
+        let second = scratch.brownout(&result("b.toml")).json();
+        for figure in ["/config", "/time_seconds", "/rows/0/seconds"] {
+            assert_eq!(first.pointer(figure), second.pointer(figure), "{own}");
+        }
+    }
 }
 
 #[test]

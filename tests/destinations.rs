@@ -46,6 +46,7 @@ fn a_destination_that_cannot_be_used_is_refused() {
         ("missing/a.json", "directory does not exist"),
         (".", "is a directory"),
         ("a.txt --vcd missing/a.vcd", "directory does not exist"),
+        ("a.txt --vcd -", "needs a file"),
         ("a.sarif", "sarif"),
     ] {
         scratch
@@ -102,6 +103,18 @@ fn a_link_is_written_through_and_not_replaced() {
     std::os::unix::fs::symlink("target", scratch.path("link")).unwrap();
     scratch.brownout("list devices -o link").exits(0);
     assert!(scratch.read("target").contains("fr5969"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_file_behind_standard_output_is_added_to_and_not_replaced() {
+    let scratch = Scratch::new().with("log", "old\n");
+    let log = std::fs::File::options()
+        .append(true)
+        .open(scratch.path("log"));
+    Finished::of(command("list devices -o /dev/stdout").stdout(log.unwrap())).exits(0);
+    let listed = brownout("list devices").stdout;
+    assert_eq!(scratch.read("log"), format!("old\n{listed}"));
 }
 
 #[test]

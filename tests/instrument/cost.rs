@@ -46,7 +46,7 @@ fn compare_charges_generated_code_as_it_does_the_model() {
         pair.modelled(&format!("{line} --strategy manual")),
         pair.generated(line),
     ];
-    for figure in ["overhead/mean", "time_overhead/mean", "split/checkpoint"] {
+    for figure in ["overhead/mean", "time_overhead/mean", "split/save"] {
         let [model, real] = rows.each_ref().map(|table| {
             table
                 .pointer(&format!("/rows/0/{figure}"))

@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 const MAX_TEXT_BYTES: usize = 4 << 20;
 const MAX_RECORDING_BYTES: usize = 2 << 30;
 
+/// The names of files that are open already.
+const STREAMS: [&str; 3] = ["/dev/stdout", "/dev/stderr", "/dev/fd"];
+
 /// Opens a regular file. A pipe or a device could block, or never end.
 pub(crate) fn open(path: &Path) -> io::Result<File> {
     match fs::metadata(path) {
@@ -78,12 +81,14 @@ pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
 pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let write = || {
         let existing = fs::metadata(path).ok();
-        if existing
-            .as_ref()
-            .is_some_and(|metadata| !metadata.is_file())
+        let is_stream = STREAMS.iter().any(|stream| path.starts_with(stream));
+        if is_stream
+            || existing
+                .as_ref()
+                .is_some_and(|metadata| !metadata.is_file())
         {
-            // Renaming would put a file in the place of a pipe or a device.
-            return fs::write(path, bytes);
+            // Renaming would put a file in the place of a pipe, a device, or the shell's open file.
+            return File::options().append(true).open(path)?.write_all(bytes);
         }
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         // A temporary file is private by default; a result has the permissions of any new file.

@@ -2,7 +2,7 @@
 
 use crate::region::PERIPHERALS_END;
 use crate::{Device, RegionKind, Register};
-use brownout_isa::{Core, Flow, decode};
+use brownout_isa::{Core, Flow, RESET_VECTOR, decode};
 use brownout_units::{Address, Span};
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -37,7 +37,6 @@ const CANDIDATES: [&str; 7] = [
 
 /// Below this, the vector table of an FRAM part holds signatures.
 const LOWEST_VECTOR: Address = Address(0xff90);
-const RESET_VECTOR: Address = Address(0xfffe);
 
 /// How well a device fits. The fields are in order of weight, and more is better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

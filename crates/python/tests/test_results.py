@@ -67,7 +67,7 @@ def test_rows_go_straight_into_pandas() -> None:
     )["rows"]
     assert list(pd.DataFrame(rows)["strategy"]) == ["manual", "none"] * 2
     table = pd.json_normalize(rows)
-    assert list(table["sweep.seed"]) == ["1", "1", "2", "2"]
+    assert list(table["sweep.seed"]) == [1, 1, 2, 2]
     # With no checkpoints it never ends, which leaves a gap and not a column of objects.
     assert table["overhead.mean"].dtype == float
     assert list(table["overhead.mean"].isna()) == [False, True] * 2

@@ -3,6 +3,7 @@
 use crate::figures::grouped;
 use crate::printable;
 use anstyle::{AnsiColor, Style};
+use brownout_study::Standing;
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
@@ -32,6 +33,14 @@ pub(crate) enum Block {
         rows: Vec<Vec<String>>,
     },
     Gap,
+}
+
+pub(crate) fn style_of(standing: Standing) -> Style {
+    match standing {
+        Standing::Sound => GOOD,
+        Standing::Finding => BAD,
+        Standing::Undecided => DOUBTFUL,
+    }
 }
 
 impl Page {

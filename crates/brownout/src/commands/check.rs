@@ -5,7 +5,7 @@ use crate::config::{Group, Key, Shape};
 use crate::setup::{self, Setup, scenario};
 use crate::{Config, Error, Format, Report, files, threads};
 use brownout_report::{Subject, check, json};
-use brownout_study::{Baseline, CheckResult, Extent};
+use brownout_study::{Baseline, CheckResult, CheckVerdict, Extent};
 use brownout_units::{Count, Cycles};
 use serde_json::{Value, json};
 use std::io::{self, Write};
@@ -83,6 +83,11 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     };
     let mut result = threads::spread(config, "checking", search)?.map_err(setup::refuse)?;
     let baseline = match &destination {
+        Some(_) if result.verdict == CheckVerdict::Inconclusive => {
+            let note = "no baseline was saved, since the search was not complete";
+            result.notes.push(note.into());
+            baseline
+        }
         Some(path) => {
             let baseline = Baseline::of(&result);
             files::write(path, json::text(&json!(baseline)).as_bytes())?;

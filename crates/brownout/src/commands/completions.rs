@@ -74,6 +74,7 @@ fn with_values(argument: Arg, command: &Command) -> Arg {
             let placeholders = argument.get_value_names().unwrap_or_default();
             return match placeholders.first().map(|name| name.as_str()) {
                 Some("FILE" | "FIRMWARE") => argument.value_hint(ValueHint::AnyPath),
+                Some("N" | "CYCLES" | "TIME" | "TEXT") => argument.value_hint(ValueHint::Other),
                 _ => argument,
             };
         }

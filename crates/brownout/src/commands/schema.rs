@@ -10,6 +10,7 @@ use brownout_study::analyze::AnalyzeResult;
 use brownout_study::compare::CompareResult;
 use brownout_study::{Baseline, CheckResult, RunResult, SizeResult};
 use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use std::io::Write;
 
@@ -81,6 +82,12 @@ fn result<H: JsonSchema, T: JsonSchema>() -> Schema {
     }
 
     let settings = SchemaSettings::draft2020_12().for_serialize();
+    let open = |schema: &mut Schema| {
+        if schema.get("additionalProperties") == Some(&false.into()) {
+            schema.remove("additionalProperties");
+        }
+    };
+    let settings = settings.with_transform(RecursiveTransform(open));
     settings
         .into_generator()
         .into_root_schema_for::<Document<H, T>>()

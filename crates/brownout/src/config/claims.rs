@@ -13,6 +13,12 @@ impl Config {
         let Some(path) = self.file(key)? else {
             return Ok(None);
         };
+        if path == Path::new("-") {
+            return Err(self.refuse(
+                key,
+                "it needs a file; only the report goes to standard output",
+            ));
+        }
         files::check_destination(&path)?;
         if let Some(real) = files::real_path(&path) {
             self.claims.push((real, key.flag()));

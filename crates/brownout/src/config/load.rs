@@ -81,12 +81,13 @@ impl Config {
         let known = commands::key_names();
         // Python's keyword arguments cannot have a hyphen.
         let Some(&key) = known.iter().find(|&&known| known == name.replace('_', "-")) else {
+            let is_command = commands::all().any(|command| command.name == name);
             let advice = match (suggest::nearest(name, &known), &entry.value) {
-                (Some(nearest), _) => nearest,
-                (None, Value::Object(_)) => {
+                (Some(nearest), _) if !is_command => nearest,
+                (_, Value::Object(_)) => {
                     "options go at the top of the file, under no heading".into()
                 }
-                (None, _) => "keys are named as the flags that --help lists".into(),
+                _ => "keys are named as the flags that --help lists".into(),
             };
             return Err(format!("unknown key `{}`; {advice}", name.escape_debug()));
         };

@@ -102,13 +102,18 @@ impl Config {
             .and(value)
     }
 
-    /// The file that `path` means, when it is in the value of `key`.
-    pub(crate) fn locate(&self, key: &Key, path: impl AsRef<Path>) -> Result<PathBuf, Error> {
+    /// `path`, which is in the value of `key`, as seen from the current directory.
+    pub(crate) fn path_from_here(&self, key: &Key, path: impl AsRef<Path>) -> PathBuf {
         let origin = self.entries.get(key.name).map(|entry| &entry.origin);
-        let path = match (origin, self.path.as_deref().and_then(Path::parent)) {
+        match (origin, self.path.as_deref().and_then(Path::parent)) {
             (Some(Origin::Toml { .. }), Some(folder)) => folder.join(path),
             _ => path.as_ref().to_owned(),
-        };
+        }
+    }
+
+    /// The file to open for it.
+    pub(crate) fn locate(&self, key: &Key, path: impl AsRef<Path>) -> Result<PathBuf, Error> {
+        let path = self.path_from_here(key, path);
         self.check_unclaimed(&path, &format!("the file of `{}`", key.name))?;
         Ok(self.whereabouts.of(path))
     }

@@ -5,6 +5,15 @@ use crate::{Config, Error, files, suggest};
 use std::fmt::Display;
 use std::path::Path;
 
+/// The text of the one of `built_in` that has this name.
+pub(super) fn find<'a>(name: &str, built_in: &[(&str, &'a str)]) -> Option<&'a str> {
+    // Compilers' -mmcu options name a part in full.
+    let short = name.to_lowercase();
+    let short = short.trim_start_matches("msp430");
+    let found = built_in.iter().find(|(known, _)| *known == short);
+    found.map(|&(_, text)| text)
+}
+
 /// Parses the TOML text that `name` stands for: one of `built_in` if it has that name, else a file.
 pub(super) fn or_file<T, E: Display>(
     config: &Config,
@@ -15,10 +24,7 @@ pub(super) fn or_file<T, E: Display>(
 ) -> Result<T, Error> {
     let is_a_bare_word =
         Path::new(name).extension().is_none() && !name.contains(std::path::is_separator);
-    // Compilers' -mmcu options name a part in full.
-    let short = name.to_lowercase();
-    let short = short.trim_start_matches("msp430");
-    if let Some((_, text)) = built_in.iter().find(|(known, _)| *known == short) {
+    if let Some(text) = find(name, built_in) {
         return parse(text).map_err(|problem| Error::in_file(name, problem));
     }
     let path = config.locate(key, name)?;

@@ -17,6 +17,9 @@ pub(crate) const FIRMWARE: Key = Key::new(
 )
 .spelled(Spelling::Positional);
 
+/// What the name of a built-in program begins with.
+pub(super) const EXAMPLE: &str = "example:";
+
 pub(crate) const GROUP: Group = Group {
     heading: "Device",
     keys: &[&FIRMWARE, &DEVICE],
@@ -42,7 +45,7 @@ pub(crate) fn choose(firmware: &Path, config: &Config) -> Result<Config, Error> 
 
 pub(super) fn load(config: &Config) -> Result<Loaded, Error> {
     let name: String = config.value(&FIRMWARE)?;
-    let (bytes, path) = match name.strip_prefix("example:") {
+    let (bytes, path) = match name.strip_prefix(EXAMPLE) {
         Some(example) => (Cow::Borrowed(elf_of(example)?), None),
         None => {
             let path = config.locate(&FIRMWARE, &name)?;

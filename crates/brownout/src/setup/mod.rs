@@ -4,6 +4,7 @@ mod built_in;
 pub(crate) mod circuit;
 mod device;
 pub(crate) mod firmware;
+pub(crate) mod paths;
 pub(crate) mod program;
 pub(crate) mod scenario;
 mod sources;
@@ -80,6 +81,7 @@ impl Setup {
         );
 
         let mut effective = config.effective(groups)?;
+        paths::rebase(config, &mut effective);
         let chosen = [
             (&device::DEVICE, json!(device.name)),
             (&strategy::STRATEGY, json!(strategy_name)),

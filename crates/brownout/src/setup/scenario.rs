@@ -50,7 +50,7 @@ const UART_INPUT: Key = Key::new(
     "TEXT",
     "Bytes that arrive on the UART. Other inputs go in the config's [inputs] tables",
 );
-const INPUTS: Key = Key::new(
+pub(super) const INPUTS: Key = Key::new(
     "inputs",
     Shape::Table,
     "",

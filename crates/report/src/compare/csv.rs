@@ -10,7 +10,7 @@ const TRAILING: &str = "rank runs correct anomalies no_progress inconclusive rep
     overhead/mean overhead/low overhead/high time_overhead/mean time_overhead/low time_overhead/high \
     energy_overhead/mean energy_overhead/low energy_overhead/high \
     seconds/mean seconds/low seconds/high joules/mean joules/low joules/high \
-    split/checkpoint split/restore split/reexecuted split/tracking \
+    split/save split/restore split/reexecuted split/tracking \
     failures checkpoints/count checkpoints/bytes checkpoints/register_bytes hidden_stores fram_bytes notes";
 
 /// A spreadsheet takes a cell for a formula by its first character; an apostrophe keeps it text.

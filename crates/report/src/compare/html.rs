@@ -63,7 +63,7 @@ fn overheads(number: usize, rivals: &[Row], shows_registers: bool) -> Markup {
     let bar = |row: &&Row| {
         let parts = row.split.iter().flat_map(|split| {
             [
-                ("checkpoint", split.checkpoint),
+                ("checkpoint", split.save),
                 ("restore", split.restore),
                 ("re-executed", split.reexecuted),
                 ("tracking", split.tracking),

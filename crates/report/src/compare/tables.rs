@@ -92,9 +92,9 @@ fn cells(row: &Row, shows_registers: bool) -> Vec<String> {
         format!("{}/{}", row.correct, row.runs),
     ];
     cells.extend([row.overhead, row.time_overhead, row.energy_overhead].map(with_margin));
-    let split = row.split.map_or([0.0; 4], |s| {
-        [s.checkpoint, s.restore, s.reexecuted, s.tracking]
-    });
+    let split = row
+        .split
+        .map_or([0.0; 4], |s| [s.save, s.restore, s.reexecuted, s.tracking]);
     cells.extend(split.map(|share| {
         if share > 0.0 {
             percent(share)

@@ -3,9 +3,9 @@
 use super::cost;
 use crate::escape::abridged;
 use crate::figures::{counted, grouped};
-use crate::page::{BAD, DOUBTFUL, GOOD, PLAIN, Page};
+use crate::page::{BAD, DOUBTFUL, PLAIN, Page, style_of};
 use crate::{Subject, energy, finding, json, place};
-use brownout_study::{Attempt, Outcome, RunResult, Standing};
+use brownout_study::{Attempt, Outcome, RunResult};
 
 const MAX_OUTPUT_LINES: usize = 41;
 const MAX_OUTPUT_CHARACTERS: usize = 200;
@@ -146,11 +146,7 @@ fn attempts(result: &RunResult) -> Vec<String> {
 
 /// Last, so that it is what stays on the screen.
 fn verdict(page: &mut Page, result: &RunResult) {
-    let style = match result.standing() {
-        Standing::Sound => GOOD,
-        Standing::Finding => BAD,
-        Standing::Undecided => DOUBTFUL,
-    };
+    let style = style_of(result.standing());
     let failures = counted(result.failures, "power failure");
     let comparison = match (result.matches_continuous, result.outcome) {
         (Some(false), Outcome::NoProgress) if result.failures == 0 => {

@@ -6,9 +6,9 @@ pub use html::html;
 
 use crate::energy::{budget, extent, joules, seconds};
 use crate::figures::grouped;
-use crate::page::{BAD, DOUBTFUL, GOOD, Page};
+use crate::page::{Page, style_of};
 use crate::{Subject, json};
-use brownout_study::{Outcome, SizeResult, SizedRun, Standing};
+use brownout_study::{Outcome, SizeResult, SizedRun};
 use brownout_units::Farads;
 
 fn farads(farads: f64) -> String {
@@ -92,11 +92,7 @@ fn row(run: &SizedRun) -> String {
 }
 
 fn verdict(page: &mut Page, result: &SizeResult) {
-    let style = match result.standing() {
-        Standing::Sound => GOOD,
-        Standing::Finding => BAD,
-        Standing::Undecided => DOUBTFUL,
-    };
+    let style = style_of(result.standing());
     let (Some(smallest), Some(fastest)) = (result.smallest_farads, result.fastest_farads) else {
         return page.styled("verdict", style, "no capacitor that was tried completes");
     };

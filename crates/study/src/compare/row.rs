@@ -5,12 +5,13 @@ use super::bench::Unfit;
 use super::record::{Figure, Record, Tally};
 use crate::Standing;
 use brownout_runtime::Registers;
+use brownout_units::Count;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 
 /// The table.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct CompareResult {
     /// One for each cell that could be run.
     pub rows: Vec<Row>,
@@ -19,7 +20,7 @@ pub struct CompareResult {
 }
 
 /// What tells one cell from the others.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Label {
     /// The firmware, as a path or `example:NAME`.
     pub firmware: String,
@@ -29,12 +30,34 @@ pub struct Label {
     pub registers: Registers,
     /// The supply, as `--power` spells it.
     pub power: String,
-    /// The value of each swept option.
+    /// The value of each swept option: a number if it is one, else as it was written.
+    #[serde(serialize_with = "with_numbers")]
+    #[schemars(with = "BTreeMap<String, Swept>")]
     pub sweep: BTreeMap<String, String>,
 }
 
+/// The value of a swept option.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Swept<'a> {
+    Whole(u64),
+    Number(f64),
+    Text(&'a str),
+}
+
+fn with_numbers<S: Serializer>(sweep: &BTreeMap<String, String>, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(sweep.iter().map(|(key, text)| {
+        let value = match (text.parse(), text.parse::<f64>()) {
+            (Ok(Count(count)), _) if !text.starts_with("0x") => Swept::Whole(count),
+            (_, Ok(number)) if number.is_finite() => Swept::Number(number),
+            _ => Swept::Text(text),
+        };
+        (key, value)
+    }))
+}
+
 /// The runs of one cell. Each is correct, an anomaly, without progress or inconclusive.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Row {
     /// The cell.
     #[serde(flatten)]
@@ -80,12 +103,12 @@ pub struct Row {
 }
 
 /// Cycles by cause, each over those of a continuous run with no strategy.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct OverheadSplit {
     /// Work that a failure threw away.
     pub reexecuted: f64,
     /// Saving checkpoints.
-    pub checkpoint: f64,
+    pub save: f64,
     /// Restoring them.
     pub restore: f64,
     /// What the strategy does between checkpoints: logging, spills and voltage checks.
@@ -93,7 +116,7 @@ pub struct OverheadSplit {
 }
 
 /// The committed checkpoints of one run.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct MeanCheckpoints {
     /// How many there were.
     pub count: f64,
@@ -104,7 +127,7 @@ pub struct MeanCheckpoints {
 }
 
 /// A cell that could not be run.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Skipped {
     /// The cell.
     #[serde(flatten)]
@@ -151,7 +174,7 @@ impl Row {
             joules: estimate(Figure::Joules),
             split: overhead.map(|_| OverheadSplit {
                 reexecuted: mean(Figure::Reexecuted),
-                checkpoint: mean(Figure::Checkpoint),
+                save: mean(Figure::Checkpoint),
                 restore: mean(Figure::Restore),
                 tracking: mean(Figure::Tracking),
             }),

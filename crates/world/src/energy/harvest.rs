@@ -77,6 +77,7 @@ impl TraceConfig {
                 (None, Some(resistance)) if resistance.0 >= 1e-3 => Ok(Measure::BehindResistance { volts_each, resistance }),
                 _ => refuse("a trace of voltage needs one resistance above 0: --trace-load if it was recorded across a resistor, or --trace-resistance if it is a source behind one".into()),
             },
+            _ if unit.contains(char::REPLACEMENT_CHARACTER) => refuse(format!("the trace's unit {unit:?} is not UTF-8; save the file as UTF-8, or give the unit with --trace-unit")),
             _ => refuse(format!("the trace's unit {unit:?} is not a power, a voltage or an irradiance; set --trace-unit to W, mW, uW, V, mV, W/m2 or the like")),
         }
     }

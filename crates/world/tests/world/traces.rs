@@ -91,6 +91,11 @@ fn a_faulty_trace_is_refused_with_its_line_or_remedy() {
         ("0,1\n1,1", "unit='W'", "--trace-time-unit"),
         ("t (s),power\n0,1\n1,1", "", "--trace-unit"),
         ("t (s),u (V)\n0,1\n1,1", "", "--trace-load"),
+        (
+            "t (s),P (\u{fffd}W)\n0,1\n1,1",
+            "",
+            "save the file as UTF-8",
+        ),
         ("t (s)\n0\n1", "", "no column of values"),
         ("t (s),P (W)\n0,NaN\n1,1", "", "line 2: \"NaN\""),
         ("1,5\n2,5", "unit='W'\nperiod='1s'", "decimal comma"),

@@ -80,6 +80,9 @@ fn each(config: &Config, key: &Key) -> Result<Vec<Config>, Error> {
 /// `config`, with the strategies and the supply that stand in for those not given.
 pub(super) fn with_defaults(config: &Config) -> Result<Config, Error> {
     let mut config = sweep::as_flags(config);
+    for key in [&STRATEGY, &POWER] {
+        config = config.with(key, values(&config, key)?, key);
+    }
     if config.raw(&ENERGY).is_none() {
         config.set(&ENERGY, true);
     }

@@ -1,7 +1,7 @@
 //! A comparison as batches of runs, which any thread or machine can make, and the table of their records.
 
 use super::cells::{self, Cells};
-use super::{OWN_GROUP, RUN_GROUPS, digest};
+use super::{OWN_GROUP, RUN_GROUPS, SWEEP, digest, sweep};
 use crate::config::Noted;
 use crate::{Config, Error, setup};
 use brownout_report::json::TableHeading;
@@ -32,7 +32,9 @@ impl Comparison {
         cells.check_total(&config)?;
         // Or runs on a file's old contents would be kept under the digest of its new ones.
         noted.unchanged_files()?;
-        let effective = config.effective(&[&[&OWN_GROUP], RUN_GROUPS].concat())?;
+        let mut effective = config.effective(&[&[&OWN_GROUP], RUN_GROUPS].concat())?;
+        setup::paths::rebase(&config, &mut effective);
+        effective[SWEEP.name] = sweep::rebased(&config)?.into();
         let experiment = Experiment::new(cells.cells).map_err(setup::refuse)?;
         Ok(Self {
             config,

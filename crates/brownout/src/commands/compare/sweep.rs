@@ -2,6 +2,7 @@
 
 use super::{OWN_GROUP, RUN_GROUPS, SWEEP};
 use crate::config::{self, Key, Shape};
+use crate::setup::paths;
 use crate::{Config, Error, suggest};
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -62,6 +63,32 @@ pub(super) fn as_flags(config: &Config) -> Config {
     config.with(&SWEEP, flags, &SWEEP)
 }
 
+/// The sweeps, with their paths as seen from the current directory.
+pub(super) fn rebased(config: &Config) -> Result<Vec<String>, Error> {
+    let rebase = |sweep: String| {
+        let (name, values) = parts(&sweep)?;
+        let (key, path) = target(name).ok()?;
+        // A value within a table is read as a part of that table.
+        let source = path.map_or(&SWEEP, |_| key);
+        let values = values
+            .iter()
+            .map(|it| paths::rebased(config, source, name, it));
+        Some(format!("{name}={}", values.collect::<Vec<_>>().join(",")))
+    };
+    Ok(config
+        .list(&SWEEP)?
+        .into_iter()
+        .filter_map(rebase)
+        .collect())
+}
+
+/// The name and the values in `KEY=A,B`.
+fn parts(sweep: &str) -> Option<(&str, Vec<String>)> {
+    let (name, values) = sweep.split_once('=')?;
+    let values = Some(split(values)).filter(|values| !values.is_empty())?;
+    Some((name.trim().trim_start_matches("--"), values))
+}
+
 pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
     let mut points = vec![Point {
         config: config.clone(),
@@ -69,16 +96,11 @@ pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
     }];
     for sweep in config.list(&SWEEP)? {
         let refuse = |problem| config.refuse(&SWEEP, problem);
-        let parts = sweep
-            .split_once('=')
-            .map(|(name, values)| (name.trim().trim_start_matches("--"), split(values)));
-        let (name, values) = parts
-            .filter(|(_, values)| !values.is_empty())
-            .ok_or_else(|| {
-                refuse(format!(
-                    "{sweep:?} is not a sweep; write it like period=1000,2000,4000"
-                ))
-            })?;
+        let (name, values) = parts(&sweep).ok_or_else(|| {
+            refuse(format!(
+                "{sweep:?} is not a sweep; write it like period=1000,2000,4000"
+            ))
+        })?;
         let (key, path) = target(name).map_err(refuse)?;
         let name = [key.name]
             .into_iter()
