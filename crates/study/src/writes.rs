@@ -1,4 +1,4 @@
-//! A record of the writes that change non-volatile memory.
+//! A record of the writes that change memory.
 
 use brownout_machine::{Access, Cpu, Hooks, Reaction};
 use brownout_units::{Address, Cycles, Span};

@@ -98,6 +98,10 @@ impl Search<'_> {
             if self.is_spent() {
                 return;
             }
+            let is_lost = |write: Write| write.changed().all(|at| setup.layout().is_volatile(at));
+            if !is_modelled && point.write.is_some_and(is_lost) {
+                continue;
+            }
             // Where every write is undone, only the last is tried, which has the most to undo.
             if undoes_all && point.write.is_some() && Some(point.cycle) != last_cycle {
                 continue;
