@@ -25,6 +25,7 @@ mod search;
 mod sparse;
 mod stretch;
 mod summary;
+mod supply;
 mod survey;
 mod threshold;
 mod unsaved;

@@ -21,12 +21,12 @@ fn unconfirmed(options: &str) -> String {
 }
 
 pub(super) struct Summary<'a> {
-    judge: &'a Judge,
-    namer: &'a Namer<'a>,
+    pub(super) judge: &'a Judge,
+    pub(super) namer: &'a Namer<'a>,
     extent: Extent,
     /// An analog input that the firmware reads, and that has no values.
     floating: Option<Source>,
-    result: CheckResult,
+    pub(super) result: CheckResult,
 }
 
 impl<'a> Summary<'a> {
@@ -230,43 +230,6 @@ impl<'a> Summary<'a> {
         }
     }
 
-    /// Looks whether the supply of `given` lets it finish, and rightly: by its largest charge, if it has one.
-    pub(super) fn try_supply(&mut self, given: &Scenario, simulation: &mut Simulation) {
-        let power = &given.power;
-        let power = match (
-            power,
-            brownout_world::Schedule::new(power, 0).largest_charge(),
-        ) {
-            (Power::Continuous, _) => return,
-            (Power::At(_), _) | (_, None) => power.clone(),
-            (_, Some(charge)) => Power::Every(charge),
-        };
-        let scenario = Scenario {
-            power,
-            circuit: given.circuit.clone(),
-            ..self.judge.continuous.clone()
-        };
-        let mut case = Case::run(self.judge, &scenario, simulation);
-        let mut anomalies = case.explain(simulation, self.namer).anomalies;
-        // More failures than the depth covers can make a result wrong. Else the search knows better.
-        let is_news =
-            matches!(case.verdict, Verdict::Differs(_)) && self.result.anomalies.is_empty();
-        anomalies.retain(|anomaly| is_news || anomaly.kind == Kind::NoProgress);
-        self.result.anomalies.extend(anomalies);
-        let end = simulation.end().expect("the run has ended");
-        let trouble = match describe::outcome(end) {
-            Outcome::NoProgress | Outcome::Limit => {
-                let end = describe::fully(end, &self.judge.setup);
-                Some(format!("it does not finish: {end}"))
-            }
-            _ if is_news => Some("the result is wrong".into()),
-            _ => case.verdict.doubt().filter(|it| it != NOTHING_TO_COMPARE),
-        };
-        if let Some(trouble) = trouble.filter(|_| self.result.anomalies.is_empty()) {
-            self.doubt(format!("with --power {}, {trouble}", scenario.power));
-        }
-    }
-
     fn scenario(&self, schedule: &Schedule) -> Scenario {
         let witness = Scenario {
             power: Power::At(schedule.failures.as_slice().into()),
@@ -327,7 +290,7 @@ impl<'a> Summary<'a> {
     }
 
     /// Enters a reason why the search is not complete; one of each kind is enough.
-    fn doubt(&mut self, reason: String) {
+    pub(super) fn doubt(&mut self, reason: String) {
         self.result.coverage.complete = false;
         if self.result.inconclusive.len() < 3 {
             self.result.inconclusive.push(reason);

@@ -6,6 +6,7 @@
 //! aim at the [gaps] that are left.
 
 mod attempt;
+mod futures;
 mod gaps;
 mod losses;
 mod paths;

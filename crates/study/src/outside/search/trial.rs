@@ -1,12 +1,12 @@
 //! Failures in one interval: each attempt at it, cut at each point that matters, against each replay.
 //!
 //! A replay that comes to the same checkpoint as the attempt with its values and no failure is right.
-//! Any other is run to the end and judged.
+//! Any other is [run to the end](super::futures) and judged.
 
 use super::attempt::{Attempt, Meddling, Runner, Spot};
 use super::{losses, points};
-use crate::judge::{Effects, Judge, Verdict};
-use crate::outside::choices::{self, Range, Sequences};
+use crate::judge::Judge;
+use crate::outside::choices::{self, Range};
 use crate::outside::incident::{Incident, Key, Weight};
 use crate::outside::own_runtime::unlike_continuous;
 use brownout_machine::AccessKind;
@@ -15,9 +15,6 @@ use brownout_units::{Address, Cycles};
 use brownout_world::{Override, Power};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::hash::BuildHasher;
-
-/// The most sequences of later readings that a doubtful state is tried with.
-const MAX_FUTURES: usize = 256;
 
 /// What a witness stands for. One of each is enough.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -28,10 +25,10 @@ enum Charge {
 }
 
 pub(super) struct Trial<'a> {
-    judge: &'a Judge,
+    pub(super) judge: &'a Judge,
     pub(super) runner: Runner<'a>,
     /// For running to the end unobserved.
-    plain: Simulation,
+    pub(super) plain: Simulation,
     depth: usize,
     budget: u64,
     charges: FxHashSet<Charge>,
@@ -96,7 +93,7 @@ impl<'a> Trial<'a> {
         self.runner.effort > self.budget
     }
 
-    fn scenario(&self, spot: &Spot, readings: Vec<Override>) -> Scenario {
+    pub(super) fn scenario(&self, spot: &Spot, readings: Vec<Override>) -> Scenario {
         let power = if spot.failures.is_empty() {
             Power::Continuous
         } else {
@@ -209,63 +206,5 @@ impl<'a> Trial<'a> {
             return None;
         }
         Some(replay)
-    }
-
-    /// Whether the run from `spot` ends wrongly, for any values of the readings that are to come.
-    fn goes_wrong(&mut self, spot: &Spot, ranges: &[Range]) -> bool {
-        let mut sequences = Sequences::new(ranges, MAX_FUTURES);
-        let (mut held, mut is_first) = (Vec::new(), true);
-        while let Some(pins) = sequences.next().or_else(|| held.pop()) {
-            self.plain.resume(&spot.fork);
-            self.plain.world_mut().attend_to_exchanges(false);
-            pins.iter()
-                .for_each(|&pin| self.plain.world_mut().override_reading(pin));
-            self.plain.finish();
-            self.runner.effort += 2 * self.plain.ledger().total().0 + 50_000;
-            let world = &self.plain.world().clone();
-            match self.judge.verdict(&self.plain) {
-                Verdict::Same { .. } => {}
-                Verdict::Differs(_) | Verdict::DiffersOrClock(_) => {
-                    let witness = self.scenario(spot, choices::witness(world));
-                    if !self.is_right_by_its_own_reference(&witness) {
-                        self.witnesses.push(witness);
-                        return true;
-                    }
-                }
-                Verdict::Inconclusive(reason) if self.undecided.is_none() => {
-                    self.undecided = Some((self.scenario(spot, choices::witness(world)), reason))
-                }
-                Verdict::Inconclusive(_) => {}
-            }
-            if held.is_empty() && choices::are_few(ranges, world, spot.world(), MAX_FUTURES) {
-                sequences.extend(
-                    &pins,
-                    &choices::readings_since(world, spot.world(), MAX_FUTURES as u64),
-                );
-            } else if is_first {
-                let readings =
-                    |source| choices::count(world, source) - choices::count(spot.world(), source);
-                for Range { source, values, .. } in ranges {
-                    let hold =
-                        |&it| vec![choices::held(*source, spot.world(), readings(*source), it)];
-                    held.extend(values[1..values.len() - 1].iter().map(hold));
-                }
-                held.extend(choices::extremes(ranges, spot.world(), readings));
-            }
-            is_first = false;
-        }
-        false
-    }
-
-    /// Whether the run that has just ended has the result that continuous power gives on the
-    /// readings of `witness`. Those include the abandoned ones, which the judge does not try.
-    fn is_right_by_its_own_reference(&mut self, witness: &Scenario) -> bool {
-        let run = Effects::of(&self.plain);
-        self.plain.restart(&Scenario {
-            world: witness.world.clone(),
-            ..self.judge.continuous.clone()
-        });
-        self.plain.finish();
-        (self.judge.compare(&run, &Effects::of(&self.plain))).is_same()
     }
 }
