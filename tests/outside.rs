@@ -1,7 +1,7 @@
 //! Inputs, outputs and peripheral state, on the programs of `programs/outside`.
 
 use crate::invocation::{Finished, brownout, json};
-use crate::scratch::Scratch;
+use crate::scratch::{HALT, Scratch, program};
 use serde_json::{Value, json};
 
 /// Each faulty program: its config and its repair's, and the kind and the rule that it breaks.
@@ -201,4 +201,27 @@ fn a_declaration_that_cannot_apply_is_refused() {
     ] {
         check_with("idempotent", config).is_refused(&[phrase]);
     }
+}
+
+#[test]
+fn compare_does_not_count_a_wrong_declared_output_as_correct() {
+    // The P1.0 of a program that counts its boots in FRAM, and gives as many pulses.
+    let (boots, pin) = (0x5000, 0x202);
+    let code = [
+        [0x4392, 0x204, 0x4382, 0x130].as_slice(), // mov #1, &P1DIR; clr &PM5CTL0
+        &[0x5392, boots, 0x4214, boots],           // inc &boots; mov &boots, r4
+        &[0x4035, 50, 0x8315, 0x23fe],             // a delay
+        &[0x4392, pin, 0x4382, pin, 0x8314, 0x23fa, HALT],
+    ];
+    let elf = program(&code.concat()).data(".persistent", boots.into(), &[0; 4]);
+    let scratch = Scratch::new().with("a.elf", elf.bytes()).with(
+        "a.toml",
+        "watch = '0x5002+2'\noutputs.'P1.0'.idempotent = true",
+    );
+    let correct = |power| {
+        let line = "compare a.elf --config a.toml --strategy none --runs 1 --format json";
+        scratch.brownout(&format!("{line} --power {power}")).json()["rows"][0]["correct"].take()
+    };
+    assert_eq!(correct("at:3"), 1);
+    assert_eq!(correct("at:100"), 0);
 }

@@ -22,6 +22,13 @@ pub struct OutputConfig {
     pub bytes: Option<u16>,
 }
 
+impl OutputConfig {
+    /// How many of a function's argument registers say what is sent.
+    pub fn argument_count(&self) -> usize {
+        self.arguments.unwrap_or(1).into()
+    }
+}
+
 /// Where an output goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Sink {

@@ -17,6 +17,9 @@ pub struct Tally {
     pub doubtful: u64,
     /// A hash of what they carried, in order.
     pub digest: u64,
+    /// Whether a pin is high now. A failure brings it low, and a restore may raise it.
+    pub is_driven: bool,
+    /// Whether the program has left it high.
     is_high: bool,
     kept: Log<Vec<u16>>,
 }
@@ -28,6 +31,7 @@ impl Tally {
             count: 0,
             doubtful: 0,
             digest: 0,
+            is_driven: false,
             is_high: false,
             kept: Log::default(),
         }
@@ -36,6 +40,7 @@ impl Tally {
     pub(crate) fn add(&mut self, content: &[u16]) {
         if let Sink::Pin(_) = self.sink {
             let was_high = std::mem::replace(&mut self.is_high, content != [0]);
+            self.is_driven = self.is_high;
             self.count += u64::from(self.is_high && !was_high);
             self.doubtful += u64::from(self.is_high && was_high);
             return;

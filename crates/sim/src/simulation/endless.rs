@@ -137,7 +137,12 @@ impl Simulation {
         let Some((read, advice)) = self.awaited_by(found) else {
             return (found.fate == Fate::Still).then(|| {
                 self.state.idle_loop = found.head.filter(|_| !found.has_choice);
-                self.halt()
+                let event = self.halt();
+                let outermost = found.outermost.map(|(_, pc)| pc);
+                if let Some((End::Halt, place)) = &mut self.state.end {
+                    *place = self.state.idle_loop.or(outermost).unwrap_or(*place);
+                }
+                event
             });
         };
         // What a failure has left unconfigured is the firmware's fault; before one, it may be the model's.

@@ -3,6 +3,7 @@
 use super::Simulation;
 use crate::Setup;
 use brownout_isa::Register;
+use brownout_runtime::Registers;
 use brownout_units::{Address, Span};
 use brownout_world::{Sink, World};
 
@@ -13,6 +14,23 @@ pub(super) fn senders(setup: &Setup, world: &World) -> Vec<(Address, Sink)> {
         _ => None,
     };
     world.declared_outputs().keys().filter_map(entry).collect()
+}
+
+impl Setup {
+    /// One of them with a declared argument that a checkpoint would drop as dead.
+    pub fn sender_with_dead_argument(&self, world: &World) -> Option<Sink> {
+        let saves_all = self.plan()?.strategy().registers == Registers::All;
+        let lacks_one = |&(entry, sink): &(Address, Sink)| {
+            let declared = &world.declared_outputs()[&sink];
+            let mut arguments = self
+                .argument_registers()
+                .into_iter()
+                .take(declared.argument_count());
+            !saves_all && arguments.any(|it| !self.analysis().live_at(entry).contains(it))
+        };
+        let (_, sink) = senders(self, world).into_iter().find(lacks_one)?;
+        Some(sink)
+    }
 }
 
 /// A call to one of them.
@@ -33,12 +51,11 @@ impl Simulation {
         let (cpu, all) = (self.machine.cpu(), self.setup.argument_registers());
         let &(_, sink) = self.senders.iter().find(|it| it.0 == cpu.pc())?;
         let declared = self.world().declaration_of(sink)?;
-        let count = declared.arguments.unwrap_or(1);
         let start = cpu.get(all[0]);
         let length = u32::from(declared.bytes.unwrap_or(0)).min(Address::SPACE - start);
         let buffer = Span::new(Address(start), length);
         // Where a buffer is says nothing of what is sent.
-        let registers = all.into_iter().take(count.into());
+        let registers = all.into_iter().take(declared.argument_count());
         let registers: Vec<_> = registers.skip(usize::from(length > 0)).collect();
         let mut content: Vec<_> = registers.iter().map(|&it| cpu.get(it) as u16).collect();
         let bytes = self.machine.memory().bytes(buffer);

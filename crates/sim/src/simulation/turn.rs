@@ -7,6 +7,7 @@ use brownout_machine::{Access, Agent, Cpu, Hooks, Limits, Reaction, Snapshot};
 use brownout_units::Address;
 use brownout_world::{Source, World};
 use rustc_hash::FxHashSet;
+use std::cmp::Reverse;
 
 /// The registers that are told apart in one loop.
 const MAX_REGISTERS: usize = 8;
@@ -26,6 +27,8 @@ pub(super) struct Loop {
     pub(super) input: Option<Source>,
     /// Its lowest address.
     pub(super) head: Option<Address>,
+    /// Its highest SP, and the lowest address that it executes with that: the same wherever it is entered.
+    pub(super) outermost: Option<(Reverse<Address>, Address)>,
     pub(super) has_choice: bool,
     pub(super) steps: u64,
     /// A digest of the addresses that it executes.
@@ -91,8 +94,9 @@ impl Hooks for Turn<'_> {
         Reaction::default()
     }
 
-    fn instruction(&mut self, pc: Address, instruction: &Instruction, _cpu: &Cpu) {
-        let found = &mut self.found;
+    fn instruction(&mut self, pc: Address, instruction: &Instruction, cpu: &Cpu) {
+        let (found, here) = (&mut self.found, (Reverse(cpu.sp()), pc));
+        found.outermost = Some(found.outermost.map_or(here, |known| known.min(here)));
         found.head = Some(found.head.map_or(pc, |head| head.min(pc)));
         found.has_choice |= !matches!(instruction.flow(), Flow::Next | Flow::Jump(_));
         found.steps += 1;

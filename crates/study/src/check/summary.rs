@@ -153,7 +153,7 @@ impl<'a> Summary<'a> {
         }
     }
 
-    fn mask(&mut self) {
+    pub(super) fn mask(&mut self) {
         if !std::mem::replace(&mut self.result.coverage.masked, true) {
             let note = "these anomalies may hide others; check again once they are repaired";
             self.result.notes.push(note.into());
@@ -217,7 +217,7 @@ impl<'a> Summary<'a> {
     }
 
     /// Enters `anomaly`, unless it is known.
-    fn add(&mut self, anomaly: Finding) {
+    pub(super) fn add(&mut self, anomaly: Finding) {
         let mut known = self.result.anomalies.iter();
         match known.position(|known| self.key(known) == self.key(&anomaly)) {
             Some(index) => {

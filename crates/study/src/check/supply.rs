@@ -4,7 +4,7 @@ use super::summary::Summary;
 use crate::explain::Case;
 use crate::judge::{NOTHING_TO_COMPARE, Verdict};
 use crate::run::describe;
-use crate::{Kind, Outcome};
+use crate::{Difference, Kind, Outcome};
 use brownout_sim::{Scenario, Simulation};
 use brownout_world::Power;
 
@@ -28,10 +28,14 @@ impl Summary<'_> {
         let mut case = Case::run(self.judge, &scenario, simulation);
         let mut anomalies = case.explain(simulation, self.namer).anomalies;
         // What the search has found already, it has a shorter witness for.
-        let is_news =
-            matches!(case.verdict, Verdict::Differs(_)) && self.result.anomalies.is_empty();
+        let known = self.result.anomalies.len();
+        let is_known = |difference: &Difference| {
+            let mut effects = self.result.anomalies.iter().flat_map(|it| &it.effect);
+            effects.any(|effect| effect.what == difference.what)
+        };
+        let is_news = matches!(&case.verdict, Verdict::Differs(all) if !all.iter().all(is_known));
         anomalies.retain(|anomaly| is_news || anomaly.kind == Kind::NoProgress);
-        self.result.anomalies.extend(anomalies);
+        anomalies.into_iter().for_each(|anomaly| self.add(anomaly));
         let end = simulation.end().expect("the run has ended");
         let trouble = match describe::outcome(end) {
             Outcome::NoProgress | Outcome::Limit => {
@@ -41,8 +45,13 @@ impl Summary<'_> {
             _ if is_news => Some("the result is wrong".into()),
             _ => case.verdict.doubt().filter(|it| it != NOTHING_TO_COMPARE),
         };
-        if let Some(trouble) = trouble.filter(|_| self.result.anomalies.is_empty()) {
-            self.doubt(format!("with --power {}, {trouble}", scenario.power));
+        match trouble.filter(|_| self.result.anomalies.len() == known) {
+            Some(trouble) if known == 0 => {
+                self.doubt(format!("with --power {}, {trouble}", scenario.power));
+            }
+            // It may be the fault of the known ones, or not.
+            Some(_) => self.mask(),
+            None => {}
         }
     }
 }

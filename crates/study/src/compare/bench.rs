@@ -5,6 +5,7 @@ use super::{Batch, Cell};
 use crate::explain::{Case, Namer};
 use crate::judge::{CLOCK, Judge, PATIENCE, Verdict};
 use crate::run::{cycle_split, describe, notes};
+use crate::{Breach, Finding};
 use crate::{Kind, Outcome};
 use brownout_runtime::Strategy;
 use brownout_sim::{End, Options, Purpose, Scenario, Simulation};
@@ -74,10 +75,12 @@ fn breaks_a_declaration(judge: &Judge, scenario: &Scenario) -> bool {
     let mut simulation = Simulation::new(judge.setup.clone(), scenario);
     let mut case = Case::run(judge, scenario, &mut simulation);
     let findings = case.explain(&simulation, &Namer::new(judge));
-    findings
-        .anomalies
-        .iter()
-        .any(|finding| finding.kind != Kind::RepeatedOutput)
+    let only_repeats = |finding: &Finding| {
+        let account = finding.outside.as_ref();
+        finding.kind == Kind::RepeatedOutput
+            && account.is_none_or(|it| it.breach == Breach::Repeated)
+    };
+    !findings.anomalies.iter().all(only_repeats)
 }
 
 impl Bench {

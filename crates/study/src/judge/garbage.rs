@@ -21,46 +21,50 @@ const FIRST_LOOK: (u64, u64) = (8, 20_000_000);
 /// The same, to tell the garbage in a byte from the bit fields beside it.
 const CLOSER_LOOK: (u64, u64) = (24, 400_000_000);
 
-pub(super) fn undefined_bits(judge: &Judge) -> Undefined {
+/// The garbage in `reference`, the result of `scenario` on continuous power. Other inputs have other garbage.
+pub(super) fn undefined_bits(judge: &Judge, scenario: &Scenario, reference: &Effects) -> Undefined {
     let mut undefined = Undefined::new();
-    let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
+    let mut simulation = Simulation::new(judge.setup.clone(), scenario);
     let affordable =
-        |(controls, budget): (u64, u64)| controls.min(budget / judge.reference.instructions.max(1));
-    let first = affordable(FIRST_LOOK);
+        |(controls, budget): (u64, u64)| controls.min(budget / reference.instructions.max(1));
     for number in 1..=affordable(CLOSER_LOOK) {
-        if number > first && undefined.values().all(|&bits| bits == u8::MAX) {
+        if number > affordable(FIRST_LOOK) && undefined.values().all(|&bits| bits == u8::MAX) {
             break;
         }
-        for (address, bits) in control(judge, number, &mut simulation) {
+        let seed = scenario.seed.wrapping_add(number);
+        simulation.restart(&Scenario {
+            seed,
+            ..scenario.clone()
+        });
+        run_with_popped_frames_spoiled(&mut simulation, Garbage::new(seed, 1), reference);
+        for (address, bits) in changed_bits(&simulation, reference) {
             *undefined.entry(address).or_default() |= bits;
         }
     }
     undefined
 }
 
-/// The bits that come out otherwise on other garbage.
-fn control(judge: &Judge, number: u64, simulation: &mut Simulation) -> Vec<(Address, u8)> {
-    let (reference, seed) = (&judge.reference, judge.continuous.seed.wrapping_add(number));
-    simulation.restart(&Scenario {
-        seed,
-        ..judge.continuous.clone()
-    });
-    run_with_popped_frames_spoiled(simulation, Garbage::new(seed, 1), judge);
+/// The bits that have come out otherwise in a `control`.
+fn changed_bits(control: &Simulation, reference: &Effects) -> Vec<(Address, u8)> {
     // Firmware that goes back to a popped frame is wrecked by this, and the control shows nothing.
-    let strays_by = (simulation.machine().instructions()).abs_diff(reference.instructions);
-    if simulation.end() != Some(&reference.end) || strays_by > reference.instructions / 8 {
+    let strays_by = (control.machine().instructions()).abs_diff(reference.instructions);
+    if control.end() != Some(&reference.end) || strays_by > reference.instructions / 8 {
         return Vec::new();
     }
-    let effects = Effects::of(simulation);
-    let differing = effects.differing_bytes(reference, &judge.setup);
+    let effects = Effects::of(control);
+    let differing = effects.differing_bytes(reference, control.setup());
     differing.map(|(_, at, bits)| (at, bits)).collect()
 }
 
-fn run_with_popped_frames_spoiled(simulation: &mut Simulation, garbage: Garbage, judge: &Judge) {
+fn run_with_popped_frames_spoiled(
+    simulation: &mut Simulation,
+    garbage: Garbage,
+    reference: &Effects,
+) {
     let mut bytes = Vec::new();
     // Until the start-up code sets it, SP is itself garbage.
     let mut sp = None;
-    while simulation.machine().instructions() <= 2 * judge.reference.instructions {
+    while simulation.machine().instructions() <= 2 * reference.instructions {
         let cpu = simulation.machine().cpu();
         let (pc, before) = (cpu.pc(), cpu.sp());
         let event = simulation.advance(Pace::Step, &mut ());
@@ -73,8 +77,8 @@ fn run_with_popped_frames_spoiled(simulation: &mut Simulation, garbage: Garbage,
             _ if after != before => {
                 let popped = Span::between(sp.replace(after).unwrap_or(after), after);
                 if !popped.is_empty()
-                    && judge
-                        .setup
+                    && simulation
+                        .setup()
                         .watched()
                         .iter()
                         .all(|watched| watched.span.overlap(popped).is_none())

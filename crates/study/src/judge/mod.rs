@@ -2,19 +2,22 @@
 
 mod effects;
 mod garbage;
+mod inputs;
 mod outputs;
 mod repeats;
 
 pub(crate) use effects::{Effects, by_boot};
 pub(crate) use repeats::only_repeats;
 
-use crate::outside::{self, Alibi};
+use crate::outside;
 use crate::run::describe;
 use crate::{Continuous, Difference};
+use brownout_runtime::Registers;
 use brownout_sim::{Circuit, End, Options, Scenario, Setup, SetupError, Simulation};
-use brownout_units::{Address, Cycles};
+use brownout_units::Cycles;
 use brownout_world::Power;
-use std::sync::{Arc, OnceLock};
+use garbage::Undefined;
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// One boot counts as endless after this many times the continuous run, and this many cycles more.
 pub(crate) const PATIENCE: (u64, Cycles) = (100, Cycles(10_000_000));
@@ -43,7 +46,8 @@ pub(crate) struct Judge {
     /// What the user should know of how the reference came about.
     pub(crate) notes: Vec<String>,
     pub(crate) reachable: OnceLock<outside::Reachable>,
-    garbage: OnceLock<garbage::Undefined>,
+    garbage: OnceLock<Undefined>,
+    spares: Mutex<Vec<Simulation>>,
 }
 
 impl Verdict {
@@ -99,6 +103,11 @@ impl Judge {
         loop {
             let mut setup = Setup::new(&options)?;
             outside::validate(&setup, &scenario.world)?;
+            if let Some(sink) = setup.sender_with_dead_argument(&scenario.world) {
+                options.strategy.registers = Registers::All;
+                notes.push(format!("`{sink}` does not use an argument that is declared to be sent, so all registers are saved"));
+                continue;
+            }
             let is_steady = matches!(scenario.power, Power::Continuous | Power::At(_));
             if !is_steady && options.max_cycles == Options::MAX_CYCLES {
                 setup.cut_supply_polls();
@@ -127,6 +136,7 @@ impl Judge {
                     reference: Effects::of(&simulation),
                     notes,
                     garbage: OnceLock::new(),
+                    spares: Mutex::default(),
                     reachable: OnceLock::new(),
                     steady: None,
                 };
@@ -146,6 +156,7 @@ impl Judge {
             reference: Effects::of(spare),
             notes: self.notes.clone(),
             garbage: OnceLock::new(),
+            spares: Mutex::default(),
             reachable: OnceLock::new(),
             steady: None,
         }
@@ -184,38 +195,31 @@ impl Judge {
         if simulation.ledger().failures == 0 && run.end == self.reference.end && !run.is_final() {
             return Verdict::Inconclusive("the run has no result to compare".into());
         }
-        let verdict = self.compare(&run, &self.reference);
-        if verdict.is_same() || !run.read_varying_input && !self.reference.read_varying_input {
-            return self.with_enough_to_go_on(verdict, simulation);
-        }
-        // A result is also right if a continuous run gives it for the inputs that this one kept.
-        let mut scenario = self.continuous.clone();
-        scenario.world.replay(simulation.world().committed_inputs());
-        let mut aligned = Simulation::new(self.setup.clone(), &scenario);
-        aligned.finish();
-        let verdict = self.compare(&run, &Effects::of(&aligned));
-        let alibi = (!verdict.is_same()).then(|| outside::alibi(self, simulation, &run));
-        match alibi {
-            Some(Alibi::Found(same)) => return self.with_enough_to_go_on(same, simulation),
-            Some(Alibi::Refuted) => return verdict,
-            Some(Alibi::Unknown) => {
-                return Verdict::Inconclusive(
-                    "the result differs, and too many inputs changed to tell whether that is why"
-                        .into(),
-                );
-            }
-            Some(Alibi::Silent) | None => {}
-        }
-        match verdict {
-            Verdict::Differs(_) | Verdict::DiffersOrClock(_)
-                if !aligned.world().replay_is_aligned() && !run.is_broken() =>
-            {
-                Verdict::Inconclusive(
-                    "the result differs, but no continuous run reads the same inputs".into(),
-                )
-            }
-            verdict => self.with_enough_to_go_on(verdict, simulation),
-        }
+        let verdict = match run.read_varying_input || self.reference.read_varying_input {
+            true => self.verdict_on_its_inputs(&run, simulation),
+            false => self.compare_less(&run, &self.reference, &|| self.own_garbage()),
+        };
+        self.with_enough_to_go_on(verdict, simulation)
+    }
+
+    fn own_garbage(&self) -> &Undefined {
+        let find = || garbage::undefined_bits(self, &self.continuous, &self.reference);
+        self.garbage.get_or_init(find)
+    }
+
+    /// Lends a simulation that has not begun `scenario`. A new one costs more than a short run.
+    pub(crate) fn with_spare<T>(
+        &self,
+        scenario: &Scenario,
+        work: impl FnOnce(&mut Simulation) -> T,
+    ) -> T {
+        let spares = || self.spares.lock().expect("nothing panics while it is held");
+        let spare = spares().pop();
+        let mut spare = spare.unwrap_or_else(|| Simulation::new(self.setup.clone(), scenario));
+        spare.restart(scenario);
+        let result = work(&mut spare);
+        spares().push(spare);
+        result
     }
 
     /// Whether agreeing with the continuous run means anything.
@@ -236,7 +240,18 @@ impl Judge {
         verdict
     }
 
+    /// Holds every bit of `run` against `reference`, garbage or not.
     pub(crate) fn compare(&self, run: &Effects, reference: &Effects) -> Verdict {
+        self.compare_less(run, reference, &|| const { &Undefined::new() })
+    }
+
+    /// The same, less the `garbage` of `reference`, which is sought only if memory differs.
+    fn compare_less<'g>(
+        &self,
+        run: &Effects,
+        reference: &Effects,
+        garbage: &dyn Fn() -> &'g Undefined,
+    ) -> Verdict {
         if !reference.is_final() {
             return Verdict::Inconclusive("the continuous run has no end to compare with".into());
         }
@@ -255,7 +270,12 @@ impl Judge {
                 Err(difference) => differences.push(difference),
             }
             differences.extend(outputs::differences(&run.tallies, &reference.tallies));
-            let counts = |at, bits| self.counts(at, bits);
+            // What the user asks for by name always counts.
+            let is_named = !self.setup.options().watch.is_empty();
+            let counts = |at, bits: u8| {
+                !self.setup.firmware().is_padding(at)
+                    && (is_named || bits & !garbage().get(&at).unwrap_or(&0) != 0)
+            };
             differences.extend(run.memory_differences(reference, &self.setup, counts));
         }
         match differences.is_empty() {
@@ -268,14 +288,6 @@ impl Judge {
             }
             false => Verdict::Differs(differences),
         }
-    }
-
-    /// Whether any of these `bits` of a watched byte is part of the result. What the user asks for by name always is.
-    fn counts(&self, address: Address, bits: u8) -> bool {
-        let undefined = || self.garbage.get_or_init(|| garbage::undefined_bits(self));
-        !self.setup.firmware().is_padding(address)
-            && (!self.setup.options().watch.is_empty()
-                || bits & !undefined().get(&address).unwrap_or(&0) != 0)
     }
 
     /// A note on the watched memory that has been found to hold garbage, if any has.

@@ -28,7 +28,9 @@ fn difference(
     let ((count, doubtful, digest), (expected, _, right)) = (figures(ours), figures(theirs));
     let has_right_count = (count..=count + doubtful).contains(&expected);
     if has_right_count && digest == right {
-        return None;
+        let [is_on, should_be] = [ours, theirs].map(|tally| tally.is_some_and(|it| it.is_driven));
+        let what = format!("the last level of {sink}");
+        return (is_on && !should_be).then(|| (what, "high".into(), "low".into()));
     }
     let items = match sink {
         Sink::Port(_) => "byte",

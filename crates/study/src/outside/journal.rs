@@ -207,11 +207,11 @@ impl Journal {
         changed.chain(self.updates.keys().map(|&(_, span)| span))
     }
 
-    /// Enters each update of what `was_read` as a branch, for `count += x == 5` is one in all but name.
+    /// Enters each update that `is_hazard` as a branch, for `count += x == 5` is one in all but name.
     /// Only the way that changes something can do harm, so the other counts as gone.
-    pub(crate) fn branch_on_updates(&mut self, was_read: impl Fn(Address) -> bool) {
+    pub(crate) fn branch_on_updates(&mut self, is_hazard: impl Fn(Address, Span) -> bool) {
         for (&(pc, span), update) in &self.updates {
-            if !span.addresses().any(&was_read) {
+            if !is_hazard(pc, span) {
                 continue;
             }
             self.choices.extend(update.changes.then_some((pc, pc)));

@@ -145,3 +145,39 @@ fn dma_makes_up_for_the_triggers_that_come_during_a_save() {
         assert_eq!(result.exit_code, Some(1), "{strategy}");
     }
 }
+
+#[test]
+fn an_idle_loop_with_a_call_is_one_end_wherever_it_is_noticed() {
+    let mut program = Program::new(SRAM_STACK);
+    let idle = program.here();
+    program.mov(r(4), r(4)).mov(r(5), r(5)).ret();
+    let head = program.start().checkpoint().mov(n(3), at(KEPT)).here();
+    program.call(idle).jump(Condition::Always, head);
+    for failure in 1..200 {
+        let result = run(
+            &program.options("manual"),
+            &supply(&format!("at:{failure}")),
+        );
+        assert_eq!(result.unwrap().matches_continuous, Some(true), "{failure}");
+    }
+}
+
+#[test]
+fn a_known_anomaly_does_not_hide_another_that_only_the_supply_shows() {
+    // A failure can count `kept[0]` twice, and from the third boot on the exit code is wrong.
+    let mut program = Program::new(SRAM_STACK);
+    program.start().add(n(1), at(KEPT));
+    program.repeat(r(9), 20, |_| {}).mov(n(0), r(12));
+    program.op(DoubleOp::Cmp, n(4), at(KEPT));
+    program.op(DoubleOp::Addc, n(0), r(12)).exit(r(12));
+    let options = Options {
+        watch: vec!["kept".into()],
+        ..program.options("none")
+    };
+    let is_all_known = |power| {
+        let checked = check(&options, &supply(power), Extent::default(), &|_, _| {}).unwrap();
+        checked.anomalies.len() == 1 && !checked.coverage.masked
+    };
+    assert!(is_all_known("at:40"));
+    assert!(!is_all_known("at:40,80"));
+}

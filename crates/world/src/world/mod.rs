@@ -149,6 +149,7 @@ impl World {
     /// Gives what was read and sent since `mark` to an abandoned attempt.
     pub fn abandon(&mut self, mark: &Mark) {
         self.committed = mark.clone();
+        self.release_pins();
         self.rewind();
         self.ended = None;
     }

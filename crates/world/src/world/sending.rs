@@ -57,9 +57,20 @@ impl World {
 
     /// Takes out of the tallies what was sent since `mark`.
     pub fn discount_since(&mut self, mark: &Mark) {
-        if self.tallies() != mark.0.output.tallies {
-            let committed = &mut Arc::make_mut(&mut self.committed.0).output;
-            committed.tallies.clone_from(&mark.0.output.tallies);
+        if !self.tallies().is_empty() {
+            let tallies = &mut Arc::make_mut(&mut self.committed.0).output.tallies;
+            let later = std::mem::replace(tallies, mark.0.output.tallies.clone());
+            for tally in tallies {
+                tally.is_driven = later.iter().any(|it| it.sink == tally.sink && it.is_driven);
+            }
+        }
+    }
+
+    /// Notes that the declared pins have fallen with the supply.
+    pub(super) fn release_pins(&mut self) {
+        if self.tallies().iter().any(|tally| tally.is_driven) {
+            let tallies = &mut Arc::make_mut(&mut self.committed.0).output.tallies;
+            tallies.iter_mut().for_each(|tally| tally.is_driven = false);
         }
     }
 

@@ -13,7 +13,6 @@ use crate::judge::{Effects, Judge, Verdict};
 use brownout_sim::Simulation;
 use brownout_world::Source;
 use lost::lost_readings;
-use std::sync::Mutex;
 
 /// The most continuous runs that make up all of them.
 const MAX_RUNS: usize = 1024;
@@ -24,13 +23,8 @@ const BUDGET: u64 = 400_000_000;
 /// The most readings of one input that an attempt is followed for.
 const MAX_READINGS: u64 = 4096;
 
-/// What the searches for one judge share.
-pub(crate) struct Reachable {
-    /// The results of all continuous runs, where there are few enough.
-    all: Option<Vec<Effects>>,
-    /// Simulations to use again: a new one costs more than a short run.
-    idle: Mutex<Vec<Simulation>>,
-}
+/// The results of all continuous runs, where there are few enough.
+pub(crate) type Reachable = Option<Vec<Effects>>;
 
 /// What the search has come to.
 pub(crate) enum Alibi {
@@ -44,7 +38,7 @@ pub(crate) enum Alibi {
     Unknown,
 }
 
-fn reachable(judge: &Judge) -> Option<Vec<Effects>> {
+fn reachable(judge: &Judge) -> Reachable {
     let start = &judge.continuous.world;
     let ranges = choices::ranges(start, MAX_RUNS);
     let limit = MAX_RUNS.min((BUDGET / judge.reference.cycles.0.max(1)) as usize);
@@ -85,22 +79,14 @@ pub(crate) fn alibi(judge: &Judge, ended: &Simulation, run: &Effects) -> Alibi {
     if attempts.is_empty() || run.is_broken() {
         return Alibi::Silent;
     }
-    let shared = judge.reachable.get_or_init(|| Reachable {
-        all: reachable(judge),
-        idle: Mutex::default(),
-    });
-    if let Some(all) = &shared.all {
+    if let Some(all) = judge.reachable.get_or_init(|| reachable(judge)) {
         return all
             .iter()
             .map(|other| judge.compare(run, other))
             .find(Verdict::is_same)
             .map_or(Alibi::Refuted, Alibi::Found);
     }
-    let idle = || shared.idle.lock().expect("nothing panics while it is held");
-    let spare = idle().pop();
-    let mut spare =
-        spare.unwrap_or_else(|| Simulation::new(judge.setup.clone(), &judge.continuous));
-    let alibi = approach::search(judge, run, script, &attempts, &mut spare);
-    idle().push(spare);
-    alibi
+    judge.with_spare(&judge.continuous, |spare| {
+        approach::search(judge, run, script, &attempts, spare)
+    })
 }

@@ -68,7 +68,7 @@ impl Observer {
                 second: cpu.get(second),
             });
         }
-        if let Some(message) = simulation.message() {
+        if let Some(message) = simulation.message().filter(|_| !simulation.is_restoring()) {
             self.send_message(message, site, scene, journal);
         }
     }

@@ -164,10 +164,12 @@ impl Observer {
             };
             self.sending.send(emission, scene, journal);
         };
+        // What `on_restore` does to a pin, or to a chip on a bus, only puts it back.
         for sent in world.output_since(self.seen.bytes) {
-            send(Sink::Port(sent.port), sent.byte.into());
+            if sent.port.is_text() || !simulation.is_restoring() {
+                send(Sink::Port(sent.port), sent.byte.into());
+            }
         }
-        // What `on_restore` does to a pin only puts it back.
         for &(pin, count) in world.edge_counts() {
             if !self.seen.edges.contains(&(pin, count)) && !simulation.is_restoring() {
                 send(Sink::Pin(pin), scene.probes.level(pin, simulation).into());

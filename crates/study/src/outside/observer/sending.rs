@@ -83,11 +83,16 @@ impl Sending {
         journal: &mut Journal,
     ) {
         let is_sending = scene.simulation.machine().peripherals().is_sending();
-        for first in std::mem::take(&mut self.owed)
-            .values()
-            .filter_map(VecDeque::front)
-        {
-            journal.report(disproof(first, None, checkpoint));
+        // Such a checkpoint can come earlier in the replay than the first attempt got.
+        let when = &scene.simulation.setup().options().strategy.when;
+        let may_be_early = when.is_anywhere() || when.below.is_some();
+        if !may_be_early || scene.simulation.end().is_some() {
+            for first in std::mem::take(&mut self.owed)
+                .values()
+                .filter_map(VecDeque::front)
+            {
+                journal.report(disproof(first, None, checkpoint));
+            }
         }
         self.attempt.clear();
         // A runtime that saves the port sends its bytes after a restore.

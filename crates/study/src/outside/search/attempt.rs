@@ -6,7 +6,7 @@ use crate::outside::observer::{Observer, Probes};
 use crate::outside::{choices, patience};
 use crate::writes::Write;
 use brownout_machine::{AccessKind, FirstAccess};
-use brownout_sim::{End, Event, Fork, Simulation};
+use brownout_sim::{End, Event, Fork, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use brownout_world::{Override, World};
 use rustc_hash::{FxBuildHasher, FxHashSet};
@@ -60,6 +60,13 @@ impl Spot {
 
     pub(super) fn world(&self) -> &World {
         self.fork.world()
+    }
+
+    /// Whether a replay from here would see what the instruction at `pc` has written to `span`.
+    fn exposes(&self, setup: &Setup, pc: Address, span: Span) -> bool {
+        setup.plan().is_none_or(|plan| {
+            !plan.strategy().when.low_voltage && !plan.protects(self.fork.checkpoint(), pc, span)
+        })
     }
 
     pub(super) fn site(&self) -> Option<Address> {
@@ -124,9 +131,10 @@ impl Attempt {
         changed.filter(|at| read_first.contains(at)).collect()
     }
 
-    /// Its writes that change what it first read.
-    pub(super) fn hazards(&self) -> Vec<Write> {
+    /// Its writes that change what it first read, and that a replay from `start` would see.
+    pub(super) fn hazards(&self, start: &Spot, setup: &Setup) -> Vec<Write> {
         let mut writes = self.journal.writes.clone();
+        writes.retain(|write| start.exposes(setup, write.pc, write.span));
         if !writes.is_empty() {
             let read_first = self.first(AccessKind::Read);
             writes.retain(|write| write.changed().any(|at| read_first.contains(&at)));
@@ -278,9 +286,10 @@ impl<'a> Runner<'a> {
         };
         if !attempt.journal.updates.is_empty() {
             let read_first = attempt.first(AccessKind::Read);
-            attempt
-                .journal
-                .branch_on_updates(|at| read_first.contains(&at));
+            attempt.journal.branch_on_updates(|pc, span| {
+                span.addresses().any(|at| read_first.contains(&at))
+                    && from.exposes(&self.judge.setup, pc, span)
+            });
         }
         attempt
     }

@@ -153,8 +153,8 @@ impl Search<'_> {
     }
 
     /// Notes the writes after a read in `attempt`, and says whether it is to be tried for their sake.
-    fn deserves_retrial(&mut self, attempt: &Attempt, is_main: bool) -> bool {
-        let hazards = attempt.hazards();
+    fn deserves_retrial(&mut self, start: &Spot, attempt: &Attempt, is_main: bool) -> bool {
+        let hazards = attempt.hazards(start, &self.judge.setup);
         self.explored.enter_hazards(&hazards, is_main);
         let known = self.overwrites.len();
         if self.retrials > 0 {
@@ -184,7 +184,7 @@ impl Search<'_> {
             let has_input = !base.journal.readings.is_empty() || !base.journal.usage.is_empty();
             let is_exhaustive = self.follows_all && (has_input || !is_main);
             let is_thorough = is_new || is_exhaustive || is_main && base.makes_a_claim();
-            let is_retrial = is_sensitive && self.deserves_retrial(&base, is_main);
+            let is_retrial = is_sensitive && self.deserves_retrial(&from, &base, is_main);
             if is_thorough || is_retrial || is_main && is_sensitive && has_input {
                 self.try_interval(&from, base, is_thorough);
             } else {
@@ -241,7 +241,8 @@ impl Search<'_> {
             let is_new = self.met.insert(attempt.kind(start));
             is_thorough |= is_new;
             self.values_matter |= attempt.is_sensitive();
-            self.explored.enter_hazards(&attempt.hazards(), false);
+            self.explored
+                .enter_hazards(&attempt.hazards(start, &self.judge.setup), false);
             if let Some(end) = attempt.checkpoint().filter(|_| is_new || self.follows_all) {
                 self.follows_all &= self.room > 0;
                 self.lines.extend((self.room > 0).then(|| end.clone()));

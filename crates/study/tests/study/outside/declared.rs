@@ -9,6 +9,18 @@ use brownout_world::OutputConfig;
 
 const P1OUT: u32 = 0x202;
 
+/// Continuous power, with `sink` declared idempotent.
+fn declaring(sink: &str) -> Scenario {
+    let mut scenario = supply("continuous");
+    let idempotent = OutputConfig {
+        idempotent: true,
+        ..OutputConfig::default()
+    };
+    let outputs = [(sink.parse().unwrap(), idempotent)];
+    scenario.world.declare_outputs(outputs.into());
+    scenario
+}
+
 /// A program that takes the 1 in `kept` and clears it, and after a checkpoint `sends` it from r10.
 fn check(sink: &str, is_protected: bool, sends: impl Fn(&mut Program, u32)) -> CheckResult {
     let mut program = Program::new(SRAM_STACK);
@@ -25,14 +37,7 @@ fn check(sink: &str, is_protected: bool, sends: impl Fn(&mut Program, u32)) -> C
     program.mov(n(0), at(KEPT)).checkpoint();
     sends(&mut program, send);
     program.checkpoint().exit(n(0));
-    let mut scenario: Scenario = supply("continuous");
-    let idempotent = OutputConfig {
-        idempotent: true,
-        ..OutputConfig::default()
-    };
-    let outputs = [(sink.parse().unwrap(), idempotent)];
-    scenario.world.declare_outputs(outputs.into());
-    checked(&program.options("manual"), &scenario, 1)
+    checked(&program.options("manual"), &declaring(sink), 1)
 }
 
 fn effect(sink: &str, sends: impl Fn(&mut Program, u32)) -> [String; 3] {
@@ -67,4 +72,36 @@ fn a_pin_that_is_raised_again_after_a_failure_makes_no_second_pulse() {
     });
     let effects = result.anomalies.iter().flat_map(|it| &it.effect);
     assert_eq!(effects.count(), 0, "{result:#?}");
+}
+
+#[test]
+fn a_pin_that_is_left_high_is_an_anomaly() {
+    let effect = effect("P1.0", |it, _| {
+        it.mov(n(1), at(P1OUT)).op(DoubleOp::Cmp, n(0), r(10));
+        it.unless(Condition::Zero, |it| _ = it.mov(n(0), at(P1OUT)));
+    });
+    assert_eq!(effect, ["the last level of P1.0", "high", "low"]);
+}
+
+#[test]
+fn a_stub_that_ignores_its_argument_is_not_sent_garbage() {
+    let mut program = Program::new(SRAM_STACK);
+    let send = program.here();
+    program.label("send").ret();
+    program.start().mov(n(7), r(12)).call(send).exit(n(0));
+    let result = checked(&program.options("quickrecall"), &declaring("send()"), 1);
+    assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
+}
+
+#[test]
+fn a_timers_checkpoint_may_come_before_the_replay_has_sent_everything_again() {
+    let mut program = Program::new(SRAM_STACK);
+    let send = program.here();
+    program.label("send").mov(r(12), at(SCRATCH)).ret();
+    program.start().repeat(r(9), 6, |it| {
+        it.repeat(r(8), 40, |_| {}).mov(r(9), r(12)).call(send);
+    });
+    let options = program.exit(n(0)).options("chinchilla");
+    let result = checked(&options, &declaring("send()"), 1);
+    assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
 }

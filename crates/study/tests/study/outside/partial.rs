@@ -247,3 +247,51 @@ fn a_lost_bit_that_only_a_rare_value_leads_to_is_not_right_by_luck() {
         assert_eq!(result.verdict, CheckVerdict::Anomalies, "{bit}");
     }
 }
+
+#[test]
+fn what_is_garbage_on_one_value_of_an_input_counts_on_the_other() {
+    for (is_protected, expected) in [
+        (false, CheckVerdict::Anomalies),
+        (true, CheckVerdict::Clean),
+    ] {
+        for own in [[0.0, 1.0], [1.0, 0.0]] {
+            let mut program = Program::new(SRAM_STACK);
+            let sense = program.here();
+            program.label("sense").mov(n(0), r(12)).ret();
+            program
+                .start()
+                .call(sense)
+                .checkpoint()
+                .mov(at(KEPT), r(10));
+            if is_protected {
+                program.checkpoint();
+            }
+            program.mov(n(0), at(KEPT)).checkpoint();
+            when(&mut program, r(12), 0, |it| _ = it.mov(at(0x2000), r(10)));
+            let options = program
+                .mov(r(10), at(KEPT + 2))
+                .exit(n(0))
+                .options("manual");
+            let world = world_with(&[("sense()", values(&own))]);
+            assert_eq!(checked(&options, &world, 1).verdict, expected, "{own:?}");
+        }
+    }
+}
+
+#[test]
+fn an_update_that_the_strategy_takes_back_leaves_nothing_open() {
+    let mut program = Program::new(SRAM_STACK);
+    let sense = program.here();
+    program.label("sense").mov(n(0), r(12)).ret();
+    program.start().repeat(r(9), 3, |it| {
+        it.checkpoint().call(sense).add(r(12), at(KEPT));
+        it.op(DoubleOp::Addc, n(0), at(KEPT + 2));
+    });
+    let range = InputConfig {
+        random: Some(vec![Value(0.0), Value(999.0)]),
+        ..InputConfig::default()
+    };
+    let options = program.exit(n(0)).options("dino");
+    let result = checked(&options, &world_with(&[("sense()", range)]), 1);
+    assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
+}
