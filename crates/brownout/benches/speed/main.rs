@@ -22,16 +22,16 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 /// Measures one thing, and prints it.
 type Section = fn(&Bench) -> Result;
 
-/// A child's peak memory is at least the benchmark's own, so those that read large results come last.
+/// A child's peak memory is at least the benchmark's own, so those that hold large data come last.
 const SECTIONS: &[(&str, Section)] = &[
     ("interpreter", interpreter::section),
     ("footprint", footprint::section),
-    ("sizes", sizes::section),
     ("check", check::section),
     ("energy", energy::section),
     ("analysis", analysis::section),
     ("compare", compare::section),
     ("inputs", inputs::section),
+    ("sizes", sizes::section),
 ];
 
 fn main() -> std::process::ExitCode {

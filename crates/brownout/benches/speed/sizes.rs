@@ -40,7 +40,7 @@ const CASES: &[Case] = &[
 ];
 
 pub fn section(bench: &Bench) -> Result {
-    let headings = ["Time, ms", "Ten times, ms", "Ratio", "Peak memory, MB"];
+    let headings = ["Time, ms", "Ten times, ms", "Ratio"];
     let mut table = Table::new("Input", &headings);
     for &(name, count, make, words) in CASES {
         let measure = |count| {
@@ -50,7 +50,7 @@ pub fn section(bench: &Bench) -> Result {
         };
         let (small, large) = (measure(count)?, measure(10 * count)?);
         let (short, long) = (small.seconds * 1e3, large.seconds * 1e3);
-        table.row(name, vec![short, long, long / short, large.megabytes]);
+        table.row(name, vec![short, long, long / short]);
     }
     Ok(())
 }
