@@ -3,6 +3,7 @@
 use crate::commands::Command;
 use crate::config::{Group, Key, Shape, Spelling};
 use crate::{Config, Error, Format, Report, files};
+use brownout_units::Interrupt;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -81,7 +82,10 @@ impl Destination {
 
     pub(super) fn write(&self, report: &Report) -> Result<(), Error> {
         if let Some(file) = &self.file {
-            return files::write(file, &report.to_bytes(self.format)?);
+            let bytes = report.to_bytes(self.format)?;
+            // A large report takes a while to render.
+            Interrupt::poll();
+            return files::write(file, &bytes);
         }
         let mut stream: Box<dyn Write> = match self.format {
             Format::Text => Box::new(anstream::stdout()),
