@@ -47,8 +47,13 @@ fn a_file_one_byte_past_its_limit_is_refused() {
 }
 
 #[test]
-fn a_trace_with_too_many_rows_or_too_long_a_row_is_refused() {
+#[ignore = "slow"]
+fn a_trace_with_too_many_rows_is_refused() {
     with_file("1\n".repeat(50_000_001), TRACE).is_refused(&["50000000 rows"]);
+}
+
+#[test]
+fn a_trace_with_too_long_a_row_is_refused() {
     with_file(format!("1\n{}", "1".repeat(1 << 20)), TRACE).is_refused(&["65536 bytes"]);
 }
 

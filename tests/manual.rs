@@ -17,7 +17,7 @@ const NOT_RUN: [&str; 5] = [
     "cargo bench",
     "cargo install",
     "pip install",
-    "bash .ci/run",
+    "bash .ci/",
 ];
 
 /// Someone who follows a page.

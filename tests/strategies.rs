@@ -177,7 +177,7 @@ fn a_sample_of_the_conformance_programs_survives_with_live_or_spilled_registers(
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "slow, needs BROWNOUT_SHARED"]
 fn every_conformance_program_survives_with_live_or_spilled_registers() {
     conformance_holds(1);
 }

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -11,10 +12,15 @@ from jsonschema import Draft202012Validator
 RELEASED = CHECKOUT / "tests/released"
 
 
-def faults(kind: str, document: object) -> list[str]:
+@cache
+def validator(kind: str) -> Draft202012Validator:
     schema = printed(f"schema {kind}")
     Draft202012Validator.check_schema(schema)
-    return [fault.message for fault in Draft202012Validator(schema).iter_errors(document)]
+    return Draft202012Validator(schema)
+
+
+def faults(kind: str, document: object) -> list[str]:
+    return [fault.message for fault in validator(kind).iter_errors(document)]
 
 
 def contents(path: Path) -> object:

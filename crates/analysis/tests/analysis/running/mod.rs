@@ -160,7 +160,7 @@ fn liveness_holds_on_the_conformance_programs_and_is_near_each_runs_need() {
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "slow, needs BROWNOUT_SHARED"]
 fn all_the_analyses_hold_on_the_conformance_programs() {
     check_conformance(load, check, 1);
 }
@@ -172,7 +172,7 @@ fn all_the_analyses_hold_on_some_conformance_programs_as_bare_images() {
 }
 
 #[test]
-#[ignore = "slow"]
+#[ignore = "slow, needs BROWNOUT_SHARED"]
 fn liveness_holds_on_the_conformance_programs_as_bare_images() {
     check_conformance(bare, check_liveness, 1);
 }
