@@ -51,25 +51,32 @@ impl Memory {
         }
     }
 
-    /// Whether the word at `address`, which is present, still holds what nobody put there.
-    pub(crate) fn is_unwritten(&self, address: Address, medium: Medium) -> bool {
-        let era = self.pages.era;
-        let word = self.get(Span::new(address, 2));
-        let garbage = match medium {
-            Medium::Sram => era.garbage,
+    /// The garbage that `medium` began with, unless it began erased.
+    fn garbage_of(&self, medium: Medium) -> Option<Garbage> {
+        match medium {
+            Medium::Sram => Some(self.pages.era.garbage),
             Medium::Fram {
                 starts_as_garbage: true,
-            } => era.first_garbage,
-            _ => {
-                return word == u16::from_le_bytes([ERASED; 2])
-                    && !self.map.programmed.contains(address);
-            }
+            } => Some(self.pages.era.first_garbage),
+            _ => None,
+        }
+    }
+
+    /// Whether the word at `address` equals the garbage that was there.
+    pub(crate) fn equals_garbage(&self, address: Address, medium: Medium) -> bool {
+        self.garbage_of(medium)
+            .is_some_and(|garbage| self.word(address) == garbage.word(address))
+    }
+
+    /// Whether the word at `address`, which is present, still holds what nobody put there.
+    pub(crate) fn is_unwritten(&self, address: Address, medium: Medium) -> bool {
+        let word = self.get(Span::new(address, 2));
+        let Some(garbage) = self.garbage_of(medium) else {
+            return word == u16::from_le_bytes([ERASED; 2])
+                && !self.map.programmed.contains(address);
         };
         // One word of real code equals the garbage under it too often; three do not.
-        let is_garbage =
-            |at: Address| self.map.medium(at) != medium || self.word(at) == garbage.word(at);
-        word == garbage.word(address)
-            && is_garbage(address.offset(-2))
-            && is_garbage(address.offset(2))
+        let agrees = |at: Address| self.map.medium(at) != medium || self.equals_garbage(at, medium);
+        word == garbage.word(address) && agrees(address.offset(-2)) && agrees(address.offset(2))
     }
 }

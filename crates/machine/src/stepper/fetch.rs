@@ -30,7 +30,9 @@ impl Machine {
             .step_by(2)
             .all(|word| self.memory.map.medium(Address(word)) == medium);
         let is_plain = medium.is_memory() && is_alike && end < self.state.cpu.register_mask;
-        (is_plain && self.peripherals.permits(pc, Permission::Execute))
+        // Whether such a word is code depends on its neighbours, whose changes a block would not see.
+        let is_settled = !self.memory.equals_garbage(pc, medium);
+        (is_plain && is_settled && self.peripherals.permits(pc, Permission::Execute))
             .then_some((instruction, medium.is_fram()))
     }
 

@@ -118,3 +118,25 @@ fn a_snapshot_brings_back_the_code_that_it_had() {
         assert_eq!((board.r(0), board.r(4)), (START + 4, 5));
     }
 }
+
+/// Garbage beside a written word passes for code. That it once did must not be remembered.
+#[test]
+fn garbage_that_was_executed_is_no_code_once_its_neighbour_is_garbage_again() {
+    let mut board = Board::new(&[]);
+    let moves_between_registers = |word: u16| word & 0xf0b0 == 0x4000 && word & 15 > 3;
+    let at = (0x1c02..0x2300)
+        .step_by(2)
+        .find(|&at| moves_between_registers(board.words(at, 1)[0]))
+        .unwrap();
+    let untouched = board.machine.snapshot();
+    let neighbour = !board.words(at - 2, 1)[0];
+    let faults_at = |board: &mut Board| match board.run(Limits::NONE) {
+        Stop::Fault(fault) if fault.kind == FaultKind::WildJump => fault.pc.0,
+        stop => panic!("{stop:?}"),
+    };
+
+    let mut board = board.holding(at - 2, &[neighbour]).with(&[(0, at)]);
+    assert_eq!(faults_at(&mut board), at + 2);
+    board.machine.restore(&untouched);
+    assert_eq!(faults_at(&mut board.with(&[(0, at)])), at);
+}
