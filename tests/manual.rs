@@ -17,7 +17,7 @@ const NOT_RUN: [&str; 5] = [
     "cargo bench",
     "cargo install",
     "pip install",
-    "bash .ci/",
+    "bash .ci/run",
 ];
 
 /// Someone who follows a page.
