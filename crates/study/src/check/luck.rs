@@ -29,7 +29,8 @@ pub(super) fn try_other_garbage(
         }
     }
     if reads_garbage && result.anomalies.is_empty() || reads_lost_memory(result) {
-        result.notes.push(format!(
+        result.coverage.complete = false;
+        result.inconclusive.push(format!(
             "lost memory is read; the garbage of {SEEDS} seeds did no harm, but other garbage may"
         ));
     }

@@ -96,6 +96,7 @@ fn search_with_seed(
     if !summary.is_searchable() {
         return Ok((summary.close(), false));
     }
+    summary.doubt_uncompared_memory(&simulation);
     let outside = crate::outside::search(&judge, &simulation, extent.depth, extent.budget);
     let survey = Survey::make(&judge);
     let landmarks_per_part = (survey.landmarks.len() as u32).div_ceil(MAX_PARTS).max(4);

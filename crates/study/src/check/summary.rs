@@ -83,6 +83,28 @@ impl<'a> Summary<'a> {
         }
     }
 
+    /// Gives up the proof if the continuous run, which `ended`, changes FRAM that is not compared.
+    pub(super) fn doubt_uncompared_memory(&mut self, ended: &Simulation) {
+        let setup = &self.judge.setup;
+        let mut fresh = Simulation::new(setup.clone(), &self.judge.continuous);
+        fresh.advance(brownout_sim::Pace::Run, &mut ());
+        let is_uncompared = |&address: &brownout_units::Address| {
+            let is_fram = (setup.device().region_at(address))
+                .is_some_and(|region| region.kind == brownout_device::RegionKind::Fram);
+            (is_fram || !setup.options().to_fram.is_empty())
+                && !setup.watched().iter().any(|it| it.span.contains(address))
+        };
+        let programmed = fresh.fork();
+        let mut changed = ended.machine().lasting_differences(programmed.machine());
+        if let Some(address) = changed.find(is_uncompared)
+            && setup.options().watch.is_empty()
+        {
+            self.doubt(format!(
+                "FRAM at {address} is written but not compared; name the result with --watch"
+            ));
+        }
+    }
+
     pub(super) fn is_searchable(&self) -> bool {
         self.result.inconclusive.is_empty()
     }
@@ -97,7 +119,7 @@ impl<'a> Summary<'a> {
         coverage.replays = evidence.replays;
         coverage.checkpoint_positions = evidence.checkpoint_positions;
         coverage.longest_interval_cycles = survey.longest_interval;
-        coverage.complete = !evidence.is_cut_short;
+        coverage.complete = !evidence.is_cut_short && self.result.inconclusive.is_empty();
         let mut convictions: Vec<_> = evidence.convictions.iter().collect();
         convictions.sort_by_key(|(_, Conviction { witness, .. })| {
             (witness.failures.len(), witness.failures.clone())
@@ -167,6 +189,9 @@ impl<'a> Summary<'a> {
         self.result.coverage.varied = searched.varied;
         self.result.coverage.all_values = searched.has_all_values;
         self.result.notes.extend(searched.notes);
+        if !searched.has_all_values && !self.result.coverage.varied.is_empty() {
+            self.doubt("only a sample of the readings was tried, which proves nothing".into());
+        }
         searched
             .doubts
             .into_iter()
