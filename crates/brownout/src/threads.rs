@@ -18,10 +18,19 @@ pub(crate) const JOBS: Key = Key::new(
 const MAX_JOBS: u64 = 1024;
 
 /// Work that is done sooner shows no bar.
-const QUIET_START: Duration = Duration::from_millis(500);
+pub(crate) const QUIET_START: Duration = Duration::from_millis(500);
 
 /// Tells how much is done, and of how much.
 pub(crate) type Progress<'a> = &'a (dyn Fn(u64, u64) + Sync);
+
+/// The threads that `config` asks for; 0 for one on each core.
+pub(crate) fn jobs(config: &Config) -> Result<usize, Error> {
+    match config.optional(&JOBS)? {
+        Some(Count(jobs @ 1..=MAX_JOBS)) => Ok(jobs as usize),
+        Some(_) => Err(config.refuse(&JOBS, format!("give 1 to {MAX_JOBS} threads"))),
+        None => Ok(0),
+    }
+}
 
 /// Does `work` on as many threads as `config` asks for, under a bar if standard error is a terminal.
 pub(crate) fn spread<T: Send>(
@@ -29,14 +38,9 @@ pub(crate) fn spread<T: Send>(
     label: &'static str,
     work: impl FnOnce(Progress) -> T + Send,
 ) -> Result<T, Error> {
-    let jobs = match config.optional(&JOBS)? {
-        Some(Count(jobs @ 1..=MAX_JOBS)) => jobs as usize,
-        Some(_) => return Err(config.refuse(&JOBS, format!("give 1 to {MAX_JOBS} threads"))),
-        None => 0,
-    };
     let interrupt = Interrupt::current();
     let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs)
+        .num_threads(jobs(config)?)
         .start_handler(move |_| interrupt.heed())
         .build();
     let pool = pool.map_err(|problem| config.refuse(&JOBS, problem))?;
@@ -49,7 +53,7 @@ pub(crate) fn spread<T: Send>(
     Ok(pool.install(|| work(&progress)))
 }
 
-fn new_bar(label: &'static str, total: u64) -> ProgressBar {
+pub(crate) fn new_bar(label: &'static str, total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left");
     let bar = ProgressBar::new(total).with_style(style.expect("the template is well formed"));
     bar.with_message(label)

@@ -1,7 +1,8 @@
 //! The registers.
 
-use brownout_isa::{Core, Flags, Register, RegisterSet, status};
+use brownout_isa::{Core, Flags, Register, status};
 use brownout_units::Address;
+use std::hash::Hash;
 
 /// The bits of SR that exist and are not flags.
 const CONTROL_BITS: u16 = 0x0fff & !status::FLAGS;
@@ -47,15 +48,9 @@ impl Cpu {
         std::array::from_fn(|number| self.get(Register::new(number as u8)))
     }
 
-    /// Whether it differs from `other` at most in general registers and flags that are not `live`.
-    pub fn agrees_on(mut self, live: RegisterSet, other: &Self) -> bool {
-        for register in (RegisterSet::GENERAL - live).registers() {
-            self.set(register, other.get(register));
-        }
-        let dead = status::FLAGS & !live.flag_bits();
-        let merged = self.status() & !dead | other.status() & dead;
-        self.set(Register::SR, merged.into());
-        self == *other
+    /// All of it but the general registers, SP and the flags.
+    pub fn course(&self) -> impl Hash + use<> {
+        (self.pc(), self.control(), self.eint_shadow, self.arrived)
     }
 
     /// Writes `register` as an instruction would: it keeps only the bits that it has.

@@ -56,6 +56,13 @@ pub struct Write {
     pub value: u16,
 }
 
+impl Write {
+    /// All of it but its value and its time.
+    pub fn place(&self) -> (Span, Address, Agent) {
+        (self.access.span(), self.access.pc, self.access.by)
+    }
+}
+
 /// The kinds of access that a watch is for; combine them with `|`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Watch(u8);

@@ -27,7 +27,7 @@ pub use expectations::{Expectations, Surprise};
 pub use hooks::{Access, AccessKind, Agent, Hooks, Reaction, Watch, Write};
 pub use layout::Layout;
 pub use machine::Machine;
-pub use memory::{FirstAccess, Memory, Tracking};
+pub use memory::{FirstAccess, Image, Memory, Tracking};
 pub use meter::Activity;
 pub use snapshot::Snapshot;
 pub use span_set::SpanSet;

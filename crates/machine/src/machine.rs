@@ -11,7 +11,7 @@ use crate::{
 use brownout_device::Device;
 use brownout_isa::{Core, IllegalInstruction, Instruction, RESET_VECTOR, Register, decode};
 use brownout_peripherals::{Peripherals, ResetCause};
-use brownout_units::{Address, Cycles, Span, Time};
+use brownout_units::{Address, Cycles, Span, Time, hash_of};
 use brownout_world::Garbage;
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
@@ -90,14 +90,19 @@ impl Machine {
     ///
     /// What the image puts in volatile memory is there at the first boot only.
     pub fn power_up(&mut self, garbage: Garbage, time: Time) {
+        self.memory.power_up(garbage);
+        self.power_up_with_sram_kept(garbage, time);
+    }
+
+    /// The same after an outage so short that SRAM has outlasted it.
+    pub fn power_up_with_sram_kept(&mut self, garbage: Garbage, time: Time) {
         self.peripherals.power_up(self.state.now, time, garbage);
-        self.lose_volatile(garbage);
+        self.lose_registers(garbage);
         self.state.vigil = None;
         self.restart();
     }
 
-    fn lose_volatile(&mut self, garbage: Garbage) {
-        self.memory.power_up(garbage);
+    fn lose_registers(&mut self, garbage: Garbage) {
         for register in (1..16).map(Register::new) {
             self.state
                 .cpu
@@ -109,7 +114,8 @@ impl Machine {
     pub fn reset(&mut self, cause: ResetCause) {
         if cause.is_wake_up() {
             let garbage = self.memory.garbage().successor();
-            self.lose_volatile(garbage);
+            self.memory.power_up(garbage);
+            self.lose_registers(garbage);
         }
         self.peripherals.reset(cause, self.state.now);
         self.restart();
@@ -167,6 +173,14 @@ impl Machine {
     pub fn peripherals_mut(&mut self) -> &mut Peripherals {
         self.state.told_sleep_bits = None;
         &mut self.peripherals
+    }
+
+    /// A hash of all that is in no register and no memory. The FRAM's cache is left out.
+    pub fn fingerprint(&mut self) -> u64 {
+        self.peripherals.remember_fingerprint();
+        let held: Vec<_> = self.state.writes.iter().map(Write::place).collect();
+        let peripherals = self.peripherals.fingerprint(self.state.now);
+        hash_of(&(self.state.cpu.course(), held, peripherals))
     }
 
     /// The memory.

@@ -2,7 +2,7 @@
 
 use crate::machine::State;
 use crate::memory::SavedMemory;
-use crate::{Cpu, Machine, Surprise, Write};
+use crate::{Cpu, Image, Machine, Surprise, Write};
 use brownout_peripherals::Peripherals;
 use brownout_units::{Address, Cycles, Span};
 
@@ -36,14 +36,9 @@ impl Snapshot {
         &self.peripherals
     }
 
-    /// The bytes of `span`.
-    pub fn bytes(&self, span: Span) -> Vec<u8> {
-        self.memory.bytes(span)
-    }
-
-    /// The byte at `address`.
-    pub fn byte(&self, address: Address) -> u8 {
-        self.bytes(Span::new(address, 1))[0]
+    /// The memory.
+    pub fn memory(&self) -> &Image {
+        &self.memory.image
     }
 }
 

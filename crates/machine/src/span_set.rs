@@ -21,16 +21,19 @@ impl SpanSet {
             .map_while(move |own| own.overlap(span))
     }
 
+    /// Whether any of `span` is in the set.
     #[inline]
-    pub(crate) fn meets(&self, span: Span) -> bool {
+    pub fn meets(&self, span: Span) -> bool {
         self.within(span).next().is_some()
     }
 
-    pub(crate) fn contains(&self, address: Address) -> bool {
+    /// Whether `address` is in the set.
+    pub fn contains(&self, address: Address) -> bool {
         self.meets(Span::new(address, 1))
     }
 
-    pub(crate) fn insert(&mut self, span: Span) {
+    /// Adds the addresses of `span`.
+    pub fn insert(&mut self, span: Span) {
         if span.is_empty() {
             return;
         }

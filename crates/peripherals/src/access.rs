@@ -35,7 +35,12 @@ impl Slot {
 impl Peripherals {
     /// Puts together a value from the words that `word` gives: one, or two if each byte is a register.
     #[inline]
-    fn gather(first: Slot, second: Slot, width: Width, mut word: impl FnMut(Slot) -> u16) -> u16 {
+    pub(crate) fn gather(
+        first: Slot,
+        second: Slot,
+        width: Width,
+        mut word: impl FnMut(Slot) -> u16,
+    ) -> u16 {
         match width {
             Width::Byte => first.byte_of(word(first)),
             _ if first.is_half_of_word => word(first),
@@ -45,7 +50,7 @@ impl Peripherals {
 
     /// The slots of the byte at `address` and of the other in its word.
     #[inline]
-    fn slots(&self, address: Address) -> (Slot, Slot) {
+    pub(crate) fn slots(&self, address: Address) -> (Slot, Slot) {
         (
             self.part.map.slot(address),
             self.part.map.slot(Address(address.0 ^ 1)),

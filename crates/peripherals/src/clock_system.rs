@@ -14,7 +14,7 @@ const DCO_KHZ: [[u32; 8]; 2] = [
     [1_000, 5_333, 7_000, 8_000, 16_000, 21_000, 24_000, 24_000],
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ClockSystem {
     model: Option<Model>,
     registers: [u16; 9],

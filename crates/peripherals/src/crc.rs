@@ -6,7 +6,7 @@ const CCITT: u32 = 0x1021;
 const ISO_3309: u32 = 0x04c1_1db7;
 
 /// One left-shifting register.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Crc16(u16);
 
 /// Shifts the bytes that `store` carries into the top of `register`, the low one first.
@@ -60,7 +60,7 @@ impl Crc16 {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Crc32 {
     register: u32,
     ccitt: Crc16,

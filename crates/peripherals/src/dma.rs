@@ -19,7 +19,7 @@ const BURST: u16 = 0x2000;
 const REPEAT: u16 = 0x4000;
 
 /// One item for the machine to move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Transfer {
     /// Where it is read.
     pub source: Address,
@@ -33,7 +33,7 @@ pub struct Transfer {
     pub cycles: Cycles,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Channel {
     control: u16,
     /// The source and the destination, as written and as they move.
@@ -49,7 +49,7 @@ struct Channel {
     owed: u16,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Dma {
     channels: [Channel; 8],
     options: u16,

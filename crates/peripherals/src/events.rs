@@ -19,7 +19,7 @@ pub(crate) struct State {
     /// A bit for each word that has been written since the boot.
     pub written: [u64; END / 128],
     /// What comes of the models that deal with the world, and of them all.
-    outside: Prospect,
+    pub outside: Prospect,
     pub prospect: Prospect,
     pub interrupt: Option<Address>,
     pub nmi: Option<Address>,

@@ -3,7 +3,7 @@
 use crate::store::{Lock, Store, field};
 use crate::{ResetCause, Trouble};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FramController {
     can_protect: bool,
     registers: [u16; 4],

@@ -12,6 +12,7 @@ mod crc;
 mod diagnosis;
 mod dma;
 mod events;
+mod fingerprint;
 mod fram;
 mod load;
 mod map;
@@ -31,6 +32,7 @@ mod supply;
 mod system;
 mod timebase;
 mod timer;
+mod unknown;
 mod waiting;
 mod watchdog;
 

@@ -22,7 +22,7 @@ use brownout_device::Model;
 use brownout_world::{Pin, Unit};
 
 /// A model that the part lacks is here too, but no address leads to it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Modules {
     pub system: System,
     pub power: PowerModule,

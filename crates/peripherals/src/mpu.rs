@@ -13,7 +13,7 @@ const RESETS: u16 = 8;
 /// The fourth segment.
 const INFO: u16 = 3;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Mpu {
     registers: [u16; 8],
     lock: Lock,

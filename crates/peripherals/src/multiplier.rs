@@ -2,6 +2,7 @@
 
 use crate::store::{Store, field};
 use brownout_world::Garbage;
+use std::hash::{Hash, Hasher};
 
 const CARRY: u16 = 1;
 const FRACTIONAL: u16 = 4;
@@ -12,7 +13,12 @@ const MODE: u16 = SIGNED | ACCUMULATE;
 const WIDE_FIRST: u16 = 0x40;
 const WIDE_SECOND: u16 = 0x80;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Registers, as bits of `written`.
+const FIRST_OPERANDS: u32 = 0xff0f;
+const SECOND_OPERANDS: u32 = 0x3_0010;
+const RESULTS: u32 = 0x3c_0060;
+
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Multiplier {
     first: [u16; 2],
     second: [u16; 2],
@@ -21,6 +27,27 @@ pub(crate) struct Multiplier {
     control: u16,
     /// A bit for each register that has been written since the boot.
     written: u32,
+}
+
+/// Garbage is no part of its state: that in registers, or in halves of operands, that nothing has set.
+impl Hash for Multiplier {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Self {
+            first,
+            second,
+            result,
+            extension,
+            control,
+            written,
+        } = *self;
+        let operand = |[low, high]: [u16; 2], setters: u32, wide| {
+            (written & setters != 0).then_some((low, self.has(wide).then_some(high)))
+        };
+        operand(first, FIRST_OPERANDS, WIDE_FIRST).hash(hasher);
+        operand(second, SECOND_OPERANDS, WIDE_SECOND).hash(hasher);
+        let result = (self.garbage_bits(0xa) == 0).then_some(result);
+        (result, extension, control).hash(hasher);
+    }
 }
 
 impl Multiplier {
@@ -39,23 +66,15 @@ impl Multiplier {
         self.written.count_ones()
     }
 
-    /// Whether the two are the same, but for garbage in halves of operands that nothing has set.
-    pub(crate) fn agrees_with(&self, other: &Self) -> bool {
-        let known = |this: &Self| {
-            let operand = |[low, high]: [u16; 2], wide| (low, this.has(wide).then_some(high));
-            let (first, second) = (
-                operand(this.first, WIDE_FIRST),
-                operand(this.second, WIDE_SECOND),
-            );
-            (this.written != 0).then_some((
-                first,
-                second,
-                this.result,
-                this.extension,
-                this.control,
-            ))
+    /// The bits of the register at `offset` that still hold what power-up left.
+    pub(crate) fn garbage_bits(&self, offset: u16) -> u16 {
+        let setters = match offset {
+            0..=6 | 0x10..=0x1e => FIRST_OPERANDS,
+            8 | 0x20 | 0x22 => SECOND_OPERANDS,
+            0xa | 0xc | 0x24..=0x2a => SECOND_OPERANDS | RESULTS,
+            _ => return 0,
         };
-        known(self) == known(other)
+        u16::MAX * u16::from(self.written & setters == 0)
     }
 
     fn has(&self, bits: u16) -> bool {

@@ -6,25 +6,6 @@ use crate::serial::Serial;
 use brownout_units::{Address, Cycles};
 
 impl Peripherals {
-    /// Whether they are at `now` as `other` are at `other_now`, and act next after as many cycles.
-    pub fn same_state(&self, now: Cycles, other: &Self, other_now: Cycles) -> bool {
-        let wait = |this: &Self, now| {
-            (this.next_event() != Cycles::NEVER).then(|| this.next_event() - now)
-        };
-        if wait(self, now) != wait(other, other_now)
-            || !self.multiplier.agrees_with(&other.multiplier)
-        {
-            return false;
-        }
-        if !self.state.modules.counts_time() {
-            return self.state.modules == other.state.modules;
-        }
-        let (mut ours, mut theirs) = (self.clone(), other.clone());
-        ours.pass(now);
-        theirs.pass(other_now);
-        ours.state.modules == theirs.state.modules
-    }
-
     /// Whether the register at `address` can change with no event.
     pub fn changes_with_time(&self, address: Address) -> bool {
         let (target, modules) = (self.part.map.slot(address).target, &self.state.modules);
@@ -33,15 +14,6 @@ impl Peripherals {
             Target::Comparator => self.supply_varies && modules.comparator.threshold().is_some(),
             _ => modules.runs(target),
         }
-    }
-
-    /// Whether no interrupt and no transfer is to come, so that at most the watchdog acts.
-    pub fn only_watchdog_runs(&self) -> bool {
-        let state = &self.state;
-        self.pending_interrupt(true).is_none()
-            && !state.prospect.may_interrupt
-            && !state.modules.dma.is_armed()
-            && !self.awaits_supply()
     }
 
     /// Whether a serial port has a byte under way.

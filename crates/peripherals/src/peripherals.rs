@@ -29,6 +29,8 @@ pub struct Peripherals {
     pub(crate) supply_varies: bool,
     pub(crate) garbage: Garbage,
     pub(crate) record: Record,
+    /// A state with its hash. While it is held here, a change to `state` makes a copy.
+    pub(crate) hashed: Option<(Arc<State>, u64)>,
 }
 
 pub(crate) struct Part {
@@ -69,6 +71,7 @@ impl Peripherals {
             supply_varies: false,
             garbage: Garbage::new(0, 0),
             record: Record::default(),
+            hashed: None,
         }
     }
 

@@ -8,7 +8,7 @@ pub(crate) const INPUT_OFFSET: u16 = 0;
 pub(crate) const VECTOR_OFFSET: u16 = 0xe;
 const FLAGS_OFFSET: u16 = 0x1c;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Port {
     number: u8,
     out: u8,
@@ -112,11 +112,27 @@ impl Port {
         self.flags & self.enables != 0
     }
 
-    /// The first pin whose interrupt is enabled.
+    /// The inputs whose interrupt is enabled.
+    pub(crate) fn interrupting(&self) -> u8 {
+        self.enables & !self.direction
+    }
+
+    /// The first of them.
     pub(crate) fn awaited_pin(&self) -> Option<Pin> {
-        bits(self.enables & !self.direction)
-            .next()
-            .map(|bit| self.pin(bit))
+        bits(self.interrupting()).next().map(|bit| self.pin(bit))
+    }
+
+    /// The bits of the register at `offset` that the config does not decide: the level of a pin with
+    /// no signal, and the flag of any that is not steady.
+    pub(crate) fn unknown_bits(&self, offset: u16, world: &World) -> u16 {
+        let given = world.configured_pins(self.number);
+        let is_steady = |&bit: &u8| !world.inputs().varies(Source::Pin(self.pin(bit)));
+        let known = match offset {
+            INPUT_OFFSET => given,
+            FLAGS_OFFSET => bits(given).filter(is_steady).map(|bit| 1 << bit).sum(),
+            _ => u8::MAX,
+        };
+        (!known & !self.direction).into()
     }
 
     pub(crate) fn peek(&self, offset: u16) -> u16 {

@@ -10,7 +10,7 @@ const REGULATOR_OFF: u16 = 0x10;
 const FLAGS: usize = 5;
 const PIN_LOCK: usize = 8;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PowerModule {
     registers: [u16; 9],
     lock: Lock,

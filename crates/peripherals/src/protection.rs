@@ -8,7 +8,7 @@ use brownout_device::RegionKind;
 use brownout_units::Address;
 
 /// What an access needs, as its bit in MPUSAM.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Permission {
     /// To read data.
     Read = 1,

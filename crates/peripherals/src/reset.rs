@@ -1,7 +1,7 @@
 //! The causes of a reset.
 
 /// Why the device resets. The values are those of SYSRSTIV (SLAS704G, table 6-11).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ResetCause {
     /// Power has come.
     Brownout = 0x02,

@@ -67,7 +67,7 @@ pub(crate) fn bits(mask: u8) -> impl Iterator<Item = u8> {
 }
 
 /// The lock of a module whose first register takes the key A5 in its high byte.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Lock {
     is_open: bool,
 }

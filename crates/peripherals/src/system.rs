@@ -11,7 +11,7 @@ const PIN: u16 = 0x10;
 
 const RAM_VECTORS: u16 = 1;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct System {
     pub enables: u16,
     pub flags: u16,

@@ -104,7 +104,7 @@ impl Peripherals {
     }
 
     /// The pin that one of a timer's channels would capture.
-    fn awaited_capture(&self, index: u8) -> Option<Source> {
+    pub(crate) fn awaited_capture(&self, index: u8) -> Option<Source> {
         let (modules, map) = (&self.state.modules, &self.part.map);
         let timer = &modules.timers[usize::from(index)];
         bits(timer.capturing()).find_map(|channel| {

@@ -5,12 +5,13 @@ use crate::store::{Store, field};
 use crate::{Peripherals, ResetCause, Trouble};
 use brownout_device::Model;
 use brownout_units::{Cycles, Time};
+use std::hash::{Hash, Hasher};
 
 const HOLD: u16 = 0x80;
 const INTERVAL_MODE: u16 = 0x10;
 const CLEAR: u16 = 8;
 
-#[derive(Clone, Debug, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Watchdog {
     is_classic: bool,
     control: u16,
@@ -18,9 +19,14 @@ pub(crate) struct Watchdog {
 }
 
 /// The count of a watchdog that is held is no part of its state: firmware clears it to start again.
-impl PartialEq for Watchdog {
-    fn eq(&self, other: &Self) -> bool {
-        self.control == other.control && (self.is_held() || self.count == other.count)
+impl Hash for Watchdog {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Self {
+            is_classic,
+            control,
+            count,
+        } = self;
+        (is_classic, control, (!self.is_held()).then_some(count)).hash(hasher);
     }
 }
 

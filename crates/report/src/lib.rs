@@ -30,5 +30,6 @@ mod vcd;
 
 pub use self::vcd::vcd;
 pub use escape::{printable, shortened};
+pub use finding::headline;
 pub use replay::Replay;
 pub use subject::{Sources, Subject};

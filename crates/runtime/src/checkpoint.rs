@@ -6,6 +6,7 @@ use brownout_machine::{Cpu, Machine, Write};
 use brownout_peripherals::Peripherals;
 use brownout_units::{Address, Cycles, Span};
 use brownout_world::Garbage;
+use std::hash::{Hash, Hasher};
 
 /// What a checkpoint holds, beside PC.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -71,6 +72,35 @@ impl Contents {
     }
 }
 
+/// All but the values of registers, memory and held writes, and but what it costs.
+impl Hash for Checkpoint {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Self {
+            contents,
+            site,
+            return_slot,
+            return_address,
+            in_slots,
+            lacks_versions,
+            constant_sp,
+            cpu,
+            held,
+            peripherals,
+            held_watchdog,
+            bytes: _,
+            price: _,
+            size: _,
+            entries: _,
+        } = self;
+        (contents.registers, &contents.memory, in_slots).hash(hasher);
+        (site, return_slot, return_address, cpu.course()).hash(hasher);
+        (lacks_versions, constant_sp, held_watchdog).hash(hasher);
+        held.iter().for_each(|write| write.place().hash(hasher));
+        let peripherals = peripherals.as_ref();
+        (peripherals.map(|(saved, at)| saved.fingerprint(*at))).hash(hasher);
+    }
+}
+
 impl Checkpoint {
     /// Makes it hold and cost the same as `other`.
     #[inline]
@@ -100,18 +130,18 @@ impl Checkpoint {
         self.held_watchdog = machine.peripherals().held_watchdog();
     }
 
-    /// The registers and flags that a restore can bring back.
+    /// The registers and flags that a restore brings back.
     pub fn held_registers(&self) -> RegisterSet {
-        self.contents.registers | self.in_slots | RegisterSet::FLAGS
+        let held = self.contents.registers | self.in_slots | RegisterSet::of(Register::SP);
+        match held.contains(Register::SR) {
+            true => held | RegisterSet::FLAGS,
+            false => held,
+        }
     }
 
-    /// Whether a restore gives the same `live` registers, volatile memory and pending writes as that of `other`.
-    pub fn resumes_like(&self, other: &Self, live: RegisterSet) -> bool {
-        let effect = |write: &Write| (write.access.span(), write.value);
-        self.cpu.agrees_on(live & self.held_registers(), &other.cpu)
-            && self.return_address == other.return_address
-            && self.bytes == other.bytes
-            && (self.held.iter().map(effect)).eq(other.held.iter().map(effect))
+    /// The writes of the instruction that it splits.
+    pub fn held_writes(&self) -> &[Write] {
+        &self.held
     }
 
     /// The CPU as it was, saved registers or not.

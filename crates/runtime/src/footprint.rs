@@ -110,6 +110,13 @@ impl Footprint {
         }
     }
 
+    pub(crate) fn heap_break(&self) -> Option<Span> {
+        match &self.extent {
+            Extent::InUse(uses) => uses.heap.as_ref().map(|heap| heap.end),
+            _ => None,
+        }
+    }
+
     /// The part of the heap that is in use, if that bears on what is saved.
     #[inline]
     pub(crate) fn heap(&self, machine: &Machine) -> Option<Span> {

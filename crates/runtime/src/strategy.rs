@@ -125,7 +125,7 @@ pub enum Fram {
 }
 
 /// The words that each of the tracking buffers holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Buffers {
     pub(crate) read_first: u8,
@@ -232,7 +232,8 @@ impl Strategy {
         self.fram != Fram::Alone || self.volatile == Volatile::Changed
     }
 
-    pub(crate) fn keeps_books(&self) -> bool {
+    /// Whether it keeps [books](crate::Books) between checkpoints.
+    pub fn keeps_books(&self) -> bool {
         self.sees_stores()
             || self.when.cuts
             || self.when.adaptive

@@ -17,5 +17,8 @@ pub use end::{End, Stall, Wait};
 pub use energy::{Account, Circuit, Purpose, Recording, Spent};
 pub use ledger::{Cause, Ledger};
 pub use options::{Options, Scenario, Until};
-pub use setup::{Setup, SetupError, Watched, check_source};
-pub use simulation::{Boundary, Event, Fork, Interval, Message, Pace, Sample, Simulation};
+pub use setup::{Regard, Setup, SetupError, Watched, check_source};
+pub use simulation::{
+    Boundary, Event, Fingerprint, Fork, HostCall, Interval, Message, Pace, Sample, Simulation,
+    Timer,
+};

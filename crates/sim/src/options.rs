@@ -27,8 +27,10 @@ pub struct Options {
     pub restore_functions: Vec<String>,
     /// Ends for a program that never exits; the first that is reached counts.
     pub until: Vec<Until>,
-    /// Memory that is part of the result; empty for the default.
+    /// The memory, buses and pins that are the result; empty for all.
     pub watch: Vec<String>,
+    /// Those that are no part of it.
+    pub ignore: Vec<String>,
     /// The awake cycles after which a run gives up.
     pub max_cycles: Cycles,
 }
@@ -55,11 +57,14 @@ pub struct Scenario {
     pub circuit: Circuit,
     /// How long an outage lasts on a supply given in cycles.
     pub off_time: Time,
+    /// SRAM outlasts any outage that is shorter. If none is given, a run loses it and a check tries both.
+    pub sram_retention: Option<Time>,
     /// The seed of the supply and of the garbage.
     pub seed: u64,
     /// The inputs, before anything has been read.
     pub world: World,
-    /// Powered cycles, ascending, at which the timer runs out early.
+    /// Powered cycles, ascending, at which a checkpoint is made to fall: the timer runs out early, or
+    /// the voltage falls below the threshold. If there are any, it does so at no other time.
     pub checkpoints: Vec<Cycles>,
 }
 

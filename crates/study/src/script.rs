@@ -1,8 +1,8 @@
 //! Exploring by hand: failures at places and conditions, and chosen variables attempt by attempt.
 
-use crate::judge::Judge;
-use crate::run::hex;
 use brownout_firmware::parse_number;
+use brownout_judge::Judge;
+use brownout_judge::hex;
 use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Span};

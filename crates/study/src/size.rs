@@ -4,9 +4,9 @@
 //! trace, and moves every failure. So the whole range is tried, and only the step below the first
 //! size that completes is searched more finely.
 
-use crate::judge::Judge;
-use crate::run::describe;
 use crate::{Continuous, Interval, Outcome, Standing};
+use brownout_judge::Judge;
+use brownout_judge::describe;
 use brownout_sim::{Account, Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Coulombs, Farads};
 use brownout_world::CapacitorConfig;
@@ -109,7 +109,7 @@ pub fn size(
     let (judge, mut simulation) = Judge::new(options, scenario)?;
     let (continuous, config) = (judge.continuous_run(), *scenario.circuit.capacitor());
     let holding = |charge: f64| charge / (config.on - config.off).0;
-    let mut notes = crate::run::notes(&judge, &simulation);
+    let mut notes = brownout_judge::notes(&judge, &simulation);
     notes.extend(crate::run::supply_note(scenario));
     let (whole_run, costliest_interval) = survey(&judge, &mut simulation);
     if continuous.outcome != Outcome::Completed {
@@ -197,7 +197,7 @@ fn run_with(judge: &Judge, scenario: &Scenario, farads: f64) -> SizedRun {
             ..scenario.clone()
         },
     );
-    judge.set_patience(&mut simulation);
+    judge.limit_cycles(&mut simulation);
     let end = simulation.finish().clone();
     SizedRun {
         farads,

@@ -1,8 +1,8 @@
 //! `run --trace`: every instruction of a run, with its registers and its accesses.
 
-use crate::judge::Judge;
-use crate::run::describe;
 use brownout_isa::Instruction;
+use brownout_judge::Judge;
+use brownout_judge::describe;
 use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction};
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Span};

@@ -1,6 +1,6 @@
 //! What the chip sends: bytes and pin edges.
 
-use crate::{Pin, Port, Tally, log::Log};
+use crate::{Pin, Port, Sink, Tally, log::Log};
 use brownout_units::Time;
 use std::ops::Range;
 
@@ -9,6 +9,20 @@ pub const MAX_OUTPUT_BYTES: usize = 1 << 21;
 
 /// The pin edges that a run keeps. Later ones are only counted.
 pub const MAX_LOGGED_EDGES: usize = 1 << 14;
+
+/// The bytes on buses, the edges and the calls that a run keeps as [`Item`]s.
+pub const MAX_ITEMS: usize = 1 << 18;
+
+/// One byte, edge or call to an output other than text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Item {
+    /// Where it went.
+    pub sink: Sink,
+    /// The byte, the level, or a hash of what the call carried.
+    pub content: u64,
+    /// The boot that sent it.
+    pub boot: u32,
+}
 
 /// One byte of output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +61,11 @@ pub struct Edge {
 pub(crate) struct EdgeCounts(pub Vec<(Pin, u64)>);
 
 impl EdgeCounts {
+    pub fn of(&self, pin: Pin) -> u64 {
+        let entry = self.0.iter().find(|entry| entry.0 == pin);
+        entry.map_or(0, |entry| entry.1)
+    }
+
     /// Counts one more, and gives the pin's total.
     pub fn count(&mut self, pin: Pin) -> u64 {
         let index = self.0.partition_point(|entry| entry.0 < pin);
@@ -64,6 +83,7 @@ pub(crate) struct Observed {
     pub bytes: Log<Sent>,
     pub byte_count: u64,
     pub edges: Log<Edge>,
+    pub items: Log<Item>,
     pub edge_counts: EdgeCounts,
 }
 
@@ -73,6 +93,8 @@ pub(crate) struct Committed {
     /// Indices into the observed bytes.
     pub stretches: Log<Range<usize>>,
     pub byte_count: u64,
+    /// A hash of the text.
+    pub text_digest: u64,
     pub edge_counts: EdgeCounts,
     /// Ordered by output.
     pub tallies: Vec<Tally>,
@@ -81,6 +103,11 @@ pub(crate) struct Committed {
 }
 
 impl Committed {
+    pub fn matched(&self) -> &[usize] {
+        let used = self.matched.iter().rposition(|&length| length > 0);
+        &self.matched[..used.map_or(0, |last| last + 1)]
+    }
+
     pub fn keep(&mut self, index: usize) {
         match self.stretches.last_mut() {
             Some(stretch) if stretch.end == index => stretch.end += 1,

@@ -57,6 +57,16 @@ impl Sink {
         }
     }
 
+    /// Whether it is a console.
+    pub fn is_text(self) -> bool {
+        matches!(self, Self::Port(port) if port.is_text())
+    }
+
+    /// Whether `name` stands for it. A name need not give the unit.
+    pub fn is_named_by(self, name: Self) -> bool {
+        name == self || name == self.on_any_unit()
+    }
+
     pub(crate) fn on_any_unit(self) -> Self {
         match self {
             Self::Port(Port::Uart(_)) => Self::Port(Port::Uart(Unit::ANY)),

@@ -1,7 +1,7 @@
-//! What has been sent to the outputs, other than text, that a config declares.
+//! What has been sent to the outputs other than text.
 
-use crate::{Sink, log::Log};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use crate::{Sink, garbage::mix, log::Log};
+use std::hash::{Hash, Hasher};
 
 /// The items of one output that are kept to be shown. The digest stands for all.
 const MAX_KEPT: usize = 4096;
@@ -45,9 +45,8 @@ impl Tally {
             self.doubtful += u64::from(self.is_high && was_high);
             return;
         }
-        let mut hasher = DefaultHasher::new();
-        (self.digest, content).hash(&mut hasher);
-        (self.count, self.digest) = (self.count + 1, hasher.finish());
+        self.count += 1;
+        self.digest = (content.iter()).fold(self.digest, |digest, &word| mix(digest, word.into()));
         if self.kept.len() < MAX_KEPT {
             self.kept.push(content.to_vec());
         }
@@ -59,10 +58,18 @@ impl Tally {
     }
 }
 
-impl PartialEq for Tally {
-    fn eq(&self, other: &Self) -> bool {
-        let key = |it: &Self| (it.sink, it.count, it.doubtful, it.digest, it.is_high);
-        key(self) == key(other)
+impl Hash for Tally {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Self {
+            sink,
+            count,
+            doubtful,
+            digest,
+            is_driven,
+            is_high,
+            kept: _,
+        } = self;
+        (sink, count, doubtful, digest, is_driven, is_high).hash(hasher);
     }
 }
 

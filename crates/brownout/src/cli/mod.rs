@@ -4,7 +4,7 @@ pub(crate) mod destination;
 pub mod embedded;
 pub(crate) mod parser;
 
-use crate::commands::{self, Command};
+use crate::commands::{self, Command, check};
 use crate::{Error, Status};
 use clap::builder::styling::AnsiColor;
 use destination::{Destination, VERBOSE};
@@ -40,6 +40,9 @@ fn execute(command: &Command, matches: &clap::ArgMatches) -> Result<Status, Erro
     let mut config = parser::config(command, matches)?;
     start_logging(config.is_on(&VERBOSE)?);
     let destination = Destination::choose(command, &mut config)?;
+    if command.name == check::COMMAND.name {
+        check::terminal::attend();
+    }
     let report = (command.execute)(&config, &mut destination.aside())?;
     destination.write(&report)?;
     report.delivered();

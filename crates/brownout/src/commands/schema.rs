@@ -3,12 +3,13 @@
 use super::{Command, with_firmware};
 use crate::config::{self, Group, Key, Shape, Spelling};
 use crate::{Config, Error, Format, Report};
+use brownout_check::{Baseline, CheckResult};
 use brownout_device::DeviceFile;
 use brownout_report::json::{Heading, Stamp, Summary, TableHeading};
 use brownout_runtime::Strategy;
 use brownout_study::analyze::AnalyzeResult;
 use brownout_study::compare::CompareResult;
-use brownout_study::{Baseline, CheckResult, RunResult, SizeResult};
+use brownout_study::{RunResult, SizeResult};
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};

@@ -37,7 +37,7 @@ pub(super) const COMMAND: Command = Command {
         &strategy::GROUP,
         &Group {
             heading: "Supply",
-            keys: &[&scenario::POWER, &scenario::SEED],
+            keys: &[&scenario::POWER, &scenario::SRAM_RETENTION, &scenario::SEED],
         },
         &circuit::UNSIZED_GROUP,
         &circuit::TRACE_GROUP,

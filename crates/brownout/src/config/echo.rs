@@ -11,6 +11,7 @@ impl Config {
         let entries = keys(groups).filter(|key| key.is_echoed).map(|key| {
             let value = match key.shape {
                 Shape::Switch => json!(self.is_on(key)?),
+                Shape::Count if self.is_default_word(key) => json!(key.default),
                 Shape::Count => json!(self.optional(key)?.map(|Count(count)| count)),
                 Shape::Text => json!(self.optional::<String>(key)?),
                 Shape::List => json!(self.list(key)?),

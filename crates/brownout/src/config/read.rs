@@ -67,6 +67,18 @@ impl Config {
             .is_ok_and(|values| values.iter().any(|value| value != default))
     }
 
+    /// Whether a count has its default, and that is a word.
+    pub(crate) fn is_default_word(&self, key: &Key) -> bool {
+        let word = key.default.filter(|it| it.chars().all(char::is_alphabetic));
+        let values = self.list(key).unwrap_or_default();
+        matches!((word, &values[..]), (Some(word), [value]) if value.eq_ignore_ascii_case(word))
+    }
+
+    /// Whether an option has been given at all.
+    pub(crate) fn has(&self, key: &Key) -> bool {
+        self.entries.contains_key(key.name)
+    }
+
     /// Whether an option was given on the command line.
     pub(crate) fn was_typed(&self, key: &Key) -> bool {
         let entry = self.entries.get(key.name);

@@ -120,6 +120,7 @@ impl Setup {
             restore_functions: config.list(&strategy::RESTORE_FUNCTION)?,
             until: program::until(config)?,
             watch: config.list(&program::WATCH)?,
+            ignore: config.list(&program::IGNORE)?,
             max_cycles: program::max_cycles(config)?,
         };
         Ok(Self { options, subject })

@@ -39,8 +39,14 @@ const MAX_CYCLES: Key = Key::new(
 pub(super) const WATCH: Key = Key::new(
     "watch",
     Shape::List,
-    "SYMBOL|ADDRESS+LENGTH",
-    "Memory that is part of the result. Repeatable. By default the variables in FRAM, but nothing under the strategy `none`",
+    "WHAT",
+    "A variable, ADDRESS+LENGTH, bus or pin that is part of the result, in place of all of FRAM. Repeatable",
+);
+pub(super) const IGNORE: Key = Key::new(
+    "ignore",
+    Shape::List,
+    "WHAT",
+    "A variable, ADDRESS+LENGTH, bus or pin that may differ after a failure. Repeatable",
 );
 
 pub(crate) const GROUP: Group = Group {
@@ -52,6 +58,7 @@ pub(crate) const GROUP: Group = Group {
         &UNTIL_VALUE,
         &MAX_CYCLES,
         &WATCH,
+        &IGNORE,
     ],
 };
 

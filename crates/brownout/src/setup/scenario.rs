@@ -24,6 +24,12 @@ pub(crate) const OFF_TIME: Key = Key::new(
     "How long an outage lasts, on a supply given in cycles",
 )
 .default("50ms");
+pub(crate) const SRAM_RETENTION: Key = Key::new(
+    "sram-retention",
+    Shape::Text,
+    "TIME",
+    "SRAM outlasts a shorter outage. Without it SRAM is always lost, but `check` tries both",
+);
 pub(crate) const SEED: Key = Key::new(
     "seed",
     Shape::Count,
@@ -36,12 +42,12 @@ const CHECKPOINT_AT: Key = Key::new(
     "checkpoint-at",
     Shape::List,
     "A,B",
-    "Powered cycles at which the timer runs out early, as a replay gives them",
+    "Powered cycles at which the timer runs out early, or the voltage falls below the threshold, as a replay gives them",
 );
 
 pub(crate) const SUPPLY_GROUP: Group = Group {
     heading: "Supply",
-    keys: &[&POWER, &OFF_TIME, &SEED, &CHECKPOINT_AT],
+    keys: &[&POWER, &OFF_TIME, &SRAM_RETENTION, &SEED, &CHECKPOINT_AT],
 };
 
 const UART_INPUT: Key = Key::new(
@@ -101,6 +107,7 @@ pub(crate) fn scenario(config: &Config) -> Result<Scenario, Error> {
         circuit: super::circuit::circuit(config, &power)?,
         power,
         off_time: config.value(&OFF_TIME)?,
+        sram_retention: config.optional(&SRAM_RETENTION)?,
         seed,
         world,
         checkpoints: checkpoints(config)?,

@@ -4,12 +4,14 @@
 //! pages. So a power-up, a snapshot and a restore each cost only as much as was touched.
 
 pub(crate) mod gates;
+mod image;
 mod log;
 mod map;
 mod pages;
 mod saved;
 mod volatility;
 
+pub use image::Image;
 pub(crate) use log::push_open;
 pub use log::{FirstAccess, Tracking};
 pub(crate) use map::Medium;

@@ -94,6 +94,12 @@ impl Pages {
         self.groups[page.index() / FAN].as_ref()?[page.index() % FAN].as_ref()
     }
 
+    /// The page, if it has been written since the latest power-up.
+    pub(super) fn current(&self, page: PageNumber) -> Option<&PageBytes> {
+        let stored = self.stored(page).filter(|it| it.era == self.era.number);
+        stored.map(|stored| &stored.bytes)
+    }
+
     pub(super) fn put(&mut self, page: PageNumber, bytes: &PageBytes) {
         let group = Arc::make_mut(&mut self.groups)[page.index() / FAN]
             .get_or_insert_with(|| Arc::new([const { None }; FAN]));

@@ -1,9 +1,9 @@
 //! Memory's part of a snapshot.
 
 use super::gates;
-use super::map::{Map, Medium};
-use super::pages::{self, PAGE_BYTES, PageNumber, Pages};
-use super::{FirstAccess, Memory, Tracking};
+use super::map::Medium;
+use super::pages::{PAGE_BYTES, PageNumber};
+use super::{FirstAccess, Image, Memory, Tracking};
 use crate::AccessKind;
 use crate::span_set::SpanSet;
 use brownout_units::{Address, Span};
@@ -11,19 +11,11 @@ use std::sync::Arc;
 
 #[derive(Clone, Debug)]
 pub(crate) struct SavedMemory {
-    map: Arc<Map>,
-    pages: Pages,
+    pub(crate) image: Image,
     watches: Arc<[SpanSet; 2]>,
     watches_all_writes: bool,
     tracking: Tracking,
     log: Vec<FirstAccess>,
-}
-
-impl SavedMemory {
-    pub(crate) fn bytes(&self, span: Span) -> Vec<u8> {
-        let span = Span::new(self.map.resolve(span.start).0, span.length);
-        pages::gather(span, |page| self.pages.get(&self.map, page))
-    }
 }
 
 impl Memory {
@@ -38,8 +30,7 @@ impl Memory {
     pub(crate) fn save(&mut self) -> SavedMemory {
         self.share_dirty_pages();
         SavedMemory {
-            map: self.map.clone(),
-            pages: self.pages.clone(),
+            image: self.image(),
             watches: self.watches.clone(),
             watches_all_writes: self.watches_all_writes,
             tracking: self.tracking,
@@ -48,14 +39,14 @@ impl Memory {
     }
 
     pub(crate) fn restore(&mut self, saved: &SavedMemory) {
-        self.pages.unshared(&saved.pages, &mut self.dirty);
-        let era = std::mem::replace(&mut self.pages, saved.pages.clone()).era;
+        self.pages.unshared(&saved.image.pages, &mut self.dirty);
+        let era = std::mem::replace(&mut self.pages, saved.image.pages.clone()).era;
         while let Some(page) = self.dirty.pop() {
             self.discard(page);
         }
-        if era.first_garbage != saved.pages.era.first_garbage {
+        if era.first_garbage != saved.image.pages.era.first_garbage {
             self.discard_all();
-        } else if era != saved.pages.era {
+        } else if era != saved.image.pages.era {
             self.discard_volatile(Self::discard);
         }
 
@@ -90,10 +81,10 @@ impl Memory {
         volatile_too: bool,
     ) -> impl Iterator<Item = Address> {
         let mut suspects = self.dirty.clone();
-        self.pages.unshared(&saved.pages, &mut suspects);
-        if self.pages.era.first_garbage != saved.pages.era.first_garbage {
+        self.pages.unshared(&saved.image.pages, &mut suspects);
+        if self.pages.era.first_garbage != saved.image.pages.era.first_garbage {
             suspects.extend(PageNumber::across(Span::new(Address(0), Address::SPACE)));
-        } else if volatile_too && self.pages.era != saved.pages.era {
+        } else if volatile_too && self.pages.era != saved.image.pages.era {
             let volatile = self.layout().volatile_spans().iter();
             suspects.extend(volatile.flat_map(|&span| PageNumber::across(span)));
         }
@@ -112,7 +103,7 @@ impl Memory {
         page: PageNumber,
         saved: &SavedMemory,
     ) -> impl Iterator<Item = Address> + use<> {
-        let (own, other) = (self.page(page), saved.pages.get(&self.map, page));
+        let (own, other) = (self.page(page), saved.image.pages.get(&self.map, page));
         let offsets = 0..if own == other { 0 } else { PAGE_BYTES };
         offsets
             .filter(move |&at| own[at] != other[at])

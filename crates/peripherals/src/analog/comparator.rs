@@ -29,7 +29,7 @@ const CONTROL: usize = 1;
 const LADDER: usize = 2;
 const INTERRUPTS: usize = 6;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Hash)]
 pub(crate) struct Comparator {
     registers: [u16; 7],
     /// The voltages on the selected channels, and the world's time until which they hold.

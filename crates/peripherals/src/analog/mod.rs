@@ -10,12 +10,20 @@ pub(crate) use reference::Reference;
 
 use brownout_units::Volts;
 use brownout_world::{Source, World};
+use std::hash::{Hash, Hasher};
 
 /// A voltage, as a function of the supply's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Level {
     fixed: f64,
     share: f64,
+}
+
+impl Hash for Level {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let Self { fixed, share } = self;
+        (fixed.to_bits(), share.to_bits()).hash(hasher);
+    }
 }
 
 impl Level {

@@ -12,7 +12,7 @@ const READY: u16 = 0x3000;
 /// SLAS704G, table 5-32.
 const SETTLING: Time = Time(75_000);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Reference {
     control: u16,
     /// How long it still takes to settle, while it is on.

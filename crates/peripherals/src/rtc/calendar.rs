@@ -23,7 +23,7 @@ const ALARM_ENABLE: u8 = 0x80;
 
 const TICKS_PER_SECOND: u64 = 32_768;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Calendar {
     is_c: bool,
     /// RTCCTL0 and RTCCTL1, which the two designs place differently.

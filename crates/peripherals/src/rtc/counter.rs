@@ -8,7 +8,7 @@ const FLAG: u16 = 1;
 const ENABLE: u16 = 2;
 const RESTART: u16 = 0x40;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Counter {
     control: u16,
     modulo: u16,

@@ -10,7 +10,7 @@ use brownout_units::Time;
 use calendar::Calendar;
 use counter::Counter;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Rtc {
     Calendar(Calendar),
     Counter(Counter),

@@ -3,7 +3,7 @@
 use super::{READY, RECEIVED, Serial, Task};
 use crate::store::field;
 use brownout_units::Time;
-use brownout_world::{Port, Source, World};
+use brownout_world::{Port, World};
 
 const START: u16 = 2;
 const STOP: u16 = 4;
@@ -31,7 +31,7 @@ pub(super) const VECTOR_VALUES: [(u16, u16); 7] = [
     (COUNTED, 0x1a),
 ];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Bus {
     /// From a start to its stop: whether the master transmits.
     transaction: Option<bool>,
@@ -60,10 +60,6 @@ impl Serial {
             self.flags |= COUNTED;
             self.control |= if automatic == 2 { STOP } else { 0 };
         }
-    }
-
-    fn source(&self) -> Source {
-        Source::I2c(self.unit, self.target())
     }
 
     pub(super) fn drive_bus(&mut self, finished: Option<Task>, world: &mut World, time: Time) {

@@ -29,7 +29,7 @@ const COMPLETE: u16 = 8;
 const OVERRUN: u16 = 0x20;
 const LOOPBACK: u16 = 0x80;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Mode {
     Uart,
     Spi,
@@ -37,7 +37,7 @@ enum Mode {
 }
 
 /// What the port is busy with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Task {
     /// Moving the buffer to the shifter.
     Load,
@@ -47,7 +47,7 @@ enum Task {
     Stop,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Serial {
     model: Model,
     unit: Unit,
@@ -117,6 +117,20 @@ impl Serial {
 
     pub(crate) fn is_on(&self) -> bool {
         self.control & RESET == 0
+    }
+
+    /// The input that it receives from.
+    pub(crate) fn source(&self) -> Source {
+        match self.mode() {
+            Mode::Uart => Source::Uart(self.unit),
+            Mode::Spi => Source::Spi(self.unit),
+            Mode::I2c => Source::I2c(self.unit, self.target()),
+        }
+    }
+
+    /// The bits of a register that an input with no signal decides: all of the one that `has_data`.
+    pub(crate) fn unknown_bits(&self, has_data: bool, world: &World) -> u16 {
+        0xff * u16::from(has_data && !world.is_configured(self.source()))
     }
 
     pub(crate) fn is_busy(&self) -> bool {
@@ -210,11 +224,7 @@ impl Serial {
 
     /// The input that it is waiting for, if it is waiting for one.
     pub(crate) fn awaited_input(&self, world: &World) -> Option<Source> {
-        let source = match self.mode() {
-            Mode::Uart => Source::Uart(self.unit),
-            Mode::Spi => Source::Spi(self.unit),
-            Mode::I2c => Source::I2c(self.unit, self.target()),
-        };
+        let source = self.source();
         let is_waiting = match self.mode() {
             Mode::Uart => self.flags & RECEIVED == 0,
             _ => !world.is_configured(source),

@@ -14,7 +14,7 @@ const INPUT_SELECT: u16 = 0x3000;
 const ON_RISING: u16 = 0x4000;
 const ON_FALLING: u16 = 0x8000;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Channel {
     pub(super) control: u16,
     pub(super) compare: u16,

@@ -23,7 +23,7 @@ const STOPPED: u16 = 0;
 const CONTINUOUS: u16 = 2;
 const UP_AND_DOWN: u16 = 3;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Timer {
     pub is_b: bool,
     /// What its vector register shows for an overflow.

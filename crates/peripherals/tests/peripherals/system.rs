@@ -190,14 +190,16 @@ fn saved_peripherals_go_on_where_they_stood() {
         !board
             .machine
             .peripherals()
-            .same_state(now, &saved, saved_at)
+            .fingerprint(now)
+            .eq(&saved.fingerprint(saved_at))
     );
     board.machine.resume_peripherals(&saved, saved_at);
     assert!(
         board
             .machine
             .peripherals()
-            .same_state(now, &saved, saved_at)
+            .fingerprint(now)
+            .eq(&saved.fingerprint(saved_at))
     );
     assert_eq!(
         (board.machine.peripherals().next_event() - now, board.time()),

@@ -64,6 +64,8 @@ class _World(TypedDict, total=False):
     until_value: List
     max_cycles: Count
     watch: List
+    ignore: List
+    sram_retention: Text
 
 
 class _SizedWorld(_World, total=False):

@@ -4,7 +4,7 @@ use crate::Subject;
 use crate::chart::{Bar, bars};
 use crate::figures::grouped;
 use crate::html::{figure, finding, report};
-use brownout_study::{CheckResult, Coverage};
+use brownout_check::{CheckResult, Coverage};
 use maud::html;
 
 /// The verdict, each anomaly, and what was covered.
@@ -12,13 +12,13 @@ pub fn html(result: &CheckResult, subject: &Subject) -> String {
     let coverage = &result.coverage;
     let caption = match coverage.complete {
         true => format!(
-            "Every schedule up to depth {} is accounted for. One that was not replayed is equivalent to one that was.",
-            coverage.depth
+            "Every schedule of {} is accounted for. One that was not replayed is equivalent to one that was.",
+            super::text::failures(coverage)
         ),
         false => "The search is not complete: some schedules are not accounted for.".to_owned(),
     };
     let body = html! {
-        (finding::anomalies(&result.anomalies, subject))
+        (finding::anomalies(&[&result.anomalies[..], &result.divergences].concat(), subject))
         h2 { "Coverage" }
         (figure("coverage", chart(coverage), &caption))
     };

@@ -2,7 +2,8 @@
 
 use crate::finding::{self, wording};
 use crate::{Subject, json};
-use brownout_study::{CheckResult, Finding, Identity, Location, Standing};
+use brownout_check::{CheckResult, Identity};
+use brownout_study::{Finding, Location, Standing};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -15,9 +16,9 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'~');
 
-/// One run, with a result for each anomaly and a notification for each reason to doubt it.
+/// One run, with a result for each anomaly and divergence, and a notification for each reason to doubt it.
 pub fn sarif(result: &CheckResult, subject: &Subject) -> String {
-    let findings = || result.anomalies.iter().chain(&result.accepted);
+    let findings = || (result.anomalies.iter().chain(&result.divergences)).chain(&result.accepted);
     let rules: BTreeMap<_, _> = findings()
         .map(|finding| (finding.kind, rule(finding)))
         .collect();
@@ -30,6 +31,7 @@ pub fn sarif(result: &CheckResult, subject: &Subject) -> String {
     let results = result
         .anomalies
         .iter()
+        .chain(&result.divergences)
         .map(|finding| entry(finding, subject))
         .chain(accepted);
     let doubt = |reason: &String| json!({ "level": "error", "message": message(reason) });
@@ -88,7 +90,7 @@ fn entry(finding: &Finding, subject: &Subject) -> Value {
         json!({ "physicalLocation": { "artifactLocation": artifact(&subject.firmware) } });
     json!({
         "ruleId": finding.kind,
-        "level": "error",
+        "level": if finding.diverging().is_some() { "warning" } else { "error" },
         "message": message(&lines.join("\n")),
         "locations": [places.next().unwrap_or(whole_file)],
         "relatedLocations": places.collect::<Vec<_>>(),

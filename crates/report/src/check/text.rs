@@ -3,7 +3,8 @@
 use crate::figures::{counted, grouped};
 use crate::page::{BAD, DOUBTFUL, GOOD, Page};
 use crate::{Subject, finding};
-use brownout_study::{CheckResult, Coverage, Standing};
+use brownout_check::{CheckResult, Coverage};
+use brownout_study::Standing;
 
 const MAX_WATCHED: usize = 8;
 
@@ -16,6 +17,7 @@ pub(super) fn page(result: &CheckResult, subject: &Subject) -> Page {
     let mut page = subject.page();
     page.gap();
     finding::anomalies(&mut page, &result.anomalies, subject);
+    finding::anomalies(&mut page, &result.divergences, subject);
     finding::listed(
         &mut page,
         "accepted",
@@ -29,7 +31,7 @@ pub(super) fn page(result: &CheckResult, subject: &Subject) -> Page {
         "a replay may read these amiss, but every result was right:",
     );
     page.gap();
-    page.field("compared", compared(result));
+    page.field("compared", compared(result, subject));
     finding::outside::inputs(&mut page, &result.inputs);
     coverage(&mut page, &result.coverage);
     finding::unmodelled(&mut page, &result.unmodelled);
@@ -40,42 +42,66 @@ pub(super) fn page(result: &CheckResult, subject: &Subject) -> Page {
 }
 
 /// What counts as the result.
-fn compared(result: &CheckResult) -> String {
+fn compared(result: &CheckResult, subject: &Subject) -> String {
     let mut parts = vec![match result.continuous.exit_code {
         Some(code) => format!("the exit code ({code})"),
         None => "how the program ends".to_owned(),
     }];
     parts.push("the output".to_owned());
-    parts.extend(
+    let mut names = Vec::from_iter(
         result
             .watched
             .keys()
             .take(MAX_WATCHED)
-            .map(|name| format!("`{name}`")),
+            .map(|it| format!("`{it}`")),
     );
     if result.watched.len() > MAX_WATCHED {
-        parts.push(counted(
+        names.push(counted(
             (result.watched.len() - MAX_WATCHED) as u64,
             "more variable",
         ));
     }
+    match (values(subject, "watch").is_empty(), names.is_empty()) {
+        (true, true) => parts.push("all of FRAM".into()),
+        (true, false) => parts.push(format!("all of FRAM ({})", names.join(", "))),
+        (false, _) => parts.extend(names),
+    }
     parts.join(", ")
+}
+
+/// What the user gave for a repeatable option.
+fn values<'a>(subject: &'a Subject, key: &str) -> Vec<&'a str> {
+    let given = subject.config.get(key).and_then(|value| value.as_array());
+    given
+        .into_iter()
+        .flatten()
+        .filter_map(|it| it.as_str())
+        .collect()
+}
+
+/// How many failures were covered.
+pub(super) fn failures(coverage: &Coverage) -> String {
+    match coverage.depth {
+        _ if coverage.any_depth => "any number of power failures".into(),
+        1 => "one power failure".into(),
+        depth => format!("up to {depth} power failures"),
+    }
 }
 
 fn coverage(page: &mut Page, coverage: &Coverage) {
     let points = counted(coverage.failure_points, "failure point");
-    let part = if coverage.complete {
-        "all"
-    } else {
-        "not all of"
+    let searched = match (coverage.depth, coverage.any_depth) {
+        (_, true) => format!("all {points} at any depth"),
+        (0, _) => format!("not all of {points}"),
+        (depth, _) => format!("all {points} at depth {depth}"),
     };
-    let replays = counted(coverage.replays, "replay");
+    let (replays, states) = (
+        counted(coverage.replays, "replay"),
+        counted(coverage.states, "state"),
+    );
     page.field(
-        "covered",
-        format!(
-            "{part} {points} at depth {}, with {replays}",
-            coverage.depth
-        ),
+        "searched",
+        format!("{searched}, with {replays} and {states}"),
     );
     if coverage.checkpoint_positions > 0 {
         let positions = grouped(coverage.checkpoint_positions);
@@ -93,35 +119,56 @@ fn coverage(page: &mut Page, coverage: &Coverage) {
     }
 }
 
-/// What was tried beside the config's own values, as the end of a sentence.
-fn other_values(coverage: &Coverage) -> String {
-    let varied = coverage.varied.join(", ");
-    match (varied.is_empty(), coverage.all_values) {
-        (true, _) => String::new(),
-        (false, true) => format!(", and every other sequence that it allows for {varied}"),
-        (false, false) => format!(", and some of the others that it allows for {varied}"),
-    }
+/// The options that have narrowed the question, as they are typed.
+fn narrowing(subject: &Subject) -> Vec<String> {
+    let keys = [
+        "watch",
+        "ignore",
+        "until",
+        "until-output",
+        "until-edge",
+        "until-value",
+    ];
+    let typed = |key| {
+        values(subject, key)
+            .into_iter()
+            .map(move |it| format!("--{key} {it}"))
+    };
+    keys.into_iter().flat_map(typed).collect()
+}
+
+/// What `clean` is a proof of.
+fn claim(coverage: &Coverage, subject: &Subject) -> String {
+    let mut parts = vec![match (coverage.depth, coverage.any_depth) {
+        (1, false) => "no single power failure changes the result".to_owned(),
+        _ => format!("no schedule of {} changes the result", failures(coverage)),
+    }];
+    let mut fixed = coverage.inputs.clone();
+    fixed.retain(|input| !coverage.varied.contains(input));
+    let clauses = [
+        (
+            "for every sequence of the values that the config allows for",
+            coverage.varied.join(", "),
+        ),
+        ("for what the config gives to", fixed.join(", ")),
+        ("with", narrowing(subject).join(" ")),
+    ];
+    let clauses = clauses.into_iter().filter(|(_, names)| !names.is_empty());
+    parts.extend(clauses.map(|(words, names)| format!("{words} {names}")));
+    parts.extend(
+        coverage
+            .inputs
+            .is_empty()
+            .then(|| "the program uses no input".into()),
+    );
+    parts.join("; ")
 }
 
 /// Last, so that it is what stays on the screen.
 fn verdict(page: &mut Page, result: &CheckResult, subject: &Subject) {
-    let failures = match result.coverage.depth {
-        1 => "no single power failure changes".to_owned(),
-        depth => format!("no schedule of up to {depth} power failures changes"),
-    };
-    let [given, unconnected] = [&result.coverage.inputs, &result.coverage.unconnected]
-        .map(|inputs| Some(inputs.join(", ")).filter(|names| !names.is_empty()));
-    let given = given.map(|inputs| {
-        let (seed, others) = (subject.option("seed"), other_values(&result.coverage));
-        format!("for the values that the config gives to {inputs} with seed {seed}{others}")
-    });
-    let unconnected = unconnected.map(|inputs| format!("with nothing connected to {inputs}"));
-    let inputs = (given.into_iter().chain(unconnected))
-        .reduce(|first, second| format!("{first}; {second}"))
-        .unwrap_or("the program reads no input".into());
     let (style, summary) = match (result.standing(), result.anomalies.len()) {
         (Standing::Sound, _) if result.accepted.is_empty() => {
-            (GOOD, format!("clean: {failures} the result; {inputs}"))
+            (GOOD, format!("clean: {}", claim(&result.coverage, subject)))
         }
         (Standing::Sound, _) => (
             GOOD,

@@ -18,7 +18,15 @@ const MAX_HAZARDS: usize = 9;
 const MAX_EFFECTS: usize = 4;
 const MAX_VALUE_CHARACTERS: usize = 80;
 
-/// Adds a diagnostic for each of `anomalies`.
+/// One line that says what has been found, and where.
+pub fn headline(finding: &Finding) -> String {
+    let class = finding.diverging().map_or("anomaly", |_| "divergence");
+    let place = finding.write.as_ref().or(finding.read.as_ref());
+    let place = place.map_or(String::new(), |it| format!(", at {}", place::in_brief(it)));
+    printable(&format!("{class}: {}{place}", wording::title(finding)))
+}
+
+/// Adds a diagnostic for each of `anomalies`, or of divergences.
 pub(crate) fn anomalies(page: &mut Page, anomalies: &[Finding], subject: &Subject) {
     for anomaly in anomalies.iter().take(MAX_ANOMALIES) {
         page.diagnostic(&Renderer::styled().render(&[diagnostic(anomaly, subject)]));
@@ -26,7 +34,7 @@ pub(crate) fn anomalies(page: &mut Page, anomalies: &[Finding], subject: &Subjec
     if anomalies.len() > MAX_ANOMALIES {
         let rest = grouped((anomalies.len() - MAX_ANOMALIES) as u64);
         let more = format!("{rest} more; --format json has them all");
-        page.only_in_text(|page| page.field("anomalies", more));
+        page.only_in_text(|page| page.field("findings", more));
     }
 }
 
@@ -35,6 +43,25 @@ pub(crate) fn listed(page: &mut Page, label: &str, findings: &[Finding], meaning
     if !findings.is_empty() {
         page.field(label, meaning);
         page.abridged("", findings.iter().map(hazard).collect(), MAX_HAZARDS);
+    }
+}
+
+/// Adds a line for each divergence.
+pub(crate) fn divergences(page: &mut Page, findings: &[Finding]) {
+    let line = |finding: &Finding| {
+        let what = effects(&finding.effect)
+            .pop()
+            .unwrap_or_else(|| wording::title(finding));
+        format!(
+            "{what} (--watch {})",
+            finding.diverging().map_or("", |name| name)
+        )
+    };
+    if !findings.is_empty() {
+        let meaning =
+            "these differ too, which may be intended; --watch makes one part of the result:";
+        page.styled("divergences", DOUBTFUL, meaning);
+        page.abridged("", findings.iter().map(line).collect(), MAX_HAZARDS);
     }
 }
 
@@ -82,7 +109,10 @@ fn hazard(hazard: &Finding) -> String {
 }
 
 fn diagnostic(anomaly: &Finding, subject: &Subject) -> Group<'static> {
-    let level = Level::ERROR.with_name("anomaly");
+    let level = match anomaly.diverging() {
+        Some(_) => Level::WARNING.with_name("divergence"),
+        None => Level::ERROR.with_name("anomaly"),
+    };
     let title = level.primary_title(printable(&wording::title(anomaly)));
     let marks = wording::marks(anomaly);
     let (excerpts, unshown) = excerpt::excerpts(&marks, subject.sources.as_ref());
@@ -135,6 +165,12 @@ pub(crate) fn notes(
     if !anomaly.replay.is_empty() {
         notes.push(("replay", subject.replay.command(&anomaly.replay)));
     }
-    notes.push(("help", wording::advice(anomaly).to_owned()));
+    notes.push((
+        "help",
+        match anomaly.diverging() {
+            Some(name) => format!("Wrong: --watch {name}. Intended: --ignore {name}"),
+            None => wording::advice(anomaly).to_owned(),
+        },
+    ));
     notes
 }

@@ -27,6 +27,7 @@ pub(crate) fn title(finding: &Finding) -> String {
     let it = variable(finding);
     let is_placed = finding.address.is_some();
     match finding.kind {
+        _ if finding.diverging().is_some() => format!("{it} differs after a failure"),
         _ if is_in_generated_code(finding) => {
             "the program goes wrong when it resumes from a checkpoint".to_owned()
         }

@@ -47,6 +47,7 @@ pub(super) fn page(result: &RunResult, subject: &Subject) -> Page {
     }
     page.gap();
     finding::anomalies(&mut page, &result.anomalies, subject);
+    finding::divergences(&mut page, &result.divergences);
     finding::listed(
         &mut page,
         "hazards",

@@ -11,7 +11,7 @@ use brownout_isa::Width;
 use brownout_machine::{Access, Machine};
 use brownout_units::Address;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub(super) struct Buffers {
     sizes: Sizes,
     read_first: Vec<Address>,
@@ -19,7 +19,7 @@ pub(super) struct Buffers {
     write_back: Vec<Address>,
     /// A read found no room, so any word that is not known to be written first may have been read.
     has_overflowed: bool,
-    in_fram: UndoLog,
+    pub(super) in_fram: UndoLog,
 }
 
 impl Buffers {

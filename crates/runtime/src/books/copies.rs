@@ -5,14 +5,14 @@
 
 use brownout_analysis::Target;
 use brownout_machine::Machine;
-use brownout_units::{Address, Span};
+use brownout_units::{Address, Span, hash_of};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Default)]
 pub(super) struct Copies {
     sram: FxHashMap<Address, u8>,
     /// What FRAM holds, where SRAM has been written since.
-    stale: FxHashMap<Address, u8>,
+    pub(super) stale: FxHashMap<Address, u8>,
 }
 
 /// The value of `span`, from `byte` of each address and its byte of `value`.
@@ -25,6 +25,20 @@ fn map_bytes(span: Span, value: u16, mut byte: impl FnMut(Address, u8) -> u8) ->
 }
 
 impl Copies {
+    /// A hash of which bytes each memory holds, and of any copy that is not the latest value.
+    pub(super) fn fingerprint(&self, machine: &Machine) -> [u64; 2] {
+        let copies = self.sram.iter().map(|(&address, &copy)| {
+            hash_of(&(
+                address,
+                Some(copy).filter(|&it| it != machine.memory().byte(address)),
+            ))
+        });
+        [
+            copies.fold(0, u64::wrapping_add),
+            self.stale.keys().map(hash_of).fold(0, u64::wrapping_add),
+        ]
+    }
+
     /// What `target` holds of `span`. SRAM that has not been written in this boot is never right.
     pub(super) fn read(&self, target: Target, span: Span, latest: u16) -> u16 {
         map_bytes(span, latest, |address, latest| match target {

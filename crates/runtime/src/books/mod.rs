@@ -3,6 +3,7 @@
 mod buffers;
 mod changes;
 mod copies;
+mod fingerprint;
 mod pacer;
 mod slots;
 mod stores;
@@ -58,11 +59,6 @@ impl Books {
     /// The timer's present period, if it adapts.
     pub fn period(&self) -> Option<Cycles> {
         self.pacer.map(|pacer| pacer.period)
-    }
-
-    /// A number that changes with whatever outlives a failure here and does not show in memory.
-    pub fn lasting_state(&self) -> u64 {
-        self.period().unwrap_or_default().0 ^ self.undo.len() << 20 ^ self.unapplied << 40
     }
 
     /// The bytes of FRAM that the logs take now.

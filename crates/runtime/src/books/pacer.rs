@@ -21,6 +21,11 @@ impl Pacer {
         Self { period, commits: 0 }
     }
 
+    /// The checkpoints of this charge, as far as their number matters.
+    pub(super) fn commits(self) -> u32 {
+        self.commits.min(WANTED)
+    }
+
     pub(super) fn commit(&mut self) {
         self.commits = self.commits.saturating_add(1);
         if self.commits > WANTED && self.period < LONGEST {

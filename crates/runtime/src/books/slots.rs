@@ -5,6 +5,7 @@
 
 use brownout_isa::{Register, RegisterSet};
 use brownout_machine::Cpu;
+use brownout_units::hash_of;
 
 #[derive(Clone, Default)]
 pub(super) struct Slots {
@@ -20,6 +21,21 @@ pub(super) struct Slots {
 impl Slots {
     fn committed(&self, register: Register) -> usize {
         self.turned.contains(register).into()
+    }
+
+    /// The value that a restore gives `register`, if its checkpoint leaves it to its slot.
+    pub(super) fn value(&self, register: Register) -> u32 {
+        self.values[register.index()][self.committed(register)]
+    }
+
+    /// Those of `live` that have yet to be loaded, and the next slot of each that it does not hold.
+    pub(super) fn fingerprint(&self, live: RegisterSet, cpu: &Cpu) -> u64 {
+        let lagging = live.registers().filter_map(|register| {
+            let slot = self.committed(register) ^ usize::from(self.spilled.contains(register));
+            let value = self.values[register.index()][slot];
+            (value != cpu.get(register)).then_some((register, value))
+        });
+        hash_of(&(self.unloaded & live, lagging.collect::<Vec<_>>()))
     }
 
     pub(super) fn spill(&mut self, registers: RegisterSet, cpu: &Cpu) {
@@ -44,10 +60,7 @@ impl Slots {
     /// Gives `registers` the values of the checkpoint's slots. Each is paid for at its first use.
     pub(super) fn restore(&mut self, registers: RegisterSet, cpu: &mut Cpu) {
         for register in registers.registers() {
-            cpu.set(
-                register,
-                self.values[register.index()][self.committed(register)],
-            );
+            cpu.set(register, self.value(register));
         }
         self.unloaded = registers;
     }

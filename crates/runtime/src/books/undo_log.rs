@@ -3,9 +3,10 @@
 use brownout_machine::Machine;
 use brownout_units::{Address, Span};
 use rustc_hash::FxHashSet;
+use std::hash::{Hash, Hasher};
 
 /// Where an old value is kept.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Keeping {
     /// In a log, from which it has to be copied back.
     Logged,
@@ -20,7 +21,23 @@ pub(super) struct UndoLog {
     covered: FxHashSet<Address>,
 }
 
+/// Which bytes it has, and not their values.
+impl Hash for UndoLog {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.entries.len().hash(hasher);
+        for (span, _, keeping) in &self.entries {
+            (span, keeping).hash(hasher);
+        }
+    }
+}
+
 impl UndoLog {
+    /// Each byte that it has, with its old value.
+    pub(super) fn old_bytes(&self) -> impl Iterator<Item = (Address, u8)> {
+        let entries = self.entries.iter();
+        entries.flat_map(|(span, old, _)| span.addresses().zip(old.to_le_bytes()))
+    }
+
     pub(super) fn len(&self) -> u64 {
         self.entries.len() as u64
     }

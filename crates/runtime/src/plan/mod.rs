@@ -158,6 +158,19 @@ impl Plan {
         self.footprint.unsaved(&contents.memory)
     }
 
+    /// The registers that are live at `pc` and kept in slots.
+    pub(crate) fn live_in_slots(&self, pc: Address) -> RegisterSet {
+        let spilling = self.spilling.as_ref();
+        spilling.map_or(RegisterSet::EMPTY, |it| {
+            it.registers & self.analysis.live_at(pc)
+        })
+    }
+
+    /// The variable that tells a checkpoint how much of the heap to save.
+    pub fn heap_break(&self) -> Option<Span> {
+        self.footprint.heap_break()
+    }
+
     /// The bytes of an address and its word.
     pub(crate) fn entry_bytes(&self) -> u64 {
         self.register_bytes(RegisterSet::EMPTY) + 2

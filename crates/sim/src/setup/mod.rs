@@ -13,7 +13,7 @@ pub use error::SetupError;
 pub(crate) use own_runtime::Border;
 pub(crate) use stops::{HOOK_RETURN, Roles, Service};
 pub(crate) use until::Goal;
-pub use watch::Watched;
+pub use watch::{Regard, Watched};
 pub use wiring::check_source;
 
 use crate::Options;
@@ -34,7 +34,8 @@ pub struct Setup {
     layout: Layout,
     analysis: OnceLock<Arc<Analysis>>,
     plan: Option<Plan>,
-    watched: Vec<Watched>,
+    watched: watch::Named,
+    ignored: watch::Named,
     pub(crate) goals: Vec<Goal>,
     pub(crate) stops: Stops,
     pub(crate) cuts_supply_polls: bool,
@@ -53,12 +54,14 @@ impl Setup {
         check_fit(firmware, device)?;
         strategy.validate()?;
         let goals = until::goals(options)?;
+        let (watched, ignored) = watch::resolve(options)?;
         let mut setup = Self {
             options: options.clone(),
             layout: layout(options)?,
             analysis: OnceLock::new(),
             plan: None,
-            watched: watch::watched(options)?,
+            watched,
+            ignored,
             stops: Stops::new(firmware, device, &goals),
             goals,
             cuts_supply_polls: false,
@@ -110,11 +113,6 @@ impl Setup {
     /// The modelled runtime; none if the firmware is left to itself.
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_ref()
-    }
-
-    /// The memory that is part of the result.
-    pub fn watched(&self) -> &[Watched] {
-        &self.watched
     }
 
     /// The memory whose value can end a run.

@@ -1,11 +1,11 @@
-//! The memory that is part of a run's result.
+//! What `--watch` and `--ignore` make part of a run's result.
 
 use super::{Setup, SetupError, memory};
 use crate::Options;
 use brownout_device::RegionKind;
-use brownout_machine::Memory;
-use brownout_runtime::{OWN_PREFIX, is_built_into};
+use brownout_runtime::OWN_PREFIX;
 use brownout_units::Span;
+use brownout_world::{Sink, World};
 use rustc_hash::FxHashSet;
 
 /// One watched variable.
@@ -17,46 +17,87 @@ pub struct Watched {
     pub span: Span,
 }
 
-pub(super) fn watched(options: &Options) -> Result<Vec<Watched>, SetupError> {
-    if watches_fram(options) {
-        return Ok(linked_into_fram(options, true));
-    }
-    let resolve = |name: &String| {
-        let span = memory(options, "--watch", name)?;
-        Ok(Watched {
-            name: name.clone(),
-            span,
-        })
-    };
-    options.watch.iter().map(resolve).collect()
+/// The values of one of the two options.
+#[derive(Default)]
+pub(super) struct Named {
+    pub(super) memory: Vec<Watched>,
+    outputs: Vec<Sink>,
 }
 
-fn watches_fram(options: &Options) -> bool {
-    // Firmware with its own runtime rewrites its bookkeeping on purpose, and only `instrument` says which that is.
-    let is_known = !options.strategy.when.is_never() || is_built_into(&options.firmware);
-    options.watch.is_empty() && is_known
+/// How an output bears on a verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Regard {
+    /// It is part of the result: text, or what is declared or watched.
+    Result,
+    /// Nobody has said whether it matters, so a difference is a divergence.
+    Undeclared,
+    /// It is ignored, or other things are watched.
+    LeftOut,
+}
+
+impl Named {
+    /// A variable goes before an output of the same name.
+    fn new(options: &Options, option: &'static str, names: &[String]) -> Result<Self, SetupError> {
+        let mut named = Self::default();
+        for name in names {
+            match (memory(options, option, name), name.parse()) {
+                (Ok(span), _) => named.memory.push(Watched {
+                    name: name.clone(),
+                    span,
+                }),
+                (_, Ok(sink @ (Sink::Port(_) | Sink::Pin(_)))) => named.outputs.push(sink),
+                (Err(error), _) => return Err(error),
+            }
+        }
+        Ok(named)
+    }
+
+    fn has(&self, sink: Sink) -> bool {
+        self.outputs.iter().any(|&name| sink.is_named_by(name))
+    }
+}
+
+/// What is watched, and what is ignored.
+pub(super) fn resolve(options: &Options) -> Result<(Named, Named), SetupError> {
+    let mut watched = Named::new(options, "--watch", &options.watch)?;
+    let ignored = Named::new(options, "--ignore", &options.ignore)?;
+    if options.watch.is_empty() {
+        watched.memory = linked_into_fram(options);
+    }
+    watched.memory.retain(|watched| {
+        let mut all = ignored.memory.iter();
+        !all.any(|ignored| ignored.span.overlap(watched.span) == Some(watched.span))
+    });
+    Ok((watched, ignored))
 }
 
 impl Setup {
-    /// The constants that are not watched, though the run that has left `memory` has written them.
-    pub fn changed_constants(&self, memory: &Memory) -> Vec<Watched> {
-        if !watches_fram(&self.options) {
-            return Vec::new();
-        }
-        let is_changed = |at| (self.firmware().byte(at)).is_some_and(|was| was != memory.byte(at));
-        let mut constants = linked_into_fram(&self.options, false);
-        constants.retain(|it| it.span.addresses().any(is_changed) && !self.watched.contains(it));
-        constants
+    /// The variables that results show: those of `--watch`, or else those in FRAM.
+    pub fn watched(&self) -> &[Watched] {
+        &self.watched.memory
     }
 
-    /// Makes `more` part of the result.
-    pub fn watch_also(&mut self, more: &[Watched]) {
-        self.watched.extend_from_slice(more);
+    /// The memory of `--ignore`.
+    pub fn ignored(&self) -> &[Watched] {
+        &self.ignored.memory
+    }
+
+    /// How `sink` bears on a verdict, given what `world` declares.
+    pub fn regard(&self, sink: Sink, world: &World) -> Regard {
+        if self.ignored.has(sink) {
+            Regard::LeftOut
+        } else if sink.is_text() || self.watched.has(sink) || world.declaration_of(sink).is_some() {
+            Regard::Result
+        } else if self.options.watch.is_empty() {
+            Regard::Undeclared
+        } else {
+            Regard::LeftOut
+        }
     }
 }
 
-/// The variables in sections that are `writable`, or in those that are not.
-fn linked_into_fram(options: &Options, writable: bool) -> Vec<Watched> {
+/// The variables in writable sections.
+fn linked_into_fram(options: &Options) -> Vec<Watched> {
     let firmware = &options.firmware;
     let in_fram = |span: Span| {
         options
@@ -67,9 +108,7 @@ fn linked_into_fram(options: &Options, writable: bool) -> Vec<Watched> {
     let is_data = |span: Span| {
         let mut sections = firmware.sections().iter();
         sections.any(|section| {
-            section.writable == writable
-                && section.name != ".stack"
-                && section.span.contains(span.start)
+            section.writable && section.name != ".stack" && section.span.contains(span.start)
         })
     };
     let variables = firmware

@@ -11,7 +11,7 @@ use brownout_runtime::Occasion;
 impl Simulation {
     pub(super) fn arrive(&mut self, hooks: &mut dyn Hooks) -> Option<Event> {
         let pc = self.machine.cpu().pc();
-        let in_hook = self.state.phase == Phase::Hook;
+        let in_hook = self.state.volatile.phase == Phase::Hook;
         if in_hook && pc == HOOK_RETURN {
             return Some(self.complete_restore());
         }
@@ -80,7 +80,11 @@ impl Simulation {
     /// Counts this arrival, and says which goal it completes.
     fn count_arrival(&mut self) -> Option<usize> {
         let pc = self.machine.cpu().pc();
-        let mut goals = self.setup.goals.iter().zip(&mut self.state.arrivals);
+        let mut goals = self
+            .setup
+            .goals
+            .iter()
+            .zip(&mut self.state.durable.arrivals);
         goals.position(|(goal, arrivals)| match goal {
             Goal::Arrival { places, count } if places.contains(&pc) => {
                 *arrivals += 1;

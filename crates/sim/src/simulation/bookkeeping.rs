@@ -18,9 +18,9 @@ pub(super) struct Step {
 }
 
 impl Simulation {
-    fn books(&mut self) -> Option<(&mut Books, &Plan, &mut Machine)> {
+    fn books_at_work(&mut self) -> Option<(&mut Books, &Plan, &mut Machine)> {
         Some((
-            self.state.books.as_deref_mut()?,
+            self.state.durable.books.as_deref_mut()?,
             self.setup.plan()?,
             &mut self.machine,
         ))
@@ -35,31 +35,31 @@ impl Simulation {
         if cycles == Cycles::ZERO {
             return Ok(());
         }
-        self.state.tracked += cycles;
+        self.state.statistics.tracked += cycles;
         self.spend(cycles, Cause::Tracking)
     }
 
     /// The program begins at its reset vector.
     pub(super) fn start_program(&mut self) {
-        self.state.phase = Phase::Running;
-        if let Some((books, plan, machine)) = self.books() {
+        self.state.volatile.phase = Phase::Running;
+        if let Some((books, plan, machine)) = self.books_at_work() {
             books.start(plan, machine);
         }
     }
 
     pub(super) fn has_chores(&mut self) -> bool {
-        self.books()
+        self.books_at_work()
             .is_some_and(|(books, plan, _)| books.next_chore(plan).is_some())
     }
 
     /// Copies what the logs still owe to memory.
     pub(super) fn do_chores(&mut self, cause: Cause) -> Result<(), Event> {
         while let Some(cycles) = self
-            .books()
+            .books_at_work()
             .and_then(|(books, plan, _)| books.next_chore(plan))
         {
             self.spend(cycles, cause)?;
-            let (books, _, machine) = self.books().expect("they have a chore");
+            let (books, _, machine) = self.books_at_work().expect("they have a chore");
             books.do_chore(machine);
         }
         Ok(())
@@ -68,7 +68,7 @@ impl Simulation {
     /// Makes the read copies and dummy writes that precede the instruction at PC.
     pub(super) fn make_copies(&mut self) -> Result<(), Event> {
         let cycles = self
-            .books()
+            .books_at_work()
             .map(|(books, plan, machine)| books.copy(plan, machine));
         self.track(cycles.unwrap_or_default())
     }
@@ -80,15 +80,15 @@ impl Simulation {
             return Ok(self.track(Cycles(1))?);
         };
         let is_running = self.is_running();
-        let (books, plan, _) = self.books().expect("only books hold writes");
+        let (books, plan, _) = self.books_at_work().expect("only books hold writes");
         match books.demand(plan, write, old) {
             Demand::Checkpoint if is_running => return Err(self.save(Occasion::Cut)),
             Demand::Cycles(cycles) => self.track(cycles)?,
             Demand::Checkpoint | Demand::Nothing => self.track(Cycles(1))?,
         }
-        let (books, plan, _) = self.books().expect("only books hold writes");
+        let (books, plan, _) = self.books_at_work().expect("only books hold writes");
         let (is_hidden, bytes) = (books.write(plan, write, old), books.bytes(plan));
-        let ledger = &mut self.state.ledger;
+        let ledger = &mut self.state.statistics.ledger;
         ledger.hidden_stores += u64::from(is_hidden);
         ledger.largest_log = ledger.largest_log.max(bytes);
         Ok(())
@@ -96,7 +96,7 @@ impl Simulation {
 
     /// The next step, if it has to be taken alone.
     pub(super) fn lone_step(&self) -> Option<Step> {
-        self.state.books.as_ref()?;
+        self.state.durable.books.as_ref()?;
         let plan = self
             .setup
             .plan()
@@ -138,7 +138,7 @@ impl Simulation {
 
     fn spill(&mut self, pc: Address, uses: RegisterSet, defines: RegisterSet) -> Result<(), Event> {
         let cycles = self
-            .books()
+            .books_at_work()
             .map(|(books, plan, machine)| books.spill(plan, pc, uses, defines, machine));
         self.track(cycles.unwrap_or_default())
     }
@@ -150,7 +150,7 @@ impl Simulation {
         result: RegisterSet,
         service: impl FnOnce(&mut Self, &mut dyn Hooks) -> Event,
     ) -> Event {
-        let Some(mut books) = self.state.books.take() else {
+        let Some(mut books) = self.state.durable.books.take() else {
             return service(self, hooks);
         };
         let (pc, setup) = (self.machine.cpu().pc(), self.setup.clone());
@@ -159,7 +159,7 @@ impl Simulation {
             self,
             &mut Interceptor::new(&mut books, plan, Holding::Never, hooks),
         );
-        self.state.books = Some(books);
+        self.state.durable.books = Some(books);
         match event == Event::Paused && self.is_running() {
             true => self
                 .spill(pc, RegisterSet::EMPTY, result)

@@ -1,11 +1,52 @@
 //! The call that has just entered a function which the host stands in for.
 
+use super::host::RESULT;
 use super::{Event, Simulation};
 use crate::End;
-use brownout_isa::{Flow, Instruction, Operand, Register, Width};
-use brownout_units::Address;
+use crate::setup::Service;
+use brownout_isa::{Flow, Instruction, Operand, Register, RegisterSet, Width};
+use brownout_machine::Cpu;
+use brownout_units::{Address, Span};
+
+/// What the host looks at and changes on an arrival, beside the accesses that hooks are shown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct HostCall {
+    /// The registers that it looks at.
+    pub uses: RegisterSet,
+    /// The memory: a return address, and a buffer that is sent.
+    pub reads: [Span; 2],
+    /// The registers that it gives a result in.
+    pub defines: RegisterSet,
+}
 
 impl Simulation {
+    /// What the host has just done on the arrival of the CPU as it was `before`.
+    pub fn host_call(&self, before: &Cpu) -> HostCall {
+        let mut call = HostCall::default();
+        match self.setup.stops.roles(before.pc()).service {
+            Some(Service::Exit(status)) => call.uses = status.into_iter().collect(),
+            Some(Service::SystemCall(_)) => {
+                (call.uses, call.defines) = (RegisterSet::range(13, 14), RESULT.into());
+            }
+            Some(Service::Abort | Service::DebuggerIo(_)) | None => {}
+        }
+        if let Some(&(_, source)) = self.sensors.iter().find(|it| it.0 == before.pc()) {
+            let results = self.setup.result_registers(self.returns_long(source));
+            call.defines = results.collect();
+        }
+        if !call.defines.is_empty() {
+            call.uses |= RegisterSet::of(Register::SP);
+            call.reads[0] = Span::between(before.sp(), self.machine.cpu().sp());
+        }
+        if let Some(message) = self.message_at(before) {
+            let pointer = Some(self.setup.argument_registers()[0]);
+            let pointer = pointer.filter(|_| !message.buffer.is_empty());
+            call.uses |= RegisterSet::from_iter(message.registers.into_iter().chain(pointer));
+            call.reads[1] = message.buffer;
+        }
+        call
+    }
+
     /// Where the call that has just been made returns to, and the width of that stacked address.
     pub fn return_address(&self) -> (Address, Width) {
         let (memory, cpu) = (self.machine.memory(), self.machine.cpu());

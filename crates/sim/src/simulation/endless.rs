@@ -21,7 +21,7 @@ const GRACE: Cycles = Cycles(1 << 20);
 impl Simulation {
     /// The loop that the CPU is in, if it changes no memory.
     pub(super) fn find_loop(&mut self) -> Option<Loop> {
-        let budget = (self.state.ledger.total().0 / 8192).clamp(STEPS.0, STEPS.1);
+        let budget = (self.state.statistics.ledger.total().0 / 8192).clamp(STEPS.0, STEPS.1);
         let mut found = None;
         // A loop that ends may be part of a longer one that does not.
         self.rehearse(None, |this, start, world, turn| {
@@ -29,7 +29,7 @@ impl Simulation {
             let mut fate = Fate::Open;
             if machine.cpu() == start.cpu() && machine.differences(start).next().is_none() {
                 let latest = world.last_reading();
-                let reading = latest.filter(|_| latest != this.state.world.last_reading());
+                let reading = latest.filter(|_| latest != this.state.durable.world.last_reading());
                 fate = this.fate(turns, start, world);
                 let mut reads =
                     (turn.reads.iter()).filter(|read| !turn.written.contains(&read.address));
@@ -57,7 +57,7 @@ impl Simulation {
     /// What comes of `turns`, which led from `start` to the machine as it is and to `world`.
     fn fate(&self, turns: &Loop, start: &Snapshot, world: &World) -> Fate {
         let (peripherals, now) = (self.machine.peripherals(), self.machine.now());
-        let (earlier, before) = (start.peripherals(), &self.state.world);
+        let (earlier, before) = (start.peripherals(), &self.state.durable.world);
         let is_fed = world.exchanges() != before.exchanges();
         let inputs_rest = !self.awaits_input(is_fed);
         let is_heard = world.edge_counts() != before.edge_counts()
@@ -75,7 +75,7 @@ impl Simulation {
             && !registers
                 .clone()
                 .any(|at| peripherals.changes_with_time(at))
-            && (is_untouched || peripherals.same_state(now, earlier, start.now()))
+            && (is_untouched || peripherals.fingerprint(now) == earlier.fingerprint(start.now()))
         {
             return Fate::Still;
         }
@@ -83,7 +83,7 @@ impl Simulation {
         let ignores_interrupts = !is_enabled
             || !turns.reads_memory
                 && self.setup.goals.is_empty()
-                && self.state.ledger.total() >= GRACE;
+                && self.state.statistics.ledger.total() >= GRACE;
         let is_deaf = ignores_interrupts
             && peripherals.leave_the_cpu_alone(now, earlier, start.now())
             && registers.all(|at| {
@@ -115,7 +115,7 @@ impl Simulation {
         // A comparison with a number may turn on no single bit.
         polls.retain(|&(read, bits)| bits != 0 || !found.written.contains(&read.address));
         polls.sort_by_key(|&(_, bits)| bits == 0);
-        let (peripherals, world) = (self.machine.peripherals(), &self.state.world);
+        let (peripherals, world) = (self.machine.peripherals(), &self.state.durable.world);
         let mut suspects: Vec<_> = (polls.iter())
             .map(|&(read, bits)| (read, peripherals.awaited_input(read.address, bits, world)))
             .collect();
@@ -136,17 +136,22 @@ impl Simulation {
         }
         let Some((read, advice)) = self.awaited_by(found) else {
             return (found.fate == Fate::Still).then(|| {
-                self.state.idle_loop = found.head.filter(|_| !found.has_choice);
+                self.state.statistics.idle_loop = found.head.filter(|_| !found.has_choice);
                 let event = self.halt();
                 let outermost = found.outermost.map(|(_, pc)| pc);
                 if let Some((End::Halt, place)) = &mut self.state.end {
-                    *place = self.state.idle_loop.or(outermost).unwrap_or(*place);
+                    *place = self
+                        .state
+                        .statistics
+                        .idle_loop
+                        .or(outermost)
+                        .unwrap_or(*place);
                 }
                 event
             });
         };
         // What a failure has left unconfigured is the firmware's fault; before one, it may be the model's.
-        let is_first_boot = self.state.ledger.failures == 0;
+        let is_first_boot = self.state.statistics.ledger.failures == 0;
         let obstacle = self.machine.peripherals().obstacle(read.address);
         let end = match advice.or(obstacle.filter(|_| is_first_boot)) {
             Some(remedy) => End::Waiting(Wait {
@@ -171,6 +176,6 @@ impl Simulation {
 
     /// The head of the loop that does nothing, if that is where the run ended.
     pub fn idle_loop(&self) -> Option<Address> {
-        self.state.idle_loop
+        self.state.statistics.idle_loop
     }
 }

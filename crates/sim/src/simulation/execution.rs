@@ -24,7 +24,7 @@ impl Simulation {
         let mut pause = match pace {
             Pace::Until(cycle) if cycle <= now => return Some(Event::Paused),
             Pace::Until(cycle) => cycle,
-            Pace::Run | Pace::Step => Cycles::NEVER,
+            Pace::Run | Pace::Step | Pace::Ready => Cycles::NEVER,
         };
         pause = pause.min(self.follow_supply(Doing::Firmware));
         if self.is_running() {
@@ -64,7 +64,7 @@ impl Simulation {
         let (stop, wrote_awaited) = self.drive(pace, limits, step, hooks);
         self.settle(Some(cause));
         let reached = self.reached_goal(wrote_awaited && stop != Stop::Cut);
-        if self.state.books.is_some()
+        if self.state.durable.books.is_some()
             && reached.is_none()
             && matches!(stop, Stop::Paused | Stop::Held | Stop::Attention)
             && let Err(event) = self.follow_up(step, was_releasing)
@@ -96,13 +96,13 @@ impl Simulation {
         let own = runtime.cause_at(pc);
         if own.is_some() {
             let border = runtime.border_at(pc);
-            self.state.errand = own.filter(|_| border == Some(Border::Errand));
+            self.state.statistics.errand = own.filter(|_| border == Some(Border::Errand));
             if border == Some(Border::Exit) {
                 *pause = (*pause).min(self.machine.next_activity() + Cycles(1));
             }
         }
         match self.is_running() {
-            true => own.or(self.state.errand).unwrap_or(Cause::Work),
+            true => own.or(self.state.statistics.errand).unwrap_or(Cause::Work),
             false => Cause::Restore,
         }
     }
@@ -115,7 +115,7 @@ impl Simulation {
         step: Option<Step>,
         hooks: &mut dyn Hooks,
     ) -> (Stop, bool) {
-        let (machine, world) = (&mut self.machine, &mut self.state.world);
+        let (machine, world) = (&mut self.machine, &mut self.state.durable.world);
         let mut is_watching = false;
         for span in self.setup.awaited_memory() {
             machine.watch(span, Watch::WRITE);
@@ -129,7 +129,13 @@ impl Simulation {
             _ => machine.run(limits, world, hooks),
         };
         let mut go = |hooks: &mut dyn Hooks| {
-            let Some((books, plan)) = self.state.books.as_deref_mut().zip(self.setup.plan()) else {
+            let Some((books, plan)) = self
+                .state
+                .durable
+                .books
+                .as_deref_mut()
+                .zip(self.setup.plan())
+            else {
                 return run(hooks);
             };
             let holding = if step.is_some_and(|step| step.is_split) {
@@ -169,7 +175,7 @@ impl Simulation {
             _ => false,
         };
         let by_value = || self.setup.goals.iter().position(is_held);
-        let by_world = self.state.world.reached_end();
+        let by_world = self.state.durable.world.reached_end();
         by_world.or_else(|| wrote_awaited.then(by_value)?)
     }
 
@@ -180,7 +186,7 @@ impl Simulation {
     /// The CPU sleeps or spins, and nothing in the run can ever make it do anything else.
     pub(super) fn halt(&mut self) -> Event {
         let asleep = self.status_has(status::CPUOFF);
-        let awaited = self.machine.awaited_interrupt(&self.state.world);
+        let awaited = self.machine.awaited_interrupt(&self.state.durable.world);
         let has_goal = !self.setup.goals.is_empty();
         // A runtime that saves the peripherals would only bring the same halt back.
         let failure_matters = self.state.supply.can_fail()

@@ -3,7 +3,7 @@
 use super::{Simulation, State};
 use crate::End;
 use brownout_machine::Snapshot;
-use brownout_runtime::Checkpoint;
+use brownout_runtime::{Books, Checkpoint};
 use brownout_world::World;
 
 /// A run at one moment. It can be resumed any number of times, on any thread.
@@ -32,7 +32,7 @@ impl Simulation {
     /// Makes an `experiment` that leaves no trace in the run.
     pub(super) fn aside<T>(&mut self, experiment: impl FnOnce(&mut Self) -> T) -> T {
         let (fork, recording) = (self.fork(), self.recording.take());
-        self.state.samples = None;
+        self.state.statistics.samples = None;
         let result = experiment(self);
         self.resume(&fork);
         self.recording = recording;
@@ -48,12 +48,17 @@ impl Fork {
 
     /// Inputs and output at that moment.
     pub fn world(&self) -> &World {
-        &self.state.world
+        &self.state.durable.world
     }
 
     /// The checkpoint that a failure would have rolled back to.
     pub fn checkpoint(&self) -> Option<&Checkpoint> {
-        self.state.committed.checkpoint.as_deref()
+        self.state.durable.committed.checkpoint.as_deref()
+    }
+
+    /// What the runtime kept track of.
+    pub fn books(&self) -> Option<&Books> {
+        self.state.durable.books.as_deref()
     }
 
     /// How the run had ended, if it had.
@@ -61,13 +66,8 @@ impl Fork {
         self.state.end.as_ref().map(|(end, _)| end)
     }
 
-    /// Whether time has passed since power came.
-    pub fn is_past_boot(&self) -> bool {
-        self.machine.now() > self.state.booted
-    }
-
     /// The arrivals at each end.
     pub fn arrivals(&self) -> &[u64] {
-        &self.state.arrivals
+        &self.state.durable.arrivals
     }
 }

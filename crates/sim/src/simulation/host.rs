@@ -58,7 +58,7 @@ impl Simulation {
         let time = self.time();
         for offset in 0..count.cast_signed() {
             let byte = self.machine.host_read(data.offset(offset), hooks);
-            self.state.world.emit(Port::Host, byte, time);
+            self.state.durable.world.emit(Port::Host, byte, time);
         }
         count
     }

@@ -41,15 +41,16 @@ impl Simulation {
 
     fn measure_interval(&mut self) -> Interval {
         self.state.end = None;
-        if self.state.phase != Phase::Off {
+        if self.state.volatile.phase != Phase::Off {
             self.fail();
         }
         self.state.supply.make_unfailing(self.setup.device());
-        self.state.ledger = Ledger {
-            failures: self.state.ledger.failures,
+        self.state.statistics.ledger = Ledger {
+            failures: self.state.statistics.ledger.failures,
             ..Ledger::default()
         };
-        (self.state.progress, self.state.patience) = (Progress::default(), Cycles::NEVER);
+        (self.state.statistics.progress, self.state.cycle_limit) =
+            (Progress::default(), Cycles::NEVER);
         let from = self.checkpoint().map(|checkpoint| checkpoint.site);
         let mut reserve = Cycles::ZERO;
         let boundary = loop {
@@ -80,7 +81,7 @@ impl Simulation {
             from,
             to: site.unwrap_or(self.place()),
             boundary,
-            cycles: self.state.ledger.total() + reserve,
+            cycles: self.state.statistics.ledger.total() + reserve,
             charge: self
                 .account()
                 .map(Account::charge)

@@ -22,11 +22,11 @@ impl Simulation {
     /// Ends the run if it is past a limit or in an endless loop, or says how long it may go on unwatched.
     #[inline]
     pub(super) fn review(&mut self) -> Result<Cycles, Event> {
-        let total = self.state.ledger.total();
+        let total = self.state.statistics.ledger.total();
         let limit = self.setup.options().max_cycles;
         let is_spent = total >= limit || self.has_slept_too_long(total);
-        let progress = &self.state.progress;
-        let overrun = progress.total_at_boot + self.state.patience;
+        let progress = &self.state.statistics.progress;
+        let overrun = progress.total_at_boot + self.state.cycle_limit;
         let look = (progress.total_at_look * 2).max(FIRST_LOOK);
         if total < overrun.min(look) && !is_spent {
             let awake_from = self.machine.next_activity();
@@ -38,7 +38,7 @@ impl Simulation {
 
     #[cold]
     fn look_for_loop(&mut self, is_spent: bool, has_overrun: bool) -> Result<Cycles, Event> {
-        self.state.progress.total_at_look = self.state.ledger.total();
+        self.state.statistics.progress.total_at_look = self.state.statistics.ledger.total();
         let found = self.find_loop();
         Err(
             match found.as_ref().and_then(|found| self.judge_loop(found)) {
@@ -48,7 +48,7 @@ impl Simulation {
                 }
                 None if self.only_polls_supply() => self.conclude(End::PollsSupply),
                 None if has_overrun => {
-                    self.conclude(End::NoProgress(Stall::Overrun(self.state.patience)))
+                    self.conclude(End::NoProgress(Stall::Overrun(self.state.cycle_limit)))
                 }
                 None => return self.review(),
             },
@@ -59,12 +59,17 @@ impl Simulation {
     #[inline]
     fn has_slept_too_long(&mut self, total: Cycles) -> bool {
         let (state, dealings) = (&mut self.state, self.machine.peripherals().dealings());
-        if state.progress.last_awake.0 != total {
-            state.progress.last_awake = (total, dealings);
+        if state.statistics.progress.last_awake.0 != total {
+            state.statistics.progress.last_awake = (total, dealings);
         }
-        let events = dealings - state.progress.last_awake.1;
+        let events = dealings - state.statistics.progress.last_awake.1;
         let allowed = || self.setup.options().max_cycles.0 / CYCLES_PER_EVENT;
         events > MIN_EVENTS_ASLEEP && events > allowed()
-            || state.world.exchanges().max(state.supply.slices_asleep.0) > MAX_EXCHANGES
+            || state
+                .durable
+                .world
+                .exchanges()
+                .max(state.supply.slices_asleep.0)
+                > MAX_EXCHANGES
     }
 }

@@ -12,6 +12,7 @@ mod bookkeeping;
 mod call;
 mod endless;
 mod execution;
+mod fingerprint;
 mod fork;
 mod host;
 mod interceptor;
@@ -31,6 +32,8 @@ mod supplying;
 mod turn;
 mod value_watch;
 
+pub use call::HostCall;
+pub use fingerprint::{Fingerprint, Timer};
 pub use fork::Fork;
 pub use interval::{Boundary, Interval};
 pub use probe::Sample;
@@ -38,10 +41,10 @@ pub use sender::Message;
 
 use crate::{Cause, End, Ledger, Recording, Scenario, Setup};
 use brownout_machine::{Hooks, Machine, Snapshot, Surprise};
-use brownout_runtime::{Checkpoint, Plan, Precedents};
+use brownout_runtime::{Books, Checkpoint, Plan, Precedents};
 use brownout_units::{Address, Cycles, Interrupt, Time};
 use brownout_world::{Sink, Source, World};
-use state::{Committed, Phase, State};
+use state::{Committed, Phase, State, Volatile};
 use std::sync::Arc;
 use supplying::Doing;
 
@@ -54,6 +57,8 @@ pub enum Pace {
     Until(Cycles),
     /// One instruction, interrupt entry, DMA item or stretch of sleep, with every access shown.
     Step,
+    /// Through what the runtime is doing, up to the moment at which the firmware has control.
+    Ready,
 }
 
 /// What has just happened.
@@ -137,10 +142,11 @@ impl Simulation {
     pub fn advance(&mut self, pace: Pace, hooks: &mut dyn Hooks) -> Event {
         loop {
             Interrupt::poll();
-            let event = match self.state.phase {
+            let event = match self.state.volatile.phase {
                 _ if self.state.end.is_some() => Some(Event::Ended),
                 Phase::Off => Some(self.boot()),
                 Phase::Restoring => self.restore(),
+                Phase::Hook | Phase::Running if pace == Pace::Ready => Some(Event::Paused),
                 Phase::Hook | Phase::Running => self.execute(pace, hooks),
                 Phase::Leaving { then_sleep } => self.leave(then_sleep),
                 Phase::Draining => self.await_recovery(),
@@ -163,14 +169,29 @@ impl Simulation {
         self.state.supply.inject(cycle);
     }
 
-    /// Makes the timer run out early, at this powered cycle.
-    pub fn checkpoint_at(&mut self, cycle: Cycles) {
-        self.state.dictated = vec![cycle];
+    /// Makes a checkpoint fall at these powered cycles, which ascend, and no longer by the voltage.
+    pub fn dictate_checkpoints(&mut self, cycles: &[Cycles]) {
+        self.state.dictated = Some(cycles.iter().rev().copied().collect());
+    }
+
+    /// Gives a run that has not begun the garbage of another boot than the first.
+    pub fn begin_with_garbage_of(&mut self, boot: u64) {
+        self.state.first_garbage = boot;
+    }
+
+    /// The failures before the latest boot that began at the reset vector, with no restore.
+    pub fn failures_before_start(&self) -> u64 {
+        self.state.statistics.started_after
+    }
+
+    /// What the runtime keeps track of, if it keeps anything.
+    pub fn books(&self) -> Option<&Books> {
+        self.state.durable.books.as_deref()
     }
 
     /// Reports no progress once a single boot has been awake for this long.
-    pub fn lose_patience_after(&mut self, cycles: Cycles) {
-        self.state.patience = cycles;
+    pub fn limit_cycles(&mut self, cycles: Cycles) {
+        self.state.cycle_limit = cycles;
     }
 
     /// Makes restores bring back every register, at the price of those that the strategy saves.
@@ -195,17 +216,17 @@ impl Simulation {
 
     /// Inputs and output.
     pub fn world(&self) -> &World {
-        &self.state.world
+        &self.state.durable.world
     }
 
     /// Inputs and output, to interfere with.
     pub fn world_mut(&mut self) -> &mut World {
-        &mut self.state.world
+        &mut self.state.durable.world
     }
 
     /// The cost so far.
     pub fn ledger(&self) -> &Ledger {
-        &self.state.ledger
+        &self.state.statistics.ledger
     }
 
     /// The bytes of FRAM that the runtime has needed: two checkpoints, the word that names the valid
@@ -220,22 +241,27 @@ impl Simulation {
 
     /// The checkpoint that a failure would roll back to.
     pub fn checkpoint(&self) -> Option<&Checkpoint> {
-        self.state.committed.checkpoint.as_deref()
+        self.state.durable.committed.checkpoint.as_deref()
     }
 
     /// How often each end of [`Options::until`](crate::Options::until) has been arrived at.
     pub fn arrivals(&self) -> &[u64] {
-        &self.state.arrivals
+        &self.state.durable.arrivals
     }
 
     /// Whether the firmware proper has control, rather than the runtime or nobody.
     pub fn is_running(&self) -> bool {
-        self.state.phase == Phase::Running
+        self.state.volatile.phase == Phase::Running
     }
 
     /// Whether `on_restore` has control.
     pub fn is_restoring(&self) -> bool {
-        self.state.phase == Phase::Hook
+        self.state.volatile.phase == Phase::Hook
+    }
+
+    /// Whether the device is about to wake from LPMx.5, which takes SRAM and the registers.
+    pub fn is_waking_up(&self) -> bool {
+        matches!(self.state.volatile.phase, Phase::Resetting(cause) if cause.is_wake_up())
     }
 
     /// How the run ended, if it has.
@@ -258,7 +284,7 @@ impl Simulation {
 
     /// The time since power first came.
     pub fn time(&self) -> Time {
-        match self.state.phase {
+        match self.state.volatile.phase {
             Phase::Off => self.state.power_returns,
             _ => self.machine.peripherals().time_at(self.machine.now()),
         }
@@ -268,12 +294,12 @@ impl Simulation {
     #[inline(always)]
     fn settle(&mut self, cause: Option<Cause>) {
         let awake = self.machine.now() - self.machine.slept();
-        let cycles = awake - std::mem::replace(&mut self.state.settled, awake);
+        let cycles = awake - std::mem::replace(&mut self.state.statistics.settled, awake);
         if let Some(cause) = cause {
-            self.state.ledger.charge(cause, cycles);
+            self.state.statistics.ledger.charge(cause, cycles);
         }
         self.settle_energy(cause);
-        if self.state.samples.is_some() {
+        if self.state.statistics.samples.is_some() {
             self.sample_spending(cause, cycles);
         }
     }
@@ -284,12 +310,12 @@ impl Simulation {
 
     #[cold]
     fn conclude_at(&mut self, end: End, place: Address) -> Event {
-        if self.state.phase != Phase::Off {
+        if self.state.volatile.phase != Phase::Off {
             // What is still in a UART's buffers goes out while the program rests at its end.
             if matches!(end, End::Exit(_) | End::Halt) {
-                self.machine.flush_output(&mut self.state.world);
+                self.machine.flush_output(&mut self.state.durable.world);
             }
-            self.state.ledger.keep_work();
+            self.state.statistics.ledger.keep_work();
             self.close_slice();
         }
         self.state.end = Some((end, place));

@@ -1,6 +1,6 @@
 //! Failures, boots, restores and resets.
 
-use super::{Committed, Doing, Event, Phase, Simulation};
+use super::{Committed, Doing, Event, Phase, Simulation, Volatile};
 use crate::setup::HOOK_RETURN;
 use crate::{Cause, End, Stall};
 use brownout_isa::Register;
@@ -13,28 +13,35 @@ use std::sync::Arc;
 
 impl Simulation {
     fn garbage(&self) -> Garbage {
-        Garbage::new(self.state.seed, self.state.ledger.failures)
+        let boot = self.state.first_garbage + self.state.statistics.ledger.failures;
+        Garbage::new(self.state.seed, boot)
     }
 
     #[inline(never)]
     pub(super) fn boot(&mut self) -> Event {
-        if self.state.ledger.failures > 0 {
+        if self.state.statistics.ledger.failures > 0 {
             if let Some((end, place)) = self.stall_after_failure() {
                 return self.conclude_at(end, place);
             }
-            self.state.world.next_boot();
+            self.state.durable.world.next_boot();
         }
         let ready = match self.power_up_supply() {
             Ok(ready) => ready,
             Err(end) => return self.conclude(end),
         };
-        self.machine.power_up(self.garbage(), ready);
+        let outage = self.state.power_returns - self.state.power_failed;
+        match self.state.statistics.ledger.failures > 0 && outage < self.state.sram_retention {
+            true => self.machine.power_up_with_sram_kept(self.garbage(), ready),
+            false => self.machine.power_up(self.garbage(), ready),
+        }
         self.machine.begin_interval();
         self.begin_charge();
-        self.state.booted = self.machine.now();
-        self.state.resumed = self.machine.now();
+        if self.checkpoint().is_none() {
+            self.state.statistics.started_after = self.state.statistics.ledger.failures;
+        }
+        self.state.statistics.resumed = self.machine.now();
         match self.checkpoint().is_some() || self.has_chores() {
-            true => self.state.phase = Phase::Restoring,
+            true => self.state.volatile.phase = Phase::Restoring,
             false => self.start_program(),
         }
         Event::Booted
@@ -43,24 +50,28 @@ impl Simulation {
     #[inline(never)]
     pub(super) fn fail(&mut self) -> Event {
         let (now, time) = (self.machine.now(), self.time());
-        self.state.ledger.abandon_work();
+        self.state.statistics.ledger.abandon_work();
         self.close_slice();
         let state = &mut self.state;
         let outage = state.supply.fail(now);
-        state.power_returns = time + outage;
-        state.phase = Phase::Off;
-        state.ledger.failures += 1;
-        state.ledger.off += outage;
-        state.tracked = Cycles::ZERO;
-        state.errand = None;
-        if let Some(books) = &mut state.books {
+        (state.power_failed, state.power_returns) = (time, time + outage);
+        state.volatile = Volatile::OFF;
+        state.statistics.ledger.failures += 1;
+        state.statistics.ledger.off += outage;
+        state.statistics.tracked = Cycles::ZERO;
+        state.statistics.errand = None;
+        if let Some(books) = &mut state.durable.books {
             books.lose_power(&mut self.machine);
         }
         // Firmware that is left to itself rolls nothing back, as far as anyone outside can tell.
         if self.setup.plan().is_some() {
-            state.world.abandon(&state.committed.world);
-            state.arrivals.clone_from(&state.committed.arrivals);
+            state.durable.world.abandon(&state.durable.committed.world);
+            state
+                .durable
+                .arrivals
+                .clone_from(&state.durable.committed.arrivals);
         }
+        state.durable.world.release_pins();
         Event::Failed
     }
 
@@ -72,13 +83,13 @@ impl Simulation {
             let (from, failure) = (self.machine.now(), self.state.supply.failure());
             let stop = self
                 .machine
-                .idle(done.min(failure).min(due), &mut self.state.world);
+                .idle(done.min(failure).min(due), &mut self.state.durable.world);
             if let Some(gauge) = &mut self.state.supply.gauge {
                 gauge.unexecuted.runtime += self.machine.now() - from;
             }
             self.settle(Some(cause));
             return match stop {
-                _ if self.state.world.has_ended() => Err(self.conclude_by_world()),
+                _ if self.state.durable.world.has_ended() => Err(self.conclude_by_world()),
                 Some(Stop::Reset(cause)) => Err(self.reset(cause)),
                 _ if due < done.min(failure) => continue,
                 _ if failure < done => Err(self.fail()),
@@ -89,7 +100,7 @@ impl Simulation {
 
     #[inline(never)]
     pub(super) fn restore(&mut self) -> Option<Event> {
-        let committed = self.state.committed.clone();
+        let committed = self.state.durable.committed.clone();
         let was_held = self.machine.peripherals().watchdog_held();
         // The code holds the watchdog first of all, however long the rest takes.
         self.machine.hold_watchdog(true);
@@ -113,7 +124,7 @@ impl Simulation {
         self.machine.store(frame, &HOOK_RETURN.0.to_le_bytes());
         self.machine.cpu_mut().set(Register::SP, frame.0);
         self.machine.cpu_mut().set(Register::PC, hook.0);
-        self.state.phase = Phase::Hook;
+        self.state.volatile.phase = Phase::Hook;
         None
     }
 
@@ -121,18 +132,22 @@ impl Simulation {
         let garbage = (!self.state.keeps_dead_registers).then(|| self.garbage());
         let checkpoint = self
             .state
+            .durable
             .committed
             .checkpoint
             .as_ref()
             .expect("there is one to restore");
         checkpoint.restore_registers(&mut self.machine, garbage);
-        if let Some(books) = &mut self.state.books {
+        if let Some(books) = &mut self.state.durable.books {
             books.restore_slots(checkpoint, &mut self.machine);
         }
         // What a restore sends only puts pins and other chips back as they were.
-        self.state.world.discount_since(&self.state.committed.world);
-        self.state.resumed = self.machine.now();
-        self.state.phase = Phase::Running;
+        self.state
+            .durable
+            .world
+            .discount_since(&self.state.durable.committed.world);
+        self.state.statistics.resumed = self.machine.now();
+        self.state.volatile.phase = Phase::Running;
         Event::Restored
     }
 
@@ -140,25 +155,31 @@ impl Simulation {
     /// with no runtime, and the checkpoint is dropped.
     #[cold]
     pub(super) fn reset(&mut self, cause: ResetCause) -> Event {
-        *self.state.ledger.resets.entry(cause.name()).or_default() += 1;
+        *self
+            .state
+            .statistics
+            .ledger
+            .resets
+            .entry(cause.name())
+            .or_default() += 1;
         if self.resets_for_ever(cause) {
             return self.conclude(End::NoProgress(Stall::Resets(cause)));
         }
-        self.state.phase = Phase::Resetting(cause);
+        self.state.volatile.phase = Phase::Resetting(cause);
         Event::Reset
     }
 
     pub(super) fn start_afresh(&mut self, cause: ResetCause) -> Option<Event> {
         self.machine.reset(cause);
-        self.state.errand = None;
+        self.state.statistics.errand = None;
         self.start_program();
         if self.setup.plan().is_some() {
             self.machine.begin_interval();
-            self.state.ledger.keep_work();
-            self.state.committed = Arc::new(Committed {
+            self.state.statistics.ledger.keep_work();
+            self.state.durable.committed = Arc::new(Committed {
                 checkpoint: None,
-                world: self.state.world.mark(),
-                arrivals: self.state.arrivals.clone(),
+                world: self.state.durable.world.mark(),
+                arrivals: self.state.durable.arrivals.clone(),
             });
         }
         None

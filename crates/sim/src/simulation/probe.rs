@@ -29,7 +29,11 @@ pub enum Sample {
 impl Simulation {
     /// The samples since the last call. The first call starts them, until the next restart.
     pub fn probe(&mut self) -> Vec<Sample> {
-        self.state.samples.replace(Vec::new()).unwrap_or_default()
+        self.state
+            .statistics
+            .samples
+            .replace(Vec::new())
+            .unwrap_or_default()
     }
 
     /// The supply's voltage at this moment.
@@ -46,7 +50,7 @@ impl Simulation {
     /// Saves a checkpoint that the strategy did not ask for, and says how that ended. It takes a
     /// modelled runtime, and firmware that [is running](Self::is_running).
     pub fn checkpoint_now(&mut self) -> Option<Event> {
-        (self.setup.plan().is_some() && self.state.phase == Phase::Running).then(|| {
+        (self.setup.plan().is_some() && self.state.volatile.phase == Phase::Running).then(|| {
             self.save(Occasion::Intrusion)
                 .unwrap_or_else(|| self.advance(Pace::Until(Cycles::ZERO), &mut ()))
         })
@@ -60,21 +64,30 @@ impl Simulation {
             awake: Time::from_seconds(awake.0 as f64 / self.machine.peripherals().mclk_hertz()),
             slept: self.machine.slept(),
         };
-        self.state.samples.get_or_insert_default().push(sample);
+        self.state
+            .statistics
+            .samples
+            .get_or_insert_default()
+            .push(sample);
     }
 
     #[cold]
     pub(super) fn sample_voltage(&mut self) {
         let time = self.capacitor().map_or(self.time(), |store| store.now());
         let sample = Sample::Voltage(time, self.state.supply.voltage(self.machine.now()));
-        self.state.samples.get_or_insert_default().push(sample);
+        self.state
+            .statistics
+            .samples
+            .get_or_insert_default()
+            .push(sample);
     }
 
     /// The way of the capacitor's voltage from now to `end`, with no load.
     pub(super) fn sample_recharge(&mut self, end: Time) {
-        if let (Some(samples), Some(capacitor)) =
-            (&mut self.state.samples, self.state.supply.capacitor())
-        {
+        if let (Some(samples), Some(capacitor)) = (
+            &mut self.state.statistics.samples,
+            self.state.supply.capacitor(),
+        ) {
             let mut capacitor = capacitor.clone();
             let step = Time((end - capacitor.now()).0 / RECHARGE_STEPS);
             samples.extend((1..RECHARGE_STEPS).map(|_| {

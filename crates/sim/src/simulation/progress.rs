@@ -3,8 +3,7 @@
 //! After a failure, the future depends only on non-volatile state and the world. So if the largest
 //! charge leaves both as they were, no number of charges will finish the program.
 
-use super::{Event, Pace, Simulation};
-use crate::setup::Goal;
+use super::{Event, Fingerprint, Pace, Simulation};
 use crate::supply::Supply;
 use crate::{End, Ledger, Stall};
 use brownout_machine::Snapshot;
@@ -57,15 +56,14 @@ pub(super) struct Rut {
 #[derive(Clone, Default)]
 struct Recurrence {
     count: u64,
-    landmark: Option<Arc<Landmark>>,
-    /// Whether a trial has been made since that landmark.
+    earlier: Option<Arc<Earlier>>,
+    /// Whether a trial has been made since that state.
     tried: bool,
 }
 
-struct Landmark {
+struct Earlier {
     memory: Snapshot,
-    steps_to_goals: u64,
-    books: Option<u64>,
+    fingerprint: Fingerprint,
 }
 
 impl Progress {
@@ -79,31 +77,35 @@ impl Progress {
 impl Simulation {
     /// The end of the run, if the failure that has just struck shows that it cannot finish.
     pub(super) fn stall_after_failure(&mut self) -> Option<(End, Address)> {
-        let total = self.state.ledger.total();
+        let total = self.state.statistics.ledger.total();
         self.note_discharge(total);
-        self.state.progress.resets = Recurrence::default();
+        self.state.statistics.progress.resets = Recurrence::default();
         if self.state.supply.is_finite() {
             return None;
         }
         // An endless loop that takes checkpoints goes on from one boot to the next.
-        if self.state.ledger.useful >= self.state.patience {
-            let end = End::NoProgress(Stall::Overrun(self.state.patience));
+        if self.state.statistics.ledger.useful >= self.state.cycle_limit {
+            let end = End::NoProgress(Stall::Overrun(self.state.cycle_limit));
             return Some((end, self.machine.cpu().pc()));
         }
-        let mut failures = std::mem::take(&mut self.state.progress.failures);
-        let recurs = self.recurs(&mut failures, false) && !self.awaits_input(true);
-        let (count, stalled) = (failures.count, total - self.state.progress.total_at_commit);
+        let mut failures = std::mem::take(&mut self.state.statistics.progress.failures);
+        let recurs = self.recurs(&mut failures, self.state.sram_retention > Time::ZERO)
+            && !self.awaits_input(true);
+        let (count, stalled) = (
+            failures.count,
+            total - self.state.statistics.progress.total_at_commit,
+        );
         let hopeless = self.setup.plan().is_some()
             && (count >= HOPELESS.0 && stalled >= HOPELESS.1 || count >= HOPELESS_FAILURES)
             && !self.awaits_input(false);
         let worth_a_trial = (recurs || hopeless) && !std::mem::replace(&mut failures.tried, true);
-        self.state.progress.failures = failures;
+        self.state.statistics.progress.failures = failures;
         let pc = self.machine.cpu().pc();
         if self.capacitor_is_too_small(recurs || hopeless) {
             return Some((End::NoProgress(Stall::Capacitor(count)), pc));
         }
         match self.state.supply.largest_charge() {
-            Some(charge) if self.state.progress.on_trial => {
+            Some(charge) if self.state.statistics.progress.on_trial => {
                 recurs.then_some((End::NoProgress(Stall::Charge(charge)), pc))
             }
             Some(charge) if worth_a_trial => match self
@@ -124,7 +126,7 @@ impl Simulation {
                 && (hopeless || recurs && count >= HOPELESS_FAILURES) =>
             {
                 let stall = Stall::NoCheckpoint {
-                    charge: self.state.progress.largest_discharge.1,
+                    charge: self.state.statistics.progress.largest_discharge.1,
                     failures: count,
                 };
                 Some((End::NoProgress(stall), pc))
@@ -135,8 +137,9 @@ impl Simulation {
     }
 
     fn note_discharge(&mut self, total: Cycles) {
-        let cycles = total - std::mem::replace(&mut self.state.progress.total_at_boot, total);
-        let largest = &mut self.state.progress.largest_discharge;
+        let cycles =
+            total - std::mem::replace(&mut self.state.statistics.progress.total_at_boot, total);
+        let largest = &mut self.state.statistics.progress.largest_discharge;
         largest.1 = largest.1.max(cycles);
         if let Some(gauge) = &self.state.supply.gauge {
             largest.0 = Coulombs(largest.0.0.max(gauge.since_power_up().0));
@@ -153,8 +156,8 @@ impl Simulation {
             return true;
         }
         let (now, lap) = (capacitor.now(), capacitor.harvest().lap());
-        let failure = self.state.ledger.failures;
-        match &mut self.state.progress.rut {
+        let failure = self.state.statistics.ledger.failures;
+        match &mut self.state.statistics.progress.rut {
             Some(rut) if failure - rut.last <= TRIAL_CHARGES => {
                 rut.last = failure;
                 lap.is_some_and(|lap| now - rut.since >= lap * 2)
@@ -178,89 +181,69 @@ impl Simulation {
 
     /// Whether the reset that is about to happen leaves all memory as an earlier one did.
     pub(super) fn resets_for_ever(&mut self, cause: ResetCause) -> bool {
-        let mut resets = std::mem::take(&mut self.state.progress.resets);
+        let mut resets = std::mem::take(&mut self.state.statistics.progress.resets);
         let recurs = self.recurs(&mut resets, true);
-        self.state.progress.resets = resets;
+        self.state.statistics.progress.resets = resets;
         // Waking from LPMx.5 is how some programs wait, and a failure may break any other circle.
         recurs && !cause.is_wake_up() && !self.awaits_input(true) && !self.state.supply.can_fail()
     }
 
     fn recurs(&mut self, recurrence: &mut Recurrence, volatile_too: bool) -> bool {
         recurrence.count += 1;
-        let steps_to_goals = self.steps_to_goals();
-        let books = self.state.books.as_ref().map(|books| books.lasting_state());
         let is_as_in = |memory| match volatile_too {
             true => self.machine.differences(memory).next().is_none(),
             false => self.machine.lasting_differences(memory).next().is_none(),
         };
-        let recurs = recurrence.landmark.as_ref().is_some_and(|landmark| {
-            landmark.steps_to_goals == steps_to_goals
-                && landmark.books == books
-                && is_as_in(&landmark.memory)
+        let recurs = recurrence.earlier.as_ref().is_some_and(|earlier| {
+            is_as_in(&earlier.memory) && earlier.fingerprint == self.lasting_fingerprint()
         });
         if recurrence.count > 1 && recurrence.count.is_power_of_two() {
             let memory = self.machine.snapshot();
-            recurrence.landmark = Some(Arc::new(Landmark {
+            recurrence.earlier = Some(Arc::new(Earlier {
                 memory,
-                steps_to_goals,
-                books,
+                fingerprint: self.lasting_fingerprint(),
             }));
             recurrence.tried = false;
         }
         recurs
     }
 
-    /// A count that grows whenever the run comes closer to an end that counts something.
-    fn steps_to_goals(&self) -> u64 {
-        let is_awaited = |on| {
-            self.setup
-                .goals
-                .iter()
-                .any(|goal| matches!(goal, Goal::Edge { pin, .. } if *pin == on))
-        };
-        let edges = self
-            .state
-            .world
-            .committed_edge_counts()
-            .iter()
-            .filter(|&&(pin, _)| is_awaited(pin));
-        self.state
-            .arrivals
-            .iter()
-            .chain(edges.map(|(_, count)| count))
-            .sum()
-    }
-
     /// Whether an input may yet change by itself or, if `by_reading`, by being read.
     pub(super) fn awaits_input(&self, by_reading: bool) -> bool {
-        self.state.world.input_is_pending(self.time(), by_reading)
+        self.state
+            .durable
+            .world
+            .input_is_pending(self.time(), by_reading)
     }
 
     /// What the run would achieve on the supply that `improve` makes of its own.
     fn try_supply(&mut self, improve: impl FnOnce(&mut Supply)) -> Trial {
         let (trial, largest) = self.aside(|run| {
             improve(&mut run.state.supply);
-            (run.make_trial(), run.state.progress.largest_discharge)
+            (
+                run.make_trial(),
+                run.state.statistics.progress.largest_discharge,
+            )
         });
         if let Trial::Stuck(..) = trial {
-            self.state.progress.largest_discharge = largest;
+            self.state.statistics.progress.largest_discharge = largest;
         }
         trial
     }
 
     fn make_trial(&mut self) -> Trial {
-        self.state.progress = Progress {
+        self.state.statistics.progress = Progress {
             on_trial: true,
             ..Progress::default()
         };
-        let last = self.state.ledger.failures + TRIAL_CHARGES;
+        let last = self.state.statistics.ledger.failures + TRIAL_CHARGES;
         loop {
             match (self.advance(Pace::Run, &mut ()), self.end()) {
                 (_, Some(end @ End::NoProgress(_))) => {
                     break Trial::Stuck(end.clone(), self.place());
                 }
                 (Event::Committed | Event::Ended, _) => break Trial::Fruitful,
-                (Event::Failed, _) if self.state.ledger.failures == last => {
+                (Event::Failed, _) if self.state.statistics.ledger.failures == last => {
                     break Trial::Fruitless(self.place());
                 }
                 _ => {}

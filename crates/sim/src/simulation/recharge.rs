@@ -26,14 +26,15 @@ impl Simulation {
     /// A small capacitor in poor light fails to boot millions of times, and the machine sees none.
     fn skip_false_starts(&mut self) {
         let state = &mut self.state;
-        if let (Some(gauge), Some(rut)) = (&mut state.supply.gauge, &mut state.progress.rut)
+        if let (Some(gauge), Some(rut)) =
+            (&mut state.supply.gauge, &mut state.statistics.progress.rut)
             && let Some((failures, off)) = gauge.skip_false_starts(self.setup.device())
         {
             rut.last += failures;
-            state.ledger.failures += failures;
-            state.ledger.off += off;
+            state.statistics.ledger.failures += failures;
+            state.statistics.ledger.off += off;
             state.power_returns = gauge.capacitor.as_ref().map_or(Time::ZERO, Capacitor::now);
-            state.world.skip_boots(failures);
+            state.durable.world.skip_boots(failures);
         }
     }
 
@@ -43,7 +44,7 @@ impl Simulation {
         self.state.supply.begin(self.machine.now());
         self.machine.meter(self.account().is_some());
         if let Some(gauge) = &mut self.state.supply.gauge {
-            gauge.open(&self.machine, &self.state.ledger);
+            gauge.open(&self.machine, &self.state.statistics.ledger);
         }
         // The reserve grows with the wait states. A supply that is followed keeps a vigil anyway.
         if !self.state.supply.is_followed() && self.setup.options().strategy.when.low_voltage {
@@ -65,7 +66,7 @@ impl Simulation {
         if may_yet && charged.never_reaches(charged.config().on, Amperes::ZERO) {
             return Err(End::NoProgress(Stall::Starved));
         }
-        self.state.ledger.off += charged.now() - before;
+        self.state.statistics.ledger.off += charged.now() - before;
         self.state.power_returns = charged.now();
         self.sample_recharge(charged.now());
         if let Some(gauge) = &mut self.state.supply.gauge {

@@ -28,7 +28,8 @@ impl Simulation {
 
     /// Lets time pass with the CPU asleep or, if there is a `cause`, spinning.
     pub(super) fn rest(&mut self, cause: Option<Cause>) -> Rested {
-        let awaits_recovery = self.state.phase == Phase::Draining && self.capacitor().is_some();
+        let awaits_recovery =
+            self.state.volatile.phase == Phase::Draining && self.capacitor().is_some();
         loop {
             Interrupt::poll();
             match self.state.supply.is_followed() {
@@ -49,14 +50,14 @@ impl Simulation {
             }
             while self
                 .machine
-                .idle(failure.min(due), &mut self.state.world)
+                .idle(failure.min(due), &mut self.state.durable.world)
                 .is_some()
             {}
             if let Some(gauge) = self.state.supply.gauge.as_mut().filter(|_| cause.is_some()) {
                 gauge.unexecuted.spin += self.machine.now() - now;
             }
             self.settle(cause);
-            if self.state.world.has_ended() {
+            if self.state.durable.world.has_ended() {
                 return Rested::Until(self.conclude_by_world());
             } else if failure <= due {
                 return Rested::Until(self.fail());

@@ -16,7 +16,7 @@ impl Simulation {
         if when.timer.is_none() && !when.low_voltage {
             return None;
         }
-        let timer = self.timer_due(plan).map(|due| (due, Occasion::Timer));
+        let timer = self.timer_due().map(|due| (due, Occasion::Timer));
         let low_voltage = self
             .voltage_due(plan)
             .map(|due| (due, Occasion::LowVoltage));
@@ -27,16 +27,39 @@ impl Simulation {
     }
 
     /// The timer counts the cycles of the firmware and of its tracking since the last checkpoint or failure.
-    fn timer_due(&self, plan: &Plan) -> Option<Cycles> {
-        let given = plan.strategy().when.timer?;
-        let adapted = self.state.books.as_ref().and_then(|books| books.period());
-        let left = adapted.unwrap_or(given) - self.state.ledger.pending - self.state.tracked;
+    pub(super) fn timer_left(&self) -> Option<Cycles> {
+        let given = self.setup.plan()?.strategy().when.timer?;
+        let adapted = self.books().and_then(|books| books.period());
+        let statistics = &self.state.statistics;
+        Some(adapted.unwrap_or(given) - statistics.ledger.pending - statistics.tracked)
+    }
+
+    fn timer_due(&self) -> Option<Cycles> {
+        let left = self.timer_left()?;
         let awake_from = match self.status_has(status::CPUOFF) && left > Cycles::ZERO {
             true => self.machine.next_activity(),
             false => self.machine.now(),
         };
-        let dictated = self.state.dictated.last().copied();
-        Some((awake_from + left).min(dictated.unwrap_or(Cycles::NEVER)))
+        let dictated = self.state.dictated.as_ref().and_then(|all| all.last());
+        Some((awake_from + left).min(*dictated.unwrap_or(&Cycles::NEVER)))
+    }
+
+    /// Whether the strategy could take a checkpoint before the next instruction, on another supply.
+    pub fn may_save_anywhere(&self) -> bool {
+        self.timer_left().is_some() && self.is_running() && !self.has_held_writes()
+    }
+
+    /// The sites so far at which it would have taken one, had the voltage been low.
+    pub fn sites_passed(&self) -> u64 {
+        self.state.statistics.sites_passed
+    }
+
+    /// Takes the dictated checkpoint that is due, if one is.
+    fn follow_dictation(&mut self) {
+        let (now, dictated) = (self.machine.now(), self.state.dictated.as_mut());
+        let is_due = dictated.is_some_and(|all| all.pop_if(|due| *due <= now).is_some());
+        let has_threshold = self.setup.options().strategy.when.below.is_some();
+        self.state.volatile.is_low |= is_due && has_threshold;
     }
 
     /// The charge at which the strategy would now save for the last time, if it watches the voltage.
@@ -44,12 +67,13 @@ impl Simulation {
     pub fn reserve(&self) -> Option<Cycles> {
         self.setup
             .plan()?
-            .reserve(&self.machine, self.state.books.as_deref())
+            .reserve(&self.machine, self.state.durable.books.as_deref())
     }
 
     /// Whether that is enough for any instruction and the save after it.
     pub fn has_safe_reserve(&self) -> bool {
-        let safe = |plan: &Plan| plan.safe_reserve(&self.machine, self.state.books.as_deref());
+        let safe =
+            |plan: &Plan| plan.safe_reserve(&self.machine, self.state.durable.books.as_deref());
         self.reserve() >= self.setup.plan().map(safe)
     }
 
@@ -65,7 +89,13 @@ impl Simulation {
             if let Err(event) = self.track(plan.voltage_check()) {
                 return Some(event);
             }
-            if self.state.supply.share_left(self.machine.now()) >= threshold {
+            self.follow_dictation();
+            let is_low = match self.state.dictated {
+                Some(_) => self.state.volatile.is_low,
+                None => self.state.supply.share_left(self.machine.now()) < threshold,
+            };
+            if !is_low {
+                self.state.statistics.sites_passed += 1;
                 return Some(Event::Paused);
             }
         }
@@ -96,17 +126,20 @@ impl Simulation {
     pub(super) fn save(&mut self, occasion: Occasion) -> Option<Event> {
         let now = self.machine.now();
         let then_sleep = occasion == Occasion::LowVoltage;
-        if then_sleep && now == self.state.resumed && self.state.ledger.pending == Cycles::ZERO {
+        if then_sleep
+            && now == self.state.statistics.resumed
+            && self.state.statistics.ledger.pending == Cycles::ZERO
+        {
             self.sleep_until_failure();
             return None;
         }
         if occasion == Occasion::Timer {
-            self.state.dictated.pop_if(|due| *due <= now);
+            self.follow_dictation();
         }
         let plan = self.setup.plan().expect("only a plan has occasions");
         plan.prepare(
             &self.machine,
-            self.state.books.as_deref(),
+            self.state.durable.books.as_deref(),
             occasion,
             &mut self.precedents,
             &mut self.draft,
@@ -126,23 +159,23 @@ impl Simulation {
         let plan = self.setup.plan().expect("only a plan has occasions");
         plan.fill(&self.machine, &mut self.draft);
         let state = &mut self.state;
-        if let Some(books) = &mut state.books {
+        if let Some(books) = &mut state.durable.books {
             books.commit(plan, &self.machine, &mut self.draft);
         }
-        state.tracked = Cycles::ZERO;
-        state.ledger.commit(self.draft.size);
-        state.progress.commit(&state.ledger);
-        state.phase = Phase::Leaving { then_sleep };
-        if Arc::get_mut(&mut state.committed).is_none() {
-            state.committed = Arc::default();
+        state.statistics.tracked = Cycles::ZERO;
+        state.statistics.ledger.commit(self.draft.size);
+        state.statistics.progress.commit(&state.statistics.ledger);
+        state.volatile.phase = Phase::Leaving { then_sleep };
+        if Arc::get_mut(&mut state.durable.committed).is_none() {
+            state.durable.committed = Arc::default();
         }
-        let committed = Arc::get_mut(&mut state.committed).expect("no fork shares it");
+        let committed = Arc::get_mut(&mut state.durable.committed).expect("no fork shares it");
         std::mem::swap(
             committed.checkpoint.get_or_insert_default(),
             &mut self.draft,
         );
-        committed.world = state.world.mark();
-        committed.arrivals.clone_from(&state.arrivals);
+        committed.world = state.durable.world.mark();
+        committed.arrivals.clone_from(&state.durable.arrivals);
         Some(Event::Committed)
     }
 
@@ -157,12 +190,12 @@ impl Simulation {
             .expect("it has just been saved")
             .price
             .leave;
-        self.state.phase = Phase::Running;
+        self.state.volatile.phase = Phase::Running;
         let chores = self.do_chores(Cause::Checkpoint);
         let interruption = chores
             .and_then(|()| self.spend(cycles, Cause::Checkpoint))
             .err();
-        self.state.resumed = self.machine.now();
+        self.state.statistics.resumed = self.machine.now();
         interruption
     }
 
@@ -171,7 +204,7 @@ impl Simulation {
         let stopped = || Arc::new((self.machine.peripherals().clone(), self.machine.now()));
         self.state.stopped = self.capacitor().is_some().then(stopped);
         self.machine.stop_peripherals();
-        self.state.phase = Phase::Draining;
+        self.state.volatile.phase = Phase::Draining;
     }
 
     /// Sleeps until power fails, or goes on with no restore if the capacitor recovers first.
@@ -185,8 +218,8 @@ impl Simulation {
         let (peripherals, stopped_at) =
             &*self.state.stopped.take().expect("a capacitor keeps them");
         self.machine.resume_peripherals(peripherals, *stopped_at);
-        let has_saved = *stopped_at > self.state.resumed;
-        self.state.phase = if has_saved {
+        let has_saved = *stopped_at > self.state.statistics.resumed;
+        self.state.volatile.phase = if has_saved {
             Phase::Leaving { then_sleep: false }
         } else {
             Phase::Running

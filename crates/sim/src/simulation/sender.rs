@@ -3,6 +3,7 @@
 use super::Simulation;
 use crate::Setup;
 use brownout_isa::Register;
+use brownout_machine::Cpu;
 use brownout_runtime::Registers;
 use brownout_units::{Address, Span};
 use brownout_world::{Sink, World};
@@ -48,7 +49,11 @@ pub struct Message {
 impl Simulation {
     /// The call that has just been made, if it is to one of these.
     pub fn message(&self) -> Option<Message> {
-        let (cpu, all) = (self.machine.cpu(), self.setup.argument_registers());
+        self.message_at(self.machine.cpu())
+    }
+
+    pub(super) fn message_at(&self, cpu: &Cpu) -> Option<Message> {
+        let all = self.setup.argument_registers();
         let &(_, sink) = self.senders.iter().find(|it| it.0 == cpu.pc())?;
         let declared = self.world().declaration_of(sink)?;
         let start = cpu.get(all[0]);
@@ -71,7 +76,7 @@ impl Simulation {
     #[cold]
     pub(super) fn send_message(&mut self) {
         if let Some(Message { sink, content, .. }) = self.message() {
-            self.state.world.tally(sink, &content);
+            self.state.durable.world.call_out(sink, &content);
         }
     }
 }

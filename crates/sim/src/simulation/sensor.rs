@@ -30,9 +30,9 @@ impl Simulation {
         let pc = self.machine.cpu().pc();
         let &(_, source) = self.sensors.iter().find(|sensor| sensor.0 == pc)?;
         let (time, is_long) = (self.time(), self.returns_long(source));
-        let value = self.state.world.call(source, time)?;
+        let value = self.state.durable.world.call(source, time)?;
         // The event says as much, and the next instruction is not to be held up.
-        self.state.world.take_attention();
+        self.state.durable.world.take_attention();
         let result: Vec<_> = self.setup.result_registers(is_long).collect();
         let defined = result.iter().copied().collect();
         let words = result.into_iter().zip([value & 0xffff, value >> 16]);

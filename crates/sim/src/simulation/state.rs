@@ -1,4 +1,7 @@
 //! Everything about a run but the machine.
+//!
+//! What is [durable](Durable) or [volatile](Volatile) is in the [fingerprint](super::Fingerprint).
+//! [Statistics](Statistics) and the conditions that the scenario sets are not.
 
 use super::Sample;
 use super::progress::Progress;
@@ -11,7 +14,7 @@ use brownout_units::{Address, Cycles, Time};
 use brownout_world::{Mark, Power, World};
 use std::sync::Arc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Phase {
     Off,
     Restoring,
@@ -36,42 +39,70 @@ pub(super) struct Committed {
     pub(super) arrivals: Vec<u64>,
 }
 
+/// What outlives a failure, beside FRAM.
 #[derive(Clone)]
-pub(super) struct State {
-    pub(super) phase: Phase,
-    pub(super) end: Option<(End, Address)>,
+pub(super) struct Durable {
     pub(super) world: World,
-    pub(super) supply: Supply,
-    pub(super) seed: u64,
-    pub(super) ledger: Ledger,
     pub(super) committed: Arc<Committed>,
     pub(super) books: Option<Box<Books>>,
+    /// The count so far for each goal.
+    pub(super) arrivals: Vec<u64>,
+}
+
+/// What a failure takes, beside the CPU, SRAM and the peripherals.
+#[derive(Clone, Hash)]
+pub(super) struct Volatile {
+    pub(super) phase: Phase,
+    /// Whether a dictated checkpoint has put the voltage below the strategy's threshold.
+    pub(super) is_low: bool,
+}
+
+/// What is only counted, or kept to be reported.
+#[derive(Clone, Default)]
+pub(super) struct Statistics {
+    pub(super) ledger: Ledger,
     /// The cycles of tracking since the last checkpoint or failure.
     pub(super) tracked: Cycles,
     /// What the firmware's own runtime has called the present function for.
     pub(super) errand: Option<Cause>,
-    /// The count so far for each goal.
-    pub(super) arrivals: Vec<u64>,
     pub(super) progress: Progress,
     /// The machine's awake cycles, as far as the ledger has them.
     pub(super) settled: Cycles,
-    /// When power last came.
-    pub(super) booted: Cycles,
     /// When the firmware last took over from a boot, a restore or a save.
     pub(super) resumed: Cycles,
-    /// When power returns, while it is off.
-    pub(super) power_returns: Time,
-    /// The moments at which the scenario makes the timer run out early, last first.
-    pub(super) dictated: Vec<Cycles>,
-    /// The awake cycles after which one boot counts as endless.
-    pub(super) patience: Cycles,
-    /// Whether a restore spares the registers that were not saved.
-    pub(super) keeps_dead_registers: bool,
+    /// The failures before the latest boot that began at the reset vector.
+    pub(super) started_after: u64,
+    /// The sites that were passed because the voltage was high.
+    pub(super) sites_passed: u64,
     pub(super) idle_loop: Option<Address>,
-    /// The peripherals as the runtime stopped them, and when, in case the capacitor recovers.
-    pub(super) stopped: Option<Arc<(Peripherals, Cycles)>>,
     /// What a probe has yet to collect, if there is one.
     pub(super) samples: Option<Vec<Sample>>,
+}
+
+#[derive(Clone)]
+pub(super) struct State {
+    pub(super) durable: Durable,
+    pub(super) volatile: Volatile,
+    pub(super) statistics: Statistics,
+    pub(super) end: Option<(End, Address)>,
+    pub(super) supply: Supply,
+    pub(super) seed: u64,
+    /// The boot whose garbage the first one has.
+    pub(super) first_garbage: u64,
+    /// The outage that SRAM no longer outlasts.
+    pub(super) sram_retention: Time,
+    /// When power last failed, and when it returns.
+    pub(super) power_failed: Time,
+    pub(super) power_returns: Time,
+    /// The moments at which the scenario makes a checkpoint fall, last first; none if it leaves that
+    /// to the supply.
+    pub(super) dictated: Option<Vec<Cycles>>,
+    /// The awake cycles after which one boot counts as endless.
+    pub(super) cycle_limit: Cycles,
+    /// Whether a restore spares the registers that were not saved.
+    pub(super) keeps_dead_registers: bool,
+    /// The peripherals as the runtime stopped them, and when, in case the capacitor recovers.
+    pub(super) stopped: Option<Arc<(Peripherals, Cycles)>>,
 }
 
 impl State {
@@ -88,33 +119,38 @@ impl State {
             }
         }
         let arrivals = vec![0; setup.goals.len()];
+        let dictated = Vec::from_iter(scenario.checkpoints.iter().rev().copied());
         Self {
-            phase: Phase::Off,
+            durable: Durable {
+                committed: Arc::new(Committed {
+                    checkpoint: None,
+                    world: world.mark(),
+                    arrivals: arrivals.clone(),
+                }),
+                books: setup.plan().and_then(Books::open),
+                world,
+                arrivals,
+            },
+            volatile: Volatile::OFF,
+            statistics: Statistics::default(),
             end: None,
             supply: Supply::new(scenario, setup.device()),
             seed: scenario.seed,
-            ledger: Ledger::default(),
-            books: setup.plan().and_then(Books::open),
-            tracked: Cycles::ZERO,
-            errand: None,
-            committed: Arc::new(Committed {
-                checkpoint: None,
-                world: world.mark(),
-                arrivals: arrivals.clone(),
-            }),
-            world,
-            arrivals,
-            progress: Progress::default(),
-            settled: Cycles::ZERO,
-            booted: Cycles::ZERO,
-            resumed: Cycles::ZERO,
+            first_garbage: 0,
+            sram_retention: scenario.sram_retention.unwrap_or(Time::ZERO),
+            power_failed: Time::ZERO,
             power_returns: Time::ZERO,
-            dictated: scenario.checkpoints.iter().rev().copied().collect(),
-            patience: Cycles::NEVER,
+            dictated: (!dictated.is_empty()).then_some(dictated),
+            cycle_limit: Cycles::NEVER,
             keeps_dead_registers: false,
-            idle_loop: None,
             stopped: None,
-            samples: None,
         }
     }
+}
+
+impl Volatile {
+    pub(super) const OFF: Self = Self {
+        phase: Phase::Off,
+        is_low: false,
+    };
 }

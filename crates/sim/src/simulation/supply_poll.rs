@@ -24,13 +24,13 @@ impl Simulation {
     pub(super) fn only_polls_supply(&mut self) -> bool {
         if !self.setup.cuts_supply_polls
             || self.state.supply.varies()
-            || self.state.ledger.total() < GRACE
+            || self.state.statistics.ledger.total() < GRACE
             || !self.machine.peripherals().senses_supply()
         {
             return false;
         }
         let (before, mut is_poll) = (self.machine.peripherals().dealings(), false);
-        let sent = self.state.world.output_length();
+        let sent = self.state.durable.world.output_length();
         self.rehearse(None, |this, _, world, turn| {
             if turn.found.steps < STEPS {
                 return turn.written.len() <= FOOTPRINT;

@@ -32,7 +32,7 @@ impl Simulation {
 
     /// The most charge and the most cycles that the capacitor has given since the last checkpoint.
     pub fn largest_discharge(&self) -> (Coulombs, Cycles) {
-        let (charge, cycles) = self.state.progress.largest_discharge;
+        let (charge, cycles) = self.state.statistics.progress.largest_discharge;
         let full = self
             .capacitor()
             .map(Capacitor::config)
@@ -78,7 +78,7 @@ impl Simulation {
         match &mut self.recording {
             Some(recording) if self.state.supply.gauge.is_some() => {
                 self.machine.next_activity()
-                    + recording.sample(self.state.ledger.work(), self.machine.cpu().pc())
+                    + recording.sample(self.state.statistics.ledger.work(), self.machine.cpu().pc())
             }
             _ => Cycles::NEVER,
         }
@@ -98,7 +98,7 @@ impl Simulation {
         if let Some(gauge) = &mut self.state.supply.gauge {
             gauge.enter(
                 &self.machine,
-                &self.state.ledger,
+                &self.state.statistics.ledger,
                 Purpose::from(cause),
                 self.recording.as_deref_mut(),
             );
@@ -109,14 +109,14 @@ impl Simulation {
     #[inline]
     pub(super) fn close_slice(&mut self) {
         if let Some(gauge) = &mut self.state.supply.gauge {
-            gauge.account.follow(&self.state.ledger);
+            gauge.account.follow(&self.state.statistics.ledger);
             gauge.close(gauge.load);
             self.plot();
         }
     }
 
     pub(super) fn plot(&mut self) {
-        if self.state.samples.is_some() {
+        if self.state.statistics.samples.is_some() {
             self.sample_voltage();
         }
         if let (Some(recording), Some(capacitor)) =
@@ -129,7 +129,10 @@ impl Simulation {
     #[inline(never)]
     pub(super) fn begin_slice(&mut self, doing: Doing) {
         let (now, sr) = (self.machine.now(), self.status_while(doing));
-        let (total, (slices, since)) = (self.state.ledger.total(), self.state.supply.slices_asleep);
+        let (total, (slices, since)) = (
+            self.state.statistics.ledger.total(),
+            self.state.supply.slices_asleep,
+        );
         self.state.supply.slices_asleep = (if total == since { slices + 1 } else { 0 }, total);
         let mut vigil = Vigil::Sensing;
         if let Some(gauge) = &mut self.state.supply.gauge {
@@ -137,14 +140,17 @@ impl Simulation {
             vigil = Vigil::Load(gauge.load);
             self.plot();
         }
-        self.state.world.set_supply(self.state.supply.voltage(now));
+        self.state
+            .durable
+            .world
+            .set_supply(self.state.supply.voltage(now));
         let (mut low, mut high) = match doing {
             Doing::Rest => (Volts::ZERO, NO_CEILING),
-            _ => self.machine.sense_supply(&mut self.state.world),
+            _ => self.machine.sense_supply(&mut self.state.durable.world),
         };
         self.machine.keep_vigil(vigil, sr);
         let (supply, peripherals) = (&self.state.supply, self.machine.peripherals());
-        if self.state.phase == Phase::Draining {
+        if self.state.volatile.phase == Phase::Draining {
             high = supply.on();
         } else if doing == Doing::Firmware
             && sr & status::CPUOFF != 0

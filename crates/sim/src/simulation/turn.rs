@@ -112,7 +112,7 @@ impl Simulation {
         mut sink: impl FnMut(&Self, &Snapshot, &World, &Turn) -> bool,
     ) {
         let (start, setup) = (self.machine.snapshot(), self.setup.clone());
-        let mut world = self.state.world.clone();
+        let mut world = self.state.durable.world.clone();
         let mut turn = Turn {
             device: setup.device(),
             sp: self.machine.cpu().sp(),

@@ -2,11 +2,11 @@
 
 use super::record::{Figure, Record, Tally};
 use super::{Batch, Cell};
-use crate::explain::{Case, Namer};
-use crate::judge::{CLOCK, Judge, PATIENCE, Verdict};
-use crate::run::{cycle_split, describe, notes};
+use crate::run::cycle_split;
 use crate::{Breach, Finding};
 use crate::{Kind, Outcome};
+use brownout_judge::{CYCLE_LIMIT, Judge, Verdict, describe, notes};
+use brownout_judge::{Case, Namer};
 use brownout_runtime::Strategy;
 use brownout_sim::{End, Options, Purpose, Scenario, Simulation};
 use brownout_units::Cycles;
@@ -101,8 +101,8 @@ impl Bench {
         if options.strategy == bare.setup.options().strategy
             && options.max_cycles == Options::MAX_CYCLES
         {
-            let patience = bare.reference.cycles * PATIENCE.0 + PATIENCE.1;
-            options.max_cycles = options.max_cycles.min(patience);
+            let limit = bare.reference.cycles * CYCLE_LIMIT.0 + CYCLE_LIMIT.1;
+            options.max_cycles = options.max_cycles.min(limit);
         }
         Ok(Self {
             judge: judge(&options)?.0,
@@ -185,8 +185,8 @@ impl Bench {
                 }
                 Tally::Correct
             }
-            (_, Verdict::DiffersOrClock(_)) => {
-                record.note([CLOCK.to_owned()]);
+            (_, Verdict::Doubtful(_, reason)) => {
+                record.note([reason.to_owned()]);
                 Tally::Inconclusive
             }
             (_, Verdict::Inconclusive(reason)) => {

@@ -162,7 +162,7 @@ pub fn length_of(
         max_cycles: limit.min(options.max_cycles),
         ..bench::without_strategy(options)
     };
-    Ok(crate::judge::Judge::new(&options, scenario)?
+    Ok(brownout_judge::Judge::new(&options, scenario)?
         .0
         .reference
         .cycles)

@@ -1,9 +1,9 @@
 //! Looking at a run that has stopped, and changing it.
 
 use super::Debugger;
-use crate::run::describe;
 use crate::{Location, Outcome, Standing};
 use brownout_isa::{Register, Width};
+use brownout_judge::describe;
 use brownout_units::{Address, Cycles, Span, Time, Volts};
 use brownout_world::text_of;
 use serde::Serialize;

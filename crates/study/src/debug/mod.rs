@@ -5,9 +5,9 @@ mod inspection;
 pub use inspection::{Ending, Liveness, Situation};
 
 use crate::Outcome;
-use crate::judge::Judge;
-use crate::run::describe;
 use brownout_isa::status;
+use brownout_judge::Judge;
+use brownout_judge::describe;
 use brownout_machine::{Access, Cpu, Hooks, Reaction};
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Span};

@@ -1,17 +1,13 @@
 //! `run`: one run under a supply, with its cost, its verdict and what it met.
 
-pub(crate) mod describe;
 mod result;
 
 pub use result::*;
 
-use crate::explain::{Case, Namer};
-use crate::judge::{Judge, by_boot};
-use crate::{EnergyBalance, EnergyReport, Location, Shortfall};
-use brownout_sim::{End, Options, Scenario, SetupError, Simulation, Stall, Until};
-use brownout_units::Span;
-use brownout_world::{MAX_OUTPUT_BYTES, Power, text_of};
-use std::collections::BTreeMap;
+use crate::{EnergyBalance, EnergyReport, Location, Outcome, Shortfall};
+use brownout_judge::{Case, Judge, Namer, by_boot, describe, notes, watched};
+use brownout_sim::{End, Options, Scenario, SetupError, Simulation};
+use brownout_world::{Power, text_of};
 
 /// Runs `scenario`, and judges it against the same strategy on continuous power.
 pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupError> {
@@ -90,6 +86,7 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
         } else {
             Vec::new()
         },
+        divergences: findings.divergences,
         hazards: findings.hazards,
         attempts: Vec::new(),
         unmodelled: simulation.machine().peripherals().unmodelled(),
@@ -100,19 +97,6 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
             .chain(supply_note(scenario))
             .collect(),
     })
-}
-
-/// Each watched variable as it is now, in [`hex`].
-pub(crate) fn watched(simulation: &Simulation) -> BTreeMap<String, String> {
-    let all = simulation.setup().watched().iter();
-    all.map(|watched| (watched.name.clone(), hex(simulation, watched.span)))
-        .collect()
-}
-
-/// The bytes of `span` in hexadecimal, in memory order.
-pub(crate) fn hex(simulation: &Simulation, span: Span) -> String {
-    let bytes = simulation.machine().memory().bytes(span);
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// A program that waits for missing hardware makes no progress on any supply, and the supply is not to blame.
@@ -152,54 +136,4 @@ fn hidden_stores(count: u64) -> Option<String> {
     (count > 0).then(|| {
         format!("stores that were logged because the binary does not show their address: {count}")
     })
-}
-
-pub(crate) fn notes(judge: &Judge, simulation: &Simulation) -> Vec<String> {
-    let mut notes = judge.notes.clone();
-    notes.extend(judge.left_out());
-    let reference = &judge.reference.end;
-    if describe::outcome(reference) != Outcome::Completed && simulation.end() != Some(reference) {
-        notes.push(format!(
-            "on continuous power: {}",
-            describe::fully(reference, &judge.setup)
-        ));
-    }
-    if simulation.world().output_is_truncated() {
-        notes.push(format!(
-            "only the first {MAX_OUTPUT_BYTES} bytes of output are kept"
-        ));
-    }
-    let (machine, world) = (simulation.machine(), simulation.world());
-    notes.extend(machine.peripherals().null_access().map(|address| {
-        format!("the firmware touched {address}, as a null pointer would; nothing is there, and it reads as 0")
-    }));
-    notes.extend(machine.peripherals().unshown_waveform().map(|timer| {
-        format!("{timer} makes a waveform, but a timer's output on a pin is not modelled and makes no edges")
-    }));
-    if matches!(simulation.end(), Some(End::Limit(_))) {
-        // The limit may have come within a handler, where GIE is clear.
-        notes.extend(machine.peripherals().awaited_interrupt(true, world));
-    }
-    let is_halted = matches!(
-        simulation.end(),
-        Some(End::Halt | End::NoProgress(Stall::Halted))
-    );
-    notes.extend(simulation.masked_interrupt().filter(|_| is_halted).map(|name| {
-        format!("{name} has an interrupt enabled, but the CPU went to sleep with GIE clear, so nothing wakes it")
-    }));
-    let mut ends = judge.setup.options().until.iter();
-    if ends.any(|until| matches!(until, Until::Edge(_)))
-        && !matches!(reference, End::Until(_))
-        && (simulation.ledger().failures == 0 || simulation.end() == Some(reference))
-        && world.edge_counts().is_empty()
-        && machine.instructions() > 0
-        && machine.peripherals().locks_pins()
-    {
-        notes.push("no pin has made an edge: LOCKLPM5 is still set in PM5CTL0, and the pins ignore the port registers until the firmware clears it".into());
-    }
-    let unconfigured = simulation.world().unconfigured().iter();
-    notes.extend(unconfigured.map(|source| {
-        format!("the firmware read the input `{source}`, which the config does not give")
-    }));
-    notes
 }

@@ -1,6 +1,7 @@
 //! What `run` reports.
 
-use crate::{Attempt, Difference, EnergyBalance, EnergyReport, Finding, Location, Shortfall};
+use crate::{Attempt, EnergyBalance, EnergyReport, Shortfall};
+use brownout_judge::{Continuous, Difference, Finding, Location, Outcome, Standing};
 use brownout_units::Cycles;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -56,6 +57,10 @@ pub struct RunResult {
     pub differences: Vec<Difference>,
     /// What changed the result, or repeated output.
     pub anomalies: Vec<Finding>,
+    /// What differs outside the result, and may be meant to. The replay of each ends with the `--watch`
+    /// that makes it an anomaly.
+    #[serde(default)]
+    pub divergences: Vec<Finding>,
     /// What a replay read differently without changing the result.
     pub hazards: Vec<Finding>,
     /// The variables of `--log`, attempt by attempt.
@@ -65,36 +70,6 @@ pub struct RunResult {
     pub unmodelled: Vec<String>,
     /// Anything else that bears on how far to trust the result.
     pub notes: Vec<String>,
-}
-
-/// The ways in which a run ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    /// The program reached its end.
-    Completed,
-    /// It crashed or aborted.
-    Fault,
-    /// It can never reach its end.
-    NoProgress,
-    /// The run gave up.
-    Limit,
-    /// It waits on hardware that is not modelled, or on an input that was not given.
-    Unsupported,
-}
-
-/// What a result means for the exit status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-pub enum Standing {
-    /// Nothing is wrong.
-    #[serde(rename = "ok")]
-    Sound,
-    /// There is a finding.
-    #[serde(rename = "finding")]
-    Finding,
-    /// There is no verdict.
-    #[serde(rename = "inconclusive")]
-    Undecided,
 }
 
 /// The text that one boot sent.
@@ -145,19 +120,6 @@ pub struct TimeSplit {
     pub on: f64,
     /// Without.
     pub off: f64,
-}
-
-/// The run that another is judged against.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Continuous {
-    /// How it ended.
-    pub outcome: Outcome,
-    /// The status that it exited with.
-    pub exit_code: Option<i32>,
-    /// Its instructions.
-    pub instructions: u64,
-    /// Its awake cycles, less those of its checkpoints.
-    pub cycles: Cycles,
 }
 
 impl RunResult {

@@ -7,7 +7,7 @@ mod waveforms;
 pub use timeline::{Slice, Swing, Timeline, timeline};
 pub use waveforms::{Change, Level, Signal, SignalKind, Waveforms, waveforms};
 
-use crate::judge::Judge;
+use brownout_judge::Judge;
 use brownout_machine::Hooks;
 use brownout_sim::{Cause, Event, Options, Pace, Sample, Scenario, SetupError, Simulation};
 use brownout_units::{Cycles, Time, Volts};

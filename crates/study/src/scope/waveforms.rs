@@ -229,7 +229,7 @@ pub fn waveforms(options: &Options, scenario: &Scenario) -> Result<Waveforms, Se
     let mut scope = Scope::new(options, scenario)?;
     let mut recorder = Recorder::new(&scope.judge.setup);
     let mut rehearsal = Simulation::new(scope.judge.setup.clone(), scenario);
-    scope.judge.set_patience(&mut rehearsal);
+    scope.judge.limit_cycles(&mut rehearsal);
     rehearsal.finish();
     recorder.declare_pins(rehearsal.world().edge_counts().iter().map(|&(pin, _)| pin));
 

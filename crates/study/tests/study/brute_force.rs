@@ -35,7 +35,7 @@ impl BruteForce {
             ..supply("continuous")
         };
         self.simulation.restart(&scenario);
-        self.simulation.lose_patience_after(Cycles(100_000));
+        self.simulation.limit_cycles(Cycles(100_000));
         if result(&mut self.simulation) != self.right {
             return true;
         }

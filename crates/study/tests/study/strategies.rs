@@ -61,7 +61,7 @@ fn goes_wrong(strategy: &Strategy, seed: u64) -> bool {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     (0..20).any(|_| {
         run.restart(&supply("continuous"));
-        run.lose_patience_after(Cycles(1_000_000));
+        run.limit_cycles(Cycles(1_000_000));
         let longest = length / random.random_range(1..6);
         loop {
             match run.advance(Pace::Run, &mut ()) {
@@ -221,7 +221,7 @@ fn a_loop_that_a_restore_makes_endless_is_no_progress_though_it_takes_checkpoint
         .exit(n(0));
     let mut run = simulation(&program.options("registers-only"));
     run.restart(&supply("random:300..1000"));
-    run.lose_patience_after(Cycles(20_000));
+    run.limit_cycles(Cycles(20_000));
     let endless = End::NoProgress(Stall::Overrun(Cycles(20_000)));
     assert_eq!(*run.finish(), endless);
 }

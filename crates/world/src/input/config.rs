@@ -77,8 +77,6 @@ pub struct Inputs {
 pub(crate) struct Input {
     pub signal: Signal,
     pub varies: bool,
-    /// Whether a failure takes its readings back, as in a [steadied](crate::World::steadied) world.
-    pub rewinds: bool,
     /// Keeps its random values apart from those of other inputs, whichever others there are.
     pub salt: u64,
 }
@@ -112,7 +110,6 @@ impl Inputs {
             let signal = signal.map_err(|problem| InputError { input, problem })?;
             Ok(Input {
                 varies: signal.varies(),
-                rewinds: false,
                 salt: input
                     .to_string()
                     .bytes()
@@ -136,9 +133,9 @@ impl Inputs {
         self.entries.is_empty()
     }
 
-    /// Whether the moment of a reading can decide its value.
-    pub fn depend_on_time(&self) -> bool {
-        self.entries.iter().any(Input::depends_on_time)
+    /// Whether the config allows `source` more than one value.
+    pub fn varies(&self, source: Source) -> bool {
+        (self.find(source)).is_some_and(|slot| self.entries[slot].varies)
     }
 
     /// Each configured input.

@@ -6,10 +6,8 @@ mod history;
 mod signal;
 mod value;
 
-pub(crate) use config::Input;
 pub use config::{InputConfig, InputError, Inputs, InputsConfig};
 pub use declaration::{Declaration, Policy};
 pub use history::{Consumed, Reading, Script};
 pub(crate) use history::{Progress, Readings};
-pub(crate) use signal::{Pace, Values};
 pub use value::{Override, Value};

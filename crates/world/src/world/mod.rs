@@ -5,12 +5,12 @@
 
 mod reading;
 mod sending;
-mod steadiness;
 
 use crate::input::{Progress, Readings};
 use crate::output::{Committed, Observed};
 use crate::{Inputs, OutputsConfig, Override, Pin, Reading, Script, Source};
 use brownout_units::Volts;
+use std::hash::{Hash, Hasher};
 use std::{fmt, sync::Arc};
 
 /// Inputs, output and the supply voltage. Cloning takes constant time.
@@ -146,11 +146,17 @@ impl World {
         self.committed.clone()
     }
 
+    /// How close the committed view at `mark` is to the ends that count output.
+    pub fn progress_to_ends<'a>(&self, mark: &'a Mark) -> impl Hash + use<'a> {
+        let output = &mark.0.output;
+        let awaited = self.setup.awaited_edges.iter();
+        let edges = awaited.map(|&(_, (pin, _))| output.edge_counts.of(pin));
+        (edges.collect::<Vec<_>>(), output.matched())
+    }
+
     /// Gives what was read and sent since `mark` to an abandoned attempt.
     pub fn abandon(&mut self, mark: &Mark) {
         self.committed = mark.clone();
-        self.release_pins();
-        self.rewind();
         self.ended = None;
     }
 
@@ -174,6 +180,19 @@ impl World {
     fn count_exchange(&mut self) {
         self.exchanges += 1;
         self.attention |= self.attends_to_exchanges;
+    }
+}
+
+/// What decides the firmware's future: how much of each UART's message is left, and how close the ends
+/// are. Other inputs are taken to be free to give any of their values, and output decides nothing.
+impl Hash for World {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for (input, progress) in self.inputs().entries.iter().zip(&self.history.inputs) {
+            if let Source::Uart(_) = input.signal.source {
+                progress.next_step.hash(hasher);
+            }
+        }
+        self.progress_to_ends(&self.committed).hash(hasher);
     }
 }
 

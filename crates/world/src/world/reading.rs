@@ -147,9 +147,7 @@ impl World {
             return None;
         };
         let (step, value) = self.look(slot, time)?;
-        if !self.inputs().entries[slot].rewinds {
-            self.count_exchange();
-        }
+        self.count_exchange();
         let input = &self.setup.inputs.entries[slot];
         let progress = &mut Arc::make_mut(&mut self.history).inputs[slot];
         let reading = Reading {
@@ -195,18 +193,39 @@ impl World {
         readings.map_or(Vec::new(), |readings| readings.streaks.since(0))
     }
 
-    /// Whether `reading` is known to be what its signal gives with no override.
-    pub fn is_as_signalled(&self, reading: &Reading) -> bool {
-        self.inputs().find(reading.source).is_some_and(|slot| {
-            let input = &self.inputs().entries[slot];
-            let given = |step| {
-                input
-                    .signal
-                    .value(step, self.setup.seed ^ input.salt, self.supply)
-            };
-            let mut steps = reading.index..reading.index + reading.count;
-            !input.depends_on_time() && steps.all(|step| given(step) == reading.value)
-        })
+    /// What reading `index` of `source` gives with no override, unless that depends on the time.
+    pub fn signalled(&self, source: Source, index: u64) -> Option<Value> {
+        let input = &self.inputs().entries[self.inputs().find(source)?];
+        let seed = self.setup.seed ^ input.salt;
+        (!input.depends_on_time() && input.signal.length() != Some(0))
+            .then(|| input.signal.value(index, seed, self.supply))
+    }
+
+    /// How often `source` has been read, abandoned readings included.
+    pub fn reading_count(&self, source: Source) -> u64 {
+        (self.latest_reading(source)).map_or(0, |reading| reading.index + 1)
+    }
+
+    /// The same, less those of abandoned attempts.
+    pub fn committed_reading_count(&self, source: Source) -> u64 {
+        let slot = self.inputs().find(source);
+        let readings = slot.and_then(|slot| self.committed.0.inputs.get(slot));
+        readings.map_or(0, |readings| readings.count)
+    }
+
+    /// The values of the readings of `source` from number `first` on, in time proportional to their number.
+    pub fn values_since(&self, source: Source, first: u64) -> Vec<Value> {
+        let Some(slot) = self.inputs().find(source) else {
+            return Vec::new();
+        };
+        let streaks = &self.history.inputs[slot].readings.streaks;
+        let count = self.reading_count(source).saturating_sub(first) as usize;
+        let latest = streaks.since(streaks.len().saturating_sub(count));
+        let backwards = latest.iter().rev();
+        let values = backwards.flat_map(|it| std::iter::repeat_n(it.value, it.count as usize));
+        let mut values: Vec<_> = values.take(count).collect();
+        values.reverse();
+        values
     }
 
     /// The readings that have been given other values. Where two overlap, the later holds.
@@ -251,6 +270,13 @@ impl World {
         Arc::make_mut(&mut self.setup)
             .overrides
             .push(Override { source, ..set });
+    }
+
+    /// Drops all overrides but the first `kept`.
+    pub fn truncate_overrides(&mut self, kept: usize) {
+        if self.setup.overrides.len() > kept {
+            Arc::make_mut(&mut self.setup).overrides.truncate(kept);
+        }
     }
 
     /// What the attempts that were not abandoned have read.

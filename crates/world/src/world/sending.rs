@@ -1,10 +1,12 @@
 //! The world's side of output.
 
 use super::{Mark, World};
+use crate::garbage::mix;
 use crate::{
-    Edge, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, OutputsConfig, Pin, Port, Sent, Sink, Tally,
+    Edge, Item, MAX_ITEMS, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, OutputsConfig, Pin, Port, Sent,
+    Sink, Tally,
 };
-use brownout_units::Time;
+use brownout_units::{Time, hash_of};
 use std::sync::Arc;
 
 impl World {
@@ -37,10 +39,23 @@ impl World {
         port.is_text() && !self.is_idempotent(Sink::Port(port))
     }
 
-    /// Enters what has been sent to `sink`, if that is declared.
-    pub fn tally(&mut self, sink: Sink, content: &[u16]) {
-        if self.declaration_of(sink).is_none() {
-            return;
+    /// Enters a call to a function that is an output.
+    pub fn call_out(&mut self, sink: Sink, content: &[u16]) {
+        self.exchanges += 1;
+        self.tally(sink, content);
+    }
+
+    fn tally(&mut self, sink: Sink, content: &[u16]) {
+        let items = &mut Arc::make_mut(&mut self.history).output.items;
+        if items.len() < MAX_ITEMS {
+            items.push(Item {
+                sink,
+                content: match *content {
+                    [only] => only.into(),
+                    _ => hash_of(&content),
+                },
+                boot: self.boot,
+            });
         }
         let tallies = &mut Arc::make_mut(&mut self.committed.0).output.tallies;
         let index = tallies.partition_point(|tally| tally.sink < sink);
@@ -50,7 +65,7 @@ impl World {
         tallies[index].add(content);
     }
 
-    /// What no abandoned attempt has sent to the declared outputs, text aside.
+    /// What no abandoned attempt has sent to each output, text aside.
     pub fn tallies(&self) -> &[Tally] {
         &self.committed.0.output.tallies
     }
@@ -66,8 +81,8 @@ impl World {
         }
     }
 
-    /// Notes that the declared pins have fallen with the supply.
-    pub(super) fn release_pins(&mut self) {
+    /// Notes that the pins have fallen with the supply.
+    pub fn release_pins(&mut self) {
         if self.tallies().iter().any(|tally| tally.is_driven) {
             let tallies = &mut Arc::make_mut(&mut self.committed.0).output.tallies;
             tallies.iter_mut().for_each(|tally| tally.is_driven = false);
@@ -84,6 +99,9 @@ impl World {
         let committed = &mut Arc::make_mut(&mut self.committed.0).output;
         observed.byte_count += 1;
         committed.byte_count += 1;
+        if port.is_text() {
+            committed.text_digest = mix(committed.text_digest, byte.into());
+        }
         if observed.bytes.len() < MAX_OUTPUT_BYTES {
             committed.keep(observed.bytes.len());
             let boot = self.boot;
@@ -162,6 +180,21 @@ impl World {
     /// Every byte sent but the first `start`, in time proportional to their number.
     pub fn output_since(&self, start: u64) -> Vec<Sent> {
         self.history.output.bytes.since(start as usize)
+    }
+
+    /// What has been sent to outputs other than text, but the first `start` items.
+    pub fn items_since(&self, start: usize) -> Vec<Item> {
+        self.history.output.items.since(start)
+    }
+
+    /// The number of those items, up to [`MAX_ITEMS`].
+    pub fn item_count(&self) -> usize {
+        self.history.output.items.len()
+    }
+
+    /// A hash of the text that no abandoned attempt sent.
+    pub fn text_digest(&self) -> u64 {
+        self.committed.0.output.text_digest
     }
 
     /// The number of bytes sent, kept or not.

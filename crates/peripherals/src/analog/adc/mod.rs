@@ -52,7 +52,7 @@ const OVERFLOW: u64 = 0x10 << 32;
 const TOO_SOON: u64 = 0x20 << 32;
 const READY: u64 = 0x40 << 32;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
 enum Phase {
     Idle,
     /// Within a sequence, or between repeats.
@@ -67,7 +67,7 @@ enum Phase {
     Spent,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) struct Adc {
     /// The four control registers, and the window's two.
     control: [u16; 6],

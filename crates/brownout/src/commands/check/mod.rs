@@ -1,0 +1,162 @@
+//! `check`: a proof or a witness.
+
+pub(crate) mod terminal;
+
+use super::Command;
+use crate::config::{Group, Key, Shape};
+use crate::setup::{self, Setup, scenario};
+use crate::{Config, Error, Format, Report, files, threads};
+use brownout_check::{Baseline, CheckResult, CheckVerdict, Extent};
+use brownout_report::{Subject, check, json};
+use brownout_units::Count;
+use serde_json::{Value, json};
+use std::io::{self, Write};
+use std::path::Path;
+
+const DEPTH: Key = Key::new(
+    "depth",
+    Shape::Count,
+    "N|any",
+    "The most failures in one schedule",
+)
+.default("any");
+const BUDGET: Key = Key::new(
+    "budget",
+    Shape::Count,
+    "CYCLES",
+    "The work after which the search gives up, in cycles of a plain run. The default takes about a minute",
+)
+.default("5e10");
+const BASELINE: Key = Key::new(
+    "baseline",
+    Shape::Text,
+    "FILE",
+    "Anomalies that are accepted, and do not fail the check",
+);
+const SAVE_BASELINE: Key = Key::new(
+    "save-baseline",
+    Shape::Text,
+    "FILE",
+    "Accept every anomaly that is found, and write the baseline here",
+);
+
+const MAX_DEPTH: u64 = 1_000_000;
+
+pub(super) const SEARCH: Group = Group {
+    heading: "Search",
+    keys: &[&DEPTH, &BUDGET, &BASELINE, &SAVE_BASELINE, &threads::JOBS],
+};
+
+pub(crate) const COMMAND: Command = Command {
+    name: "check",
+    about: "Every failure point: the anomaly report",
+    examples: &[
+        "brownout check example:journal",
+        "brownout check app.out --strategy none --until task_done --watch results",
+        "brownout check app.elf --baseline accepted.json -o findings.sarif",
+    ],
+    groups: &[setup::REPLAYED, &[&SEARCH]],
+    formats: &[Format::Text, Format::Json, Format::Sarif, Format::Html],
+    execute,
+};
+
+/// Tries every point at which power can fail while `firmware`, a path or `example:NAME`, runs.
+///
+/// # Errors
+/// If the firmware or another file cannot be used, or an option has a bad value.
+pub fn check(firmware: impl AsRef<Path>, config: &Config) -> Result<Report, Error> {
+    COMMAND.call(firmware.as_ref(), config, io::sink())
+}
+
+fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
+    let extent = extent(config)?;
+    let baseline = config
+        .file(&BASELINE)?
+        .as_deref()
+        .map(read_baseline)
+        .transpose()?;
+    // Claimed once the old baseline has been read, so the new one may replace it.
+    let config = &mut config.clone();
+    let destination = config.claim(&SAVE_BASELINE)?;
+    let scenario = scenario::scenario(config)?;
+    let setup = Setup::new(config, &COMMAND.groups())?;
+    // The search has one thread, so that its result cannot depend on their number.
+    threads::jobs(config)?;
+    let listener = terminal::Terminal::new(extent.budget);
+    let result = brownout_check::check(&setup.options, &scenario, extent, &listener);
+    drop(listener);
+    let mut result = result.map_err(setup::refuse)?;
+    let baseline = match &destination {
+        Some(_) if result.verdict == CheckVerdict::Inconclusive => {
+            let note = "no baseline was saved, since the search was not complete";
+            result.notes.push(note.into());
+            baseline
+        }
+        Some(path) => {
+            let baseline = Baseline::of(&result);
+            files::write(path, json::text(&json!(baseline)).as_bytes())?;
+            Some(baseline)
+        }
+        None => baseline,
+    };
+    if let Some(baseline) = baseline {
+        baseline.apply(&mut result);
+    }
+    Ok(Report::about(
+        setup.subject,
+        result.standing(),
+        result,
+        render,
+    ))
+}
+
+fn render(result: &CheckResult, subject: &Subject, format: Format) -> Option<String> {
+    match format {
+        Format::Text => Some(check::text(result, subject)),
+        Format::Sarif => Some(check::sarif(result, subject)),
+        Format::Html => Some(check::html(result, subject)),
+        _ => None,
+    }
+}
+
+fn extent(config: &Config) -> Result<Extent, Error> {
+    let depth = match config.is_default_word(&DEPTH) {
+        true => None,
+        false => match config.value(&DEPTH) {
+            Ok(Count(depth @ 1..=MAX_DEPTH)) => Some(depth as u32),
+            _ => {
+                return Err(config.refuse(
+                    &DEPTH,
+                    format!("give a depth of 1 to {MAX_DEPTH}, or `any`"),
+                ));
+            }
+        },
+    };
+    let Count(budget) = config.value(&BUDGET)?;
+    Ok(Extent {
+        depth,
+        budget,
+        is_outage_fixed: config.changes(&scenario::OFF_TIME),
+        wants_every_anomaly: config.has(&BASELINE) || config.has(&SAVE_BASELINE),
+        ..Extent::default()
+    })
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline, Error> {
+    let text = files::read_text(path)?;
+    let not_one = |problem| {
+        Error::in_file(
+            path,
+            format!("it is not a baseline that --save-baseline wrote: {problem}"),
+        )
+    };
+    let document: Value =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(not_one)?;
+    if document["schema"].as_u64() > Some(Baseline::SCHEMA.into()) {
+        return Err(Error::in_file(
+            path,
+            "it was written by a later release of brownout",
+        ));
+    }
+    serde_json::from_value(document).map_err(not_one)
+}

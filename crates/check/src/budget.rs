@@ -1,0 +1,60 @@
+//! The work that a check may do. It is counted, not timed, so that no result depends on the host.
+
+/// What one step with its data flow costs, in cycles on the fast path.
+pub(crate) const STEP: u64 = 150;
+
+/// What it costs to go to a state, to save the next one and to look for a cover.
+pub(crate) const EDGE: u64 = 8_000;
+
+/// What a state that is kept costs beside that, which bounds memory.
+pub(crate) const STATE: u64 = 30_000;
+
+/// What a new simulation costs.
+pub(crate) const SIMULATION: u64 = 200_000;
+
+/// Once there can be no proof, this share of the budget is left for finding witnesses.
+const SHARE_FOR_WITNESSES: u64 = 100;
+
+pub(crate) struct Budget {
+    pub(crate) spent: u64,
+    pub(crate) total: u64,
+    /// Where the present pass has to stop.
+    limit: u64,
+    /// What a few traced runs cost.
+    least: u64,
+}
+
+impl Budget {
+    /// One for firmware whose continuous run has this many `instructions`.
+    pub(crate) fn new(total: u64, instructions: u64) -> Self {
+        Self {
+            spent: 0,
+            total,
+            limit: total,
+            least: instructions.saturating_mul(4 * STEP),
+        }
+    }
+
+    pub(crate) fn spend(&mut self, work: u64) {
+        self.spent = self.spent.saturating_add(work);
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.spent >= self.total
+    }
+
+    pub(crate) fn is_pass_over(&self) -> bool {
+        self.spent >= self.limit
+    }
+
+    /// Begins a pass that may take `share` of what is left.
+    pub(crate) fn begin_pass(&mut self, share: f64) {
+        self.limit = self.spent + (self.total.saturating_sub(self.spent) as f64 * share) as u64;
+    }
+
+    /// Leaves the pass only enough to look for witnesses nearby, or a `part` of that.
+    pub(crate) fn shorten_pass(&mut self, part: u64) {
+        let rest = self.total / SHARE_FOR_WITNESSES / part + self.least;
+        self.limit = self.limit.min(self.spent.saturating_add(rest));
+    }
+}

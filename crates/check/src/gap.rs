@@ -1,0 +1,85 @@
+//! What a check has left out, and the proof that can be built only if that is nothing.
+
+use brownout_search::Reach;
+use brownout_world::Source;
+use std::collections::BTreeSet;
+use std::fmt;
+
+/// One reason why there is no proof. Its text says what would give one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Gap {
+    /// The continuous run ends thus.
+    NoResult(String),
+    NothingToCompare,
+    Interrupted,
+    /// What the options call something that differs, and may be meant to.
+    Divergence(String),
+    /// A run that could not be judged, in words.
+    Undecided(String),
+    /// The search found a run with these options wrong, and the judge did not.
+    Unconfirmed(String),
+    /// Garbage in this register or variable decides something.
+    Garbage(String),
+    /// So do bits of this peripheral register that nothing in the run has set.
+    UnknownBits(String),
+    /// An input that has no values is read.
+    Unconnected(Source),
+    /// It can interrupt, at times that were not varied.
+    Asynchronous(Source),
+    /// It has too many values to try them all.
+    Sampled(Source),
+    /// It has terms of use, but the firmware never reads it.
+    Unread(Source),
+    SupplyMeasured,
+    Unmodelled,
+    /// This variable counts boots, but not only that.
+    Counter(String),
+    /// The search stopped after this depth, with this budget.
+    Unfinished(Option<u32>, u64),
+}
+
+impl Gap {
+    /// Whether the two are for the same kind of reason, so that one is enough to show.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Undecided(_), Self::Undecided(_))
+            | (Self::Unconfirmed(_), Self::Unconfirmed(_))
+            | (Self::Garbage(_), Self::Garbage(_)) => true,
+            _ => self == other,
+        }
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoResult(end) => write!(f, "there is no result to protect, because of how it ends on continuous power: {end}"),
+            Self::NothingToCompare => f.write_str(brownout_judge::NOTHING_TO_COMPARE),
+            Self::Interrupted => f.write_str("the search was interrupted"),
+            Self::Divergence(name) => write!(f, "`{name}` differs after a failure. Wrong: --watch {name}. Intended: --ignore {name}"),
+            Self::Undecided(reason) => f.write_str(reason),
+            Self::Unconfirmed(options) => write!(f, "{options} went wrong in the search but not when run from the start"),
+            Self::Garbage(place) => write!(f, "the firmware uses {place} before it sets it; the garbage that was tried did no harm, but other garbage may"),
+            Self::UnknownBits(register) => write!(f, "the firmware uses bits of {register} that could be anything; if they come from an input, give its values under [inputs] in a --config file"),
+            Self::Unconnected(source) => write!(f, "`{source}` was only ever read as 0 V; give its values in a --config file, as in inputs.\"{source}\".values = [0.5, 2.5]"),
+            Self::Asynchronous(source) => write!(f, "`{source}` can change or interrupt at any time, and the times were not varied"),
+            Self::Sampled(source) => write!(f, "only a sample of the values of `{source}` was tried; list the `values` that matter"),
+            Self::Unread(source) => write!(f, "the config declares `{source}`, but the firmware never reads it"),
+            Self::SupplyMeasured => f.write_str("the firmware measures its supply, which was held steady up to each failure; try it on a capacitor with `run`"),
+            Self::Unmodelled => f.write_str("the firmware uses hardware that is not modelled, so the device may behave otherwise"),
+            Self::Counter(name) => write!(f, "`{name}` counts boots, but not every boot, or it decides something. Wrong: --watch {name}. Intended: --ignore {name}"),
+            Self::Unfinished(Some(depth @ 1..), budget) => write!(f, "the search covered every schedule up to depth {depth}, but did not close; accept that with --depth {depth}, or raise --budget from {budget}"),
+            Self::Unfinished(_, budget) => write!(f, "the search used up its budget; raise --budget from {budget}, or shorten the run with --until"),
+        }
+    }
+}
+
+/// Evidence that every schedule that was asked for is accounted for.
+pub(crate) struct Proof(());
+
+impl Proof {
+    /// There is one only if the search has reached `depth` and left nothing out.
+    pub(crate) fn new(reach: Reach, depth: Option<u32>, gaps: &BTreeSet<Gap>) -> Option<Self> {
+        (reach >= depth.map_or(Reach::Closed, Reach::Depth) && gaps.is_empty()).then_some(Self(()))
+    }
+}

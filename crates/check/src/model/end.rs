@@ -1,0 +1,168 @@
+//! Where an edge leads: on, to an end that is right, or to a run that has to be confirmed as wrong.
+//!
+//! Reduction `look_ahead`: once a replay has cost as much to trace as a whole run on the fast path, it
+//! is run to its end that way. If that is wrong, the rest need not be traced.
+
+use super::banks::cells;
+use super::flow::{Flow, Stage};
+use super::references::Position;
+use super::state::{Draft, Path, State};
+use super::{Firmware, Restart};
+use crate::budget::{SIMULATION, STEP};
+use crate::evidence::Confirmation;
+use crate::gap::Gap;
+use brownout_judge::flow::cell;
+use brownout_judge::{Effects, Judge, Reference, Verdict};
+use brownout_search::{Locations, Target};
+use brownout_sim::{End, Simulation, Stall};
+use brownout_units::Address;
+use std::rc::Rc;
+
+/// The most readings that a boot is taken to drop, beside all of its own.
+const MAX_DROPPED: usize = 64;
+
+/// The bytes that the continuous run writes, or that `--watch` names.
+fn result_bytes(judge: &Judge) -> Vec<Address> {
+    let written = judge.written_memory();
+    let named = judge.setup.watched().iter().map(|watched| watched.span);
+    let named = named.filter(|_| !judge.setup.options().watch.is_empty());
+    let spans = written.spans().iter().copied().chain(named);
+    spans.flat_map(|span| span.addresses()).collect()
+}
+
+/// The cells that are compared at an end, copies of garbage included.
+pub(super) fn compared(judge: &Judge) -> Locations {
+    let mut padding = result_bytes(judge);
+    padding.retain(|&address| judge.setup.firmware().is_padding(address));
+    cells(judge.compared_memory().spans().iter().copied())
+        .without(&padding.into_iter().map(cell::of_address).collect())
+        .without(&cells(judge.counters().iter().map(|counter| counter.span)))
+}
+
+/// The cells that end as plain copies of garbage in `reference`.
+pub(super) fn garbage(judge: &Judge, reference: &Reference) -> Locations {
+    let mut bytes = result_bytes(judge);
+    bytes.retain(|_| judge.setup.options().watch.is_empty());
+    let masks = bytes.iter().zip(reference.garbage_bits(&bytes));
+    let whole = masks.filter(|&(_, bits)| bits == u8::MAX);
+    whole
+        .map(|(&address, _)| cell::of_address(address))
+        .collect()
+}
+
+impl Firmware<'_, '_> {
+    /// Where an edge of `steps` leads, now that it has come as far as `draft`.
+    pub(super) fn target(&mut self, flow: &mut Flow, draft: Draft, steps: u64) -> Target<State> {
+        if self.simulation.end().is_none() && !self.looks_wrong_ahead(&draft.path, steps) {
+            return Target::State(self.seal(draft));
+        }
+        let has_ended = self.simulation.end().is_some();
+        let used = has_ended.then(|| self.result_if_right(&draft)).flatten();
+        flow.0.push(Stage::End(
+            used.clone().unwrap_or_else(|| self.compared.clone()),
+        ));
+        if used.is_some() {
+            self.doubt_counts(&draft);
+            return Target::End;
+        }
+        self.confirm_result(&draft.path);
+        Target::Abandoned
+    }
+
+    /// What the result is made of, if it is that of a continuous run that the monitor allows.
+    fn result_if_right(&mut self, draft: &Draft) -> Option<Rc<Locations>> {
+        let (run, judge) = (Effects::of(&self.simulation), self.judge);
+        self.evidence
+            .budget
+            .spend(STEP * (run.text.len() as u64 + 100));
+        let only = [Position::default()];
+        let positions = Some(&draft.monitor.candidates[..]).filter(|it| !it.is_empty());
+        let mut references = positions
+            .unwrap_or(&only)
+            .iter()
+            .map(|it| self.references.end(it));
+        let reference = references.find(|reference| {
+            // Under a modelled runtime it is the observer that finds what is sent again.
+            let is_right = |repeats_output: bool| !repeats_output || judge.setup.plan().is_some();
+            matches!(judge.compare(&run, reference), Verdict::Same { repeats_output } if is_right(repeats_output))
+                && judge.diverging(&run, reference).is_empty()
+                && !matches!(run.end, End::NoProgress(Stall::Overrun(_)))
+        });
+        self.evidence.budget.spend(self.references.take_work());
+        Some(match (self.terms.knows_garbage, reference?) {
+            (true, reference) => Rc::new(self.compared.without(&garbage(judge, &reference))),
+            (false, _) => self.compared.clone(),
+        })
+    }
+
+    fn looks_wrong_ahead(&mut self, path: &Path, steps: u64) -> bool {
+        let due = (self.judge.reference.now.0 + 10 * SIMULATION) / STEP;
+        let is_due = (path.steps - steps..path.steps).contains(&due) && path.failures > 0;
+        if !is_due || !self.evidence.extent.reductions.look_ahead {
+            return false;
+        }
+        let has_threshold = self.judge.setup.options().strategy.when.below.is_some();
+        let scenario = path
+            .witness
+            .scenarios(&self.judge.continuous, has_threshold)
+            .pop();
+        let scenario = scenario.expect("there is one");
+        let mut simulation = Simulation::new(self.judge.setup.clone(), &scenario);
+        self.judge.limit_cycles(&mut simulation);
+        simulation.finish();
+        self.evidence
+            .budget
+            .spend(SIMULATION + 2 * simulation.machine().now().0);
+        !self.judge.verdict(&simulation).is_same()
+            || !self.judge.divergences(&simulation).is_empty()
+    }
+
+    /// Runs a path whose result is not right from the start, unless its failure point is known to be wrong.
+    fn confirm_result(&mut self, path: &Path) {
+        let is_known = |&(point, _): &_| {
+            self.failures.is_wrong(point) && self.evidence.extent.reductions.known_anomalies
+        };
+        if let Some(context) = path.failed_at.filter(is_known) {
+            return self.failures.add(context, Vec::new());
+        }
+        let anomalies = match self.evidence.confirm(self.judge, &path.witness) {
+            Confirmation::Anomalies(anomalies, is_new) => {
+                self.evidence.is_masked |= !is_new && path.failures == 1;
+                anomalies
+            }
+            Confirmation::Divergences => return self.restart = Some(Restart::Diverged),
+            Confirmation::Undecided => Vec::new(),
+            Confirmation::Refuted(_)
+                if self.references.has_inputs()
+                    && self.judge.setup.plan().is_none()
+                    && self.terms.dropped_readings < MAX_DROPPED =>
+            {
+                return self.restart = Some(Restart::DropsMoreReadings);
+            }
+            Confirmation::Refuted(options) => {
+                self.evidence.leave(Gap::Unconfirmed(options));
+                Vec::new()
+            }
+        };
+        if let Some(context) = path.failed_at {
+            self.failures.add(context, anomalies);
+        }
+    }
+
+    /// Runs the path from the start if it has broken a rule in a new way. It goes on, as its result may be right.
+    pub(super) fn confirm_breaches(&mut self, draft: &Draft) {
+        let breaches = self.journal.take_breaches().into_iter();
+        if breaches
+            .filter(|&breach| self.breaches.insert(breach))
+            .count()
+            == 0
+        {
+            return;
+        }
+        match self.evidence.confirm(self.judge, &draft.path.witness) {
+            Confirmation::Anomalies(..) | Confirmation::Undecided => {}
+            Confirmation::Divergences => self.restart = Some(Restart::Diverged),
+            Confirmation::Refuted(options) => self.evidence.leave(Gap::Unconfirmed(options)),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The moments at which power can fail, one for each class with the same future.
+//!
+//! After a failure, the future depends only on what is durable. So one failure is tried at the start
+//! of each edge, and one after each change to FRAM or to the world on the way.
+//!
+//! Reduction `dead_writes`: the failure after a write leads to the same state as the one before it, but
+//! for the bytes written. If those are dead there, as they are unless the replay reads them first, it
+//! needs no replay.
+//!
+//! Reduction `known_anomalies`: once a failure point is wrong, the same point in a later turn of a
+//! loop, with the same points after it, is counted and not replayed. There is no proof by then.
+
+use super::edge::Choice;
+use brownout_judge::Finding;
+use brownout_search::{Location, Offer, Price};
+use brownout_units::{Address, Cycles, Span, hash_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+
+/// What the turns of a loop have in common in a failure point: the instruction or the checkpoint that
+/// it follows, and the variable that has been written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Point {
+    pub(super) pc: Address,
+    pub(super) variable: Option<Span>,
+}
+
+/// A choice to fail.
+#[derive(Clone, Copy)]
+pub(super) struct Failure {
+    pub(super) cycle: Cycles,
+    pub(super) point: Point,
+    /// A hash of the points after it in its edge.
+    pub(super) later: u64,
+    /// Whether it follows a write, and is replayed only because that is read.
+    pub(super) is_hazard: bool,
+}
+
+/// The failures of one edge, in order, each with the only locations that set it apart from the one before.
+#[derive(Default)]
+pub(super) struct Failures(Vec<(Failure, Option<Range<Location>>)>);
+
+impl Failures {
+    pub(super) fn add(&mut self, cycle: Cycles, point: Point, changes: Option<Range<Location>>) {
+        let is_hazard = changes.is_some();
+        match self.0.last_mut() {
+            Some((last, only)) if last.cycle >= cycle => *only = None,
+            _ => self.0.push((
+                Failure {
+                    cycle,
+                    point,
+                    later: 0,
+                    is_hazard,
+                },
+                changes,
+            )),
+        }
+    }
+
+    /// Drops the last if it is at `cycle` or later, where the next edge has one of its own.
+    pub(super) fn end_before(&mut self, cycle: Cycles) {
+        if self.0.len() > 1 {
+            self.0.pop_if(|(last, _)| last.cycle >= cycle);
+        }
+    }
+
+    pub(super) fn offers(mut self, skips_dead_writes: bool) -> impl Iterator<Item = Offer<Choice>> {
+        let (mut seen, mut later) = (FxHashSet::default(), 0u64);
+        for (failure, _) in self.0.iter_mut().rev() {
+            failure.later = later;
+            if seen.insert(failure.point) {
+                later = later.wrapping_add(hash_of(&failure.point));
+            }
+        }
+        self.0.into_iter().map(move |(failure, changes)| Offer {
+            choice: Choice {
+                failure: Some(failure),
+                ..Choice::default()
+            },
+            price: Price::Failure,
+            changes: changes.filter(|_| skips_dead_writes),
+        })
+    }
+}
+
+/// The failure points that are known to be wrong.
+#[derive(Default)]
+pub(super) struct Known {
+    /// For each, the indices of its anomalies and how often it was met.
+    points: FxHashMap<Point, (Vec<usize>, u64)>,
+    /// Each with what came after it in its edge.
+    contexts: FxHashSet<(Point, u64)>,
+}
+
+impl Known {
+    pub(super) fn is_wrong(&self, point: Point) -> bool {
+        self.points.contains_key(&point)
+    }
+
+    /// Counts `failure` if it is known with all that comes after it, and says whether it is.
+    pub(super) fn repeats(&mut self, failure: &Failure) -> bool {
+        let is_known = self.contexts.contains(&(failure.point, failure.later));
+        if is_known {
+            self.add((failure.point, failure.later), Vec::new());
+        }
+        is_known
+    }
+
+    pub(super) fn add(&mut self, context: (Point, u64), anomalies: Vec<usize>) {
+        self.contexts.insert(context);
+        self.points.entry(context.0).or_insert((anomalies, 0)).1 += 1;
+    }
+
+    /// Gives each anomaly the instances of the point that met it most often.
+    pub(super) fn count_instances(&self, anomalies: &mut [Finding]) {
+        for (indices, count) in self.points.values() {
+            for &index in indices {
+                anomalies[index].instances = anomalies[index].instances.max(*count);
+            }
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The firmware as a model for the generic search.
+//!
+//! A [state] is a fork of the simulation, with a [monitor] that says what its result has to be. An
+//! [edge] runs to the next sync point under a [tracer], which gives its [flow] of values, and offers
+//! the [failures], [readings] and checkpoints that could have come on the way. Its [end] is held
+//! against the continuous run on the same readings, from the [references].
+
+mod banks;
+mod edge;
+mod end;
+mod failures;
+mod flow;
+mod monitor;
+mod readings;
+mod references;
+mod state;
+mod tracer;
+mod unknowns;
+
+use crate::evidence::Evidence;
+use crate::gap::Gap;
+use crate::witness::{NO_CHECKPOINT, Witness};
+use brownout_judge::flow::{Follower, Step};
+use brownout_judge::{Journal, Judge, Probes};
+use brownout_machine::Watch;
+use brownout_search::{Edge, Locations, Model, Reach, search};
+use brownout_sim::Simulation;
+use brownout_units::{Address, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+use state::State;
+use std::rc::Rc;
+
+/// The edges between two reports of progress.
+const EDGES_PER_REPORT: u64 = 256;
+
+/// What one search takes for granted.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms {
+    pub(crate) depth: Option<u32>,
+    /// Whether it leaves out the bytes that are copies of garbage, which take time to find.
+    pub(crate) knows_garbage: bool,
+    /// How many of its last readings a boot may drop, beside all of them, with no modelled runtime.
+    pub(crate) dropped_readings: usize,
+}
+
+/// Why a search has to begin again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Restart {
+    Diverged,
+    CopiesGarbage,
+    DropsMoreReadings,
+}
+
+struct Firmware<'a, 'e> {
+    judge: &'a Judge,
+    evidence: &'a mut Evidence<'e>,
+    terms: Terms,
+    banks: Rc<banks::Banks>,
+    simulation: Simulation,
+    /// The number of the state that the simulation is in, if it is in one.
+    present: Option<u64>,
+    edges: u64,
+    probes: Probes,
+    journal: Journal,
+    tracer: tracer::Tracer,
+    follower: Follower<tracer::Tracer>,
+    step: Step,
+    inputs: Vec<readings::Input>,
+    references: references::References<'a>,
+    expectation: monitor::Expectation,
+    /// What an end uses of the state before it.
+    compared: Rc<Locations>,
+    failures: failures::Known,
+    /// The kinds of broken rule that have been run from the start.
+    breaches: FxHashSet<u64>,
+    /// For each failure point that had to be replayed after a write: a witness, and how often it was.
+    hazards: FxHashMap<failures::Point, (u64, Witness, u64)>,
+    has_met_garbage: bool,
+    /// The depth up to which every schedule is covered.
+    completed: Option<u32>,
+    /// Whether the rest of the search only looks for witnesses.
+    is_shortened: bool,
+    restart: Option<Restart>,
+}
+
+/// Searches the runs that `judge` judges, and enters what is found.
+pub(crate) fn explore(
+    judge: &Judge,
+    terms: Terms,
+    evidence: &mut Evidence,
+) -> Result<Reach, Restart> {
+    let mut firmware = Firmware::new(judge, terms, evidence);
+    let start = firmware.start();
+    let explored = search(&mut firmware, start, terms.depth);
+    firmware.evidence.states += explored.nodes;
+    if let Some(restart) = firmware.restart {
+        return Err(restart);
+    }
+    firmware.finish(&explored.live_at_start);
+    evidence.deepest = evidence.deepest.max(explored.deepest);
+    if explored.abandoned > 0 && evidence.anomalies.is_empty() && evidence.gaps.is_empty() {
+        evidence.leave(Gap::Undecided("some runs could not be judged".into()));
+    }
+    Ok(match terms.depth {
+        // States with no failure left are compared on less, which shows nothing of deeper ones.
+        Some(depth) => explored.reach.min(Reach::Depth(depth)),
+        None => explored.reach,
+    })
+}
+
+impl<'a, 'e> Firmware<'a, 'e> {
+    fn new(judge: &'a Judge, terms: Terms, evidence: &'a mut Evidence<'e>) -> Self {
+        let (setup, scenario) = (&judge.setup, &judge.continuous);
+        let mut simulation = Simulation::new(setup.clone(), scenario);
+        judge.limit_cycles(&mut simulation);
+        simulation.dictate_checkpoints(&[NO_CHECKPOINT]);
+        let probes = Probes::for_breaches(setup, &scenario.world);
+        probes.attach(&mut simulation);
+        // The host's accesses are shown only if they are watched.
+        let everything = Span::new(Address(0), Address::SPACE);
+        simulation
+            .machine_mut()
+            .watch(everything, Watch::READ | Watch::WRITE);
+        let (banks, inputs) = (
+            Rc::new(banks::Banks::new(judge)),
+            readings::Input::all(&scenario.world),
+        );
+        evidence.checkpoint_positions = 0;
+        Self {
+            judge,
+            evidence,
+            terms,
+            simulation,
+            present: None,
+            edges: 0,
+            probes,
+            journal: Journal::default(),
+            tracer: tracer::Tracer::new(banks.clone()),
+            follower: Follower::default(),
+            step: Step::default(),
+            references: references::References::new(judge, &inputs),
+            expectation: monitor::Expectation::new(judge, &inputs, terms.dropped_readings),
+            compared: Rc::new(end::compared(judge)),
+            inputs,
+            banks,
+            failures: failures::Known::default(),
+            breaches: FxHashSet::default(),
+            hazards: FxHashMap::default(),
+            has_met_garbage: false,
+            completed: None,
+            is_shortened: false,
+            restart: None,
+        }
+    }
+
+    /// Enters what is known only once the search is over.
+    fn finish(mut self, live_at_start: &Locations) {
+        self.doubt_counters(live_at_start);
+        self.failures.count_instances(&mut self.evidence.anomalies);
+        let mut hazards = Vec::from_iter(self.hazards.drain());
+        hazards.sort_by_key(|(_, (first, ..))| *first);
+        for (point, (_, witness, instances)) in hazards {
+            let is_open =
+                !self.evidence.budget.is_spent() && !self.evidence.listener.is_interrupted();
+            if is_open && !self.failures.is_wrong(point) {
+                self.evidence.list_hazards(self.judge, &witness, instances);
+            }
+        }
+    }
+
+    /// Whether no more search can change the verdict to `clean`, and what is nearby has been searched.
+    fn is_decided(&self) -> bool {
+        let evidence = &self.evidence;
+        let is_sampled = evidence
+            .gaps
+            .iter()
+            .any(|gap| matches!(gap, Gap::Sampled(_)));
+        let has_anomaly = !evidence.anomalies.is_empty() && !evidence.extent.wants_every_anomaly;
+        let has_first_depth = self.completed >= Some(1) || !evidence.varied.is_empty();
+        is_sampled || has_first_depth && (has_anomaly || !evidence.gaps.is_empty())
+    }
+}
+
+impl Model for Firmware<'_, '_> {
+    type Choice = edge::Choice;
+    type Flow = flow::Flow;
+
+    fn follow(&mut self, state: &State, choice: Option<&edge::Choice>) -> Edge<Self> {
+        self.edges += 1;
+        self.edge(state, choice.unwrap_or(&edge::Choice::default()))
+    }
+
+    fn live_before(&mut self, flow: &flow::Flow, after: &Locations) -> Locations {
+        let (live, unknown) = flow.live_before(after, &self.banks);
+        unknown.into_iter().for_each(|cell| self.doubt_cell(cell));
+        live
+    }
+
+    /// A loop that waits for an input is one that the continuous run shares, as the monitor has come round too.
+    fn may_recur(&self, state: &State) -> bool {
+        state.follows_reading
+    }
+
+    fn completed(&mut self, depth: u32) {
+        self.completed = Some(depth);
+    }
+
+    fn must_stop(&mut self) -> bool {
+        if self.edges.is_multiple_of(EDGES_PER_REPORT) {
+            let listener = self.evidence.listener;
+            listener.progress(self.evidence.budget.spent, self.completed.unwrap_or(0));
+        }
+        if self.evidence.listener.is_interrupted() {
+            self.evidence.leave(Gap::Interrupted);
+            return true;
+        }
+        if !self.is_shortened && self.is_decided() {
+            self.is_shortened = true;
+            self.evidence.budget.shorten_pass(1);
+        }
+        self.restart.is_some() || self.evidence.budget.is_pass_over()
+    }
+}

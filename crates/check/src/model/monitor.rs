@@ -1,0 +1,202 @@
+//! What is kept beside a state to say what its result has to be: the continuous runs that it may be
+//! held against, what it has sent, and which counters this boot has counted.
+//!
+//! A monitor judges nothing. It only keeps apart the states that the judge could come to tell apart.
+
+use super::readings::Input;
+use super::references::{Position, References};
+use brownout_judge::{Counter, Judge, Repeats, Stream};
+use brownout_sim::{Regard, Simulation};
+use brownout_units::hash_of;
+use brownout_world::{Sink, Value};
+use std::collections::VecDeque;
+
+/// The continuous runs that a state is held against. To keep fewer errs towards a doubt.
+const MAX_CANDIDATES: usize = 64;
+
+/// What all monitors of a search share.
+pub(super) struct Expectation {
+    is_modelled: bool,
+    dropped_readings: usize,
+    /// The outputs that may be repeated, with what the continuous run sends them. Text has no name.
+    streams: Vec<(Option<Sink>, Stream)>,
+    pub(super) counters: Vec<Counter>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Monitor {
+    /// The continuous runs on the readings that may count by now, in order.
+    pub(super) candidates: Vec<Position>,
+    /// Those that a failure may go back to: the ones at the commit or the boot, and then the latest.
+    fallbacks: VecDeque<Vec<Position>>,
+    /// One for each of the expectation's streams.
+    repeats: Vec<Repeats>,
+    /// A hash of what all other outputs have been sent, and the same at the commit.
+    sent: [u64; 2],
+    /// The bytes and the items of output that have been taken in.
+    seen: (u64, usize),
+    /// What each counter was when this boot began, and what it has grown by.
+    pub(super) counted: Vec<(u64, u64)>,
+    is_modelled: bool,
+}
+
+impl Expectation {
+    pub(super) fn new(judge: &Judge, inputs: &[Input], dropped_readings: usize) -> Self {
+        let (is_modelled, world) = (judge.setup.plan().is_some(), &judge.continuous.world);
+        let mut declared = world.declared_outputs().iter();
+        let may_repeat_text = declared.all(|(sink, it)| !sink.is_text() || it.idempotent);
+        let sinks = judge
+            .reference
+            .sinks()
+            .filter(|&sink| world.is_idempotent(sink));
+        let names = sinks.map(Some).chain(may_repeat_text.then_some(None));
+        // Where inputs vary, so does what has to be sent.
+        let names = names.filter(|_| !is_modelled && inputs.is_empty());
+        Self {
+            is_modelled,
+            dropped_readings,
+            streams: names.map(|it| (it, judge.reference.stream(it))).collect(),
+            counters: judge.counters().to_vec(),
+        }
+    }
+
+    pub(super) fn start(&self, references: &References) -> Monitor {
+        let candidates = Vec::from_iter(references.has_inputs().then(Position::default));
+        Monitor {
+            fallbacks: references
+                .has_inputs()
+                .then(|| candidates.clone())
+                .into_iter()
+                .collect(),
+            candidates,
+            repeats: vec![Repeats::default(); self.streams.len()],
+            counted: vec![(0, 0); self.counters.len()],
+            is_modelled: self.is_modelled,
+            ..Monitor::default()
+        }
+    }
+}
+
+impl Monitor {
+    /// Takes a reading of the input with this index.
+    pub(super) fn read(
+        &mut self,
+        slot: usize,
+        value: Value,
+        expectation: &Expectation,
+        references: &mut References,
+    ) {
+        let after = self
+            .candidates
+            .iter()
+            .map(|it| references.after(it, slot, value));
+        let mut after = Vec::from_iter(after);
+        after.sort_unstable();
+        after.dedup();
+        let before = std::mem::replace(&mut self.candidates, after);
+        if !self.is_modelled {
+            self.fallbacks.push_back(before);
+            if self.fallbacks.len() > 1 + expectation.dropped_readings {
+                self.fallbacks.remove(1);
+            }
+        }
+    }
+
+    /// Takes in what `simulation` has sent since the last time.
+    pub(super) fn send(&mut self, simulation: &Simulation, expectation: &Expectation) {
+        let (setup, world) = (simulation.setup(), simulation.world());
+        let is_kept = |sink| setup.regard(sink, world) != Regard::LeftOut;
+        if self.is_modelled {
+            let tallies = Vec::from_iter(world.tallies().iter().filter(|it| is_kept(it.sink)));
+            self.sent[0] = hash_of(&(world.text_digest(), tallies));
+            return;
+        }
+        let text = world.output_since(self.seen.0).into_iter();
+        let text = text.filter(|it| it.port.is_text() && is_kept(Sink::Port(it.port)));
+        let items = world
+            .items_since(self.seen.1)
+            .into_iter()
+            .filter(|it| is_kept(it.sink));
+        let items = items.map(|item| (Some(item.sink), item.content));
+        for (name, item) in text.map(|it| (None, it.byte.into())).chain(items) {
+            match expectation.streams.iter().position(|it| it.0 == name) {
+                Some(index) => self.repeats[index].send(item, &expectation.streams[index].1),
+                None => self.sent[0] = hash_of(&(self.sent[0], name, item)),
+            }
+        }
+        self.seen = (world.output_length(), world.item_count());
+    }
+
+    /// Takes the values that the counters have now; at a boot, as those that it begins with.
+    pub(super) fn count(
+        &mut self,
+        simulation: &Simulation,
+        expectation: &Expectation,
+        is_boot: bool,
+    ) {
+        for (counter, (base, growth)) in expectation.counters.iter().zip(&mut self.counted) {
+            let value = simulation.machine().memory().number(counter.span);
+            *base = if is_boot { value } else { *base };
+            *growth = counter.growth(*base, value);
+        }
+    }
+
+    pub(super) fn commit(&mut self) {
+        self.sent[1] = self.sent[0];
+        self.fallbacks
+            .iter_mut()
+            .for_each(|it| it.clone_from(&self.candidates));
+    }
+
+    pub(super) fn fail(&mut self) {
+        if self.is_modelled {
+            self.fallbacks
+                .iter()
+                .for_each(|it| self.candidates.clone_from(it));
+            return;
+        }
+        self.repeats.iter_mut().for_each(Repeats::reboot);
+        // Where one boot's output ends matters, but not how many boots sent nothing.
+        if self.sent[0] != self.sent[1] {
+            self.sent = [hash_of(&self.sent[0]); 2];
+        }
+        if !self.fallbacks.is_empty() {
+            for earlier in self.fallbacks.drain(..).rev().flatten() {
+                if self.candidates.len() < MAX_CANDIDATES && !self.candidates.contains(&earlier) {
+                    self.candidates.push(earlier);
+                }
+            }
+            self.candidates.sort_unstable();
+            self.fallbacks.push_back(self.candidates.clone());
+        }
+    }
+
+    /// Two hashes of what has to be equal: as the run goes on, and only if power fails before the next commit.
+    pub(super) fn fingerprints(&self) -> [u64; 2] {
+        let counted = Vec::from_iter(self.counted.iter().map(|&(_, growth)| growth));
+        let runs = self
+            .is_modelled
+            .then_some((&self.candidates, &self.fallbacks));
+        [
+            hash_of(&(self.sent[0], counted, runs.map(|it| it.0))),
+            hash_of(&(self.sent[1], runs.map(|it| it.1))),
+        ]
+    }
+
+    /// Whether all that is right from here on is right from `other` too, given the same fingerprints.
+    pub(super) fn is_as_strict_as(&self, other: &Self) -> bool {
+        let has_now = |position: &Position| other.candidates.binary_search(position).is_ok();
+        let has_ever = |position: &Position| {
+            has_now(position)
+                || other
+                    .fallbacks
+                    .iter()
+                    .any(|it| it.binary_search(position).is_ok())
+        };
+        let mut repeats = self.repeats.iter().zip(&other.repeats);
+        self.is_modelled
+            || self.candidates.iter().all(has_now)
+                && self.fallbacks.iter().flatten().all(has_ever)
+                && repeats.all(|(ours, theirs)| ours.is_as_strict_as(theirs))
+    }
+}

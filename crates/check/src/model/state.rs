@@ -1,0 +1,260 @@
+//! One node of the search, and when it can stand for another.
+//!
+//! Reduction `dead_values`: two states that differ only in locations that no explored future of the
+//! first uses have the same futures, step for step.
+//!
+//! Reduction `last_failure`: once `--depth` allows no further failure, nothing is ever restored, so
+//! what a failure would restore may differ.
+
+use super::Firmware;
+use super::banks::{BACKED_UP, COMMITTED, SAVED};
+use super::failures::Point;
+use super::monitor::Monitor;
+use crate::budget::STATE;
+use crate::witness::Witness;
+use brownout_isa::{Register, RegisterSet};
+use brownout_judge::Observer;
+use brownout_judge::flow::cell::{self, Cell};
+use brownout_machine::{Cpu, Snapshot, Write};
+use brownout_search::{Location, Locations, States};
+use brownout_sim::{Fork, Timer};
+use brownout_units::hash_of;
+
+/// What a path has come by. No future depends on it.
+#[derive(Clone, Default)]
+pub(super) struct Path {
+    pub(super) witness: Witness,
+    pub(super) failures: u32,
+    /// The latest failure point, and the points after it that it stood for.
+    pub(super) failed_at: Option<(Point, u64)>,
+    /// What a failure now would come after.
+    pub(super) latest_change: Point,
+    /// The steps since the latest choice.
+    pub(super) steps: u64,
+}
+
+pub(super) struct State {
+    pub(super) number: u64,
+    pub(super) fork: Fork,
+    /// None while it has seen nothing.
+    pub(super) observer: Option<Box<Observer>>,
+    pub(super) monitor: Monitor,
+    pub(super) path: Path,
+    key: u64,
+    /// What is at [`COMMITTED`].
+    committed: u64,
+    timer: Timer,
+    /// Whether a failure at this very cycle finds it as it is. Some steps take no time.
+    pub(super) may_fail_now: bool,
+    /// Whether it offers to move a checkpoint, and whether it can stand for a state that does.
+    pub(super) moves_checkpoints: (bool, bool),
+    pub(super) follows_reading: bool,
+}
+
+/// The parts of a state that the edge to it decides.
+pub(super) struct Draft {
+    pub(super) observer: Observer,
+    pub(super) monitor: Monitor,
+    pub(super) path: Path,
+    pub(super) may_fail_now: bool,
+    pub(super) moves_checkpoints: (bool, bool),
+    pub(super) follows_reading: bool,
+}
+
+impl State {
+    pub(super) fn draft(&self) -> Draft {
+        Draft {
+            observer: self.observer.as_deref().cloned().unwrap_or_default(),
+            monitor: self.monitor.clone(),
+            path: self.path.clone(),
+            may_fail_now: self.may_fail_now,
+            moves_checkpoints: self.moves_checkpoints,
+            follows_reading: false,
+        }
+    }
+
+    /// Whether the two differ at most in their values and their checkpoints.
+    pub(super) fn goes_on_like(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
+}
+
+impl Firmware<'_, '_> {
+    /// The state before the first boot.
+    pub(super) fn start(&mut self) -> State {
+        self.seal(Draft {
+            observer: Observer::default(),
+            monitor: self.expectation.start(&self.references),
+            path: Path::default(),
+            may_fail_now: false,
+            moves_checkpoints: (true, true),
+            follows_reading: false,
+        })
+    }
+
+    /// The state that the simulation is in.
+    pub(super) fn seal(&mut self, draft: Draft) -> State {
+        let fingerprint = self.simulation.fingerprint();
+        let has_seen = !draft.observer.has_seen_nothing(&self.probes);
+        let observer =
+            has_seen.then(|| draft.observer.fingerprints(&self.simulation, &self.probes));
+        let monitor = draft.monitor.fingerprints();
+        let [now, committed] = [0, 1].map(|part| (observer.map(|it| it[part]), monitor[part]));
+        self.present = Some(self.edges);
+        State {
+            number: self.edges,
+            fork: self.simulation.fork(),
+            observer: has_seen.then(|| Box::new(draft.observer)),
+            monitor: draft.monitor,
+            path: draft.path,
+            key: hash_of(&(fingerprint.durable, fingerprint.volatile, now)),
+            committed: hash_of(&(fingerprint.committed, committed)),
+            timer: fingerprint.timer,
+            may_fail_now: draft.may_fail_now,
+            moves_checkpoints: draft.moves_checkpoints,
+            follows_reading: draft.follows_reading,
+        }
+    }
+
+    /// Puts the simulation in `state`.
+    pub(super) fn go_to(&mut self, state: &State) {
+        match self.present.take() == Some(state.number) {
+            // The search has kept it, and goes on from it.
+            true => self.evidence.budget.spend(STATE),
+            false => self.simulation.resume(&state.fork),
+        }
+    }
+
+    pub(super) fn may_fail(&self, path: &Path) -> bool {
+        self.terms.depth.is_none_or(|depth| path.failures < depth)
+    }
+}
+
+fn cpu_value(cpu: &Cpu, held: &[Write], cell: Cell) -> u8 {
+    match cell.checked_sub(cell::of_flag(0)) {
+        None => {
+            let register = Register::new((cell / cell::LANES) as u8);
+            cpu.get(register).to_le_bytes()[(cell % cell::LANES) as usize]
+        }
+        Some(flag @ 0..4) => u8::from(cpu.status() & cell::FLAGS[flag as usize].flag_bits() != 0),
+        Some(_) => {
+            let index = (cell - cell::HELD.start) as usize;
+            held.get(index / 2)
+                .map_or(0, |write| write.value.to_le_bytes()[index % 2])
+        }
+    }
+}
+
+/// Adds the cells of the registers in `set`, and of the held writes, in which two CPUs differ.
+fn cpu_differences(
+    cpus: [(&Cpu, &[Write]); 2],
+    set: RegisterSet,
+    bank: Location,
+    found: &mut Locations,
+) {
+    let held = cell::HELD.take(2 * cpus[0].1.len());
+    let is_same = |register| cpus[0].0.get(register) == cpus[1].0.get(register);
+    let same = RegisterSet::from_iter(RegisterSet::GENERAL.registers().filter(|&it| is_same(it)));
+    for cell in cell::of_set(set - same).chain(held) {
+        let [ours, theirs] = cpus.map(|(cpu, held)| cpu_value(cpu, held, cell));
+        if ours != theirs {
+            found.push(bank + cell..bank + cell + 1);
+        }
+    }
+}
+
+/// What `machine` has at `location`. Copies in a checkpoint or a log are not told apart by value.
+pub(super) fn value(machine: &Snapshot, location: Location) -> u64 {
+    match cell::address(location) {
+        Some(address) => machine.memory().byte(address).into(),
+        None if location < COMMITTED => {
+            cpu_value(machine.cpu(), machine.held_writes(), location).into()
+        }
+        None => 0,
+    }
+}
+
+/// Where two machines differ, unless they do so in `live`.
+pub(super) fn differences(machines: [&Snapshot; 2], live: &Locations) -> Option<Locations> {
+    let mut found = Locations::EMPTY;
+    cpu_differences(
+        machines.map(|it| (it.cpu(), it.held_writes())),
+        RegisterSet::ALL,
+        0,
+        &mut found,
+    );
+    if found.meets(live) {
+        return None;
+    }
+    machines[0]
+        .memory()
+        .compare(machines[1].memory(), |span| found.push(cell::of_span(span)));
+    (!found.meets(live)).then_some(found)
+}
+
+/// Where the checkpoints and the logs of two states differ, given where their `machines` do.
+fn hidden_differences(states: [&State; 2], machines: &Locations) -> Locations {
+    let (mut found, forks) = (Locations::EMPTY, states.map(|state| &state.fork));
+    if states[0].committed != states[1].committed {
+        found.push(COMMITTED..COMMITTED + 1);
+    } else if let [Some(ours), Some(theirs)] = forks.map(Fork::checkpoint) {
+        let cpus = [ours, theirs].map(|it| (it.cpu(), it.held_writes()));
+        cpu_differences(
+            cpus,
+            ours.held_registers() - ours.in_slots,
+            SAVED,
+            &mut found,
+        );
+        let slots = ours.in_slots.registers().filter(|&register| {
+            let [ours, theirs] = forks.map(|fork| fork.books().map(|it| it.slot(register)));
+            ours != theirs
+        });
+        let mut others = Vec::from_iter(slots.flat_map(cell::of_register));
+        if ours.bytes() != theirs.bytes() {
+            let cells = ours
+                .contents
+                .memory
+                .iter()
+                .flat_map(|&span| cell::of_span(span));
+            let bytes = cells.zip(ours.bytes().iter().zip(theirs.bytes()));
+            others.extend(bytes.filter(|(_, (a, b))| a != b).map(|(cell, _)| cell));
+        }
+        found = found.union(&Locations::from_iter(others).shifted(SAVED as i32));
+    }
+    if let [Some(ours), Some(theirs)] = forks.map(Fork::books) {
+        let pairs = ours.old_bytes().into_iter().zip(theirs.old_bytes());
+        let old = pairs
+            .filter(|(a, b)| a != b)
+            .map(|((at, _), _)| cell::of_address(at));
+        found = found.union(&machines.union(&old.collect()).shifted(BACKED_UP as i32));
+    }
+    found
+}
+
+impl States for Firmware<'_, '_> {
+    type State = State;
+
+    fn key(&self, state: &State) -> u64 {
+        state.key
+    }
+
+    fn value(&self, state: &State, location: Location) -> u64 {
+        value(state.fork.machine(), location)
+    }
+
+    fn differences(&self, explored: &State, state: &State, live: &Locations) -> Option<Locations> {
+        let reductions = self.evidence.extent.reductions;
+        let may_fail = self.may_fail(&state.path) || !reductions.last_failure;
+        let has_its_failures = explored.may_fail_now >= state.may_fail_now
+            && explored.moves_checkpoints.1 >= state.moves_checkpoints.1
+            && explored.timer.outlasts(state.timer);
+        if may_fail && !has_its_failures || !explored.monitor.is_as_strict_as(&state.monitor) {
+            return None;
+        }
+        let mut found = differences([explored, state].map(|it| it.fork.machine()), live)?;
+        if may_fail {
+            found = found.union(&hidden_differences([explored, state], &found));
+        }
+        (!found.meets(live) && (reductions.dead_values || found.is_empty())).then_some(found)
+    }
+}

@@ -1,0 +1,100 @@
+//! What the world could do that the search does not try. Each is a gap as soon as it matters.
+
+use super::banks::UNKNOWN;
+use super::state::Draft;
+use super::{Firmware, Restart, end};
+use crate::gap::Gap;
+use brownout_isa::Register;
+use brownout_judge::describe;
+use brownout_judge::flow::cell;
+use brownout_search::{Location, Locations};
+use brownout_world::Source;
+
+impl Firmware<'_, '_> {
+    /// Enters that a cell of garbage, or of bits that could be anything, is live.
+    pub(super) fn doubt_cell(&mut self, cell: Location) {
+        let setup = &self.judge.setup;
+        let name = |address| describe::known_name(address, setup).map(|name| format!("`{name}`"));
+        if UNKNOWN.contains(&cell) {
+            let register = self.tracer.unknown[(cell - UNKNOWN.start) as usize];
+            return self.evidence.leave(Gap::UnknownBits(
+                name(register).unwrap_or(register.to_string()),
+            ));
+        } else if std::mem::replace(&mut self.has_met_garbage, true) {
+            return;
+        } else if !self.terms.knows_garbage
+            && !end::garbage(self.judge, &self.judge.reference).is_empty()
+        {
+            return self.restart = Some(Restart::CopiesGarbage);
+        }
+        self.evidence.leave(Gap::Garbage(match cell::address(cell) {
+            Some(address) => name(address).unwrap_or(format!("SRAM at {address}")),
+            None if cell < cell::of_flag(0) => {
+                Register::new((cell / cell::LANES) as u8).name().into()
+            }
+            None => "a flag".into(),
+        }));
+    }
+
+    /// Enters what the simulation has come to depend on.
+    pub(super) fn doubt_surroundings(&mut self) {
+        let (peripherals, world) = (
+            self.simulation.machine().peripherals(),
+            self.simulation.world(),
+        );
+        if peripherals.dealings() <= 1 && world.exchanges() == 0 && !peripherals.has_unmodelled() {
+            return;
+        }
+        let inputs = world.inputs();
+        let is_analog = |source: &&Source| matches!(source, Source::Adc(_) | Source::Comparator(_));
+        let unconnected = world.unconfigured().iter().filter(is_analog);
+        let is_open = |&source: &Source| match source {
+            Source::Uart(_) => !world.is_configured(source),
+            _ => !world.is_configured(source) || inputs.varies(source),
+        };
+        let has_own_times = world.consumed().filter(|input| match input.source {
+            Source::Uart(_) => input.depends_on_time,
+            source => matches!(source, Source::Comparator(_)) && input.varies,
+        });
+        let heard = peripherals.listened_to().into_iter().filter(is_open);
+        let measures = peripherals.senses_supply()
+            || world
+                .consumed()
+                .any(|input| world.share_of_supply(input.source).is_some());
+        let gaps = (unconnected.copied().map(Gap::Unconnected))
+            .chain(
+                heard
+                    .chain(has_own_times.map(|it| it.source))
+                    .map(Gap::Asynchronous),
+            )
+            .chain(measures.then_some(Gap::SupplyMeasured));
+        self.evidence.gaps.extend(gaps);
+        self.evidence
+            .read
+            .extend(world.consumed().map(|input| input.source));
+        if peripherals.has_unmodelled() && self.evidence.unmodelled.is_empty() {
+            self.evidence.unmodelled.extend(peripherals.unmodelled());
+        }
+    }
+
+    /// Doubts each counter that the last boot of a finished run has not counted once.
+    pub(super) fn doubt_counts(&mut self, draft: &Draft) {
+        let has_restored = self.simulation.failures_before_start() < draft.path.failures.into();
+        let boots = u64::from(self.judge.setup.plan().is_none() || has_restored);
+        for (counter, &(_, growth)) in self.expectation.counters.iter().zip(&draft.monitor.counted)
+        {
+            if growth != counter.step * boots {
+                self.evidence.leave(Gap::Counter(counter.name.clone()));
+            }
+        }
+    }
+
+    /// Doubts each that feeds anything but itself.
+    pub(super) fn doubt_counters(&mut self, live_at_start: &Locations) {
+        for counter in &self.expectation.counters {
+            if live_at_start.meets_range(&cell::of_span(counter.span)) {
+                self.evidence.leave(Gap::Counter(counter.name.clone()));
+            }
+        }
+    }
+}

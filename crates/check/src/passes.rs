@@ -1,0 +1,103 @@
+//! The searches that make up one check.
+//!
+//! One is enough for most firmware. It begins again if it learns that it has asked the wrong question:
+//! a divergence is left out, so that the search can close and find what lies beyond it. If garbage
+//! decides anything there is no proof, and short searches with SRAM kept and with other garbage look
+//! for a witness.
+
+use crate::evidence::Evidence;
+use crate::gap::Gap;
+use crate::model::{self, Restart, Terms};
+use brownout_judge::Judge;
+use brownout_search::Reach;
+use brownout_sim::{Scenario, SetupError};
+use brownout_units::Time;
+
+/// The other seeds that are tried. A single lost bit is right under all once in 256 times.
+const SEEDS: u64 = 7;
+
+/// Searches, and says how far that got.
+pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, SetupError> {
+    let (scenario, depth) = (with_longest_outage(judge, evidence), evidence.extent.depth);
+    let is_bounded = depth == Some(1);
+    let mut reach = pass(judge, &scenario, depth, evidence, &|it| {
+        it.budget.begin_pass(if is_bounded { 1.0 } else { 0.75 })
+    })?;
+    // Replays can be covered much sooner if no second failure has to be thought of.
+    if reach == Reach::Depth(0) && !is_bounded && evidence.gaps.is_empty() {
+        reach = pass(judge, &scenario, Some(1), evidence, &|it| {
+            it.budget.begin_pass(1.0)
+        })?;
+    }
+    let uses_garbage = evidence
+        .gaps
+        .iter()
+        .any(|gap| matches!(gap, Gap::Garbage(_)));
+    if uses_garbage && (evidence.anomalies.is_empty() || evidence.extent.wants_every_anomaly) {
+        let kept = scenario.sram_retention.is_none().then(|| Scenario {
+            sram_retention: Some(scenario.off_time * 2 + Time::SECOND),
+            ..scenario.clone()
+        });
+        let seeds = (1..=SEEDS).map(|step| scenario.with_seed(scenario.seed.wrapping_add(step)));
+        for other in kept.into_iter().chain(seeds) {
+            pass(judge, &other, depth, evidence, &|it| {
+                it.budget.begin_pass(1.0);
+                it.budget.shorten_pass(SEEDS);
+            })?;
+        }
+    }
+    Ok(reach)
+}
+
+/// The continuous scenario, with outages that outlast every `max-age` unless the user has fixed them.
+fn with_longest_outage(judge: &Judge, evidence: &Evidence) -> Scenario {
+    let mut scenario = judge.continuous.clone();
+    let declarations = scenario.world.inputs().declarations().iter();
+    let oldest = declarations.filter_map(|declared| declared.max_age).max();
+    if let Some(age) = oldest.filter(|&age| age > scenario.off_time)
+        && !evidence.extent.is_outage_fixed
+    {
+        scenario.off_time = age * 2;
+    }
+    scenario
+}
+
+/// One search of `scenario`, with all its new beginnings. `allot` gives each its budget.
+fn pass(
+    given: &Judge,
+    scenario: &Scenario,
+    depth: Option<u32>,
+    evidence: &mut Evidence,
+    allot: &dyn Fn(&mut Evidence),
+) -> Result<Reach, SetupError> {
+    let mut terms = Terms {
+        depth,
+        knows_garbage: false,
+        dropped_readings: 1,
+    };
+    loop {
+        if evidence.budget.is_spent() || evidence.gaps.contains(&Gap::Interrupted) {
+            return Ok(Reach::Nothing);
+        }
+        let mut options = given.setup.options().clone();
+        (options.ignore).extend(
+            evidence
+                .divergences
+                .iter()
+                .filter_map(|it| it.diverging().cloned()),
+        );
+        let conditions = |it: &Scenario| (it.seed, it.off_time, it.sram_retention);
+        let is_given = evidence.divergences.is_empty()
+            && conditions(scenario) == conditions(&given.continuous);
+        let own = (!is_given)
+            .then(|| Judge::new(&options, scenario))
+            .transpose()?;
+        allot(evidence);
+        match model::explore(own.as_ref().map_or(given, |own| &own.0), terms, evidence) {
+            Ok(reach) => return Ok(reach),
+            Err(Restart::Diverged) => {}
+            Err(Restart::CopiesGarbage) => terms.knows_garbage = true,
+            Err(Restart::DropsMoreReadings) => terms.dropped_readings *= 4,
+        }
+    }
+}

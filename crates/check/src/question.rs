@@ -1,0 +1,75 @@
+//! What a check is asked, and who hears of it meanwhile.
+
+use brownout_judge::Finding;
+
+/// How far a check goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Extent {
+    /// The most failures in one schedule; none for any number.
+    pub depth: Option<u32>,
+    /// The work after which it gives up. A unit is about one cycle on the fast path.
+    pub budget: u64,
+    /// Whether every outage lasts as long as the scenario says, and not any time.
+    pub is_outage_fixed: bool,
+    /// Whether to spend the whole budget even once there is an anomaly, as a baseline needs.
+    pub wants_every_anomaly: bool,
+    /// The short cuts that it may take.
+    pub reductions: Reductions,
+}
+
+impl Default for Extent {
+    fn default() -> Self {
+        Self {
+            depth: None,
+            budget: 50_000_000_000,
+            is_outage_fixed: false,
+            wants_every_anomaly: false,
+            reductions: Reductions::ALL,
+        }
+    }
+}
+
+/// Short cuts that change no finding. The tests turn each off to show that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reductions {
+    /// A state is covered by one that differs from it only in what is dead.
+    pub dead_values: bool,
+    /// A failure after a write is not replayed if the one before it leaves what is written dead.
+    pub dead_writes: bool,
+    /// What follows a moved checkpoint leaves later ones to the run that it was moved in.
+    pub shared_checkpoints: bool,
+    /// With no failure left, states may differ in what a failure would restore.
+    pub last_failure: bool,
+    /// A failure point that is known to be wrong is not replayed in later turns of a loop.
+    pub known_anomalies: bool,
+    /// A long replay is first run to its end on the fast path, in case it is wrong.
+    pub look_ahead: bool,
+}
+
+impl Reductions {
+    /// All of them.
+    pub const ALL: Self = Self {
+        dead_values: true,
+        dead_writes: true,
+        shared_checkpoints: true,
+        last_failure: true,
+        known_anomalies: true,
+        look_ahead: true,
+    };
+}
+
+/// Hears of a check while it is under way.
+pub trait Listener {
+    /// So much of the budget is spent, and every schedule up to this depth is covered.
+    fn progress(&self, _spent: u64, _depth: u32) {}
+
+    /// An anomaly or a divergence has been confirmed.
+    fn found(&self, _finding: &Finding) {}
+
+    /// Whether to stop now, and say what is known.
+    fn is_interrupted(&self) -> bool {
+        false
+    }
+}
+
+impl Listener for () {}

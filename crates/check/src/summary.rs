@@ -1,0 +1,137 @@
+//! The evidence of a check, put into a result.
+
+use crate::evidence::Evidence;
+use crate::gap::{Gap, Proof};
+use crate::result::{CheckResult, CheckVerdict, Coverage};
+use brownout_judge::{Judge, Outcome, describe, input_uses, notes, watched};
+use brownout_search::Reach;
+use brownout_sim::{Event, Pace, Simulation};
+use brownout_units::Cycles;
+use brownout_world::Source;
+
+/// The result, from the continuous run that has `ended` and a search that got as far as `reach`.
+pub(crate) fn conclude(
+    judge: &Judge,
+    ended: &Simulation,
+    mut evidence: Evidence,
+    reach: Reach,
+) -> CheckResult {
+    let (continuous, world) = (judge.continuous_run(), ended.world());
+    let has_result = continuous.outcome == Outcome::Completed;
+    evidence
+        .unmodelled
+        .extend(ended.machine().peripherals().unmodelled());
+    evidence
+        .read
+        .extend(world.consumed().map(|input| input.source));
+    let inputs = if has_result {
+        input_uses(judge)
+    } else {
+        Vec::new()
+    };
+    if has_result {
+        let is_read = |source: Source| {
+            evidence.read.contains(&source)
+                || inputs.iter().any(|it| it.input == source.to_string())
+        };
+        let declarations = world.inputs().declarations().iter();
+        let unread = declarations.filter(|it| it.is_binding() && !is_read(it.source));
+        let unread = Vec::from_iter(unread.map(|it| Gap::Unread(it.source)));
+        evidence.gaps.extend(unread);
+        evidence
+            .gaps
+            .extend((!judge.has_something_to_compare()).then_some(Gap::NothingToCompare));
+    } else {
+        evidence.leave(Gap::NoResult(describe::fully(
+            &judge.reference.end,
+            &judge.setup,
+        )));
+    }
+    evidence
+        .gaps
+        .extend((!evidence.unmodelled.is_empty()).then_some(Gap::Unmodelled));
+    let proof = Proof::new(reach, evidence.extent.depth, &evidence.gaps);
+    let depth = match reach {
+        Reach::Nothing => None,
+        Reach::Depth(depth) => Some(depth),
+        Reach::Closed => Some(evidence.extent.depth.unwrap_or(evidence.deepest + 1)),
+    };
+    let mut notes = notes(judge, ended);
+    if evidence.is_masked {
+        notes.push("these anomalies may hide others; check again once they are repaired".into());
+    }
+    let names =
+        |sources: &mut dyn Iterator<Item = &Source>| sources.map(Source::to_string).collect();
+    CheckResult {
+        verdict: match (evidence.anomalies.is_empty(), &proof) {
+            (false, _) => CheckVerdict::Anomalies,
+            (true, Some(Proof { .. })) => CheckVerdict::Clean,
+            (true, None) => CheckVerdict::Inconclusive,
+        },
+        coverage: Coverage {
+            failure_points: judge.reference.now.0,
+            replays: evidence.replays,
+            states: evidence.states,
+            depth: depth.unwrap_or(0),
+            any_depth: reach == Reach::Closed,
+            complete: proof.is_some(),
+            masked: evidence.is_masked,
+            checkpoint_positions: evidence.checkpoint_positions,
+            inputs: names(&mut evidence.read.iter()),
+            unconnected: names(&mut world.unconfigured().iter()),
+            varied: names(&mut evidence.varied.iter()),
+            all_values: proof.is_some() && !evidence.varied.is_empty(),
+            longest_interval_cycles: has_result.then(|| longest_interval(judge)).flatten(),
+        },
+        inconclusive: reasons(&evidence, proof.is_some(), depth),
+        inputs,
+        continuous,
+        watched: watched(ended),
+        notes,
+        anomalies: evidence.anomalies,
+        divergences: evidence.divergences,
+        accepted: Vec::new(),
+        hazards: evidence.hazards,
+        unmodelled: evidence.unmodelled.into_iter().collect(),
+    }
+}
+
+/// Why there is no proof. A search with a gap is cut short on purpose, so its budget is no reason.
+fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<String> {
+    let mut gaps = Vec::from_iter(evidence.gaps.iter().cloned());
+    // Any other gap is enough to make the search and the judge disagree.
+    if !gaps.iter().all(|gap| matches!(gap, Gap::Unconfirmed(_))) {
+        gaps.retain(|gap| !matches!(gap, Gap::Unconfirmed(_)));
+    }
+    let is_wanted = evidence.anomalies.is_empty() || evidence.extent.wants_every_anomaly;
+    // An anomaly is a better reason than any of them.
+    gaps.retain(|gap| is_wanted || matches!(gap, Gap::Divergence(_) | Gap::Interrupted));
+    let is_interrupted = gaps == [Gap::Interrupted] && depth > Some(0);
+    if !is_proved && is_wanted && (gaps.is_empty() || is_interrupted) {
+        gaps.push(Gap::Unfinished(depth, evidence.budget.total));
+    }
+    gaps.iter().map(Gap::to_string).collect()
+}
+
+/// The most cycles from one checkpoint to the next, with the restore, if checkpoints have fixed places.
+fn longest_interval(judge: &Judge) -> Option<Cycles> {
+    let when = &judge.setup.plan()?.strategy().when;
+    if when.is_anywhere() || when.below.is_some() {
+        return None;
+    }
+    let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
+    let (mut longest, mut began, mut restore) = (Cycles::ZERO, Cycles::ZERO, Cycles::ZERO);
+    loop {
+        let event = simulation.advance(Pace::Run, &mut ());
+        if matches!(event, Event::Committed | Event::Ended) {
+            let now = simulation.machine().now();
+            longest = longest.max(restore + (now - std::mem::replace(&mut began, now)));
+            restore = simulation
+                .checkpoint()
+                .map_or(Cycles::ZERO, |it| it.price.restore);
+        }
+        if event == Event::Ended {
+            return Some(longest);
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! One run on the supply that the user gave, which shows whether its charges are large enough.
+
+use crate::evidence::Evidence;
+use crate::gap::Gap;
+use brownout_judge::{
+    Case, Difference, Judge, Kind, NOTHING_TO_COMPARE, Namer, Outcome, Verdict, describe,
+};
+use brownout_sim::{Scenario, Simulation};
+use brownout_world::{Power, Schedule};
+
+/// Looks whether the supply of `given` lets the run finish, and rightly: by its largest charge, if it has one.
+pub(crate) fn try_given(judge: &Judge, given: &Scenario, evidence: &mut Evidence) {
+    let power = match (
+        &given.power,
+        Schedule::new(&given.power, 0).largest_charge(),
+    ) {
+        (Power::Continuous, _) => return,
+        (power @ Power::At(_), _) | (power, None) => power.clone(),
+        (_, Some(charge)) => Power::Every(charge),
+    };
+    let scenario = Scenario {
+        power,
+        circuit: given.circuit.clone(),
+        ..judge.continuous.clone()
+    };
+    let mut simulation = Simulation::new(judge.setup.clone(), &scenario);
+    let mut case = Case::run(judge, &scenario, &mut simulation);
+    let mut anomalies = case.explain(&simulation, &Namer::new(judge)).anomalies;
+    // What the search has found already, it has a shorter witness for.
+    let known = evidence.anomalies.len();
+    let is_known = |difference: &Difference| {
+        let mut effects = evidence.anomalies.iter().flat_map(|it| &it.effect);
+        effects.any(|effect| effect.what == difference.what)
+    };
+    let is_news = matches!(&case.verdict, Verdict::Differs(all) if !all.iter().all(is_known));
+    anomalies.retain(|anomaly| is_news || anomaly.kind == Kind::NoProgress);
+    for anomaly in anomalies {
+        evidence.add(judge, anomaly);
+    }
+    let end = simulation.end().expect("the run has ended");
+    let trouble = match describe::outcome(end) {
+        Outcome::NoProgress | Outcome::Limit => Some(format!(
+            "it does not finish: {}",
+            describe::fully(end, &judge.setup)
+        )),
+        _ if is_news => Some("the result is wrong".into()),
+        _ => case.verdict.doubt().filter(|it| it != NOTHING_TO_COMPARE),
+    };
+    match trouble.filter(|_| evidence.anomalies.len() == known) {
+        Some(trouble) if known == 0 => {
+            evidence.leave(Gap::Undecided(format!(
+                "with --power {}, {trouble}",
+                scenario.power
+            )));
+        }
+        // It may be the fault of the known ones, or not.
+        Some(_) => evidence.is_masked = true,
+        None => {}
+    }
+}

@@ -1,0 +1,95 @@
+//! The choices on the way to a state, as a scenario that `run` can follow.
+
+use brownout_sim::Scenario;
+use brownout_units::Cycles;
+use brownout_world::{Override, Power};
+use std::rc::Rc;
+
+/// A `--checkpoint-at` that no run gets to, so that the voltage stays above any threshold.
+pub(crate) const NO_CHECKPOINT: Cycles = Cycles(1_000_000_000_000);
+
+/// One choice.
+#[derive(Clone, Copy)]
+pub(crate) enum Choice {
+    Failure(Cycles),
+    Checkpoint(Cycles),
+    Reading(Override),
+}
+
+/// Choices in order. Those of paths with a common beginning are shared.
+#[derive(Clone, Default)]
+pub(crate) struct Witness(Option<Rc<(Choice, Witness)>>);
+
+/// The derived drop would recurse once for each choice.
+impl Drop for Witness {
+    fn drop(&mut self) {
+        let mut next = self.0.take();
+        while let Some((_, mut earlier)) = next.and_then(Rc::into_inner) {
+            next = earlier.0.take();
+        }
+    }
+}
+
+impl Witness {
+    pub(crate) fn push(&mut self, choice: Choice) {
+        *self = Self(Some(Rc::new((choice, self.clone()))));
+    }
+
+    fn choices(&self) -> Vec<Choice> {
+        let links = std::iter::successors(self.0.as_deref(), |link| link.1.0.as_deref());
+        let mut choices = Vec::from_iter(links.map(|link| link.0));
+        choices.reverse();
+        choices
+    }
+
+    /// Scenarios that begin as `continuous` and make its choices, the plainest first and the exact one
+    /// last. The others leave later readings, and a threshold's checkpoints, as they come by themselves.
+    pub(crate) fn scenarios(&self, continuous: &Scenario, has_threshold: bool) -> Vec<Scenario> {
+        let (mut failures, mut checkpoints) = (Vec::new(), Vec::new());
+        let mut readings: Vec<Override> = Vec::new();
+        for choice in self.choices() {
+            match (choice, readings.last_mut()) {
+                (Choice::Failure(cycle), _) => failures.push(cycle),
+                (Choice::Checkpoint(cycle), _) => checkpoints.push(cycle),
+                (Choice::Reading(next), Some(last)) if continues(last, &next) => last.count += 1,
+                (Choice::Reading(next), _) => readings.push(next),
+            }
+        }
+        let power = match failures.is_empty() {
+            true => Power::Continuous,
+            false => Power::At(failures.into()),
+        };
+        let with = |checkpoints: &[Cycles], readings: &[Override]| {
+            let mut scenario = continuous.clone();
+            (scenario.power, scenario.checkpoints) = (power.clone(), checkpoints.to_vec());
+            (readings.iter()).for_each(|&reading| scenario.world.override_reading(reading));
+            scenario
+        };
+        let mut scenarios = Vec::new();
+        if has_threshold {
+            scenarios.push(with(&[], &readings));
+            checkpoints.extend(checkpoints.is_empty().then_some(NO_CHECKPOINT));
+        }
+        let counts = std::iter::successors(Some(0), |&count| Some((2 * count).max(1)));
+        let counts = counts.take_while(|&count| count < readings.len());
+        scenarios.extend(counts.map(|count| with(&checkpoints, &readings[..count])));
+        scenarios.push(with(&checkpoints, &readings));
+        scenarios
+    }
+}
+
+fn continues(last: &Override, next: &Override) -> bool {
+    (last.source, last.index + last.count, last.value) == (next.source, next.index, next.value)
+}
+
+/// The options that make `run` fail, save and read as in `scenario`.
+pub(crate) fn options(scenario: &Scenario) -> String {
+    let mut options = format!("--power {}", scenario.power);
+    for cycle in &scenario.checkpoints {
+        options += &format!(" --checkpoint-at {cycle}");
+    }
+    for reading in scenario.world.overrides() {
+        options += &format!(" --reading {reading}");
+    }
+    options
+}

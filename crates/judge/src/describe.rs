@@ -1,0 +1,124 @@
+//! The end of a run, in words.
+
+use crate::outcome::Outcome;
+use brownout_machine::Surprise;
+use brownout_sim::{End, Setup, Stall, Until};
+use brownout_units::Address;
+
+/// What kind of end it is.
+pub fn outcome(end: &End) -> Outcome {
+    match end {
+        End::Exit(_) | End::Halt | End::Until(_) => Outcome::Completed,
+        End::Abort | End::Fault(_) => Outcome::Fault,
+        End::NoProgress(_) => Outcome::NoProgress,
+        End::Waiting(_) | End::SystemCall(_) | End::PollsSupply => Outcome::Unsupported,
+        End::Limit(_) | End::TraceEnded | End::SlowCapacitor => Outcome::Limit,
+    }
+}
+
+/// The status that it gives.
+pub fn exit_code(end: &End) -> Option<i32> {
+    match end {
+        End::Exit(code) => *code,
+        _ => None,
+    }
+}
+
+/// A few words, to set beside another end.
+pub fn briefly(end: &End, setup: &Setup) -> String {
+    match end {
+        End::NoProgress(_) => "no progress".into(),
+        _ => fully(end, setup),
+    }
+}
+
+/// What happened and, where there is one, the remedy.
+pub fn fully(end: &End, setup: &Setup) -> String {
+    match end {
+        End::Exit(Some(code)) => format!("exited with code {code}"),
+        End::Exit(None) => "exited".into(),
+        End::Halt => "halted for good".into(),
+        End::Until(goal) => match &setup.options().until[*goal] {
+            Until::Arrival(place) => format!("reached {place}"),
+            Until::Output(text) => format!("printed {text:?}"),
+            Until::Edge(edge) => format!("made edge {edge}"),
+            Until::Value(value) => format!("wrote {value}"),
+        },
+        End::Abort => "called abort".into(),
+        End::Fault(fault) => fault.to_string(),
+        End::NoProgress(stall) => stalled(stall, setup),
+        End::Waiting(wait) => match wait.register {
+            Some(register) => format!("polls {} for ever: {}", name(register, setup), wait.remedy),
+            None => format!("sleeps for ever: {}", wait.remedy),
+        },
+        End::SystemCall(number) => format!("made system call {number}, which is not modelled"),
+        End::TraceEnded => "the harvest trace ended first".into(),
+        End::SlowCapacitor => "gave up waiting for the capacitor, which may yet reach a threshold; try a smaller --capacitor, or an --initial-voltage".into(),
+        End::PollsSupply => "cut short, as it does little but measure a supply that never changes; another --max-cycles lets it go on".into(),
+        End::Limit(polled) => format!(
+            "gave up{}; {} --max-cycles from {}",
+            polled.map_or(String::new(), |at| format!(
+                " while it polled {}",
+                name(at, setup)
+            )),
+            match setup.options().until.is_empty() {
+                true => "give the program an end with --until, or raise",
+                false => "the end that was asked for has not come, so check it or raise",
+            },
+            setup.options().max_cycles,
+        ),
+    }
+}
+
+fn stalled(stall: &Stall, setup: &Setup) -> String {
+    match stall {
+        Stall::Charge(charge) => {
+            format!("even the largest charge, {charge} cycles, leaves non-volatile state as it was")
+        }
+        Stall::NoCheckpoint { charge, failures } => {
+            format!(
+                "{failures} charges in a row reached no checkpoint, nor does the largest, {charge} cycles"
+            )
+        }
+        Stall::Capacitor(charges) => {
+            format!("{charges} charges of the capacitor in a row got no further")
+        }
+        Stall::Reserve => {
+            "a charge of the capacitor holds no more than the strategy's reserve".into()
+        }
+        Stall::Starved => "the source never charges the capacitor to its on threshold".into(),
+        Stall::Resets(cause) => format!("the device resets over and over ({})", cause.name()),
+        Stall::Loop(address) => format!(
+            "waits in a loop for {}, which nothing can change",
+            name(*address, setup)
+        ),
+        Stall::Halted => "halted for good before the end that was asked for".into(),
+        Stall::Overrun(cycles) => {
+            format!(
+                "the program has gone on for {cycles} cycles, over 100 times the whole continuous run"
+            )
+        }
+    }
+}
+
+/// The register or variable at `address`.
+pub fn known_name(address: Address, setup: &Setup) -> Option<String> {
+    let register = setup.device().register_name(address).map(str::to_owned);
+    register.or_else(|| setup.firmware().variable_at(address))
+}
+
+fn name(address: Address, setup: &Setup) -> String {
+    known_name(address, setup).unwrap_or_else(|| address.to_string())
+}
+
+/// What the analysis had ruled out.
+pub fn surprise(surprise: Surprise) -> String {
+    match surprise {
+        Surprise::Instruction(at) => {
+            format!("the code executed at {at} is not what the analysis saw")
+        }
+        Surprise::Edge { from, to } => {
+            format!("the analysis did not foresee the jump from {from} to {to}")
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The call stacks and the local variable behind a finding, from one more run that stops for them.
+
+use super::Case;
+use crate::finding::{Finding, Location};
+use brownout_firmware::Frame;
+use brownout_isa::{Flow, decode};
+use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
+use brownout_sim::{Event, Pace, Scenario, Simulation};
+use brownout_units::{Address, Span};
+
+/// What follows a function's name, in place of a variable's.
+pub const RETURN_ADDRESS: &str = "'s return address";
+
+/// The latest access to the watched bytes.
+#[derive(Default)]
+struct Touch {
+    registers: Option<[u32; 16]>,
+    value: u16,
+}
+
+impl Touch {
+    fn note(&mut self, access: Access, value: u16, cpu: &Cpu) -> Reaction {
+        let mut registers = cpu.registers();
+        registers[0] = access.pc.0;
+        self.registers.get_or_insert(registers);
+        self.value = value;
+        Reaction {
+            unwatch: false,
+            attention: true,
+        }
+    }
+}
+
+impl Hooks for Touch {
+    fn read(&mut self, access: Access, value: &mut u16, cpu: &Cpu) -> Reaction {
+        self.note(access, *value, cpu)
+    }
+
+    fn write(&mut self, access: Access, _old: u16, new: u16, cpu: &Cpu) -> Reaction {
+        self.note(access, new, cpu)
+    }
+}
+
+fn word_reader(simulation: &Simulation) -> impl Fn(Address) -> u16 {
+    |at| simulation.machine().memory().word(at)
+}
+
+/// The calls that led to where `registers` are, from the innermost out to `main`.
+pub(crate) fn callers(simulation: &Simulation, registers: &[u32; 16]) -> Vec<Location> {
+    let firmware = simulation.setup().firmware();
+    let frames = firmware.call_stack(registers, &word_reader(simulation));
+    // What calls `main` is start-up code, the same for every finding.
+    let is_main = |frame: &Frame| frame.function.as_deref() == Some("main");
+    let depth = frames
+        .iter()
+        .position(is_main)
+        .map_or(usize::MAX, |at| at + 1);
+    frames
+        .into_iter()
+        .take(depth)
+        .skip(1)
+        .map(Location::from)
+        .collect()
+}
+
+/// The instruction that `registers` are at, with its callers.
+fn locate(simulation: &Simulation, registers: &[u32; 16]) -> Location {
+    Location {
+        callers: callers(simulation, registers),
+        ..Location::of(simulation.setup().firmware(), Address(registers[0]))
+    }
+}
+
+/// What the stack holds at `address`, which the instruction that `registers` are at has read.
+fn on_stack(simulation: &Simulation, registers: &[u32; 16], address: Address) -> Option<String> {
+    let (setup, pc) = (simulation.setup(), Address(registers[0]));
+    let instruction = decode(setup.device().core, pc, word_reader(simulation));
+    if instruction.is_ok_and(|it| matches!(it.flow(), Flow::Return | Flow::InterruptReturn)) {
+        let function = setup.firmware().function_at(pc)?;
+        return Some(function.name.clone() + RETURN_ADDRESS);
+    }
+    let local = (setup.firmware()).local_at(registers, &word_reader(simulation), address);
+    local.map(|local| local.name)
+}
+
+/// Fills in `finding`, whose bytes `span` are read amiss after failure number `failure` of `scenario`.
+pub(super) fn add(
+    case: &Case,
+    scenario: &Scenario,
+    span: Span,
+    failure: u64,
+    finding: &mut Finding,
+    simulation: &mut Simulation,
+) {
+    case.start(simulation, scenario);
+    let mut touch = Touch::default();
+    let is_at = |place: &Option<Location>, registers: &[u32; 16]| {
+        place
+            .as_ref()
+            .is_none_or(|place| place.pc.0 == registers[0])
+    };
+    let is_lost = simulation.setup().layout().is_volatile(span.start);
+    let mut has_failed = false;
+    loop {
+        let event = simulation.advance(Pace::Run, &mut touch);
+        let failures = simulation.ledger().failures;
+        match touch.registers.take() {
+            Some(registers) if !has_failed && !is_lost && is_at(&finding.write, &registers) => {
+                finding.write = Some(locate(simulation, &registers));
+            }
+            Some(registers) if has_failed && is_at(&finding.read, &registers) => {
+                finding.read = Some(locate(simulation, &registers));
+                finding.actual_value = Some(touch.value.into());
+                finding.variable =
+                    on_stack(simulation, &registers, span.start).or(finding.variable.take());
+                return;
+            }
+            _ => {}
+        }
+        match event {
+            Event::Ended => return,
+            Event::Committed if is_lost && !has_failed => {
+                finding.right_value = Some(simulation.machine().memory().number(span) as u32);
+            }
+            Event::Booted if failures + 1 >= failure => {
+                has_failed = failures >= failure;
+                simulation.machine_mut().unwatch(span, Watch::WRITE);
+                simulation.machine_mut().watch(
+                    span,
+                    if has_failed {
+                        Watch::READ
+                    } else {
+                        Watch::WRITE
+                    },
+                );
+            }
+            Event::Restored if failures == failure => add_checkpoint(simulation, finding),
+            _ => {}
+        }
+    }
+}
+
+fn add_checkpoint(simulation: &Simulation, finding: &mut Finding) {
+    let Some((place, checkpoint)) = finding.checkpoint.as_mut().zip(simulation.checkpoint()) else {
+        return;
+    };
+    let stack = locate(simulation, &checkpoint.cpu().registers());
+    // The site of a call is the first caller of the place that the CPU is at.
+    let is_call = checkpoint.site != checkpoint.cpu().pc();
+    place.callers = stack
+        .callers
+        .into_iter()
+        .skip(usize::from(is_call))
+        .collect();
+}

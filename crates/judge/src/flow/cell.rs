@@ -1,0 +1,63 @@
+//! One number for each byte of the registers and of memory, and for each flag.
+
+use brownout_isa::{Register, RegisterSet};
+use brownout_units::{Address, Span};
+use std::ops::Range;
+
+/// The place of one byte or flag.
+pub type Cell = u32;
+
+/// The bytes of a register that can be other than 0.
+pub const LANES: u32 = 3;
+
+/// The flags, in the order of their cells.
+pub const FLAGS: [RegisterSet; 4] = [
+    RegisterSet::C,
+    RegisterSet::Z,
+    RegisterSet::N,
+    RegisterSet::V,
+];
+
+/// The cells of the registers and the flags.
+pub const CPU: Range<Cell> = 0..FIRST_FLAG + FLAGS.len() as Cell;
+
+const FIRST_FLAG: Cell = 16 * LANES;
+
+/// The bytes of the writes that a runtime holds back, two for each.
+pub const HELD: Range<Cell> = CPU.end..CPU.end + 64;
+
+/// The cells of memory. Those between the held writes and these are free for other uses.
+pub const MEMORY: Range<Cell> = 0x100..0x100 + Address::SPACE;
+
+/// The cells of `register`. The flags are not among those of SR.
+pub fn of_register(register: Register) -> Range<Cell> {
+    let first = register.index() as Cell * LANES;
+    first..first + LANES
+}
+
+/// The cell of the flag with this index in [`FLAGS`].
+pub fn of_flag(index: usize) -> Cell {
+    FIRST_FLAG + index as Cell
+}
+
+/// The cells of the registers and flags in `set`. PC and the rest of SR are in no cell.
+pub fn of_set(set: RegisterSet) -> impl Iterator<Item = Cell> {
+    let registers = set & (RegisterSet::GENERAL | RegisterSet::of(Register::SP));
+    let flags = (0..FLAGS.len()).filter(move |&index| set.intersects(FLAGS[index]));
+    (registers.registers().flat_map(of_register)).chain(flags.map(of_flag))
+}
+
+/// The cell of the byte at `address`.
+pub fn of_address(address: Address) -> Cell {
+    MEMORY.start + address.0
+}
+
+/// The cells of `span`.
+pub fn of_span(span: Span) -> Range<Cell> {
+    of_address(span.start)..of_address(span.end())
+}
+
+/// The address of `cell`, if it is in memory.
+pub fn address(cell: Cell) -> Option<Address> {
+    MEMORY.contains(&cell).then(|| Address(cell - MEMORY.start))
+}

@@ -1,0 +1,128 @@
+//! Variables that only count boots, and so are meant to differ.
+//!
+//! Under a modelled runtime only `on_restore` writes one. Firmware with its own runtime writes it
+//! before anything else in FRAM, early in `main`. Either way, a failure anywhere after that adds the
+//! same constant. That is tried at several places here; `check` holds it against every path.
+
+use super::effects::Effects;
+use super::scope::Scope;
+use brownout_machine::Image;
+use brownout_sim::{Event, Pace, Scenario, Simulation};
+use brownout_units::{Address, Cycles, Span};
+use brownout_world::Power;
+
+/// The places at which a failure is tried.
+const PROBES: u64 = 6;
+
+/// A variable that counts boots.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Counter {
+    /// Its name, or its address.
+    pub name: String,
+    /// Its bytes.
+    pub span: Span,
+    /// What each boot adds.
+    pub step: u64,
+}
+
+impl Counter {
+    /// Its value in `memory`.
+    pub fn value(&self, memory: &Image) -> u64 {
+        let bytes = self.span.addresses().rev().map(|at| memory.byte(at));
+        bytes.fold(0, |value, byte| value << 8 | u64::from(byte))
+    }
+
+    /// How much it has grown from one value to another.
+    pub fn growth(&self, from: u64, to: u64) -> u64 {
+        to.wrapping_sub(from) & u64::MAX >> (64 - 8 * self.span.length)
+    }
+}
+
+/// The counters of the firmware in `simulation`, whose `continuous` run is `reference`.
+pub(super) fn find(
+    simulation: &mut Simulation,
+    continuous: &Scenario,
+    reference: &Effects,
+    scope: &Scope,
+) -> Vec<Counter> {
+    let setup = simulation.setup().clone();
+    let last = reference.now - Cycles(1);
+    let probe = |simulation: &mut Simulation, failures: &[Cycles]| {
+        simulation.restart(&Scenario {
+            power: Power::At(failures.into()),
+            ..continuous.clone()
+        });
+        simulation.limit_cycles(reference.cycles * 2 + Cycles(100_000));
+        simulation.finish();
+        (
+            simulation.machine().memory().image(),
+            simulation.ledger().failures,
+        )
+    };
+    let growth = |counter: &Counter, memory: &Image| {
+        counter.growth(counter.value(&reference.memory), counter.value(memory))
+    };
+    let (memory, _) = probe(simulation, &[last]);
+    let mut counters: Vec<Counter> = Vec::new();
+    for address in memory.lasting_differences(&reference.memory) {
+        let leaf = setup.firmware().leaf_at(address);
+        let word = Span::new(Address(address.0 & !1), 2);
+        let (name, span) = leaf.unwrap_or((word.to_string(), word));
+        let is_new = counters.last().is_none_or(|known| known.span != span);
+        if is_new && span.length <= 8 && scope.memory.contains(address) {
+            let counter = Counter {
+                name,
+                span,
+                step: 0,
+            };
+            let step = growth(&counter, &memory);
+            counters.push(Counter { step, ..counter });
+        }
+    }
+    let Some(first) = counted_by(simulation, continuous, scope, &mut counters, last) else {
+        return Vec::new();
+    };
+    for number in 0..PROBES {
+        if !counters.is_empty() {
+            let failure = first + Cycles((last - first).0 * number / PROBES);
+            let (memory, failures) = probe(simulation, &[failure]);
+            counters.retain(|it| growth(it, &memory) == it.step * failures);
+        }
+    }
+    counters
+}
+
+/// Keeps the `counters` that are written when a count of boots is, and says from when a failure counts.
+fn counted_by(
+    simulation: &mut Simulation,
+    continuous: &Scenario,
+    scope: &Scope,
+    counters: &mut Vec<Counter>,
+    last: Cycles,
+) -> Option<Cycles> {
+    counters.first()?;
+    simulation.restart(continuous);
+    let setup = simulation.setup().clone();
+    let is_in = |span: Span, counter: &Counter| span.overlap(counter.span).is_some();
+    if setup.plan().is_some() {
+        counters.retain(|counter| !scope.writes.iter().any(|it| is_in(it.span, counter)));
+        while !matches!(
+            simulation.advance(Pace::Run, &mut ()),
+            Event::Committed | Event::Ended
+        ) {}
+        return Some(simulation.machine().now());
+    }
+    if let Some(main) = setup.firmware().symbol("main").map(|symbol| symbol.address) {
+        simulation.machine_mut().stop_at(main);
+        while simulation.advance(Pace::Run, &mut ()) != Event::Ended && simulation.place() != main {
+        }
+    }
+    let entered = simulation.machine().now();
+    let in_main = scope.writes.iter().filter(|write| write.cycle > entered);
+    let leading: Vec<_> = in_main
+        .take_while(|write| write.cycle - entered < last - write.cycle)
+        .take_while(|write| counters.iter().any(|it| is_in(write.span, it)))
+        .collect();
+    counters.retain(|counter| leading.iter().any(|it| is_in(it.span, counter)));
+    Some(leading.last()?.cycle)
+}

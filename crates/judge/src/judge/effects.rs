@@ -1,0 +1,190 @@
+//! The result of a run: how it ends, its exit code, its output and its memory.
+
+use super::repeats::Stream;
+use crate::describe;
+use crate::finding::Difference;
+use brownout_machine::Image;
+use brownout_sim::{End, Regard, Setup, Simulation};
+use brownout_units::{Address, Cycles};
+use brownout_world::{MAX_ITEMS, Port, Sent, Sink, Tally, text_of};
+use std::collections::BTreeMap;
+
+/// All that a run is judged by.
+#[derive(Clone, Debug)]
+pub struct Effects {
+    /// How it ended.
+    pub end: End,
+    /// The instruction that the end is blamed on.
+    pub place: Address,
+    /// The text that no abandoned attempt sent.
+    pub text: Vec<u8>,
+    /// What they did not send to the other outputs.
+    pub(super) tallies: Vec<Tally>,
+    /// Its memory.
+    pub memory: Image,
+    /// Whether it read something that depends on when it is read: a clock, or a sensor against a capacitor.
+    pub read_a_clock: bool,
+    /// Whether it had dealings with any peripheral but the watchdog.
+    pub used_peripherals: bool,
+    /// Whether it read an input that can have several values.
+    pub read_varying_input: bool,
+    /// Whether it sent more than is kept.
+    pub(super) is_truncated: bool,
+    /// The firmware's own cycles.
+    pub cycles: Cycles,
+    /// All powered cycles.
+    pub now: Cycles,
+    /// The firmware's instructions.
+    pub instructions: u64,
+    /// With no modelled runtime nothing is abandoned, so output is kept boot by boot. Text has no key.
+    pub(super) by_boot: BTreeMap<Option<Sink>, Vec<Vec<u64>>>,
+    /// Whether any text was abandoned that may not be sent again.
+    pub(super) abandoned_text: bool,
+    /// Whether the config forbids that of any text that it sent.
+    pub(super) forbids_repeated_text: bool,
+}
+
+/// The text of each boot that sent any.
+pub fn by_boot(output: &[Sent]) -> impl Iterator<Item = (u32, Vec<u8>)> {
+    let boots = output.chunk_by(|a, b| a.boot == b.boot);
+    boots
+        .map(|sent| (sent[0].boot, text_of(sent)))
+        .filter(|(_, text)| !text.is_empty())
+}
+
+/// A failed assertion often halts just as the end of `main` does. The copies of one line are one
+/// place, and so is a whole function if the firmware has its own runtime, which may get there otherwise.
+fn halting_place(pc: Address, setup: &Setup) -> String {
+    let firmware = setup.firmware();
+    let function = firmware.function_at(pc).map(|it| it.name.clone());
+    match setup.plan() {
+        Some(_) => firmware
+            .line_at(pc)
+            .map_or(pc.to_string(), |it| it.to_string()),
+        None => function.unwrap_or(pc.to_string()),
+    }
+}
+
+/// What each boot has sent to each output; `text` is its text.
+fn streams(simulation: &Simulation, text: &[Sent]) -> BTreeMap<Option<Sink>, Vec<Vec<u64>>> {
+    let mut streams: BTreeMap<_, Vec<Vec<u64>>> = BTreeMap::new();
+    let items = simulation.world().items_since(0);
+    let items = items.iter().map(|it| (Some(it.sink), it.content, it.boot));
+    let mut boots = BTreeMap::new();
+    for (key, item, boot) in text
+        .iter()
+        .map(|it| (None, it.byte.into(), it.boot))
+        .chain(items)
+    {
+        let stream = streams.entry(key).or_default();
+        if boots.insert(key, boot) != Some(boot) {
+            stream.push(Vec::new());
+        }
+        stream.last_mut().expect("it has a boot").push(item);
+    }
+    streams
+}
+
+impl Effects {
+    /// Those of a run that has ended.
+    pub fn of(simulation: &Simulation) -> Self {
+        let (setup, world, machine) =
+            (simulation.setup(), simulation.world(), simulation.machine());
+        let is_compared =
+            |port: Port| port.is_text() && setup.regard(Sink::Port(port), world) == Regard::Result;
+        let [mut output, mut committed] = [world.output(), world.committed_output()];
+        output.retain(|sent| is_compared(sent.port));
+        committed.retain(|sent| is_compared(sent.port));
+        let unrepeatable = |sent: &[Sent]| {
+            sent.iter()
+                .filter(|it| world.must_not_repeat(it.port))
+                .count()
+        };
+        let has_own_runtime = setup.plan().is_none();
+        let is_kept = |tally: &Tally| setup.regard(tally.sink, world) != Regard::LeftOut;
+        let tallies = Vec::from_iter(world.tallies().iter().filter(|it| is_kept(it)).cloned());
+        let is_result = |tally: &Tally| setup.regard(tally.sink, world) == Regard::Result;
+        Self {
+            end: simulation.end().expect("the run has ended").clone(),
+            place: simulation.place(),
+            text: text_of(&committed),
+            memory: machine.memory().image(),
+            read_a_clock: machine.peripherals().read_a_clock() || world.has_scaled_a_sensor(),
+            used_peripherals: machine.peripherals().dealings() > 1,
+            read_varying_input: world.consumed().any(|input| input.varies),
+            is_truncated: world.output_is_truncated()
+                || has_own_runtime
+                    && world.item_count() == MAX_ITEMS
+                    && tallies.iter().any(is_result),
+            tallies,
+            cycles: simulation.ledger().work(),
+            now: machine.now(),
+            instructions: machine.instructions(),
+            by_boot: match has_own_runtime {
+                true => streams(simulation, &output),
+                false => BTreeMap::new(),
+            },
+            abandoned_text: unrepeatable(&committed) < unrepeatable(&output),
+            forbids_repeated_text: output.iter().any(|sent| {
+                let declared = world.declaration_of(Sink::Port(sent.port));
+                declared.is_some_and(|output| !output.idempotent)
+            }),
+        }
+    }
+
+    /// Whether the run got to an end of the program's own making, rather than being given up.
+    pub fn is_final(&self) -> bool {
+        !matches!(
+            self.end,
+            End::Limit(_)
+                | End::TraceEnded
+                | End::SlowCapacitor
+                | End::PollsSupply
+                | End::Waiting(_)
+                | End::SystemCall(_)
+        )
+    }
+
+    /// Whether it crashed or got stuck.
+    pub fn is_broken(&self) -> bool {
+        matches!(self.end, End::Fault(_) | End::Abort | End::NoProgress(_))
+    }
+
+    /// The outputs other than text that it has sent to, and that are not left out.
+    pub fn sinks(&self) -> impl Iterator<Item = Sink> {
+        self.tallies.iter().map(|tally| tally.sink)
+    }
+
+    /// All that firmware with its own runtime has sent to `sink`, or with none, its text.
+    pub fn stream(&self, sink: Option<Sink>) -> Stream {
+        Stream {
+            items: self
+                .by_boot
+                .get(&sink)
+                .map_or(Vec::new(), |all| all.concat()),
+            is_text: sink.is_none(),
+        }
+    }
+
+    pub(super) fn end_difference(&self, reference: &Self, setup: &Setup) -> Option<Difference> {
+        let (what, actual, continuous) = match (&self.end, &reference.end) {
+            (End::NoProgress(_), End::NoProgress(_)) => return None,
+            (End::Halt, End::Halt) => {
+                let [ours, theirs] = [self, reference].map(|it| halting_place(it.place, setup));
+                (ours != theirs).then_some(("the place where it halts", ours, theirs))?
+            }
+            (a, b) if a == b => return None,
+            (End::Exit(Some(a)), End::Exit(Some(b))) => ("exit code", a.to_string(), b.to_string()),
+            (a, b) => (
+                "outcome",
+                describe::briefly(a, setup),
+                describe::briefly(b, setup),
+            ),
+        };
+        Some(Difference {
+            what: what.into(),
+            actual,
+            continuous,
+        })
+    }
+}

@@ -1,0 +1,190 @@
+//! Bits of the result that are plain copies of garbage on continuous power too.
+//!
+//! C lets a program copy what it never set: padding, the rest of a string's buffer, an unset local.
+//! Such bits come from volatile memory at the first boot, or from a stack frame that is new. They are
+//! found by data flow, in a window before the last write of each byte in question. The window is
+//! widened until it holds the origin of the byte.
+
+use crate::flow::cell::{self, Cell};
+use crate::flow::{Follower, Shadow, Step};
+use brownout_device::RegionKind;
+use brownout_isa::{DoubleOp, Instruction, Operand, Register};
+use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
+use brownout_sim::{Event, Pace, Setup, Simulation};
+use brownout_units::{Address, Cycles, Span};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+/// The first window, and the factor by which each next one is wider.
+const WINDOW: (Cycles, u64) = (Cycles(4096), 16);
+
+/// Which bits of a byte are copies, and of what.
+#[derive(Clone, Copy, Default)]
+struct Copied {
+    garbage: u8,
+    /// Of something from before the window.
+    earlier: u8,
+}
+
+struct Copies<'a> {
+    setup: &'a Setup,
+    cells: FxHashMap<Cell, Copied>,
+    /// Whether the window begins at the first boot.
+    is_whole: bool,
+}
+
+impl Copies<'_> {
+    fn began_as_garbage(&self, address: Address) -> bool {
+        let region = self.setup.device().region_at(address);
+        region.is_some_and(|region| region.kind == RegionKind::Sram)
+            && self.setup.firmware().byte(address).is_none()
+    }
+
+    fn is_memory(&self, address: Address) -> bool {
+        let region = self.setup.device().region_at(address);
+        region.is_some_and(|region| region.kind != RegionKind::Peripherals)
+    }
+}
+
+impl Shadow for Copies<'_> {
+    type Value = Copied;
+    const CONSTANT: Copied = Copied {
+        garbage: 0,
+        earlier: 0,
+    };
+
+    fn get(&mut self, cell: Cell) -> Copied {
+        self.cells.get(&cell).copied().unwrap_or_else(|| {
+            let is_garbage = || cell::address(cell).is_none_or(|at| self.began_as_garbage(at));
+            Copied {
+                garbage: u8::MAX * u8::from(self.is_whole && is_garbage()),
+                earlier: u8::MAX * u8::from(!self.is_whole),
+            }
+        })
+    }
+
+    fn set(&mut self, cell: Cell, value: Copied) {
+        self.cells.insert(cell, value);
+    }
+
+    fn mix(&mut self, _: Copied, _: Copied) -> Copied {
+        Self::CONSTANT
+    }
+
+    fn overlay(&mut self, a: Copied, b: Copied) -> Copied {
+        Copied {
+            garbage: a.garbage | b.garbage,
+            earlier: a.earlier | b.earlier,
+        }
+    }
+
+    fn keep(value: Copied, mask: u8) -> Copied {
+        Copied {
+            garbage: value.garbage & mask,
+            earlier: value.earlier & mask,
+        }
+    }
+
+    fn consume(&mut self, _: Copied) {}
+
+    fn load(&mut self, access: Access) -> [Copied; 2] {
+        let mut bytes = [Self::CONSTANT; 2];
+        if self.is_memory(access.address) {
+            for (byte, cell) in bytes.iter_mut().zip(cell::of_span(access.span())) {
+                *byte = self.get(cell);
+            }
+        }
+        bytes
+    }
+
+    fn store(&mut self, access: Access, bytes: [Copied; 2]) {
+        self.cells.extend(cell::of_span(access.span()).zip(bytes));
+    }
+}
+
+/// When each watched byte was last written.
+#[derive(Default)]
+struct LastWrites(FxHashMap<Address, Cycles>);
+
+impl Hooks for LastWrites {
+    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
+        self.0
+            .extend(access.span().addresses().map(|at| (at, access.cycle)));
+        Reaction::default()
+    }
+}
+
+/// The bits of each of `bytes` that end as copies of garbage in the run that `simulation` is about to make.
+pub(super) fn copied_bits(simulation: &mut Simulation, bytes: &[Address]) -> BTreeMap<Address, u8> {
+    let (start, mut last) = (simulation.fork(), LastWrites::default());
+    for &address in bytes {
+        simulation
+            .machine_mut()
+            .watch(Span::new(address, 1), Watch::WRITE);
+    }
+    while simulation.advance(Pace::Run, &mut last) != Event::Ended {}
+    let mut found: BTreeMap<_, _> = bytes.iter().map(|&address| (address, 0)).collect();
+    let written = bytes.iter().filter_map(|&at| Some((*last.0.get(&at)?, at)));
+    let (mut open, mut window) = (Vec::from_iter(written), WINDOW.0);
+    open.sort_unstable();
+    while !open.is_empty() {
+        simulation.resume(&start);
+        let origins = trace(simulation, &open, window);
+        let mut origins = origins.into_iter();
+        open.retain(|&(_, address)| {
+            let origin = origins.next().unwrap_or_default();
+            found.insert(address, origin.garbage);
+            origin.earlier != 0
+        });
+        window = window * WINDOW.1;
+    }
+    found
+}
+
+/// What each of `writes` stores, as far as the `window` before it shows. They are in order of time.
+fn trace(simulation: &mut Simulation, writes: &[(Cycles, Address)], window: Cycles) -> Vec<Copied> {
+    let setup = simulation.setup().clone();
+    let mut copies = Copies {
+        setup: &setup,
+        cells: FxHashMap::default(),
+        is_whole: true,
+    };
+    let (mut follower, mut step) = (Follower::default(), Step::default());
+    let mut origins = Vec::new();
+    for &(cycle, address) in writes {
+        while simulation.machine().now() < cycle - window && simulation.end().is_none() {
+            simulation.advance(Pace::Until(cycle - window), &mut ());
+            copies.cells.clear();
+            copies.is_whole = false;
+        }
+        // The host's writes take no time, so the cycle itself is stepped through too.
+        while simulation.machine().now() <= cycle && simulation.end().is_none() {
+            let machine = simulation.machine();
+            let (before, held) = (*machine.cpu(), machine.held_writes().len());
+            step.clear();
+            simulation.advance(Pace::Step, &mut step);
+            follower.follow(&mut copies, &step, (&before, held), simulation);
+            if step.instruction.is_some_and(|(_, it)| makes_a_frame(&it)) {
+                let frame = Span::between(simulation.machine().cpu().sp(), before.sp());
+                let garbage = Copied {
+                    garbage: u8::MAX,
+                    earlier: 0,
+                };
+                cell::of_span(frame).for_each(|cell| copies.set(cell, garbage));
+            }
+        }
+        origins.push(copies.get(cell::of_address(address)));
+    }
+    origins
+}
+
+fn makes_a_frame(instruction: &Instruction) -> bool {
+    matches!(
+        instruction,
+        Instruction::Double {
+            op: DoubleOp::Sub | DoubleOp::Add,
+            destination: Operand::Register(Register::SP),
+            ..
+        }
+    )
+}

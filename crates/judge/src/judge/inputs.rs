@@ -1,0 +1,183 @@
+//! Which continuous run a run is held against: the one on the readings that it committed.
+//!
+//! Under a modelled runtime those are known. With none, each boot keeps some first part of its
+//! readings and drops the rest, so each way to drop them is tried.
+
+use super::effects::Effects;
+use super::reference::Reference;
+use super::{Judge, memory};
+use brownout_sim::Simulation;
+use brownout_world::{Script, World};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The cycles that the continuous runs for one verdict may take, and what each costs beside its own.
+const BUDGET: (u64, u64) = (400_000_000, 50_000);
+
+/// Where there are too many ways to try, a boot drops at most this many readings of an input, or all.
+const NEARBY: u64 = 16;
+
+/// The boots of firmware with its own runtime whose garbage a continuous run may have begun with.
+const FIRST_BOOTS: u64 = 2;
+
+/// The continuous run that comes closest to a run.
+pub(super) struct Closest {
+    pub(super) reference: Arc<Reference>,
+    /// If it does not match: why another one still might.
+    pub(super) doubt: Option<&'static str>,
+}
+
+const UNALIGNED: &str = "the result differs, but no continuous run reads the same inputs";
+const TOO_MANY: &str =
+    "the result differs, and too many inputs changed to tell whether that is why";
+
+/// The readings that one boot has made of the input with this index.
+type Boot = (usize, Range<u64>);
+
+fn boots(world: &World) -> Vec<Boot> {
+    let (readings, mut boots) = (world.readings(), Vec::new());
+    let sources = world.inputs().sources().enumerate();
+    for (slot, source) in sources.filter(|&(_, source)| world.inputs().varies(source)) {
+        let own = Vec::from_iter(readings.iter().filter(|it| it.source == source));
+        for streaks in own.chunk_by(|a, b| a.boot == b.boot) {
+            let (first, last) = (streaks[0], streaks[streaks.len() - 1]);
+            if first.boot < world.boot() {
+                boots.push((slot, first.index..last.index + last.count));
+            }
+        }
+    }
+    boots
+}
+
+/// Continuous runs on scripts with readings dropped, and the best so far.
+struct Trials<'a> {
+    judge: &'a Judge,
+    run: &'a Effects,
+    matches: &'a dyn Fn(&Reference) -> bool,
+    script: Script,
+    boots: Vec<Boot>,
+    best: Option<(usize, Vec<u64>, Arc<Reference>)>,
+    spent: u64,
+}
+
+impl Trials<'_> {
+    /// Tries these numbers of dropped readings, and says whether to go on.
+    fn consider(&mut self, dropped: &[u64]) -> bool {
+        let mut script = self.script.clone();
+        for ((slot, readings), count) in self.boots.iter().zip(dropped).rev() {
+            script.splice(*slot, readings.end - count..readings.end, &[]);
+        }
+        let (reference, is_aligned) = self.judge.continuous_on(Some(script), 0);
+        self.spent += reference.now.0 + BUDGET.1;
+        let (run, setup) = (self.run, &self.judge.setup);
+        let agreed = run.text.iter().zip(&reference.text).filter(|(a, b)| a == b);
+        let distance = match (self.matches)(&reference) {
+            true => 0,
+            false => {
+                1 + memory::differing(run, &reference, setup).len()
+                    + (run.text.len() - agreed.count())
+                    + usize::from(run.end != reference.end)
+                    + usize::from(!is_aligned)
+            }
+        };
+        if self.best.as_ref().is_none_or(|best| distance < best.0) {
+            self.best = Some((distance, dropped.to_vec(), reference));
+        }
+        distance > 0 && self.spent < BUDGET.0
+    }
+
+    /// Changes what one boot drops at a time, the latest first, for as long as that comes closer.
+    fn descend(&mut self) -> bool {
+        (0..self.boots.len()).rev().all(|index| {
+            let mut dropped = self.best.as_ref().expect("one was tried").1.clone();
+            let length = self.boots[index].1.end - self.boots[index].1.start;
+            let counts = (1..length.min(NEARBY + 1)).chain([length]);
+            counts.into_iter().all(|count| {
+                dropped[index] = count;
+                self.consider(&dropped)
+            })
+        })
+    }
+
+    /// Tries every way, and says whether none matched.
+    fn exhaust(&mut self) -> bool {
+        let lengths = Vec::from_iter(self.boots.iter().map(|(_, it)| it.end - it.start + 1));
+        let ways = lengths
+            .iter()
+            .fold(1, |all: u64, &it| all.saturating_mul(it));
+        let each = self.judge.reference.now.0 + BUDGET.1;
+        ways.saturating_mul(each) < BUDGET.0
+            && (1..ways).all(|mut number| {
+                let digit = |&length: &u64| {
+                    let digit = number % length;
+                    number /= length;
+                    digit
+                };
+                self.consider(&Vec::from_iter(lengths.iter().map(digit)))
+            })
+    }
+}
+
+impl Judge {
+    /// A continuous run that `matches` the run that has `ended`, or else the one that comes closest.
+    pub(super) fn closest(
+        &self,
+        run: &Effects,
+        ended: &Simulation,
+        matches: &dyn Fn(&Reference) -> bool,
+    ) -> Closest {
+        let (world, failures) = (ended.world(), ended.ledger().failures);
+        let varies = run.read_varying_input || self.reference.read_varying_input;
+        let script = (varies && failures > 0).then(|| world.committed_inputs());
+        let closest = match &script {
+            Some(script) if self.setup.plan().is_none() => {
+                self.closest_by_dropping(run, script.clone(), world, matches)
+            }
+            _ => {
+                let (reference, is_aligned) = self.continuous_on(script.clone(), 0);
+                let doubt = (!is_aligned).then_some(UNALIGNED);
+                Closest { reference, doubt }
+            }
+        };
+        if matches(&closest.reference) {
+            return closest;
+        }
+        // The garbage of a boot that starts from reset is a reading like any other.
+        let last = ended.failures_before_start();
+        let earlier = 1..=last.min(FIRST_BOOTS) * u64::from(self.setup.plan().is_none());
+        let boots = earlier
+            .filter(|&boot| boot != last)
+            .chain((last > 0).then_some(last));
+        let mut others = boots.map(|boot| self.continuous_on(script.clone(), boot).0);
+        let other = others.find(|reference| matches(reference));
+        other.map_or(closest, |reference| Closest {
+            reference,
+            doubt: None,
+        })
+    }
+
+    fn closest_by_dropping(
+        &self,
+        run: &Effects,
+        script: Script,
+        world: &World,
+        matches: &dyn Fn(&Reference) -> bool,
+    ) -> Closest {
+        let mut trials = Trials {
+            judge: self,
+            run,
+            matches,
+            script,
+            boots: boots(world),
+            best: None,
+            spent: 0,
+        };
+        let is_exhausted =
+            trials.consider(&vec![0; trials.boots.len()]) && trials.descend() && trials.exhaust();
+        let (.., reference) = trials.best.expect("one was tried");
+        Closest {
+            reference,
+            doubt: (!is_exhausted).then_some(TOO_MANY),
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! The verdict on one run: is its result that of the same strategy on continuous power?
+
+mod counters;
+mod effects;
+mod garbage;
+mod inputs;
+mod memory;
+mod outputs;
+mod reference;
+mod repeats;
+mod scope;
+mod validation;
+mod verdict;
+
+pub use counters::Counter;
+pub use effects::{Effects, by_boot};
+pub use reference::Reference;
+pub(crate) use repeats::only_repeats;
+pub use repeats::{Repeats, Stream};
+pub use verdict::{Divergence, NOTHING_TO_COMPARE, Verdict};
+
+use crate::describe;
+use crate::outcome::Continuous;
+use brownout_machine::SpanSet;
+use brownout_runtime::{Registers, is_built_into};
+use brownout_sim::{Circuit, End, Options, Regard, Scenario, Setup, SetupError, Simulation};
+use brownout_units::Cycles;
+use brownout_world::{Power, Script, World};
+use scope::Scope;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+/// One boot counts as endless after this many times the continuous run, and this many cycles more.
+pub const CYCLE_LIMIT: (u64, Cycles) = (100, Cycles(10_000_000));
+
+/// The continuous runs on other garbage that are kept.
+const MAX_REFERENCES: usize = 16;
+
+/// The continuous run, and all that is needed to hold others against it.
+pub struct Judge {
+    /// What all runs share.
+    pub setup: Arc<Setup>,
+    /// The scenario on continuous power.
+    pub continuous: Scenario,
+    /// Its run.
+    pub reference: Arc<Reference>,
+    /// What the user should know of how the reference came about.
+    pub(crate) notes: Vec<String>,
+    scope: OnceLock<Scope>,
+    counters: OnceLock<Vec<Counter>>,
+    /// The continuous runs that began with the garbage of a later boot.
+    later_starts: Mutex<BTreeMap<u64, Arc<Reference>>>,
+    spares: Mutex<Vec<Simulation>>,
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics while it is held")
+}
+
+impl Judge {
+    /// Makes the continuous run for `scenario`, and hands back the simulation at its end.
+    ///
+    /// The setup is amended with what that run shows: all registers are saved if it leaves the
+    /// analysed control flow, and a loop that does nothing for ever becomes an end.
+    pub fn new(options: &Options, scenario: &Scenario) -> Result<(Self, Simulation), SetupError> {
+        let continuous = Scenario {
+            power: Power::Continuous,
+            circuit: Circuit::default(),
+            checkpoints: Vec::new(),
+            ..scenario.clone()
+        };
+        let mut options = options.clone();
+        let (mut idle_loop, mut notes) = (None, Vec::new());
+        loop {
+            let mut setup = Setup::new(&options)?;
+            validation::validate(&setup, &scenario.world)?;
+            if let Some(sink) = setup.sender_with_dead_argument(&scenario.world) {
+                options.strategy.registers = Registers::All;
+                notes.push(format!("`{sink}` does not use an argument that is declared to be sent, so all registers are saved"));
+                continue;
+            }
+            let is_steady = matches!(scenario.power, Power::Continuous | Power::At(_));
+            if !is_steady && options.max_cycles == Options::MAX_CYCLES {
+                setup.cut_supply_polls();
+            }
+            idle_loop
+                .into_iter()
+                .for_each(|address| setup.add_idle_loop(address));
+            let mut simulation = Simulation::new(Arc::new(setup), &continuous);
+            let end = simulation.finish().clone();
+            if let Some(surprise) = simulation
+                .surprise()
+                .filter(|_| !matches!(end, End::Fault(_)))
+            {
+                let remedy = options.strategy.distrust_analysis();
+                notes.push(format!("{}, so {remedy}", describe::surprise(surprise)));
+            } else if idle_loop.is_none() && simulation.idle_loop().is_some() {
+                idle_loop = simulation.idle_loop();
+            } else {
+                return Ok((Self::after(&simulation, continuous, notes), simulation));
+            }
+        }
+    }
+
+    /// The judge whose continuous run has `ended`.
+    fn after(ended: &Simulation, continuous: Scenario, notes: Vec<String>) -> Self {
+        Self {
+            setup: ended.setup().clone(),
+            reference: Arc::new(Reference::new(ended, continuous.clone(), 0)),
+            continuous,
+            notes,
+            scope: Scope::named(ended.setup()).map_or_else(OnceLock::new, OnceLock::from),
+            counters: OnceLock::new(),
+            later_starts: Mutex::default(),
+            spares: Mutex::default(),
+        }
+    }
+
+    /// The judge of the same setup for another seed, whose continuous run `spare` makes.
+    pub fn for_seed(&self, seed: u64, spare: &mut Simulation) -> Self {
+        let continuous = self.continuous.with_seed(seed);
+        spare.restart(&continuous);
+        spare.finish();
+        Self::after(spare, continuous, self.notes.clone())
+    }
+
+    /// Begins a run that is to be judged.
+    pub fn start(&self, simulation: &mut Simulation, scenario: &Scenario) {
+        simulation.restart(scenario);
+        self.limit_cycles(simulation);
+    }
+
+    /// The continuous run, as results show it.
+    pub fn continuous_run(&self) -> Continuous {
+        Continuous {
+            outcome: describe::outcome(&self.reference.end),
+            exit_code: describe::exit_code(&self.reference.end),
+            instructions: self.reference.instructions,
+            cycles: self.reference.cycles,
+        }
+    }
+
+    /// Tells `simulation` how long one boot can reasonably take.
+    pub fn limit_cycles(&self, simulation: &mut Simulation) {
+        // A program that waits for an input may take any time at all.
+        if self.reference.is_final()
+            && !self.reference.read_varying_input
+            && !self.reference.read_a_clock
+        {
+            simulation.limit_cycles(self.reference.cycles * CYCLE_LIMIT.0 + CYCLE_LIMIT.1);
+        }
+    }
+
+    /// Lends a simulation that has not begun `scenario`. A new one costs more than a short run.
+    fn with_spare<T>(&self, scenario: &Scenario, work: impl FnOnce(&mut Simulation) -> T) -> T {
+        let spare = locked(&self.spares).pop();
+        let mut spare = spare.unwrap_or_else(|| Simulation::new(self.setup.clone(), scenario));
+        spare.restart(scenario);
+        let result = work(&mut spare);
+        locked(&self.spares).push(spare);
+        result
+    }
+
+    /// The continuous run on `script` that begins with the garbage of `boot`, and whether it reads
+    /// just as much as the script has.
+    fn continuous_on(&self, script: Option<Script>, boot: u64) -> (Arc<Reference>, bool) {
+        let is_scripted = script.is_some();
+        let known = match boot {
+            0 => Some(self.reference.clone()),
+            _ => locked(&self.later_starts).get(&boot).cloned(),
+        };
+        if let Some(known) = known.filter(|_| !is_scripted) {
+            return (known, true);
+        }
+        let mut scenario = self.continuous.clone();
+        script.into_iter().for_each(|it| scenario.world.replay(it));
+        let (reference, is_aligned) = self.with_spare(&scenario, |spare| {
+            spare.begin_with_garbage_of(boot);
+            spare.finish();
+            let reference = Reference::new(spare, scenario.clone(), boot);
+            (Arc::new(reference), spare.world().replay_is_aligned())
+        });
+        let mut later_starts = locked(&self.later_starts);
+        if !is_scripted && later_starts.len() < MAX_REFERENCES {
+            later_starts.insert(boot, reference.clone());
+        }
+        (reference, is_aligned)
+    }
+
+    fn scope(&self) -> &Scope {
+        self.scope
+            .get_or_init(|| self.with_spare(&self.continuous, Scope::of))
+    }
+
+    /// The memory that is compared. Padding, counters and copies of garbage in it are not.
+    pub fn compared_memory(&self) -> &SpanSet {
+        &self.scope().memory
+    }
+
+    /// The part of it that the continuous run writes, unless `--watch` has chosen it.
+    pub fn written_memory(&self) -> SpanSet {
+        self.scope().writes.iter().map(|write| write.span).collect()
+    }
+
+    /// Whether a difference in that memory is an anomaly, and not a divergence. Firmware with its
+    /// own runtime rewrites its bookkeeping on purpose, and only `instrument` says which that is.
+    pub fn memory_is_result(&self) -> bool {
+        let setup = &self.setup;
+        setup.plan().is_some()
+            || !setup.options().watch.is_empty()
+            || is_built_into(setup.firmware())
+    }
+
+    /// The variables that only count boots.
+    pub fn counters(&self) -> &[Counter] {
+        self.counters.get_or_init(|| {
+            let may_count = match self.setup.plan() {
+                Some(plan) => plan.hook().is_some(),
+                None => !is_built_into(self.setup.firmware()),
+            };
+            if !may_count || !self.setup.options().watch.is_empty() {
+                return Vec::new();
+            }
+            let (continuous, scope) = (&self.continuous, self.scope());
+            self.with_spare(continuous, |it| {
+                counters::find(it, continuous, &self.reference, scope)
+            })
+        })
+    }
+
+    /// Notes on what has been left out of the comparison, for a run in `world`.
+    pub(crate) fn left_out(&self, world: &World) -> Vec<String> {
+        let firmware = self.setup.firmware();
+        let counters = self.counters.get().into_iter().flatten();
+        let mut notes = Vec::from_iter(counters.map(|Counter { name, .. }| {
+            format!("`{name}` only counts boots, so it is not compared unless --watch names it")
+        }));
+        notes.extend(self.reference.first_garbage().map(|address| {
+            let name = firmware.variable_at(address).unwrap_or(address.to_string());
+            format!("bits that are garbage on continuous power too, as in `{name}`, are not compared unless --watch names them")
+        }));
+        let sinks = world.tallies().iter().map(|tally| tally.sink);
+        let unwatched = sinks.filter(|&sink| self.setup.regard(sink, world) == Regard::LeftOut);
+        let unwatched = Vec::from_iter(unwatched.map(|sink| sink.to_string()));
+        if !unwatched.is_empty() {
+            notes.push(format!(
+                "what is sent to {} is not compared",
+                unwatched.join(", ")
+            ));
+        }
+        notes
+    }
+}

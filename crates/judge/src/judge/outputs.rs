@@ -1,0 +1,132 @@
+//! How the output of two runs differs.
+
+use super::effects::Effects;
+use super::repeats::only_repeats;
+use crate::finding::Difference;
+use brownout_world::{Sink, Tally};
+use std::collections::BTreeSet;
+
+/// The bytes of text that are quoted on either side of the first difference.
+const CONTEXT: usize = 24;
+
+/// How one output compares.
+pub(super) enum Sending {
+    Same,
+    /// Some of it was sent more than once.
+    Repeated(Difference),
+    Differs(Difference),
+}
+
+fn is_repeated(run: &Effects, reference: &Effects, sink: Option<Sink>) -> bool {
+    let boots = run.by_boot.get(&sink);
+    boots.is_some_and(|boots| only_repeats(boots, &reference.stream(sink)))
+}
+
+/// How the text differs, or else whether some was sent again that may not be.
+pub(super) fn text(run: &Effects, reference: &Effects) -> Result<bool, Difference> {
+    if run.text == reference.text {
+        return Ok(run.abandoned_text);
+    } else if is_repeated(run, reference, None) {
+        return Ok(run.forbids_repeated_text);
+    }
+    let pairs = run.text.iter().zip(&reference.text);
+    let agreed = pairs.take_while(|(a, b)| a == b).count();
+    let quote = |text: &[u8]| {
+        let (from, to) = (
+            agreed.saturating_sub(CONTEXT),
+            text.len().min(agreed + CONTEXT),
+        );
+        let dots = |more| if more { "..." } else { "" };
+        let shown = String::from_utf8_lossy(&text[from..to]);
+        format!("{}{shown:?}{}", dots(from > 0), dots(to < text.len()))
+    };
+    Err(Difference {
+        what: "output".into(),
+        actual: quote(&run.text),
+        continuous: quote(&reference.text),
+    })
+}
+
+/// Each other output that either run has sent to, and how it compares.
+pub(super) fn others(run: &Effects, reference: &Effects) -> Vec<(Sink, Sending)> {
+    let sinks = run.tallies.iter().chain(&reference.tallies);
+    let compare = |sink| {
+        let [ours, theirs] =
+            [run, reference].map(|it| it.tallies.iter().find(|it| it.sink == sink));
+        let worded = |(what, actual, continuous)| Difference {
+            what,
+            actual,
+            continuous,
+        };
+        let has_own_runtime = !(run.by_boot.is_empty() && reference.by_boot.is_empty());
+        let level = last_level(sink, ours, theirs, has_own_runtime).map(worded);
+        match (difference(sink, ours, theirs).map(worded), level) {
+            (None, None) => Sending::Same,
+            (Some(difference), None) if is_repeated(run, reference, Some(sink)) => {
+                Sending::Repeated(difference)
+            }
+            (Some(difference), _) | (None, Some(difference)) => Sending::Differs(difference),
+        }
+    };
+    let sinks = BTreeSet::from_iter(sinks.map(|tally| tally.sink));
+    sinks
+        .into_iter()
+        .map(|sink| (sink, compare(sink)))
+        .collect()
+}
+
+/// Under a modelled runtime, a pin that a failure has left low is a matter of lost set-up.
+fn last_level(
+    sink: Sink,
+    ours: Option<&Tally>,
+    theirs: Option<&Tally>,
+    has_own_runtime: bool,
+) -> Option<(String, String, String)> {
+    let [is_high, was_high] = [ours, theirs].map(|tally| tally.is_some_and(|it| it.is_driven));
+    let level = |is_high| sink.words(&[u16::from(is_high)]);
+    (is_high != was_high && (is_high || has_own_runtime)).then(|| {
+        (
+            format!("the last level of {sink}"),
+            level(is_high),
+            level(was_high),
+        )
+    })
+}
+
+fn difference(
+    sink: Sink,
+    ours: Option<&Tally>,
+    theirs: Option<&Tally>,
+) -> Option<(String, String, String)> {
+    let figures =
+        |tally: Option<&Tally>| tally.map_or((0, 0, 0), |it| (it.count, it.doubtful, it.digest));
+    let ((count, doubtful, digest), (expected, _, right)) = (figures(ours), figures(theirs));
+    let has_right_count = (count..=count + doubtful).contains(&expected);
+    if has_right_count && digest == right {
+        return None;
+    }
+    let items = match sink {
+        Sink::Port(_) => "byte",
+        Sink::Pin(_) => "pulse",
+        Sink::Function(_) => "call",
+    };
+    let [sent, due] = [ours, theirs].map(|tally| tally.map(Tally::first_items).unwrap_or_default());
+    let first = (1..).zip(sent.iter().zip(&due)).find(|(_, (a, b))| a != b);
+    Some(match first {
+        Some((number, (sent, due))) => (
+            format!("{items} {number} to {sink}"),
+            sink.words(sent),
+            sink.words(due),
+        ),
+        None if has_right_count => (
+            format!("the hash of the {items}s to {sink}"),
+            format!("{digest:x}"),
+            format!("{right:x}"),
+        ),
+        None => (
+            format!("the number of {items}s to {sink}"),
+            count.to_string(),
+            expected.to_string(),
+        ),
+    })
+}

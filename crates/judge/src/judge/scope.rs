@@ -1,0 +1,154 @@
+//! The memory that is compared: what `--watch` names, or else all of FRAM but the stack.
+
+use brownout_device::RegionKind;
+use brownout_machine::{Access, Cpu, Hooks, Reaction, SpanSet, Watch};
+use brownout_runtime::OWN_PREFIX;
+use brownout_sim::{Event, Pace, Setup, Simulation};
+use brownout_units::{Address, Cycles, Span};
+use std::collections::BTreeMap;
+
+/// A push writes below SP, by as much as sixteen wide registers.
+const LONGEST_PUSH: u32 = 64;
+
+/// How much deeper than on continuous power a stack may get, with interrupts and recovery.
+const STACK_MARGIN: u32 = 512;
+
+/// The steps within which start-up code sets SP.
+const START_UP: usize = 200;
+
+/// The first write to some bytes of FRAM.
+#[derive(Clone, Copy)]
+pub(super) struct FirstWrite {
+    pub(super) span: Span,
+    pub(super) cycle: Cycles,
+    sp: Address,
+}
+
+#[derive(Default)]
+struct FirstWrites(Vec<FirstWrite>);
+
+impl Hooks for FirstWrites {
+    fn write(&mut self, access: Access, _old: u16, _new: u16, cpu: &Cpu) -> Reaction {
+        self.0.push(FirstWrite {
+            span: access.span(),
+            cycle: access.cycle,
+            sp: cpu.sp(),
+        });
+        Reaction {
+            unwatch: true,
+            attention: false,
+        }
+    }
+}
+
+pub(super) struct Scope {
+    /// The memory that is compared, padding and garbage aside.
+    pub(super) memory: SpanSet,
+    /// What the continuous run writes of it, in order of time; nothing if it is named.
+    pub(super) writes: Vec<FirstWrite>,
+}
+
+impl Scope {
+    /// What the options name, if they name anything.
+    pub(super) fn named(setup: &Setup) -> Option<Self> {
+        let is_named = !setup.options().watch.is_empty();
+        is_named.then(|| Self::less_ignored(SpanSet::default(), Vec::new(), setup))
+    }
+
+    /// That of the continuous run that `simulation` is about to make.
+    pub(super) fn of(simulation: &mut Simulation) -> Self {
+        let setup = simulation.setup().clone();
+        let mut memory = fram(&setup);
+        for &span in memory.spans() {
+            simulation.machine_mut().watch(span, Watch::WRITE);
+        }
+        let mut writes = FirstWrites::default();
+        simulation.advance(Pace::Ready, &mut ());
+        let (garbage, mut top) = (simulation.machine().cpu().sp(), None);
+        for _ in 0..START_UP {
+            if top.is_none() && simulation.advance(Pace::Step, &mut writes) != Event::Ended {
+                top = Some(simulation.machine().cpu().sp()).filter(|&sp| sp != garbage);
+            }
+        }
+        while simulation.advance(Pace::Run, &mut writes) != Event::Ended {}
+        let mut writes = writes.0;
+        writes.retain(|write| memory.meets(write.span));
+        for stack in stacks(&writes, top, &setup) {
+            memory.remove(stack);
+        }
+        let firmware = setup.firmware();
+        let variables = firmware.variables().iter();
+        let own = variables.filter(|variable| variable.name.starts_with(OWN_PREFIX));
+        own.for_each(|variable| memory.remove(variable.span));
+        let sections = firmware.sections().iter();
+        (sections.filter(|section| section.name == ".stack")).for_each(|it| memory.remove(it.span));
+        Self::less_ignored(memory, writes, &setup)
+    }
+
+    fn less_ignored(mut memory: SpanSet, mut writes: Vec<FirstWrite>, setup: &Setup) -> Self {
+        // A variable that is moved to SRAM is still a result.
+        let is_named = !setup.options().watch.is_empty();
+        let watched = setup.watched().iter().map(|watched| watched.span);
+        (watched.filter(|span| is_named || setup.layout().is_volatile(span.start)))
+            .for_each(|span| memory.insert(span));
+        (setup.ignored().iter()).for_each(|ignored| memory.remove(ignored.span));
+        writes.retain(|write| memory.meets(write.span));
+        Self { memory, writes }
+    }
+}
+
+/// The part's FRAM, and what `--to-fram` adds.
+fn fram(setup: &Setup) -> SpanSet {
+    let regions = setup.device().regions.iter();
+    let regions = regions.filter(|it| it.kind == RegionKind::Fram && it.mirrors.is_none());
+    let moved = setup.options().to_fram.iter();
+    let moved = moved.filter_map(|name| setup.firmware().memory_named(name).ok());
+    let mut memory: SpanSet = regions.map(|region| region.span).chain(moved).collect();
+    (setup.layout().volatile_spans().iter()).for_each(|&span| memory.remove(span));
+    memory
+}
+
+/// The variable that holds `address`, or else the space between the nearest two things that are linked.
+fn surroundings(address: Address, setup: &Setup) -> Span {
+    let firmware = setup.firmware();
+    if let Some(variable) = firmware.variable_holding(address) {
+        return variable.span;
+    }
+    let linked = (firmware.variables().iter().map(|variable| variable.span))
+        .chain(firmware.image().iter().map(|chunk| chunk.span()))
+        .filter(|span| !span.contains(address));
+    let (mut start, mut end) = (Address(0), Address(Address::SPACE));
+    for span in linked {
+        match span.start > address {
+            true => end = end.min(span.start),
+            false => start = start.max(span.end()),
+        }
+    }
+    Span::between(start, end)
+}
+
+/// The stacks in FRAM: each from below its deepest push up to its highest SP, or to `top`.
+fn stacks(writes: &[FirstWrite], top: Option<Address>, setup: &Setup) -> Vec<Span> {
+    let is_push =
+        |it: &&FirstWrite| it.span.start < it.sp && it.sp.0 - it.span.start.0 <= LONGEST_PUSH;
+    let mut pushed: BTreeMap<Span, Span> = BTreeMap::new();
+    for push in writes.iter().filter(is_push) {
+        let known = pushed
+            .keys()
+            .copied()
+            .find(|it| it.contains(push.span.start));
+        let room = known.unwrap_or_else(|| surroundings(push.span.start, setup));
+        let top = top.filter(|top| room.contains(top.offset(-1)));
+        let used = Span::between(push.span.start, top.unwrap_or(push.sp).max(push.sp));
+        let hull = pushed.entry(room).or_insert(used);
+        *hull = Span::between(hull.start.min(used.start), hull.end().max(used.end()));
+    }
+    let deepen = |(room, stack): (Span, Span)| {
+        let is_data = |it: &&FirstWrite| it.span.start < stack.start && it.span.start < it.sp;
+        let data = writes.iter().filter(is_data).map(|write| write.span.end());
+        let margin = Address(stack.start.0.saturating_sub(STACK_MARGIN));
+        let floor = data.fold(margin.max(room.start), Address::max);
+        Span::between(floor, stack.end().min(room.end()))
+    };
+    pushed.into_iter().map(deepen).collect()
+}

@@ -1,0 +1,246 @@
+//! How a run compares with the continuous one.
+
+use super::effects::Effects;
+use super::outputs::{self, Sending};
+use super::reference::Reference;
+use super::{Judge, memory};
+use crate::finding::Difference;
+use brownout_sim::{End, Regard, Simulation};
+use brownout_units::{Address, Span};
+use brownout_world::Sink;
+
+/// The most variables whose difference is spelled out.
+const MAX_DIFFERENCES: usize = 16;
+
+/// Why a run that agrees with the continuous one may still have no verdict.
+pub const NOTHING_TO_COMPARE: &str = "there is no exit code, output or watched memory to compare; name the result's variables with --watch";
+
+const CLOCK: &str = "the result differs, but the firmware reads a clock, or a sensor against a falling supply, which may be why";
+
+/// How a run compares with the continuous one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// The result is the same.
+    Same {
+        /// Whether output has been sent more than once that may not be.
+        repeats_output: bool,
+    },
+    /// It is not.
+    Differs(Vec<Difference>),
+    /// It is not, but for this reason that may be right, unless a hazard is shown to be the cause.
+    Doubtful(Vec<Difference>, &'static str),
+    /// There is no telling, for this reason.
+    Inconclusive(String),
+}
+
+/// A difference that may be meant: in the FRAM of firmware with its own runtime, or on an undeclared output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Divergence {
+    /// What `--watch` and `--ignore` call the thing that differs.
+    pub name: String,
+    /// Its first byte that differs, if it is in memory.
+    pub address: Option<Address>,
+    /// How it differs.
+    pub difference: Difference,
+}
+
+impl Verdict {
+    /// Whether the result is the continuous run's.
+    pub fn is_same(&self) -> bool {
+        matches!(self, Self::Same { .. })
+    }
+
+    /// The same, if that can be told.
+    pub fn matches(&self) -> Option<bool> {
+        match self {
+            Self::Same { .. } => Some(true),
+            Self::Differs(_) => Some(false),
+            Self::Doubtful(..) | Self::Inconclusive(_) => None,
+        }
+    }
+
+    /// Why it cannot.
+    pub fn doubt(&self) -> Option<String> {
+        match self {
+            Self::Same { .. } | Self::Differs(_) => None,
+            Self::Doubtful(_, reason) => Some((*reason).to_owned()),
+            Self::Inconclusive(reason) => Some(reason.clone()),
+        }
+    }
+
+    /// How the result differs.
+    pub fn differences(&self) -> &[Difference] {
+        match self {
+            Self::Differs(differences) | Self::Doubtful(differences, _) => differences,
+            _ => &[],
+        }
+    }
+}
+
+impl Judge {
+    /// Judges a run that has ended.
+    pub fn verdict(&self, simulation: &Simulation) -> Verdict {
+        let (run, failures) = (Effects::of(simulation), simulation.ledger().failures);
+        if failures == 0 && run.end == self.reference.end && !run.is_final() {
+            return Verdict::Inconclusive("the run has no result to compare".into());
+        }
+        let is_settled = |it: &Reference| !run.is_final() || self.compare(&run, it).is_same();
+        let closest = self.closest(&run, simulation, &is_settled);
+        match (self.compare(&run, &closest.reference), closest.doubt) {
+            (Verdict::Differs(differences), Some(doubt)) if !run.is_broken() => {
+                Verdict::Doubtful(differences, doubt)
+            }
+            (Verdict::Same { .. }, _)
+                if failures > 0 && !self.has_a_result() && !self.is_same_in_fram(simulation) =>
+            {
+                Verdict::Inconclusive(NOTHING_TO_COMPARE.into())
+            }
+            (verdict, _) => verdict,
+        }
+    }
+
+    /// Whether the continuous run leaves anything that an anomaly could change.
+    fn has_a_result(&self) -> bool {
+        let (reference, world) = (&self.reference, &self.continuous.world);
+        let mut sinks = reference.tallies.iter().map(|tally| tally.sink);
+        matches!(reference.end, End::Exit(Some(_)))
+            || reference.is_broken()
+            || !reference.text.is_empty()
+            || sinks.any(|sink| self.setup.regard(sink, world) == Regard::Result)
+            || self.memory_is_result()
+                && !(self.setup.watched().is_empty() && self.scope().writes.is_empty())
+    }
+
+    /// Whether agreeing with the continuous run means anything.
+    pub fn has_something_to_compare(&self) -> bool {
+        self.has_a_result() || !self.scope().writes.is_empty()
+    }
+
+    fn is_same_in_fram(&self, simulation: &Simulation) -> bool {
+        self.has_something_to_compare() && self.divergences(simulation).is_empty()
+    }
+
+    /// Holds `run` against one continuous run.
+    pub fn compare(&self, run: &Effects, reference: &Reference) -> Verdict {
+        if !reference.is_final() {
+            return Verdict::Inconclusive("the continuous run has no end to compare with".into());
+        }
+        if !run.is_final() {
+            return Verdict::Inconclusive("the run did not get to an end".into());
+        }
+        let mut differences = Vec::from_iter(run.end_difference(reference, &self.setup));
+        let mut repeats_output = false;
+        // What a run that crashed or got stuck has left behind says nothing more.
+        if differences.is_empty() || !run.is_broken() {
+            match outputs::text(run, reference) {
+                Ok(repeats) => repeats_output = repeats,
+                Err(difference) => differences.push(difference),
+            }
+            for (sink, sending) in self.outputs(run, reference, Regard::Result) {
+                match sending {
+                    Sending::Same => {}
+                    Sending::Repeated(_) => {
+                        repeats_output |= !self.continuous.world.is_idempotent(sink)
+                    }
+                    Sending::Differs(difference) => differences.push(difference),
+                }
+            }
+            if self.memory_is_result() {
+                let bytes = self.differing_bytes(run, reference);
+                let fields = memory::fields(&bytes, [run, reference], &self.setup);
+                differences.extend(fields.take(MAX_DIFFERENCES).map(|(_, it)| it));
+            }
+        }
+        match differences.is_empty() {
+            true if run.is_truncated => {
+                Verdict::Inconclusive("the output is too long to be compared".into())
+            }
+            true => Verdict::Same { repeats_output },
+            false if (run.read_a_clock || reference.read_a_clock) && !run.is_broken() => {
+                Verdict::Doubtful(differences, CLOCK)
+            }
+            false => Verdict::Differs(differences),
+        }
+    }
+
+    fn outputs(&self, run: &Effects, reference: &Effects, regard: Regard) -> Vec<(Sink, Sending)> {
+        let mut all = outputs::others(run, reference);
+        all.retain(|&(sink, _)| self.setup.regard(sink, &self.continuous.world) == regard);
+        all
+    }
+
+    /// The bytes that differ and count.
+    fn differing_bytes(&self, run: &Effects, reference: &Reference) -> Vec<Address> {
+        let mut bytes = memory::differing(run, reference, &self.setup);
+        bytes.retain(|&at| {
+            self.scope().memory.contains(at) && !self.setup.firmware().is_padding(at)
+        });
+        // What the user asks for by name always counts.
+        if self.setup.options().watch.is_empty() {
+            bytes.retain(|&at| !self.counters().iter().any(|it| it.span.contains(at)));
+            memory::less_garbage(&mut bytes, run, reference);
+        }
+        bytes
+    }
+
+    /// How a run that has ended diverges from the continuous run that it comes closest to.
+    pub fn divergences(&self, simulation: &Simulation) -> Vec<Divergence> {
+        let run = Effects::of(simulation);
+        if !run.is_final() || !self.reference.is_final() || !self.setup.options().watch.is_empty() {
+            return Vec::new();
+        }
+        let is_same = |it: &Reference| {
+            self.compare(&run, it).is_same() && self.diverging(&run, it).is_empty()
+        };
+        self.diverging(&run, &self.closest(&run, simulation, &is_same).reference)
+    }
+
+    /// How `run` diverges from one continuous run: once for each variable and each output.
+    pub fn diverging(&self, run: &Effects, reference: &Reference) -> Vec<Divergence> {
+        let mut found: Vec<Divergence> = Vec::new();
+        if !self.memory_is_result() {
+            let bytes = self.differing_bytes(run, reference);
+            for (address, difference) in memory::fields(&bytes, [run, reference], &self.setup) {
+                let name = self.name_of(address);
+                if found.last().is_none_or(|last| last.name != name) {
+                    let address = Some(address);
+                    found.push(Divergence {
+                        name,
+                        address,
+                        difference,
+                    });
+                }
+            }
+        }
+        for (sink, sending) in self.outputs(run, reference, Regard::Undeclared) {
+            if let Sending::Repeated(difference) | Sending::Differs(difference) = sending {
+                let (name, address) = (sink.to_string(), None);
+                found.push(Divergence {
+                    name,
+                    address,
+                    difference,
+                });
+            }
+        }
+        found
+    }
+
+    /// A name that the options take for the variable at `address`, or else for the bytes around it
+    /// that the continuous run writes.
+    fn name_of(&self, address: Address) -> String {
+        let firmware = self.setup.firmware();
+        let span = match firmware.variable_holding(address) {
+            Some(it) if firmware.memory_named(&it.name).ok() == Some(it.span) => {
+                return it.name.clone();
+            }
+            Some(variable) => variable.span,
+            None => {
+                let written = self.written_memory();
+                let run = written.spans().iter().find(|span| span.contains(address));
+                run.copied()
+                    .unwrap_or(Span::new(Address(address.0 & !1), 2))
+            }
+        };
+        format!("{}+{}", span.start, span.length)
+    }
+}

@@ -1,0 +1,27 @@
+//! What is right, and why a run is wrong.
+//!
+//! A [`Judge`] holds the result of one run against the continuous run. A [`Case`] repeats a run with
+//! one thing changed, to find the cause. An [`Observer`] follows its dealings with the outside world.
+//!
+//! Internal to brownout: any release may change this API.
+
+pub mod describe;
+mod explain;
+mod finding;
+pub mod flow;
+mod judge;
+mod notes;
+mod observer;
+mod outcome;
+
+pub use explain::{Case, Findings, Namer, RETURN_ADDRESS, input_uses};
+pub use finding::{
+    Account, Action, Breach, Difference, Finding, Hop, InputUse, Kind, Location, Misuse,
+};
+pub use judge::{
+    CYCLE_LIMIT, Counter, Divergence, Effects, Judge, NOTHING_TO_COMPARE, Reference, Repeats,
+    Stream, Verdict, by_boot,
+};
+pub use notes::{hex, notes, watched};
+pub use observer::{Journal, Observer, Probes};
+pub use outcome::{Continuous, Outcome, Standing};

@@ -1,0 +1,73 @@
+//! What a result says of a run beside its verdict.
+
+use crate::describe;
+use crate::judge::Judge;
+use crate::outcome::Outcome;
+use brownout_sim::{End, Simulation, Stall, Until};
+use brownout_units::Span;
+use brownout_world::MAX_OUTPUT_BYTES;
+use std::collections::BTreeMap;
+
+/// Each watched variable as it is now, in [`hex`].
+pub fn watched(simulation: &Simulation) -> BTreeMap<String, String> {
+    let all = simulation.setup().watched().iter();
+    all.map(|watched| (watched.name.clone(), hex(simulation, watched.span)))
+        .collect()
+}
+
+/// The bytes of `span` in hexadecimal, in memory order.
+pub fn hex(simulation: &Simulation, span: Span) -> String {
+    let bytes = simulation.machine().memory().bytes(span);
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Whatever bears on how far to trust the verdict on `simulation`, which has ended.
+pub fn notes(judge: &Judge, simulation: &Simulation) -> Vec<String> {
+    let mut notes = judge.notes.clone();
+    notes.extend(judge.left_out(simulation.world()));
+    let reference = &judge.reference.end;
+    if describe::outcome(reference) != Outcome::Completed && simulation.end() != Some(reference) {
+        notes.push(format!(
+            "on continuous power: {}",
+            describe::fully(reference, &judge.setup)
+        ));
+    }
+    if simulation.world().output_is_truncated() {
+        notes.push(format!(
+            "only the first {MAX_OUTPUT_BYTES} bytes of output are kept"
+        ));
+    }
+    let (machine, world) = (simulation.machine(), simulation.world());
+    notes.extend(machine.peripherals().null_access().map(|address| {
+        format!("the firmware touched {address}, as a null pointer would; nothing is there, and it reads as 0")
+    }));
+    notes.extend(machine.peripherals().unshown_waveform().map(|timer| {
+        format!("{timer} makes a waveform, but a timer's output on a pin is not modelled and makes no edges")
+    }));
+    if matches!(simulation.end(), Some(End::Limit(_))) {
+        // The limit may have come within a handler, where GIE is clear.
+        notes.extend(machine.peripherals().awaited_interrupt(true, world));
+    }
+    let is_halted = matches!(
+        simulation.end(),
+        Some(End::Halt | End::NoProgress(Stall::Halted))
+    );
+    notes.extend(simulation.masked_interrupt().filter(|_| is_halted).map(|name| {
+        format!("{name} has an interrupt enabled, but the CPU went to sleep with GIE clear, so nothing wakes it")
+    }));
+    let mut ends = judge.setup.options().until.iter();
+    if ends.any(|until| matches!(until, Until::Edge(_)))
+        && !matches!(reference, End::Until(_))
+        && (simulation.ledger().failures == 0 || simulation.end() == Some(reference))
+        && world.edge_counts().is_empty()
+        && machine.instructions() > 0
+        && machine.peripherals().locks_pins()
+    {
+        notes.push("no pin has made an edge: LOCKLPM5 is still set in PM5CTL0, and the pins ignore the port registers until the firmware clears it".into());
+    }
+    let unconfigured = simulation.world().unconfigured().iter();
+    notes.extend(unconfigured.map(|source| {
+        format!("the firmware read the input `{source}`, which the config does not give")
+    }));
+    notes
+}

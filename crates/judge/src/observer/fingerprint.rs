@@ -1,0 +1,58 @@
+//! The observer as part of a state: hashes of all that decides which rules a run goes on to break.
+
+use super::taint::{Shadow, Taint};
+use super::{Observer, Probes, Volatile};
+use brownout_sim::Simulation;
+use brownout_units::hash_of;
+use brownout_world::Policy;
+
+impl Observer {
+    /// Whether it is as good as a new one.
+    pub fn has_seen_nothing(&self, probes: &Probes) -> bool {
+        !probes.follows_inputs && self.seen.exchanges == 0 && self.losses.is_empty()
+    }
+
+    /// Two hashes: of what matters as the run goes on, and of what matters only if power fails
+    /// before the next checkpoint.
+    pub fn fingerprints(&self, simulation: &Simulation, probes: &Probes) -> [u64; 2] {
+        // With no modelled runtime, lost set-up counts only when the result shows it.
+        let is_modelled = simulation.setup().plan().is_some();
+        let losses = is_modelled.then(|| self.losses.fingerprints(&probes.slots));
+        let sending = is_modelled.then(|| self.sending.fingerprints());
+        let readings = probes.follows_inputs.then(|| {
+            let freshness = self.freshness.fingerprints(simulation.world().boot());
+            let now = self.readings(&self.volatile, &self.memory, simulation);
+            let committed = self.readings(&self.committed.0, &self.committed.1, simulation);
+            [
+                hash_of(&(freshness[0], now)),
+                hash_of(&(freshness[1], committed)),
+            ]
+        });
+        [0, 1].map(|part| hash_of(&[losses, sending, readings].map(|it| it.map(|it| it[part]))))
+    }
+
+    fn readings(&self, volatile: &Volatile, memory: &Shadow, simulation: &Simulation) -> u64 {
+        let (world, now) = (simulation.world(), simulation.time());
+        let describe = |(place, taint): (u32, &Taint)| {
+            let strands = taint.strands().iter().map(|strand| {
+                let (origin, age) = (strand.origin, now - strand.origin.time);
+                let terms = &world.inputs().declarations()[origin.input];
+                let is_fresh = match terms.policy {
+                    Some(Policy::MostRecent) => origin.boot == world.boot(),
+                    Some(Policy::LongTerm) => strand.newest == self.freshness.interval,
+                    None => false,
+                };
+                let age = terms.max_age.filter(|&limit| age <= limit).map(|_| age);
+                (origin.input, strand.bit, is_fresh, age)
+            });
+            (place, Vec::from_iter(strands))
+        };
+        let held = volatile.held.iter().map(|(pc, taint)| (pc.0, taint));
+        let units = self.units.iter().map(|(&unit, taint)| (unit as u32, taint));
+        let all = (volatile.registers.all())
+            .chain(held)
+            .chain(memory.all())
+            .chain(units);
+        hash_of(&(Vec::from_iter(all.map(describe)), volatile.call.is_some()))
+    }
+}

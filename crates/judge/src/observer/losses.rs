@@ -1,0 +1,228 @@
+//! The set-up of peripherals that a failure took.
+//!
+//! A bit is missing while it differs from what it was at the checkpoint, and the program has not
+//! set it since.
+
+use super::incident::{Moment, Weight};
+use super::registers::{Family, Slot, Slots, at};
+use super::reliance::{Inquiry, Reliance};
+use brownout_machine::Machine;
+use brownout_units::{Address, Span, hash_of};
+use std::collections::BTreeMap;
+
+const DMA_ENABLED: u16 = 0x10;
+
+/// A register that the program has written.
+#[derive(Clone, Copy, Default)]
+struct Setting {
+    at: Moment,
+    /// Its value at the latest checkpoint.
+    expected: u16,
+    /// The bits that a failure has reset, and that have not been written since.
+    unproven: u16,
+}
+
+/// One access to a register.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Handling {
+    pub(super) slot: usize,
+    pub(super) at: Moment,
+    pub(super) is_write: bool,
+    /// The bits that it sets whatever they were.
+    pub(super) forced: u16,
+    pub(super) changed: u16,
+}
+
+impl Handling {
+    pub(super) fn read(slot: usize, at: Moment) -> Self {
+        Self {
+            slot,
+            at,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Losses {
+    settings: BTreeMap<usize, Setting>,
+    committed: BTreeMap<usize, Setting>,
+    /// Pins that were driven with their port not set up. That is in order if the set-up follows.
+    pending: BTreeMap<(Address, usize, u16), Reliance>,
+    /// Where transfers that a failure cut were going, each with its control register.
+    unfinished: Vec<(Span, usize)>,
+}
+
+impl Losses {
+    /// Its part of the [observer's fingerprints](super::Observer::fingerprints).
+    pub(super) fn fingerprints(&self, slots: &Slots) -> [u64; 2] {
+        let outward = |it: &(&usize, &Setting)| slots.all()[*it.0].family.faces_outside();
+        // What a register is expected to hold is renewed at each checkpoint, unless bits of it are missing.
+        let now = (self.settings.iter().filter(outward))
+            .map(|(place, it)| (place, it.unproven, it.expected & it.unproven));
+        let committed = self.committed.iter().filter(outward);
+        [
+            hash_of(&(Vec::from_iter(now), Vec::from_iter(self.pending.keys()))),
+            hash_of(&Vec::from_iter(
+                committed.map(|(place, it)| (place, it.expected)),
+            )),
+        ]
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.settings.is_empty()
+    }
+
+    fn missing(&self, place: usize, slots: &Slots, machine: &Machine) -> u16 {
+        let slot = &slots.all()[place];
+        match (self.settings.get(&place), slot.family) {
+            (None | Some(Setting { unproven: 0, .. }), _) => 0,
+            (Some(setting), Family::Multiplier | Family::Crc) => setting.unproven,
+            (Some(setting), _) => (setting.expected ^ slot.peek(machine)) & setting.unproven,
+        }
+    }
+
+    /// The first register that is `needed` at `used`, and lacks any of `bits`.
+    pub(super) fn lacking(
+        &self,
+        slots: &Slots,
+        machine: &Machine,
+        used: Moment,
+        weight: Weight,
+        bits: u16,
+        needed: impl Fn(&Slot) -> bool,
+    ) -> Option<Reliance> {
+        let (&slot, setting) = self.settings.iter().find(|&(&place, setting)| {
+            setting.unproven != 0
+                && needed(&slots.all()[place])
+                && bits & self.missing(place, slots, machine) != 0
+        })?;
+        Some(Reliance {
+            slot,
+            set: setting.at,
+            used,
+            expected: setting.expected,
+            actual: slots.all()[slot].peek(machine),
+            weight,
+        })
+    }
+
+    /// Whether any register of a kind has been written since the failure.
+    pub(super) fn has_set_again(&self, slots: &Slots, is_of_kind: fn(&Slot) -> bool) -> bool {
+        self.settings.iter().any(|(&place, setting)| {
+            let slot = &slots.all()[place];
+            is_of_kind(slot) && setting.unproven != slot.settings
+        })
+    }
+
+    /// Follows one access, which the machine has just made.
+    pub(super) fn handle(
+        &mut self,
+        access: Handling,
+        slots: &Slots,
+        machine: &Machine,
+    ) -> Option<Reliance> {
+        let (slot, mut reliance) = (&slots.all()[access.slot], None);
+        if self.settings.values().any(|setting| setting.unproven != 0) {
+            let inquiry = Inquiry {
+                losses: self,
+                access,
+                slots,
+                machine,
+            };
+            reliance = inquiry.reliance();
+            if let Some((lost, bits)) = inquiry.pin_driver() {
+                let key = (lost.used.pc, lost.slot, bits);
+                self.pending.entry(key).or_insert(lost);
+            }
+            self.settings
+                .retain(|&place, _| !access.is_write || !slot.replaces(&slots.all()[place]));
+        }
+        if access.is_write && slot.settings != 0 {
+            self.settings.entry(access.slot).or_default().unproven &= !access.forced;
+            if self.missing(access.slot, slots, machine) == 0 {
+                let whole = Setting {
+                    at: access.at,
+                    ..Setting::default()
+                };
+                self.settings.insert(access.slot, whole);
+            }
+        }
+        reliance
+    }
+
+    /// Follows a read of memory, which a transfer may have been meant to fill.
+    pub(super) fn load(
+        &self,
+        span: Span,
+        at: Moment,
+        slots: &Slots,
+        machine: &Machine,
+    ) -> Option<Reliance> {
+        let mut transfers = self.unfinished.iter();
+        let &(_, control) = transfers.find(|transfer| transfer.0.overlap(span).is_some())?;
+        let is_control = |slot: &Slot| slot.span == slots.all()[control].span;
+        self.lacking(slots, machine, at, Weight::Likely, DMA_ENABLED, is_control)
+    }
+
+    /// The memory that [`load`](Self::load) has to be told of.
+    pub(super) fn unfinished(&self) -> impl Iterator<Item = Span> {
+        self.unfinished.iter().map(|&(span, _)| span)
+    }
+
+    /// The pins that were driven, and whose port has still not been set up.
+    pub(super) fn settle(&mut self, slots: &Slots, machine: &Machine) -> Vec<Reliance> {
+        let mut pending = std::mem::take(&mut self.pending);
+        pending.retain(|&(_, slot, bits), _| self.missing(slot, slots, machine) & bits != 0);
+        pending.into_values().collect()
+    }
+
+    /// What a run that ends `at` may have been waiting for: a transfer, or an interrupt.
+    pub(super) fn awaited(&self, at: Moment, slots: &Slots, machine: &Machine) -> Option<Reliance> {
+        let find = |needed: fn(&Slot) -> bool| {
+            self.lacking(slots, machine, at, Weight::Possible, u16::MAX, needed)
+        };
+        find(Slot::controls_a_transfer)
+            .or_else(|| find(Slot::enables_interrupts))
+            .or_else(|| find(|slot| !matches!(slot.family, Family::Multiplier | Family::Crc)))
+    }
+
+    pub(super) fn commit(&mut self, slots: &Slots, machine: &Machine) {
+        let places = self.settings.keys();
+        let missing: Vec<_> = places.map(|&at| self.missing(at, slots, machine)).collect();
+        for ((&place, setting), missing) in self.settings.iter_mut().zip(missing) {
+            let present = slots.all()[place].peek(machine);
+            setting.expected = present & !missing | setting.expected & missing;
+        }
+        self.committed.clone_from(&self.settings);
+    }
+
+    pub(super) fn fail(&mut self, slots: &Slots) {
+        self.pending.clear();
+        self.settings.clone_from(&self.committed);
+        for (&place, setting) in &mut self.settings {
+            setting.unproven = slots.all()[place].settings;
+        }
+        let places = self.settings.keys();
+        let transfers = places.filter_map(|&place| Some((self.destination(place, slots)?, place)));
+        self.unfinished = transfers.collect();
+    }
+
+    /// Where the transfer was going, if the register at `place` had one enabled.
+    fn destination(&self, place: usize, slots: &Slots) -> Option<Span> {
+        let control = &slots.all()[place];
+        if !control.controls_a_transfer() || self.settings[&place].expected & DMA_ENABLED == 0 {
+            return None;
+        }
+        let word = |ahead: u16| {
+            let register = Span::new(control.span.start.offset(ahead.into()), 1);
+            let setting = slots
+                .meeting(register)
+                .find_map(|at| self.settings.get(&at));
+            setting.map_or(0, |setting| u32::from(setting.expected))
+        };
+        let start = (word(at::DMA_DESTINATION + 2) & 0xf) << 16 | word(at::DMA_DESTINATION);
+        let length = (2 * word(at::DMA_SIZE).max(1)).min(Address::SPACE - start);
+        Some(Span::new(Address(start), length))
+    }
+}

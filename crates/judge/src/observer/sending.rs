@@ -1,0 +1,160 @@
+//! Output that a failure repeats, changes or cuts off, under a modelled runtime.
+
+use super::Scene;
+use super::incident::{Incident, Moment, Step};
+use super::journal::{Emission, Journal};
+use crate::finding::{Action, Breach};
+use brownout_sim::Regard;
+use brownout_units::{Address, hash_of};
+use brownout_world::{Port, Sink, Unit};
+use std::collections::{BTreeMap, VecDeque};
+
+/// The bytes that a serial port has been given, and has yet to send.
+#[derive(Clone, Copy, Default)]
+struct Queue {
+    /// What gave it the last.
+    at: Moment,
+    length: u8,
+    /// How many of them were given before the checkpoint.
+    committed: u8,
+    committed_at: Moment,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Sending {
+    /// What this attempt has sent.
+    attempt: Vec<Emission>,
+    /// What abandoned attempts sent to each idempotent output, and this one has yet to.
+    owed: BTreeMap<Sink, VecDeque<Emission>>,
+    queues: BTreeMap<Unit, Queue>,
+}
+
+fn disproof(first: &Emission, second: Option<&Emission>, checkpoint: Option<Address>) -> Incident {
+    let breach = Breach::NotIdempotent {
+        first: first.words(),
+        second: second.map(Emission::words),
+    };
+    let mut incident = first.incident(breach, checkpoint);
+    incident
+        .way
+        .extend(second.map(|it| it.step(Action::Resend)));
+    incident
+}
+
+impl Sending {
+    /// Its part of the [observer's fingerprints](super::Observer::fingerprints).
+    pub(super) fn fingerprints(&self) -> [u64; 2] {
+        let sent = self.attempt.iter().map(|sent| (sent.sink, &sent.content));
+        let owed = self
+            .owed
+            .values()
+            .flatten()
+            .map(|it| (it.sink, &it.content));
+        let queues = self.queues.iter().filter(|(_, queue)| queue.length > 0);
+        let lengths = queues.clone().map(|(unit, queue)| (unit, queue.length));
+        let committed = queues.map(|(_, queue)| queue.committed);
+        [
+            hash_of(&(Vec::from_iter(owed), Vec::from_iter(lengths))),
+            hash_of(&(Vec::from_iter(sent), Vec::from_iter(committed))),
+        ]
+    }
+
+    /// The instruction `at` has given `unit` a byte.
+    pub(super) fn load(&mut self, unit: Unit, at: Moment) {
+        let queue = self.queues.entry(unit).or_default();
+        // One in the shifter and one in the buffer; a third replaces the second.
+        (queue.at, queue.length) = (at, (queue.length + 1).min(2));
+    }
+
+    pub(super) fn send(&mut self, mut emission: Emission, scene: &Scene, journal: &mut Journal) {
+        let mut is_committed = false;
+        if let Sink::Port(Port::Uart(unit) | Port::Spi(unit) | Port::I2c(unit, _)) = emission.sink
+            && let Some(queue) = self.queues.get_mut(&unit)
+        {
+            is_committed = queue.committed > 0;
+            emission.at = queue.at;
+            queue.length = queue.length.saturating_sub(1);
+            queue.committed = queue.committed.saturating_sub(1);
+        }
+        journal.emissions.push(emission.clone());
+        let is_left_out = scene.regard(emission.sink) == Regard::LeftOut;
+        if is_committed || is_left_out || scene.simulation.setup().plan().is_none() {
+            return;
+        }
+        if let Some(first) = self
+            .owed
+            .get_mut(&emission.sink)
+            .and_then(VecDeque::pop_front)
+            && first.content != emission.content
+        {
+            self.owed.remove(&emission.sink);
+            journal.report(disproof(&first, Some(&emission), scene.checkpoint()));
+        }
+        self.attempt.push(emission);
+    }
+
+    /// Ends an interval that began at `checkpoint`.
+    pub(super) fn commit(
+        &mut self,
+        checkpoint: Option<Address>,
+        scene: &Scene,
+        journal: &mut Journal,
+    ) {
+        let is_sending = scene.simulation.machine().peripherals().is_sending();
+        // Such a checkpoint can come earlier in the replay than the first attempt got.
+        let when = &scene.simulation.setup().options().strategy.when;
+        let may_be_early = when.is_anywhere() || when.below.is_some();
+        if !may_be_early || scene.simulation.end().is_some() {
+            for first in std::mem::take(&mut self.owed)
+                .values()
+                .filter_map(VecDeque::front)
+            {
+                journal.report(disproof(first, None, checkpoint));
+            }
+        }
+        self.attempt.clear();
+        // A runtime that saves the port sends its bytes after a restore.
+        let is_lost = scene
+            .simulation
+            .setup()
+            .plan()
+            .is_some_and(|plan| !plan.saves_peripherals());
+        for queue in self.queues.values_mut() {
+            queue.length *= u8::from(is_sending);
+            queue.committed = queue.length * u8::from(is_lost);
+            queue.committed_at = queue.at;
+        }
+    }
+
+    pub(super) fn fail(&mut self, scene: &Scene, journal: &mut Journal) {
+        let is_sending = scene.simulation.machine().peripherals().is_sending();
+        for (unit, queue) in &mut self.queues {
+            let is_cut_off = queue.committed > 0 && is_sending;
+            let port = scene.simulation.machine().peripherals().port_of(*unit);
+            let sink = port.map(Sink::Port).filter(|_| is_cut_off);
+            if sink.is_some_and(|sink| scene.regard(sink) != Regard::LeftOut) {
+                let (name, at) = (format!("{unit:?}"), queue.committed_at);
+                journal.report(Incident {
+                    way: vec![Step::new(Action::Send, format!("a byte to {name}"), at)],
+                    sink,
+                    ..Incident::new(Breach::CutOff, name, at.pc, scene.checkpoint())
+                });
+            }
+            (queue.length, queue.committed) = (0, 0);
+        }
+        let (idempotent, others): (Vec<_>, Vec<_>) = self
+            .attempt
+            .drain(..)
+            .partition(|sent| scene.simulation.world().is_idempotent(sent.sink));
+        for sent in idempotent.into_iter().rev() {
+            self.owed.entry(sent.sink).or_default().push_front(sent);
+        }
+        let mut reported = Vec::new();
+        for sent in others {
+            if !reported.contains(&sent.sink) {
+                reported.push(sent.sink);
+                journal.report(sent.incident(Breach::Repeated, scene.checkpoint()));
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! How a run has ended, and what that means for the exit status.
+
+use brownout_units::Cycles;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The ways in which a run ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// The program reached its end.
+    Completed,
+    /// It crashed or aborted.
+    Fault,
+    /// It can never reach its end.
+    NoProgress,
+    /// The run gave up.
+    Limit,
+    /// It waits on hardware that is not modelled, or on an input that was not given.
+    Unsupported,
+}
+
+/// What a result means for the exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub enum Standing {
+    /// Nothing is wrong.
+    #[serde(rename = "ok")]
+    Sound,
+    /// There is a finding.
+    #[serde(rename = "finding")]
+    Finding,
+    /// There is no verdict.
+    #[serde(rename = "inconclusive")]
+    Undecided,
+}
+
+/// The run that another is judged against.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Continuous {
+    /// How it ended.
+    pub outcome: Outcome,
+    /// The status that it exited with.
+    pub exit_code: Option<i32>,
+    /// Its instructions.
+    pub instructions: u64,
+    /// Its awake cycles, less those of its checkpoints.
+    pub cycles: Cycles,
+}

@@ -1,0 +1,52 @@
+//! One hash of all that decides what the peripherals do from now on.
+//!
+//! The time since the boot is no part of it, and so neither is the phase of a clock that nothing counts.
+
+use crate::Peripherals;
+use crate::events::State;
+use brownout_units::{Cycles, hash_of};
+use std::sync::Arc;
+
+fn hash(state: &State) -> u64 {
+    let State {
+        modules,
+        reset,
+        // These follow from the modules and the time, or only bear on what a save costs.
+        time: _,
+        clocks: _,
+        written: _,
+        outside: _,
+        prospect: _,
+        interrupt: _,
+        nmi: _,
+        transfer: _,
+        protection: _,
+        captures: _,
+    } = state;
+    hash_of(&(modules, reset))
+}
+
+impl Peripherals {
+    /// That hash, at `now`.
+    pub fn fingerprint(&self, now: Cycles) -> u64 {
+        let modules = match &self.hashed {
+            _ if self.state.modules.counts_time() => {
+                let mut state = State::clone(&self.state);
+                state.pass(self.local(now));
+                hash(&state)
+            }
+            Some((state, hash)) if Arc::ptr_eq(state, &self.state) => *hash,
+            _ => hash(&self.state),
+        };
+        let wait = (self.next_event() != Cycles::NEVER).then(|| self.next_event() - now);
+        hash_of(&(modules, wait, self.multiplier, self.is_stopped))
+    }
+
+    /// Makes fingerprints cheap, of clones too, for as long as the modules do not change.
+    pub fn remember_fingerprint(&mut self) {
+        let is_known = (self.hashed.as_ref()).is_some_and(|it| Arc::ptr_eq(&it.0, &self.state));
+        if !is_known && !self.state.modules.counts_time() {
+            self.hashed = Some((self.state.clone(), hash(&self.state)));
+        }
+    }
+}

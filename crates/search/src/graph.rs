@@ -1,0 +1,126 @@
+//! The explored graph, and its live sets as a backward fixed point.
+
+use crate::{Locations, Model};
+use std::collections::BinaryHeap;
+
+/// How far from the start a node is.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Distance {
+    pub(crate) failures: u32,
+    /// All choices, failures included.
+    pub(crate) choices: u32,
+}
+
+pub(crate) struct Node<S> {
+    /// None once the node is abandoned.
+    pub(crate) state: Option<S>,
+    pub(crate) live: Locations,
+    pub(crate) distance: Distance,
+    /// The latest link that leads here.
+    incoming: Option<u32>,
+    /// Whether its live set has grown since its incoming links were last looked at.
+    is_stale: bool,
+}
+
+/// An edge that leads to a node.
+struct Link<F, W> {
+    from: u32,
+    flow: F,
+    /// What has to stay dead at the target for the link to hold, and what to do if it does not.
+    condition: Option<(Locations, W)>,
+    /// The link before it that leads to the same node.
+    earlier: Option<u32>,
+}
+
+/// `W` is the work that a link stands for.
+pub(crate) struct Graph<M: Model, W> {
+    pub(crate) nodes: Vec<Node<M::State>>,
+    links: Vec<Link<M::Flow, W>>,
+    /// The latest first, since most links lead to later nodes.
+    stale: BinaryHeap<u32>,
+}
+
+impl<M: Model, W> Graph<M, W> {
+    pub(crate) fn new() -> Self {
+        Self {
+            nodes: Vec::new(),
+            links: Vec::new(),
+            stale: BinaryHeap::new(),
+        }
+    }
+
+    pub(crate) fn add(&mut self, state: M::State, distance: Distance) -> u32 {
+        self.nodes.push(Node {
+            state: Some(state),
+            live: Locations::EMPTY,
+            distance,
+            incoming: None,
+            is_stale: false,
+        });
+        self.nodes.len() as u32 - 1
+    }
+
+    pub(crate) fn node(&self, number: u32) -> &Node<M::State> {
+        &self.nodes[number as usize]
+    }
+
+    /// The state and the live set of a node that is not abandoned.
+    pub(crate) fn entry(&self, number: u32) -> (&M::State, &Locations) {
+        let node = self.node(number);
+        let state = node.state.as_ref().expect("it is not abandoned");
+        (state, &node.live)
+    }
+
+    /// Makes `more` live at a node.
+    pub(crate) fn grow(&mut self, number: u32, more: Locations) {
+        let node = &mut self.nodes[number as usize];
+        if node.live.includes(&more) {
+            return;
+        }
+        node.live = match node.live.is_empty() {
+            true => more,
+            false => node.live.union(&more),
+        };
+        if node.incoming.is_some() && !std::mem::replace(&mut node.is_stale, true) {
+            self.stale.push(number);
+        }
+    }
+
+    /// Enters an edge, and what it makes live.
+    pub(crate) fn link(
+        &mut self,
+        model: &mut M,
+        (from, to): (u32, u32),
+        flow: M::Flow,
+        condition: Option<(Locations, W)>,
+    ) {
+        let live = model.live_before(&flow, &self.node(to).live);
+        let number = self.links.len() as u32;
+        self.links.push(Link {
+            from,
+            flow,
+            condition,
+            earlier: self.nodes[to as usize].incoming.replace(number),
+        });
+        self.grow(from, live);
+    }
+
+    /// Brings every live set up to date, and gives the work of each link that no longer holds.
+    pub(crate) fn settle(&mut self, model: &mut M) -> Vec<W> {
+        let mut broken = Vec::new();
+        while let Some(number) = self.stale.pop() {
+            self.nodes[number as usize].is_stale = false;
+            let mut next = self.node(number).incoming;
+            while let Some(link) = next.map(|link| &mut self.links[link as usize]) {
+                let live = &self.nodes[number as usize].live;
+                let condition = link.condition.take_if(|(dead, _)| dead.meets(live));
+                broken.extend(condition.map(|(_, work)| work));
+                // A broken link goes on passing liveness back, which errs on the safe side.
+                let (from, before) = (link.from, model.live_before(&link.flow, live));
+                next = link.earlier;
+                self.grow(from, before);
+            }
+        }
+        broken
+    }
+}

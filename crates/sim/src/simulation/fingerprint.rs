@@ -1,0 +1,77 @@
+//! The one definition of the same state.
+//!
+//! Two moments are in the same state if they have the same fingerprint and the same values: in
+//! registers and memory, in the checkpoint, and in the runtime's logs.
+
+use super::Simulation;
+use super::state::{Committed, Durable};
+use brownout_units::{Cycles, hash_of};
+
+/// Hashes of all of a state that is not a value in a register or in memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Fingerprint {
+    /// What outlives a failure: the world, the counts towards an end, and the runtime's logs.
+    pub durable: u64,
+    /// What a failure rolls back to.
+    pub committed: u64,
+    /// PC, the peripherals, and what the runtime is doing.
+    pub volatile: u64,
+    /// When the strategy's timer takes a checkpoint.
+    pub timer: Timer,
+}
+
+/// The state of a checkpoint timer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Timer {
+    left: Cycles,
+    period: Cycles,
+    commits: u32,
+}
+
+impl Timer {
+    /// Whether it runs out no sooner than `other`, now and from now on.
+    pub fn outlasts(self, other: Self) -> bool {
+        self.left >= other.left && self.period >= other.period && self.commits >= other.commits
+    }
+}
+
+impl Simulation {
+    /// The fingerprint of this moment.
+    pub fn fingerprint(&mut self) -> Fingerprint {
+        Fingerprint {
+            volatile: hash_of(&(self.machine.fingerprint(), &self.state.volatile)),
+            ..self.lasting_fingerprint()
+        }
+    }
+
+    /// The part of it that decides what follows a failure.
+    pub(super) fn lasting_fingerprint(&self) -> Fingerprint {
+        let Durable {
+            world,
+            committed,
+            books,
+            arrivals,
+        } = &self.state.durable;
+        let Committed {
+            checkpoint,
+            world: mark,
+            arrivals: committed_arrivals,
+        } = &**committed;
+        let plan = self.setup.plan();
+        let logs = books.as_ref().zip(plan);
+        let logs = logs.map(|(books, plan)| books.fingerprint(plan, &self.machine));
+        Fingerprint {
+            durable: hash_of(&(world, arrivals, logs)),
+            committed: hash_of(&(checkpoint, world.progress_to_ends(mark), committed_arrivals)),
+            volatile: 0,
+            timer: Timer {
+                left: self.timer_left().unwrap_or_default(),
+                period: books
+                    .as_ref()
+                    .and_then(|it| it.period())
+                    .unwrap_or_default(),
+                commits: books.as_ref().map_or(0, |it| it.commits_in_charge()),
+            },
+        }
+    }
+}
