@@ -15,8 +15,8 @@ const RUNS_TO_EXPLAIN: u64 = 8;
 
 /// What a run from the start has made of a witness.
 pub(crate) enum Confirmation {
-    /// It shows the anomalies with these indices, and whether any of them is new.
-    Anomalies(Vec<usize>, bool),
+    /// It shows the anomalies with these indices.
+    Anomalies(Vec<usize>),
     /// It shows only divergences, which have been entered.
     Divergences,
     /// It cannot be judged; that has been entered.
@@ -165,7 +165,7 @@ impl<'a> Evidence<'a> {
             return Confirmation::Divergences;
         }
         let indices = findings.anomalies.into_iter().map(|it| self.add(judge, it));
-        Confirmation::Anomalies(indices.collect(), is_new)
+        Confirmation::Anomalies(indices.collect())
     }
 
     fn has_news(&self, judge: &Judge, findings: &Findings) -> bool {

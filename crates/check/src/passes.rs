@@ -72,6 +72,7 @@ fn pass(
 ) -> Result<Reach, SetupError> {
     let mut terms = Terms {
         depth,
+        is_coarse: evidence.extent.reductions.first_accesses,
         knows_garbage: false,
         dropped_readings: 1,
     };
@@ -96,6 +97,7 @@ fn pass(
         match model::explore(own.as_ref().map_or(given, |own| &own.0), terms, evidence) {
             Ok(reach) => return Ok(reach),
             Err(Restart::Diverged) => {}
+            Err(Restart::NeedsDataFlow) => terms.is_coarse = false,
             Err(Restart::CopiesGarbage) => terms.knows_garbage = true,
             Err(Restart::DropsMoreReadings) => terms.dropped_readings *= 4,
         }

@@ -42,6 +42,8 @@ pub struct Reductions {
     pub last_failure: bool,
     /// A failure point that is known to be wrong is not replayed in later turns of a loop.
     pub known_anomalies: bool,
+    /// Under a modelled runtime, whatever is read before it is written counts as used, with no data flow.
+    pub first_accesses: bool,
     /// A long replay is first run to its end on the fast path, in case it is wrong.
     pub look_ahead: bool,
 }
@@ -54,6 +56,7 @@ impl Reductions {
         shared_checkpoints: true,
         last_failure: true,
         known_anomalies: true,
+        first_accesses: true,
         look_ahead: true,
     };
 }

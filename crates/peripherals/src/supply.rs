@@ -40,6 +40,12 @@ impl Peripherals {
         self.state.modules.adc.is_on() || self.state.modules.comparator.is_on()
     }
 
+    /// Whether one of them is set up to tell the firmware how high the supply is.
+    pub fn measures_supply(&self) -> bool {
+        let modules = &self.state.modules;
+        modules.adc.may_convert_supply() || modules.comparator.threshold().is_some()
+    }
+
     /// Looks at the supply again.
     pub fn supply_changed(&mut self, now: Cycles, world: &mut World) {
         self.advance(now, world);

@@ -6,6 +6,7 @@
 
 use crate::graph::{Distance, Graph};
 use crate::{Edge, Index, Locations, Model, Offer, Price, Target};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::rc::Rc;
@@ -59,8 +60,8 @@ struct Search<'a, M: Model> {
     model: &'a mut M,
     graph: Graph<M, Work<M::Choice>>,
     index: Index,
-    /// By the number of choices, and then of failures.
-    queue: BTreeMap<(u32, u32), VecDeque<Work<M::Choice>>>,
+    /// By the number of choices, and then with the most failures among them first.
+    queue: BTreeMap<(u32, Reverse<u32>), VecDeque<Work<M::Choice>>>,
     max_failures: u32,
     abandoned: u64,
 }
@@ -100,7 +101,7 @@ impl<M: Model> Search<'_, M> {
             for work in self.graph.settle(self.model) {
                 self.enqueue(work);
             }
-            let Some(fewest) = self.queue.keys().map(|&(_, failures)| failures).min() else {
+            let Some(fewest) = self.queue.keys().map(|&(_, Reverse(failures))| failures).min() else {
                 return Reach::Closed;
             };
             if let Some(depth) = fewest.checked_sub(1).filter(|&it| Reach::Depth(it) > reach) {
@@ -108,7 +109,7 @@ impl<M: Model> Search<'_, M> {
                 self.model.completed(depth);
             }
             let mut levels = self.queue.keys().copied();
-            let Some(level) = levels.find(|&(_, failures)| failures <= self.max_failures) else {
+            let Some(level) = levels.find(|&(_, Reverse(failures))| failures <= self.max_failures) else {
                 return reach;
             };
             // Live sets are settled once for a whole level, which keeps that linear.
@@ -132,7 +133,7 @@ impl<M: Model> Search<'_, M> {
 
     fn level(&mut self, work: &Work<M::Choice>) -> &mut VecDeque<Work<M::Choice>> {
         let Distance { failures, choices } = self.distance(work);
-        self.queue.entry((choices, failures)).or_default()
+        self.queue.entry((choices, Reverse(failures))).or_default()
     }
 
     fn enqueue(&mut self, work: Work<M::Choice>) {

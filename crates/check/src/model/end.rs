@@ -21,12 +21,11 @@ use std::rc::Rc;
 /// The most readings that a boot is taken to drop, beside all of its own.
 const MAX_DROPPED: usize = 64;
 
-/// The bytes that the continuous run writes, or that `--watch` names.
+/// The compared bytes that the continuous run writes.
 fn result_bytes(judge: &Judge) -> Vec<Address> {
-    let written = judge.written_memory();
-    let named = judge.setup.watched().iter().map(|watched| watched.span);
-    let named = named.filter(|_| !judge.setup.options().watch.is_empty());
-    let spans = written.spans().iter().copied().chain(named);
+    let (written, layout) = (judge.written_memory(), judge.setup.layout());
+    let volatile = judge.compared_memory().spans().iter();
+    let spans = written.spans().iter().chain(volatile.filter(|it| layout.is_volatile(it.start)));
     spans.flat_map(|span| span.addresses()).collect()
 }
 
@@ -51,9 +50,9 @@ pub(super) fn garbage(judge: &Judge, reference: &Reference) -> Locations {
 }
 
 impl Firmware<'_, '_> {
-    /// Where an edge of `steps` leads, now that it has come as far as `draft`.
-    pub(super) fn target(&mut self, flow: &mut Flow, draft: Draft, steps: u64) -> Target<State> {
-        if self.simulation.end().is_none() && !self.looks_wrong_ahead(&draft.path, steps) {
+    /// Where an edge that has cost `work` leads, now that it has come as far as `draft`.
+    pub(super) fn target(&mut self, flow: &mut Flow, draft: Draft, work: u64) -> Target<State> {
+        if self.simulation.end().is_none() && !self.looks_wrong_ahead(&draft.path, work) {
             return Target::State(self.seal(draft));
         }
         let has_ended = self.simulation.end().is_some();
@@ -95,9 +94,9 @@ impl Firmware<'_, '_> {
         })
     }
 
-    fn looks_wrong_ahead(&mut self, path: &Path, steps: u64) -> bool {
-        let due = (self.judge.reference.now.0 + 10 * SIMULATION) / STEP;
-        let is_due = (path.steps - steps..path.steps).contains(&due) && path.failures > 0;
+    fn looks_wrong_ahead(&mut self, path: &Path, work: u64) -> bool {
+        let due = 2 * self.judge.reference.now.0 + 10 * SIMULATION;
+        let is_due = (path.work - work..path.work).contains(&due) && path.failures > 0;
         if !is_due || !self.evidence.extent.reductions.look_ahead {
             return false;
         }
@@ -126,8 +125,9 @@ impl Firmware<'_, '_> {
             return self.failures.add(context, Vec::new());
         }
         let anomalies = match self.evidence.confirm(self.judge, &path.witness) {
-            Confirmation::Anomalies(anomalies, is_new) => {
-                self.evidence.is_masked |= !is_new && path.failures == 1;
+            Confirmation::Anomalies(anomalies) => {
+                let is_known = anomalies.iter().all(|&it| self.failures.has_shown(it));
+                self.evidence.is_masked |= is_known && path.failures == 1;
                 anomalies
             }
             Confirmation::Divergences => return self.restart = Some(Restart::Diverged),

@@ -10,31 +10,12 @@
 //! Reduction `known_anomalies`: once a failure point is wrong, the same point in a later turn of a
 //! loop, with the same points after it, is counted and not replayed. There is no proof by then.
 
-use super::edge::Choice;
+use super::choice::{Choice, Failure, Point};
 use brownout_judge::Finding;
 use brownout_search::{Location, Offer, Price};
-use brownout_units::{Address, Cycles, Span, hash_of};
+use brownout_units::{Cycles, hash_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
-
-/// What the turns of a loop have in common in a failure point: the instruction or the checkpoint that
-/// it follows, and the variable that has been written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Point {
-    pub(super) pc: Address,
-    pub(super) variable: Option<Span>,
-}
-
-/// A choice to fail.
-#[derive(Clone, Copy)]
-pub(super) struct Failure {
-    pub(super) cycle: Cycles,
-    pub(super) point: Point,
-    /// A hash of the points after it in its edge.
-    pub(super) later: u64,
-    /// Whether it follows a write, and is replayed only because that is read.
-    pub(super) is_hazard: bool,
-}
 
 /// The failures of one edge, in order, each with the only locations that set it apart from the one before.
 #[derive(Default)]
@@ -95,6 +76,11 @@ pub(super) struct Known {
 impl Known {
     pub(super) fn is_wrong(&self, point: Point) -> bool {
         self.points.contains_key(&point)
+    }
+
+    /// Whether any of them has shown the anomaly with this index.
+    pub(super) fn has_shown(&self, anomaly: usize) -> bool {
+        self.points.values().any(|(shown, _)| shown.contains(&anomaly))
     }
 
     /// Counts `failure` if it is known with all that comes after it, and says whether it is.

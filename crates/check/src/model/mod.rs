@@ -6,6 +6,8 @@
 //! against the continuous run on the same readings, from the [references].
 
 mod banks;
+mod choice;
+mod coarse;
 mod edge;
 mod end;
 mod failures;
@@ -14,6 +16,7 @@ mod monitor;
 mod readings;
 mod references;
 mod state;
+mod step;
 mod tracer;
 mod unknowns;
 
@@ -22,10 +25,8 @@ use crate::gap::Gap;
 use crate::witness::{NO_CHECKPOINT, Witness};
 use brownout_judge::flow::{Follower, Step};
 use brownout_judge::{Journal, Judge, Probes};
-use brownout_machine::Watch;
 use brownout_search::{Edge, Locations, Model, Reach, search};
 use brownout_sim::Simulation;
-use brownout_units::{Address, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::State;
 use std::rc::Rc;
@@ -34,9 +35,11 @@ use std::rc::Rc;
 const EDGES_PER_REPORT: u64 = 256;
 
 /// What one search takes for granted.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Terms {
     pub(crate) depth: Option<u32>,
+    /// Whether it tries to do [without data flow](coarse).
+    pub(crate) is_coarse: bool,
     /// Whether it leaves out the bytes that are copies of garbage, which take time to find.
     pub(crate) knows_garbage: bool,
     /// How many of its last readings a boot may drop, beside all of them, with no modelled runtime.
@@ -44,9 +47,10 @@ pub(crate) struct Terms {
 }
 
 /// Why a search has to begin again.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Restart {
     Diverged,
+    NeedsDataFlow,
     CopiesGarbage,
     DropsMoreReadings,
 }
@@ -74,7 +78,7 @@ struct Firmware<'a, 'e> {
     /// The kinds of broken rule that have been run from the start.
     breaches: FxHashSet<u64>,
     /// For each failure point that had to be replayed after a write: a witness, and how often it was.
-    hazards: FxHashMap<failures::Point, (u64, Witness, u64)>,
+    hazards: FxHashMap<choice::Point, (u64, Witness, u64)>,
     has_met_garbage: bool,
     /// The depth up to which every schedule is covered.
     completed: Option<u32>,
@@ -93,6 +97,9 @@ pub(crate) fn explore(
     let start = firmware.start();
     let explored = search(&mut firmware, start, terms.depth);
     firmware.evidence.states += explored.nodes;
+    firmware.doubt_fetches();
+    let (ending, spent) = (firmware.restart, firmware.evidence.budget.spent);
+    log::debug!("{:?}: {} states, {:?}, {ending:?}, {spent} spent", firmware.terms, explored.nodes, explored.reach);
     if let Some(restart) = firmware.restart {
         return Err(restart);
     }
@@ -109,22 +116,18 @@ pub(crate) fn explore(
 }
 
 impl<'a, 'e> Firmware<'a, 'e> {
-    fn new(judge: &'a Judge, terms: Terms, evidence: &'a mut Evidence<'e>) -> Self {
+    fn new(judge: &'a Judge, mut terms: Terms, evidence: &'a mut Evidence<'e>) -> Self {
         let (setup, scenario) = (&judge.setup, &judge.continuous);
-        let mut simulation = Simulation::new(setup.clone(), scenario);
+        let (banks, inputs) = (Rc::new(banks::Banks::new(judge)), readings::Input::all(&scenario.world));
+        let probes = Probes::for_breaches(setup, &scenario.world);
+        terms.is_coarse &= inputs.is_empty() && !probes.follows_inputs() && coarse::suits(judge);
+        let mut simulation = match terms.is_coarse {
+            true => coarse::simulation(judge, &banks),
+            false => step::simulation(judge),
+        };
         judge.limit_cycles(&mut simulation);
         simulation.dictate_checkpoints(&[NO_CHECKPOINT]);
-        let probes = Probes::for_breaches(setup, &scenario.world);
         probes.attach(&mut simulation);
-        // The host's accesses are shown only if they are watched.
-        let everything = Span::new(Address(0), Address::SPACE);
-        simulation
-            .machine_mut()
-            .watch(everything, Watch::READ | Watch::WRITE);
-        let (banks, inputs) = (
-            Rc::new(banks::Banks::new(judge)),
-            readings::Input::all(&scenario.world),
-        );
         evidence.checkpoint_positions = 0;
         Self {
             judge,
@@ -182,12 +185,12 @@ impl<'a, 'e> Firmware<'a, 'e> {
 }
 
 impl Model for Firmware<'_, '_> {
-    type Choice = edge::Choice;
+    type Choice = choice::Choice;
     type Flow = flow::Flow;
 
-    fn follow(&mut self, state: &State, choice: Option<&edge::Choice>) -> Edge<Self> {
+    fn follow(&mut self, state: &State, choice: Option<&choice::Choice>) -> Edge<Self> {
         self.edges += 1;
-        self.edge(state, choice.unwrap_or(&edge::Choice::default()))
+        self.edge(state, choice.unwrap_or(&choice::Choice::default()))
     }
 
     fn live_before(&mut self, flow: &flow::Flow, after: &Locations) -> Locations {
@@ -203,6 +206,9 @@ impl Model for Firmware<'_, '_> {
 
     fn completed(&mut self, depth: u32) {
         self.completed = Some(depth);
+        if depth == coarse::MAX_DEPTH && self.terms.depth != Some(depth) {
+            self.need_data_flow();
+        }
     }
 
     fn must_stop(&mut self) -> bool {

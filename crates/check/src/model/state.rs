@@ -8,7 +8,7 @@
 
 use super::Firmware;
 use super::banks::{BACKED_UP, COMMITTED, SAVED};
-use super::failures::Point;
+use super::choice::Point;
 use super::monitor::Monitor;
 use crate::budget::STATE;
 use crate::witness::Witness;
@@ -29,8 +29,8 @@ pub(super) struct Path {
     pub(super) failed_at: Option<(Point, u64)>,
     /// What a failure now would come after.
     pub(super) latest_change: Point,
-    /// The steps since the latest choice.
-    pub(super) steps: u64,
+    /// The work of tracing it since the latest choice.
+    pub(super) work: u64,
 }
 
 pub(super) struct State {

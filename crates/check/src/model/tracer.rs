@@ -143,6 +143,12 @@ impl Tracer {
         }
     }
 
+    /// Gives `cells` values that are made only from what is used.
+    #[inline]
+    pub(super) fn overwrite(&mut self, cells: impl Iterator<Item = Cell>) {
+        cells.for_each(|cell| self.set(cell, Self::CONSTANT));
+    }
+
     /// Notes that a failure would now leave `cell` as it is.
     pub(super) fn back_up(&mut self, cell: Cell) {
         let value = self.get(cell);

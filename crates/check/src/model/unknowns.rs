@@ -13,6 +13,10 @@ use brownout_world::Source;
 impl Firmware<'_, '_> {
     /// Enters that a cell of garbage, or of bits that could be anything, is live.
     pub(super) fn doubt_cell(&mut self, cell: Location) {
+        log::debug!("location {cell:#x} is live and unknown");
+        if self.need_data_flow() {
+            return;
+        }
         let setup = &self.judge.setup;
         let name = |address| describe::known_name(address, setup).map(|name| format!("`{name}`"));
         if UNKNOWN.contains(&cell) {
@@ -57,7 +61,7 @@ impl Firmware<'_, '_> {
             source => matches!(source, Source::Comparator(_)) && input.varies,
         });
         let heard = peripherals.listened_to().into_iter().filter(is_open);
-        let measures = peripherals.senses_supply()
+        let measures = peripherals.measures_supply()
             || world
                 .consumed()
                 .any(|input| world.share_of_supply(input.source).is_some());

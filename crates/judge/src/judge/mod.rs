@@ -109,7 +109,7 @@ impl Judge {
             reference: Arc::new(Reference::new(ended, continuous.clone(), 0)),
             continuous,
             notes,
-            scope: Scope::named(ended.setup()).map_or_else(OnceLock::new, OnceLock::from),
+            scope: OnceLock::new(),
             counters: OnceLock::new(),
             later_starts: Mutex::default(),
             spares: Mutex::default(),
@@ -197,7 +197,12 @@ impl Judge {
         &self.scope().memory
     }
 
-    /// The part of it that the continuous run writes, unless `--watch` has chosen it.
+    /// Whether the continuous run has a stack in memory that outlasts a failure.
+    pub fn has_stack_in_fram(&self) -> bool {
+        self.scope().has_lasting_stack
+    }
+
+    /// The part of the compared memory that the continuous run writes, if that is not volatile.
     pub fn written_memory(&self) -> SpanSet {
         self.scope().writes.iter().map(|write| write.span).collect()
     }

@@ -44,22 +44,19 @@ impl Hooks for FirstWrites {
 pub(super) struct Scope {
     /// The memory that is compared, padding and garbage aside.
     pub(super) memory: SpanSet,
-    /// What the continuous run writes of it, in order of time; nothing if it is named.
+    /// What the continuous run writes of it, in order of time.
     pub(super) writes: Vec<FirstWrite>,
+    /// Whether it pushes onto memory that is not volatile.
+    pub(super) has_lasting_stack: bool,
 }
 
 impl Scope {
-    /// What the options name, if they name anything.
-    pub(super) fn named(setup: &Setup) -> Option<Self> {
-        let is_named = !setup.options().watch.is_empty();
-        is_named.then(|| Self::less_ignored(SpanSet::default(), Vec::new(), setup))
-    }
-
     /// That of the continuous run that `simulation` is about to make.
     pub(super) fn of(simulation: &mut Simulation) -> Self {
         let setup = simulation.setup().clone();
-        let mut memory = fram(&setup);
-        for &span in memory.spans() {
+        let mut lasting = SpanSet::from_iter([Span::new(Address(0), Address::SPACE)]);
+        (setup.layout().volatile_spans().iter()).for_each(|&span| lasting.remove(span));
+        for &span in lasting.spans() {
             simulation.machine_mut().watch(span, Watch::WRITE);
         }
         let mut writes = FirstWrites::default();
@@ -72,39 +69,38 @@ impl Scope {
         }
         while simulation.advance(Pace::Run, &mut writes) != Event::Ended {}
         let mut writes = writes.0;
-        writes.retain(|write| memory.meets(write.span));
-        for stack in stacks(&writes, top, &setup) {
-            memory.remove(stack);
-        }
-        let firmware = setup.firmware();
-        let variables = firmware.variables().iter();
-        let own = variables.filter(|variable| variable.name.starts_with(OWN_PREFIX));
-        own.for_each(|variable| memory.remove(variable.span));
-        let sections = firmware.sections().iter();
-        (sections.filter(|section| section.name == ".stack")).for_each(|it| memory.remove(it.span));
-        Self::less_ignored(memory, writes, &setup)
-    }
-
-    fn less_ignored(mut memory: SpanSet, mut writes: Vec<FirstWrite>, setup: &Setup) -> Self {
-        // A variable that is moved to SRAM is still a result.
-        let is_named = !setup.options().watch.is_empty();
-        let watched = setup.watched().iter().map(|watched| watched.span);
-        (watched.filter(|span| is_named || setup.layout().is_volatile(span.start)))
-            .for_each(|span| memory.insert(span));
+        writes.retain(|write| setup.device().has_memory_for(write.span));
+        let stacks = stacks(&writes, top, &setup);
+        let mut memory = match setup.options().watch.is_empty() {
+            true => fram(&setup, &stacks),
+            false => setup.watched().iter().map(|watched| watched.span).collect(),
+        };
         (setup.ignored().iter()).for_each(|ignored| memory.remove(ignored.span));
         writes.retain(|write| memory.meets(write.span));
-        Self { memory, writes }
+        Self {
+            memory,
+            writes,
+            has_lasting_stack: !stacks.is_empty(),
+        }
     }
 }
 
-/// The part's FRAM, and what `--to-fram` adds.
-fn fram(setup: &Setup) -> SpanSet {
+/// The part's FRAM and what `--to-fram` adds, less `stacks` and the buffers of a generated runtime.
+/// A variable that `--to-sram` takes out is still a result.
+fn fram(setup: &Setup, stacks: &[Span]) -> SpanSet {
+    let (firmware, layout) = (setup.firmware(), setup.layout());
     let regions = setup.device().regions.iter();
     let regions = regions.filter(|it| it.kind == RegionKind::Fram && it.mirrors.is_none());
     let moved = setup.options().to_fram.iter();
-    let moved = moved.filter_map(|name| setup.firmware().memory_named(name).ok());
+    let moved = moved.filter_map(|name| firmware.memory_named(name).ok());
     let mut memory: SpanSet = regions.map(|region| region.span).chain(moved).collect();
-    (setup.layout().volatile_spans().iter()).for_each(|&span| memory.remove(span));
+    let own = (firmware.variables().iter()).filter(|it| it.name.starts_with(OWN_PREFIX));
+    let sections = (firmware.sections().iter()).filter(|section| section.name == ".stack");
+    let left_out = (own.map(|it| it.span).chain(sections.map(|it| it.span)))
+        .chain(stacks.iter().chain(layout.volatile_spans()).copied());
+    left_out.for_each(|span| memory.remove(span));
+    let watched = setup.watched().iter().map(|watched| watched.span);
+    (watched.filter(|span| layout.is_volatile(span.start))).for_each(|span| memory.insert(span));
     memory
 }
 

@@ -99,7 +99,7 @@ impl Freshness {
         let Use { strand, action, .. } = used;
         let input = strand.origin.input;
         let declared = &scene.declarations()[input];
-        let age = scene.simulation.time() - strand.origin.time;
+        let age = scene.time() - strand.origin.time;
         let has_new = strand.newest == self.interval;
         let has_old = strand.origin.interval != self.interval;
         journal.usage.entry(input).or_default().merge(&Usage {

@@ -34,7 +34,7 @@ impl Observer {
             value,
             boot: scene.simulation.world().boot(),
             interval: self.freshness.interval,
-            time: scene.simulation.time(),
+            time: scene.time(),
             at: site,
         };
         let taint = Taint::from_iter([self.admit(origin, None, scene, journal)]);

@@ -31,7 +31,7 @@ use brownout_firmware::Firmware;
 use brownout_machine::{Hooks, Watch};
 use brownout_runtime::Fram;
 use brownout_sim::{End, Event, Pace, Regard, Simulation};
-use brownout_units::{Address, Cycles, Span};
+use brownout_units::{Address, Cycles, Span, Time};
 use brownout_world::{Declaration, Pin, Port, Sink, Source};
 use std::collections::BTreeMap;
 use taint::{Shadow, Taint};
@@ -51,6 +51,12 @@ impl<'a> Scene<'a> {
 
     fn declarations(&self) -> &'a [Declaration] {
         self.simulation.world().inputs().declarations()
+    }
+
+    /// The time of the step that has just been made, even if power has failed in it.
+    fn time(&self) -> Time {
+        let machine = self.simulation.machine();
+        machine.peripherals().time_at(machine.now())
     }
 
     pub(crate) fn regard(&self, sink: Sink) -> Regard {

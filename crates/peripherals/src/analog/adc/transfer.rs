@@ -16,6 +16,12 @@ impl Adc {
         (channel != 31 || self.control[3] & MAPS_SUPPLY == 0).then_some(Source::Adc(channel))
     }
 
+    /// Whether it is on, with half the supply among its channels.
+    pub(crate) fn may_convert_supply(&self) -> bool {
+        let has_channel = self.slots.iter().any(|&slot| field(slot, CHANNEL) == 31);
+        self.is_on() && self.control[3] & MAPS_SUPPLY != 0 && has_channel
+    }
+
     /// The voltage to convert and whether it is sure to stay, given the supply.
     pub(super) fn input(&self, world: &mut World, time: Time) -> (Level, bool) {
         match self.source() {
