@@ -44,6 +44,8 @@ pub struct Reductions {
     pub known_anomalies: bool,
     /// Under a modelled runtime, whatever is read before it is written counts as used, with no data flow.
     pub first_accesses: bool,
+    /// An interval whose every replay ends just as it did needs no state of its own.
+    pub idempotent_intervals: bool,
     /// A long replay is first run to its end on the fast path, in case it is wrong.
     pub look_ahead: bool,
 }
@@ -57,6 +59,7 @@ impl Reductions {
         last_failure: true,
         known_anomalies: true,
         first_accesses: true,
+        idempotent_intervals: true,
         look_ahead: true,
     };
 }

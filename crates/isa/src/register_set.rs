@@ -49,9 +49,9 @@ impl RegisterSet {
         )
     }
 
-    /// The flags whose bits are set in `bits`, a value of SR.
+    /// The flags among these `bits` of SR.
     #[inline]
-    pub(crate) const fn flags_in(bits: u16) -> Self {
+    pub const fn flags_in(bits: u16) -> Self {
         Self(((bits & status::FLAGS) as u32) << FLAG_SHIFT)
     }
 
@@ -90,6 +90,12 @@ impl RegisterSet {
     #[inline]
     pub const fn intersects(self, other: Self) -> bool {
         self.0 & other.0 != 0
+    }
+
+    /// Its registers, with r0 as the lowest bit.
+    #[inline]
+    pub const fn register_bits(self) -> u16 {
+        self.0 as u16
     }
 
     /// Its registers, from the lowest.

@@ -1,6 +1,6 @@
 //! The registers.
 
-use brownout_isa::{Core, Flags, Register, status};
+use brownout_isa::{Core, Flags, Register, RegisterSet, status};
 use brownout_units::Address;
 use std::hash::Hash;
 
@@ -51,6 +51,17 @@ impl Cpu {
     /// All of it but the general registers, SP and the flags.
     pub fn course(&self) -> impl Hash + use<> {
         (self.pc(), self.control(), self.eint_shadow, self.arrived)
+    }
+
+    /// Whether it differs from `other` at most in general registers and flags that are not `live`.
+    pub fn agrees_on(mut self, live: RegisterSet, other: &Self) -> bool {
+        for register in (RegisterSet::GENERAL - live).registers() {
+            self.set(register, other.get(register));
+        }
+        let dead = status::FLAGS & !live.flag_bits();
+        let merged = self.status() & !dead | other.status() & dead;
+        self.set(Register::SR, merged.into());
+        self == *other
     }
 
     /// Writes `register` as an instruction would: it keeps only the bits that it has.

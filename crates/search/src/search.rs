@@ -101,7 +101,12 @@ impl<M: Model> Search<'_, M> {
             for work in self.graph.settle(self.model) {
                 self.enqueue(work);
             }
-            let Some(fewest) = self.queue.keys().map(|&(_, Reverse(failures))| failures).min() else {
+            let Some(fewest) = self
+                .queue
+                .keys()
+                .map(|&(_, Reverse(failures))| failures)
+                .min()
+            else {
                 return Reach::Closed;
             };
             if let Some(depth) = fewest.checked_sub(1).filter(|&it| Reach::Depth(it) > reach) {
@@ -109,7 +114,8 @@ impl<M: Model> Search<'_, M> {
                 self.model.completed(depth);
             }
             let mut levels = self.queue.keys().copied();
-            let Some(level) = levels.find(|&(_, Reverse(failures))| failures <= self.max_failures) else {
+            let Some(level) = levels.find(|&(_, Reverse(failures))| failures <= self.max_failures)
+            else {
                 return reach;
             };
             // Live sets are settled once for a whole level, which keeps that linear.

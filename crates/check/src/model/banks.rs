@@ -13,6 +13,9 @@ pub(super) const COMMITTED: Location = cell::HELD.end;
 /// Cells that stand for the bits of peripheral registers that could be anything.
 pub(super) const UNKNOWN: Range<Location> = COMMITTED + 1..cell::MEMORY.start;
 
+/// The last of them, which stands for lost memory instead.
+pub(super) const GARBAGE: Location = UNKNOWN.end - 1;
+
 /// Added to a cell: its copy in the checkpoint.
 pub(super) const SAVED: Location = 1 << 21;
 

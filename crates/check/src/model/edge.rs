@@ -48,6 +48,13 @@ impl Firmware<'_, '_> {
         let is_short = walk.could_save || reserve.is_some() && walk.failures.is_some();
         let is_safe = reserve.is_none() || self.simulation.has_safe_reserve();
         let failures = reserve.and_then(|_| walk.failures.take());
+        if self.terms.is_coarse
+            && reductions.idempotent_intervals
+            && state.is_at_commit
+            && choice.is_none()
+        {
+            self.pass_idempotent_intervals(state, &mut walk);
+        }
         while self.simulation.end().is_none() && (walk.is_choosing || !walk.has_arrived) {
             let passed = self.simulation.sites_passed();
             self.step(&mut walk);
@@ -78,7 +85,7 @@ impl Firmware<'_, '_> {
         }
         let has_position = walk.could_save || failures.is_some();
         self.evidence.checkpoint_positions += u64::from(has_position && state.path.failures == 0);
-        edge.offers = offers(&mut walk, reductions.dead_writes);
+        edge.offers = offers(&mut walk, state, reductions.dead_writes);
         self.doubt_surroundings();
         self.confirm_breaches(&walk.draft);
         edge.target = self.target(&mut walk.flow, walk.draft, walk.work);
@@ -138,7 +145,7 @@ impl Firmware<'_, '_> {
 }
 
 /// The other choices that `walk` has met.
-fn offers(walk: &mut Walk, skips_dead_writes: bool) -> Vec<Offer<Choice>> {
+fn offers(walk: &mut Walk, state: &State, skips_dead_writes: bool) -> Vec<Offer<Choice>> {
     let price = walk
         .choice
         .failure
@@ -157,5 +164,9 @@ fn offers(walk: &mut Walk, skips_dead_writes: bool) -> Vec<Offer<Choice>> {
         changes: None,
     });
     let failures = walk.failures.take().unwrap_or_default();
-    failures.offers(skips_dead_writes).chain(others).collect()
+    let site = state.fork.checkpoint().map(|checkpoint| checkpoint.site);
+    failures
+        .offers(site, skips_dead_writes)
+        .chain(others)
+        .collect()
 }

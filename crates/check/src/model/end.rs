@@ -25,7 +25,10 @@ const MAX_DROPPED: usize = 64;
 fn result_bytes(judge: &Judge) -> Vec<Address> {
     let (written, layout) = (judge.written_memory(), judge.setup.layout());
     let volatile = judge.compared_memory().spans().iter();
-    let spans = written.spans().iter().chain(volatile.filter(|it| layout.is_volatile(it.start)));
+    let spans = written
+        .spans()
+        .iter()
+        .chain(volatile.filter(|it| layout.is_volatile(it.start)));
     spans.flat_map(|span| span.addresses()).collect()
 }
 
@@ -57,7 +60,7 @@ impl Firmware<'_, '_> {
         }
         let has_ended = self.simulation.end().is_some();
         let used = has_ended.then(|| self.result_if_right(&draft)).flatten();
-        flow.0.push(Stage::End(
+        flow.0.push(Stage::Use(
             used.clone().unwrap_or_else(|| self.compared.clone()),
         ));
         if used.is_some() {
@@ -118,8 +121,9 @@ impl Firmware<'_, '_> {
 
     /// Runs a path whose result is not right from the start, unless its failure point is known to be wrong.
     fn confirm_result(&mut self, path: &Path) {
-        let is_known = |&(point, _): &_| {
-            self.failures.is_wrong(point) && self.evidence.extent.reductions.known_anomalies
+        let is_known = |&context: &_| {
+            self.failures.explains(context, &self.evidence.anomalies)
+                && self.evidence.extent.reductions.known_anomalies
         };
         if let Some(context) = path.failed_at.filter(is_known) {
             return self.failures.add(context, Vec::new());

@@ -8,12 +8,12 @@
 //! needs no replay.
 //!
 //! Reduction `known_anomalies`: once a failure point is wrong, the same point in a later turn of a
-//! loop, with the same points after it, is counted and not replayed. There is no proof by then.
+//! loop, with the same checkpoint before it and the same points after it, is counted and not replayed. There is no proof by then.
 
 use super::choice::{Choice, Failure, Point};
 use brownout_judge::Finding;
 use brownout_search::{Location, Offer, Price};
-use brownout_units::{Cycles, hash_of};
+use brownout_units::{Address, Cycles, hash_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
@@ -45,8 +45,13 @@ impl Failures {
         }
     }
 
-    pub(super) fn offers(mut self, skips_dead_writes: bool) -> impl Iterator<Item = Offer<Choice>> {
-        let (mut seen, mut later) = (FxHashSet::default(), 0u64);
+    /// They go back to the checkpoint at `site`.
+    pub(super) fn offers(
+        mut self,
+        site: Option<Address>,
+        skips_dead_writes: bool,
+    ) -> impl Iterator<Item = Offer<Choice>> {
+        let (mut seen, mut later) = (FxHashSet::default(), hash_of(&site));
         for (failure, _) in self.0.iter_mut().rev() {
             failure.later = later;
             if seen.insert(failure.point) {
@@ -78,9 +83,25 @@ impl Known {
         self.points.contains_key(&point)
     }
 
+    /// Whether nothing new can come of confirming a failure in this context: it is known, or its point
+    /// is the very write that is to blame.
+    pub(super) fn explains(&self, context: (Point, u64), anomalies: &[Finding]) -> bool {
+        let is_blamed = |&index: &usize| {
+            anomalies[index]
+                .write
+                .as_ref()
+                .is_some_and(|it| it.pc == context.0.pc)
+        };
+        let shown = self.points.get(&context.0).map(|(shown, _)| shown);
+        self.contexts.contains(&context)
+            || shown.is_some_and(|it| it.is_empty() || it.iter().any(is_blamed))
+    }
+
     /// Whether any of them has shown the anomaly with this index.
     pub(super) fn has_shown(&self, anomaly: usize) -> bool {
-        self.points.values().any(|(shown, _)| shown.contains(&anomaly))
+        self.points
+            .values()
+            .any(|(shown, _)| shown.contains(&anomaly))
     }
 
     /// Counts `failure` if it is known with all that comes after it, and says whether it is.
@@ -94,7 +115,9 @@ impl Known {
 
     pub(super) fn add(&mut self, context: (Point, u64), anomalies: Vec<usize>) {
         self.contexts.insert(context);
-        self.points.entry(context.0).or_insert((anomalies, 0)).1 += 1;
+        let (shown, count) = self.points.entry(context.0).or_default();
+        shown.extend(anomalies);
+        *count += 1;
     }
 
     /// Gives each anomaly the instances of the point that met it most often.

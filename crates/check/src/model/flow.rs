@@ -26,8 +26,8 @@ pub(super) enum Stage {
     Outage,
     /// The backups become what memory holds.
     Settle,
-    /// The result is these cells.
-    End(Rc<Locations>),
+    /// These are looked at, as the result is at the end.
+    Use(Rc<Locations>),
 }
 
 /// The stages of one edge, in order.
@@ -82,7 +82,7 @@ impl Flow {
                     }
                 }
                 Stage::Settle => moved(live, &bank(BACKED_UP), -(BACKED_UP as i32)),
-                Stage::End(compared) => live.union(compared),
+                Stage::Use(compared) => live.union(compared),
             };
         }
         if live.meets_range(&UNKNOWN) {
@@ -133,6 +133,9 @@ impl Flow {
 
     /// Adds the second half.
     pub(super) fn restore_registers(&mut self, simulation: &Simulation) {
+        // Where it resumes is part of the checkpoint too.
+        self.0
+            .push(Stage::Use(Rc::new((COMMITTED..COMMITTED + 1).into())));
         self.0.push(Stage::Lose((0..COMMITTED).into()));
         self.0.push(Stage::Restore(saved_registers(simulation)));
     }

@@ -12,6 +12,7 @@ mod edge;
 mod end;
 mod failures;
 mod flow;
+mod idempotent;
 mod monitor;
 mod readings;
 mod references;
@@ -79,6 +80,7 @@ struct Firmware<'a, 'e> {
     breaches: FxHashSet<u64>,
     /// For each failure point that had to be replayed after a write: a witness, and how often it was.
     hazards: FxHashMap<choice::Point, (u64, Witness, u64)>,
+    scratch: idempotent::Scratch,
     has_met_garbage: bool,
     /// The depth up to which every schedule is covered.
     completed: Option<u32>,
@@ -99,7 +101,12 @@ pub(crate) fn explore(
     firmware.evidence.states += explored.nodes;
     firmware.doubt_fetches();
     let (ending, spent) = (firmware.restart, firmware.evidence.budget.spent);
-    log::debug!("{:?}: {} states, {:?}, {ending:?}, {spent} spent", firmware.terms, explored.nodes, explored.reach);
+    log::debug!(
+        "{:?}: {} states, {:?}, {ending:?}, {spent} spent",
+        firmware.terms,
+        explored.nodes,
+        explored.reach
+    );
     if let Some(restart) = firmware.restart {
         return Err(restart);
     }
@@ -118,7 +125,10 @@ pub(crate) fn explore(
 impl<'a, 'e> Firmware<'a, 'e> {
     fn new(judge: &'a Judge, mut terms: Terms, evidence: &'a mut Evidence<'e>) -> Self {
         let (setup, scenario) = (&judge.setup, &judge.continuous);
-        let (banks, inputs) = (Rc::new(banks::Banks::new(judge)), readings::Input::all(&scenario.world));
+        let (banks, inputs) = (
+            Rc::new(banks::Banks::new(judge)),
+            readings::Input::all(&scenario.world),
+        );
         let probes = Probes::for_breaches(setup, &scenario.world);
         terms.is_coarse &= inputs.is_empty() && !probes.follows_inputs() && coarse::suits(judge);
         let mut simulation = match terms.is_coarse {
@@ -149,6 +159,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
             failures: failures::Known::default(),
             breaches: FxHashSet::default(),
             hazards: FxHashMap::default(),
+            scratch: idempotent::Scratch::default(),
             has_met_garbage: false,
             completed: None,
             is_shortened: false,

@@ -3,7 +3,7 @@
 //! Reduction `dead_values`: two states that differ only in locations that no explored future of the
 //! first uses have the same futures, step for step.
 //!
-//! Reduction `last_failure`: once `--depth` allows no further failure, nothing is ever restored, so
+//! Reduction `last_failure`: once `--depth` allows no further failure and the last restore is over,
 //! what a failure would restore may differ.
 
 use super::Firmware;
@@ -49,6 +49,8 @@ pub(super) struct State {
     /// Whether it offers to move a checkpoint, and whether it can stand for a state that does.
     pub(super) moves_checkpoints: (bool, bool),
     pub(super) follows_reading: bool,
+    /// Whether the checkpoint has just been saved or restored.
+    pub(super) is_at_commit: bool,
 }
 
 /// The parts of a state that the edge to it decides.
@@ -59,6 +61,8 @@ pub(super) struct Draft {
     pub(super) may_fail_now: bool,
     pub(super) moves_checkpoints: (bool, bool),
     pub(super) follows_reading: bool,
+    /// Whether the checkpoint has just been saved or restored.
+    pub(super) is_at_commit: bool,
 }
 
 impl State {
@@ -70,6 +74,7 @@ impl State {
             may_fail_now: self.may_fail_now,
             moves_checkpoints: self.moves_checkpoints,
             follows_reading: false,
+            is_at_commit: false,
         }
     }
 
@@ -89,6 +94,7 @@ impl Firmware<'_, '_> {
             may_fail_now: false,
             moves_checkpoints: (true, true),
             follows_reading: false,
+            is_at_commit: false,
         })
     }
 
@@ -113,6 +119,7 @@ impl Firmware<'_, '_> {
             may_fail_now: draft.may_fail_now,
             moves_checkpoints: draft.moves_checkpoints,
             follows_reading: draft.follows_reading,
+            is_at_commit: draft.is_at_commit,
         }
     }
 
@@ -153,9 +160,12 @@ fn cpu_differences(
     found: &mut Locations,
 ) {
     let held = cell::HELD.take(2 * cpus[0].1.len());
-    let is_same = |register| cpus[0].0.get(register) == cpus[1].0.get(register);
-    let same = RegisterSet::from_iter(RegisterSet::GENERAL.registers().filter(|&it| is_same(it)));
-    for cell in cell::of_set(set - same).chain(held) {
+    let (ours, theirs) = (cpus[0].0.registers(), cpus[1].0.registers());
+    let mut unlike = RegisterSet::flags_in((ours[2] ^ theirs[2]) as u16);
+    for number in (0..16).filter(|&number| ours[number] != theirs[number]) {
+        unlike |= Register::new(number as u8);
+    }
+    for cell in cell::of_set(set & unlike).chain(held) {
         let [ours, theirs] = cpus.map(|(cpu, held)| cpu_value(cpu, held, cell));
         if ours != theirs {
             found.push(bank + cell..bank + cell + 1);
@@ -245,6 +255,7 @@ impl States for Firmware<'_, '_> {
     fn differences(&self, explored: &State, state: &State, live: &Locations) -> Option<Locations> {
         let reductions = self.evidence.extent.reductions;
         let may_fail = self.may_fail(&state.path) || !reductions.last_failure;
+        let may_restore = may_fail || state.fork.is_restoring();
         let has_its_failures = explored.may_fail_now >= state.may_fail_now
             && explored.moves_checkpoints.1 >= state.moves_checkpoints.1
             && explored.timer.outlasts(state.timer);
@@ -252,7 +263,7 @@ impl States for Firmware<'_, '_> {
             return None;
         }
         let mut found = differences([explored, state].map(|it| it.fork.machine()), live)?;
-        if may_fail {
+        if may_restore {
             found = found.union(&hidden_differences([explored, state], &found));
         }
         (!found.meets(live) && (reductions.dead_values || found.is_empty())).then_some(found)

@@ -4,7 +4,7 @@
 //! A value is used only if it reaches a branch, an address, a peripheral or the host. So a dead register
 //! that is pushed and popped is not, and neither is a counter that only feeds itself.
 
-use super::banks::{BACKED_UP, Banks, Class, UNKNOWN};
+use super::banks::{BACKED_UP, Banks, Class, GARBAGE, UNKNOWN};
 use brownout_judge::flow::Shadow;
 use brownout_judge::flow::cell::{self, Cell};
 use brownout_machine::Access;
@@ -147,6 +147,12 @@ impl Tracer {
     #[inline]
     pub(super) fn overwrite(&mut self, cells: impl Iterator<Item = Cell>) {
         cells.for_each(|cell| self.set(cell, Self::CONSTANT));
+    }
+
+    /// Makes `cells` garbage.
+    pub(super) fn spoil(&mut self, cells: impl Iterator<Item = Cell>) {
+        let garbage = self.get(GARBAGE);
+        cells.for_each(|cell| self.set(cell, garbage));
     }
 
     /// Notes that a failure would now leave `cell` as it is.
@@ -307,7 +313,7 @@ impl Shadow for Tracer {
             self.unknown_reads.iter().find(|it| it.0 == access.address)
         {
             let known = self.unknown.iter().position(|&known| known == at);
-            let place = known.unwrap_or(self.unknown.len()).min(UNKNOWN.len() - 1);
+            let place = known.unwrap_or(self.unknown.len()).min(UNKNOWN.len() - 2);
             self.unknown
                 .extend((place == self.unknown.len()).then_some(at));
             for (byte, bits) in bytes.iter_mut().zip(bits.to_le_bytes()) {

@@ -1,6 +1,6 @@
 //! What the world could do that the search does not try. Each is a gap as soon as it matters.
 
-use super::banks::UNKNOWN;
+use super::banks::{GARBAGE, UNKNOWN};
 use super::state::Draft;
 use super::{Firmware, Restart, end};
 use crate::gap::Gap;
@@ -19,7 +19,7 @@ impl Firmware<'_, '_> {
         }
         let setup = &self.judge.setup;
         let name = |address| describe::known_name(address, setup).map(|name| format!("`{name}`"));
-        if UNKNOWN.contains(&cell) {
+        if UNKNOWN.contains(&cell) && cell != GARBAGE {
             let register = self.tracer.unknown[(cell - UNKNOWN.start) as usize];
             return self.evidence.leave(Gap::UnknownBits(
                 name(register).unwrap_or(register.to_string()),
@@ -27,7 +27,8 @@ impl Firmware<'_, '_> {
         } else if std::mem::replace(&mut self.has_met_garbage, true) {
             return;
         } else if !self.terms.knows_garbage
-            && !end::garbage(self.judge, &self.judge.reference).is_empty()
+            && (self.references.has_inputs()
+                || !end::garbage(self.judge, &self.judge.reference).is_empty())
         {
             return self.restart = Some(Restart::CopiesGarbage);
         }
@@ -36,6 +37,7 @@ impl Firmware<'_, '_> {
             None if cell < cell::of_flag(0) => {
                 Register::new((cell / cell::LANES) as u8).name().into()
             }
+            None if cell == GARBAGE => "SRAM".into(),
             None => "a flag".into(),
         }));
     }

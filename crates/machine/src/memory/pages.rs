@@ -71,6 +71,8 @@ struct Page {
 
 type Table<T> = [Option<Arc<T>>; FAN];
 
+static UNWRITTEN: Table<Page> = [const { None }; FAN];
+
 #[derive(Clone, Debug)]
 pub(super) struct Pages {
     groups: Arc<Table<Table<Page>>>,
@@ -169,10 +171,12 @@ impl Pages {
         }
         for (index, (own, others)) in self.groups.iter().zip(other.groups.iter()).enumerate() {
             if !is_shared(own.as_ref(), others.as_ref()) {
-                let members = (index * FAN..(index + 1) * FAN).map(|page| PageNumber(page as u16));
-                pages.extend(
-                    members.filter(|&page| !is_shared(self.stored(page), other.stored(page))),
-                );
+                let [own, others] = [own, others].map(|it| it.as_deref().unwrap_or(&UNWRITTEN));
+                for (offset, (own, other)) in own.iter().zip(others).enumerate() {
+                    if !is_shared(own.as_ref(), other.as_ref()) {
+                        pages.push(PageNumber((index * FAN + offset) as u16));
+                    }
+                }
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Moments of a run, to go back to.
 
-use super::{Simulation, State};
+use super::{Phase, Simulation, State};
 use crate::End;
 use brownout_machine::Snapshot;
 use brownout_runtime::{Books, Checkpoint};
@@ -59,6 +59,11 @@ impl Fork {
     /// What the runtime kept track of.
     pub fn books(&self) -> Option<&Books> {
         self.state.durable.books.as_deref()
+    }
+
+    /// Whether `on_restore` had control, so that the registers had yet to come back.
+    pub fn is_restoring(&self) -> bool {
+        self.state.volatile.phase == Phase::Hook
     }
 
     /// How the run had ended, if it had.

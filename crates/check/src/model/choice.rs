@@ -1,0 +1,38 @@
+//! What can happen in place of what happens by itself.
+
+use brownout_units::{Address, Cycles, Span};
+use brownout_world::Override;
+
+/// What the turns of a loop have in common in a failure point: the instruction or the checkpoint that
+/// it follows, and the variable that has been written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Point {
+    pub(super) pc: Address,
+    pub(super) variable: Option<Span>,
+}
+
+/// A choice to fail.
+#[derive(Clone, Copy)]
+pub(super) struct Failure {
+    pub(super) cycle: Cycles,
+    pub(super) point: Point,
+    /// A hash of the checkpoint before it, and of the points after it in its edge.
+    pub(super) later: u64,
+    /// Whether it follows a write, and is replayed only because that is read.
+    pub(super) is_hazard: bool,
+}
+
+/// What is chosen at the start of an edge.
+#[derive(Clone, Default)]
+pub(super) struct Choice {
+    pub(super) failure: Option<Failure>,
+    /// Whether a checkpoint falls at the first place where one can.
+    pub(super) saves: bool,
+    pub(super) readings: Vec<Override>,
+}
+
+impl Choice {
+    pub(super) fn is_none(&self) -> bool {
+        self.failure.is_none() && !self.saves && self.readings.is_empty()
+    }
+}

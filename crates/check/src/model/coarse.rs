@@ -1,0 +1,146 @@
+//! Segments that run on the fast path, with no data flow.
+//!
+//! Reduction `first_accesses`: a segment uses at most the registers that are statically live at its
+//! start and the bytes that it reads before it writes them, and all that it writes follows from those.
+//! So these are safe to take for its uses. The machine guards the analysis as it runs.
+//!
+//! That makes more live than data flow would. If garbage is among it, if the search does not close
+//! soon, or if anything else is in doubt, it begins again with data flow.
+
+use super::banks::{Banks, Class};
+use super::{Firmware, Restart};
+use brownout_isa::{RESET_VECTOR, Register, RegisterSet};
+use brownout_judge::Judge;
+use brownout_judge::flow::cell;
+use brownout_machine::{AccessKind, Cpu, Machine, Tracking, Watch};
+use brownout_search::Locations;
+use brownout_sim::Simulation;
+use brownout_units::{Address, Cycles, Span};
+use brownout_world::{Sink, Source};
+
+/// The depth by which a search without data flow has to close.
+pub(super) const MAX_DEPTH: u32 = 3;
+
+/// The longest that the fast path runs in one go.
+pub(super) const SLICE: Cycles = Cycles(20_000);
+
+/// Whether the argument above holds, and is likely to pay.
+pub(super) fn suits(judge: &Judge) -> bool {
+    let (strategy, world) = (&judge.setup.options().strategy, &judge.continuous.world);
+    // What the host reads for a function is in no log.
+    let has_functions = world
+        .inputs()
+        .sources()
+        .any(|it| matches!(it, Source::Function(_)))
+        || world
+            .declared_outputs()
+            .keys()
+            .any(|it| matches!(it, Sink::Function(_)));
+    judge.setup.plan().is_some()
+        && !(strategy.keeps_books() || strategy.when.is_anywhere() || strategy.when.below.is_some())
+        && judge.continuous.sram_retention.is_none()
+        && judge.counters().is_empty()
+        && !has_functions
+        // A dead register that is pushed there may be read back as something else.
+        && !judge.has_stack_in_fram()
+}
+
+/// One that shows hooks the peripherals and each write that lasts.
+pub(super) fn simulation(judge: &Judge, banks: &Banks) -> Simulation {
+    let mut simulation = Simulation::checking_analysis(judge.setup.clone(), &judge.continuous);
+    let machine = simulation.machine_mut();
+    let outside = Locations::from(cell::MEMORY)
+        .without(&banks.lasting)
+        .without(&banks.volatile);
+    spans(&outside).for_each(|span| machine.watch(span, Watch::READ | Watch::WRITE));
+    trace(machine, banks, true);
+    simulation
+}
+
+fn spans(cells: &Locations) -> impl Iterator<Item = Span> {
+    let ranges = cells.ranges().iter();
+    ranges.map(|it| Span::new(Address(it.start - cell::MEMORY.start), it.len() as u32))
+}
+
+/// Turns the first-access log and the watch on lasting writes on, or off.
+pub(super) fn trace(machine: &mut Machine, banks: &Banks, is_on: bool) {
+    for span in spans(&banks.lasting) {
+        match is_on {
+            true => machine.watch(span, Watch::WRITE),
+            false => machine.unwatch(span, Watch::WRITE),
+        }
+    }
+    machine.track(if is_on {
+        Tracking::Everything
+    } else {
+        Tracking::Off
+    });
+}
+
+impl Firmware<'_, '_> {
+    /// Begins again with data flow, if this search has none and could still give a proof. Says whether it does.
+    pub(super) fn need_data_flow(&mut self) -> bool {
+        let is_open =
+            self.evidence.anomalies.is_empty() || self.evidence.extent.wants_every_anomaly;
+        if self.terms.is_coarse && is_open {
+            self.restart = Some(Restart::NeedsDataFlow);
+        }
+        self.restart.is_some()
+    }
+
+    /// The registers and flags that are statically live now.
+    pub(super) fn live_registers(&self) -> RegisterSet {
+        let (analysis, machine) = (self.judge.setup.analysis(), self.simulation.machine());
+        let (pc, sp) = (machine.cpu().pc(), machine.cpu().sp());
+        // At a call that asks for a checkpoint, it is known who has called.
+        let checkpoint = self
+            .simulation
+            .checkpoint()
+            .filter(|it| it.cpu().pc() == pc);
+        let slot = checkpoint
+            .and_then(|it| it.return_slot)
+            .filter(|it| it.start == sp);
+        let caller =
+            slot.map(|slot| Address(machine.memory().number(slot) as u32 % Address::SPACE));
+        let live = caller.and_then(|caller| analysis.live_at_call(pc, caller));
+        let is_reset = pc.0 == u32::from(machine.memory().word(RESET_VECTOR));
+        live.unwrap_or_else(|| analysis.live_at(pc))
+            | RegisterSet::from_iter((!is_reset).then_some(Register::SP))
+    }
+
+    /// Enters what the fast path has done since the CPU was as `before`, with `live` registers.
+    pub(super) fn trace_coarsely(&mut self, before: &Cpu, live: RegisterSet) {
+        let (machine, pc) = (self.simulation.machine(), before.pc());
+        self.tracer.consume_cells(cell::of_set(live));
+        // Only a system call is outside memory, and the host looks at its return address.
+        if self.banks.class(cell::of_address(pc)) == Class::Outside && self.simulation.is_running()
+        {
+            self.tracer
+                .consume_cells(cell::of_span(Span::new(before.sp(), 4)));
+        }
+        for access in machine.first_accesses() {
+            match access.kind {
+                AccessKind::Read => self.tracer.consume_cells(cell::of_span(access.span())),
+                AccessKind::Write => self.tracer.overwrite(cell::of_span(access.span())),
+            }
+        }
+        self.tracer.overwrite(cell::CPU);
+        let is_unknown = |read: &brownout_machine::Access| {
+            let (peripherals, world) = (machine.peripherals(), self.simulation.world());
+            self.banks.class(cell::of_address(read.address)) == Class::Outside
+                && peripherals.unknown_bits(read.address, read.width, world) != 0
+        };
+        if machine.surprise().is_some() || self.step.reads.iter().any(is_unknown) {
+            self.restart = Some(Restart::NeedsDataFlow);
+        }
+        self.simulation.machine_mut().begin_interval();
+    }
+
+    /// Fetches are in no log, so all code has to be among what is always live.
+    pub(super) fn doubt_fetches(&mut self) {
+        let is_variable = |at| self.banks.class(cell::of_address(at)) != Class::Constant;
+        if self.terms.is_coarse && self.simulation.machine().fetched().any(is_variable) {
+            self.need_data_flow();
+        }
+    }
+}

@@ -1,0 +1,286 @@
+//! One step of an edge, and all that it changes beside the simulation.
+
+use super::banks::Class;
+use super::choice::{Choice, Point};
+use super::failures::Failures;
+use super::flow::{Flow, Stage};
+use super::readings::Readings;
+use super::state::Draft;
+use super::{Firmware, coarse};
+use crate::budget::STEP;
+use brownout_judge::Judge;
+use brownout_judge::flow::cell;
+use brownout_machine::{Cpu, Watch};
+use brownout_search::Locations;
+use brownout_sim::{Event, Pace, Simulation};
+use brownout_units::{Address, Cycles, Span};
+
+/// No instruction takes longer, wait states included.
+const LONGEST_STEP: Cycles = Cycles(128);
+
+/// An edge that is under way.
+pub(super) struct Walk<'c> {
+    pub(super) choice: &'c Choice,
+    pub(super) draft: Draft,
+    pub(super) flow: Flow,
+    pub(super) readings: Readings,
+    /// Where power could fail on the way; none if that is not this edge's to offer.
+    pub(super) failures: Option<Failures>,
+    /// Whether a checkpoint could have fallen on the way.
+    pub(super) could_save: bool,
+    /// Whether the choice has yet to take effect, so that the edge cannot end.
+    pub(super) is_choosing: bool,
+    pub(super) has_arrived: bool,
+    /// What it has cost so far.
+    pub(super) work: u64,
+}
+
+impl Walk<'_> {
+    pub(super) fn may_fail(&mut self, cycle: Cycles, point: Point, changes: Option<Span>) {
+        self.draft.path.latest_change = point;
+        if let Some(failures) = &mut self.failures {
+            failures.add(cycle, point, changes.map(cell::of_span));
+        }
+    }
+}
+
+/// One that shows hooks every access, the host's too.
+pub(super) fn simulation(judge: &Judge) -> Simulation {
+    let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
+    let everything = Span::new(Address(0), Address::SPACE);
+    simulation
+        .machine_mut()
+        .watch(everything, Watch::READ | Watch::WRITE);
+    simulation
+}
+
+impl Firmware<'_, '_> {
+    pub(super) fn end_segment(&mut self, flow: &mut Flow) {
+        let trace = self.tracer.finish();
+        flow.0
+            .extend((!trace.is_empty()).then_some(Stage::Trace(trace)));
+    }
+
+    /// Lets the firmware go on, and enters all that comes of it.
+    pub(super) fn step(&mut self, walk: &mut Walk) {
+        let pace = match self.terms.is_coarse {
+            true => Pace::Until(self.simulation.machine().now() + coarse::SLICE),
+            false => Pace::Step,
+        };
+        let is_on = self.simulation.is_running() || self.simulation.is_restoring();
+        self.advance(walk, if is_on { pace } else { Pace::Ready });
+    }
+
+    fn advance(&mut self, walk: &mut Walk, pace: Pace) {
+        let (machine, world) = (self.simulation.machine(), self.simulation.world());
+        let (before, held, began) = (*machine.cpu(), machine.held_writes().len(), machine.now());
+        let (exchanges, arrivals) = (world.exchanges(), self.arrivals());
+        let live = matches!(pace, Pace::Until(_)).then(|| self.live_registers());
+        self.step.clear();
+        let driving = (pace, &mut self.step as _);
+        let event = (walk.draft.observer).advance(
+            &mut self.simulation,
+            driving,
+            &self.probes,
+            &mut self.journal,
+        );
+        let now = self.simulation.machine().now();
+        if let Some(live) = live {
+            self.trace_coarsely(&before, live);
+            walk.work +=
+                (now - began).0.min(coarse::SLICE.0) + STEP * self.step.writes.len() as u64;
+        } else if pace == Pace::Step {
+            self.trace_step((&before, held));
+        }
+        walk.work += STEP;
+        // A write that is held lands in no time, but only if power lasts up to then.
+        walk.draft.may_fail_now = match event {
+            Event::Booted | Event::Failed => false,
+            // `on_restore` returns in no time.
+            Event::Restored if pace != Pace::Ready => false,
+            _ => now > began || walk.draft.may_fail_now && pace == Pace::Ready,
+        };
+        let mut has_changed = self.note_writes(walk);
+        let news = self.simulation.world().exchanges() - exchanges;
+        let has_own_runtime = self.judge.setup.plan().is_none();
+        let point = Point {
+            pc: before.pc(),
+            variable: None,
+        };
+        let is_last = matches!(event, Event::Committed | Event::Ended);
+        if is_last && self.probes.follows_inputs() {
+            walk.may_fail(began, point, None);
+        }
+        if news > 0 || has_own_runtime && self.arrivals() != arrivals {
+            // The world can change at any cycle of a step, even of a save, or in no time after it.
+            let save = self
+                .simulation
+                .checkpoint()
+                .filter(|_| event == Event::Committed);
+            let first = match (news, save) {
+                (..=1, None) => now,
+                (..=1, Some(_)) => now - Cycles(1),
+                (_, save) => now - save.map_or(Cycles::ZERO, |it| it.price.save) - LONGEST_STEP,
+            };
+            let last = now + Cycles(u64::from(now == began || self.terms.is_coarse));
+            (first.0.max(began.0 + 1)..=last.0)
+                .for_each(|at| walk.may_fail(Cycles(at), point, None));
+            walk.draft.monitor.send(&self.simulation, &self.expectation);
+            walk.draft.follows_reading |=
+                self.note_readings(&mut walk.readings, &walk.choice.readings, &mut walk.draft);
+            has_changed = true;
+        }
+        walk.has_arrived |= walk.draft.follows_reading || has_own_runtime && has_changed;
+        let is_outside = |at| self.banks.class(cell::of_address(at)) == Class::Outside;
+        if self
+            .step
+            .writes
+            .iter()
+            .any(|(write, ..)| is_outside(write.address))
+        {
+            self.doubt_surroundings();
+        }
+        if event != Event::Paused {
+            self.meet(event, walk);
+        }
+    }
+
+    fn arrivals(&self) -> u64 {
+        self.simulation.arrivals().iter().sum()
+    }
+
+    fn trace_step(&mut self, before: (&Cpu, usize)) {
+        let (machine, world) = (self.simulation.machine(), self.simulation.world());
+        self.tracer.unknown_reads.clear();
+        for read in &self.step.reads {
+            if self.banks.class(cell::of_address(read.address)) == Class::Outside {
+                let bits = machine
+                    .peripherals()
+                    .unknown_bits(read.address, read.width, world);
+                self.tracer
+                    .unknown_reads
+                    .extend((bits != 0).then_some((read.address, bits)));
+            }
+        }
+        if let Some((pc, instruction)) = &self.step.instruction
+            && self.banks.class(cell::of_address(*pc)) != Class::Constant
+        {
+            self.tracer
+                .consume_cells(cell::of_span(Span::new(*pc, instruction.size())));
+        }
+        self.follower
+            .follow(&mut self.tracer, &self.step, before, &self.simulation);
+    }
+
+    /// Enters the writes of the step that outlive a failure, and says whether there were any.
+    fn note_writes(&mut self, walk: &mut Walk) -> bool {
+        let mut has_changed = false;
+        for &(access, ..) in &self.step.writes {
+            let (span, books) = (access.span(), self.simulation.books());
+            for awaited in self
+                .judge
+                .setup
+                .awaited_memory()
+                .filter(|it| it.overlap(span).is_some())
+            {
+                self.tracer.consume_cells(cell::of_span(awaited));
+            }
+            if matches!(
+                self.banks.class(cell::of_address(span.start)),
+                Class::Outside | Class::Volatile
+            ) {
+                continue;
+            }
+            let is_exposed = |at: &Address| books.is_none_or(|books| !books.has_old_byte(*at));
+            if books.is_some() {
+                (span.addresses().filter(is_exposed))
+                    .for_each(|at| self.tracer.back_up(cell::of_address(at)));
+            }
+            if span.addresses().any(|at| is_exposed(&at)) {
+                let point = self.point(access.pc, span.start);
+                let cycle = access.cycle + Cycles(u64::from(!walk.draft.may_fail_now));
+                walk.may_fail(
+                    cycle,
+                    point,
+                    Some(span).filter(|_| !self.probes.follows_inputs()),
+                );
+                has_changed = true;
+            }
+        }
+        if has_changed {
+            walk.draft
+                .monitor
+                .count(&self.simulation, &self.expectation, false);
+        }
+        has_changed
+    }
+
+    /// Enters what the runtime or the supply has done, and lets it finish.
+    pub(super) fn meet(&mut self, event: Event, walk: &mut Walk) {
+        if let (Event::Committed, Some(plan)) = (event, self.judge.setup.plan()) {
+            // They decide what is saved, and where it resumes.
+            let slot = self.simulation.checkpoint().and_then(|it| it.return_slot);
+            let memory = slot
+                .into_iter()
+                .chain(plan.heap_break())
+                .flat_map(cell::of_span);
+            self.tracer.consume_cells(memory);
+        }
+        self.end_segment(&mut walk.flow);
+        let (draft, simulation) = (&mut walk.draft, &self.simulation);
+        walk.has_arrived = true;
+        draft.is_at_commit = matches!(event, Event::Committed | Event::Restored);
+        match event {
+            Event::Paused | Event::Ended => {
+                return draft.monitor.send(simulation, &self.expectation);
+            }
+            Event::Committed => {
+                walk.flow.commit(simulation);
+                draft.monitor.commit();
+                draft.path.latest_change = Point {
+                    pc: simulation
+                        .checkpoint()
+                        .map_or(simulation.place(), |it| it.site),
+                    variable: None,
+                };
+                walk.is_choosing &= !walk.choice.saves;
+            }
+            Event::Failed => {
+                walk.flow.0.push(Stage::Outage);
+                draft.monitor.fail();
+                draft.path.failures += 1;
+                (draft.moves_checkpoints, walk.is_choosing) = ((true, true), false);
+            }
+            Event::Booted => {
+                if draft.path.failures == 0 {
+                    draft.monitor.send(simulation, &self.expectation);
+                    draft.monitor.commit();
+                    walk.flow
+                        .0
+                        .push(Stage::Lose(self.banks.unprogrammed.clone()));
+                }
+                walk.flow.restore_memory(simulation);
+                draft.monitor.count(simulation, &self.expectation, true);
+            }
+            Event::Restored => walk.flow.restore_registers(simulation),
+            Event::Reset => {
+                walk.flow.0.extend(
+                    simulation
+                        .is_waking_up()
+                        .then(|| Stage::Lose(self.banks.volatile.clone())),
+                );
+                walk.flow.0.push(Stage::Commit {
+                    saved: Locations::EMPTY,
+                    backed_up: Locations::EMPTY,
+                });
+                if self.judge.setup.plan().is_some() {
+                    draft.monitor.commit();
+                }
+            }
+        }
+        if matches!(event, Event::Failed | Event::Restored) {
+            draft.monitor.send(simulation, &self.expectation);
+        }
+        self.advance(walk, Pace::Ready);
+    }
+}
