@@ -190,7 +190,10 @@ impl Firmware<'_, '_> {
             .map(|it| self.point(it.write.pc, it.write.address));
         let mut points = Vec::from_iter(points);
         points.dedup();
-        is_right &= points.iter().all(|point| self.hazards.contains_key(point));
+        for &point in &points {
+            is_right &= self.passed_hazards.contains_key(&point);
+            self.passed_hazards.entry(point).or_default();
+        }
         let mut done = 0;
         while is_right && let Some(left) = open.get(done).cloned() {
             let end = self.go_back(&start, first, &left);
@@ -204,7 +207,7 @@ impl Firmware<'_, '_> {
         if is_right {
             self.evidence.replays += done as u64;
             for point in points {
-                self.hazards.entry(point).and_modify(|known| known.2 += 1);
+                *self.passed_hazards.entry(point).or_default() += u64::from(walk.draft.path.failures == 0);
             }
             self.overwrite(first, saved, results);
         }

@@ -80,6 +80,8 @@ struct Firmware<'a, 'e> {
     breaches: FxHashSet<u64>,
     /// For each failure point that had to be replayed after a write: a witness, and how often it was.
     hazards: FxHashMap<choice::Point, (u64, Witness, u64)>,
+    /// For each that has been met in an idempotent interval, how often that was.
+    passed_hazards: FxHashMap<choice::Point, u64>,
     scratch: idempotent::Scratch,
     has_met_garbage: bool,
     /// The depth up to which every schedule is covered.
@@ -159,6 +161,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
             failures: failures::Known::default(),
             breaches: FxHashSet::default(),
             hazards: FxHashMap::default(),
+            passed_hazards: FxHashMap::default(),
             scratch: idempotent::Scratch::default(),
             has_met_garbage: false,
             completed: None,
@@ -177,7 +180,8 @@ impl<'a, 'e> Firmware<'a, 'e> {
             let is_open =
                 !self.evidence.budget.is_spent() && !self.evidence.listener.is_interrupted();
             if is_open && !self.failures.is_wrong(point) {
-                self.evidence.list_hazards(self.judge, &witness, instances);
+                let passed = self.passed_hazards.get(&point).unwrap_or(&0);
+                self.evidence.list_hazards(self.judge, &witness, instances + passed);
             }
         }
     }
