@@ -46,6 +46,8 @@ pub struct Reductions {
     pub first_accesses: bool,
     /// An interval whose every replay ends just as it did needs no state of its own.
     pub idempotent_intervals: bool,
+    /// Checkpoints are not moved in a run in which no place for one can do harm.
+    pub harmless_positions: bool,
     /// A long replay is first run to its end on the fast path, in case it is wrong.
     pub look_ahead: bool,
 }
@@ -60,6 +62,7 @@ impl Reductions {
         known_anomalies: true,
         first_accesses: true,
         idempotent_intervals: true,
+        harmless_positions: true,
         look_ahead: true,
     };
 }

@@ -116,7 +116,7 @@ fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<Stri
 /// The most cycles from one checkpoint to the next, with the restore, if checkpoints have fixed places.
 fn longest_interval(judge: &Judge) -> Option<Cycles> {
     let when = &judge.setup.plan()?.strategy().when;
-    if when.is_anywhere() || when.below.is_some() {
+    if when.floats() {
         return None;
     }
     let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);

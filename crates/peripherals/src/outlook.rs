@@ -16,6 +16,15 @@ impl Peripherals {
         }
     }
 
+    /// Whether no interrupt and no transfer is to come, so that at most the watchdog acts.
+    pub fn only_watchdog_runs(&self) -> bool {
+        let state = &self.state;
+        self.pending_interrupt(true).is_none()
+            && !state.prospect.may_interrupt
+            && !state.modules.dma.is_armed()
+            && !self.awaits_supply()
+    }
+
     /// Whether a serial port has a byte under way.
     pub fn is_sending(&self) -> bool {
         self.state.modules.serials.iter().any(Serial::is_busy)

@@ -173,6 +173,11 @@ pub enum StrategyError {
 }
 
 impl When {
+    /// Whether the supply decides where some of its checkpoints fall.
+    pub fn floats(&self) -> bool {
+        self.is_anywhere() || self.below.is_some()
+    }
+
     /// Whether there is no occasion at all, so that the firmware is left to itself.
     pub fn is_never(&self) -> bool {
         *self == Self::default()

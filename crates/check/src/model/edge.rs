@@ -42,10 +42,12 @@ impl Firmware<'_, '_> {
             .reserve()
             .filter(|_| self.simulation.is_running());
         let (began, may_fail) = (self.simulation.machine().now(), self.may_fail(&state.path));
-        let may_move = may_fail && choice.is_none() && state.moves_checkpoints.0;
+        let may_move =
+            self.moves_checkpoints && may_fail && choice.is_none() && state.moves_checkpoints.0;
         walk.could_save = may_move && self.simulation.may_save_anywhere();
         // Where a checkpoint can fall before any instruction, each is an edge of its own.
-        let is_short = walk.could_save || reserve.is_some() && walk.failures.is_some();
+        let is_short = walk.could_save
+            || self.moves_checkpoints && reserve.is_some() && walk.failures.is_some();
         let is_safe = reserve.is_none() || self.simulation.has_safe_reserve();
         let failures = reserve.and_then(|_| walk.failures.take());
         if self.terms.is_coarse
@@ -61,6 +63,7 @@ impl Firmware<'_, '_> {
             walk.could_save |= may_move && self.simulation.sites_passed() > passed;
             walk.has_arrived |= is_short || walk.could_save || walk.work >= MAX_WORK;
         }
+        walk.draft.unknown_bits = self.tracer.take_unknown_bits();
         self.end_segment(&mut walk.flow);
         self.evidence.budget.spend(EDGE + walk.work);
         walk.draft.path.work += walk.work;
@@ -83,7 +86,7 @@ impl Firmware<'_, '_> {
         {
             failures.end_before(now + Cycles(u64::from(!walk.draft.may_fail_now)));
         }
-        let has_position = walk.could_save || failures.is_some();
+        let has_position = walk.could_save || is_short;
         self.evidence.checkpoint_positions += u64::from(has_position && state.path.failures == 0);
         edge.offers = offers(&mut walk, state, reductions.dead_writes);
         self.doubt_surroundings();
@@ -105,6 +108,7 @@ impl Firmware<'_, '_> {
     /// Makes the choice.
     fn begin<'c>(&mut self, state: &State, choice: &'c Choice) -> Walk<'c> {
         let (mut draft, now) = (state.draft(), self.simulation.machine().now());
+        self.tracer.give_unknown_bits(&state.unknown_bits);
         draft.moves_checkpoints.1 = draft.moves_checkpoints.0;
         if !choice.is_none() {
             draft.path.work = 0;

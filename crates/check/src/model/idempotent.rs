@@ -207,7 +207,8 @@ impl Firmware<'_, '_> {
         if is_right {
             self.evidence.replays += done as u64;
             for point in points {
-                *self.passed_hazards.entry(point).or_default() += u64::from(walk.draft.path.failures == 0);
+                *self.passed_hazards.entry(point).or_default() +=
+                    u64::from(walk.draft.path.failures == 0);
             }
             self.overwrite(first, saved, results);
         }

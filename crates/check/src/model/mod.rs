@@ -14,6 +14,7 @@ mod failures;
 mod flow;
 mod idempotent;
 mod monitor;
+mod positions;
 mod readings;
 mod references;
 mod state;
@@ -83,6 +84,8 @@ struct Firmware<'a, 'e> {
     /// For each that has been met in an idempotent interval, how often that was.
     passed_hazards: FxHashMap<choice::Point, u64>,
     scratch: idempotent::Scratch,
+    /// Whether checkpoints are made to fall wherever they can.
+    moves_checkpoints: bool,
     has_met_garbage: bool,
     /// The depth up to which every schedule is covered.
     completed: Option<u32>,
@@ -141,6 +144,8 @@ impl<'a, 'e> Firmware<'a, 'e> {
         simulation.dictate_checkpoints(&[NO_CHECKPOINT]);
         probes.attach(&mut simulation);
         evidence.checkpoint_positions = 0;
+        let may_stay = evidence.extent.reductions.harmless_positions;
+        let moves_checkpoints = !(may_stay && positions::are_harmless(judge, &mut evidence.budget));
         Self {
             judge,
             evidence,
@@ -163,6 +168,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
             hazards: FxHashMap::default(),
             passed_hazards: FxHashMap::default(),
             scratch: idempotent::Scratch::default(),
+            moves_checkpoints,
             has_met_garbage: false,
             completed: None,
             is_shortened: false,
@@ -181,7 +187,8 @@ impl<'a, 'e> Firmware<'a, 'e> {
                 !self.evidence.budget.is_spent() && !self.evidence.listener.is_interrupted();
             if is_open && !self.failures.is_wrong(point) {
                 let passed = self.passed_hazards.get(&point).unwrap_or(&0);
-                self.evidence.list_hazards(self.judge, &witness, instances + passed);
+                self.evidence
+                    .list_hazards(self.judge, &witness, instances + passed);
             }
         }
     }

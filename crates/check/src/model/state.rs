@@ -10,6 +10,7 @@ use super::Firmware;
 use super::banks::{BACKED_UP, COMMITTED, SAVED};
 use super::choice::Point;
 use super::monitor::Monitor;
+use super::tracer::UnknownBits;
 use crate::budget::STATE;
 use crate::witness::Witness;
 use brownout_isa::{Register, RegisterSet};
@@ -51,6 +52,7 @@ pub(super) struct State {
     pub(super) follows_reading: bool,
     /// Whether the checkpoint has just been saved or restored.
     pub(super) is_at_commit: bool,
+    pub(super) unknown_bits: Vec<UnknownBits>,
 }
 
 /// The parts of a state that the edge to it decides.
@@ -63,6 +65,7 @@ pub(super) struct Draft {
     pub(super) follows_reading: bool,
     /// Whether the checkpoint has just been saved or restored.
     pub(super) is_at_commit: bool,
+    pub(super) unknown_bits: Vec<UnknownBits>,
 }
 
 impl State {
@@ -75,6 +78,7 @@ impl State {
             moves_checkpoints: self.moves_checkpoints,
             follows_reading: false,
             is_at_commit: false,
+            unknown_bits: Vec::new(),
         }
     }
 
@@ -95,6 +99,7 @@ impl Firmware<'_, '_> {
             moves_checkpoints: (true, true),
             follows_reading: false,
             is_at_commit: false,
+            unknown_bits: Vec::new(),
         })
     }
 
@@ -113,13 +118,19 @@ impl Firmware<'_, '_> {
             observer: has_seen.then(|| Box::new(draft.observer)),
             monitor: draft.monitor,
             path: draft.path,
-            key: hash_of(&(fingerprint.durable, fingerprint.volatile, now)),
+            key: hash_of(&(
+                fingerprint.durable,
+                fingerprint.volatile,
+                now,
+                &draft.unknown_bits,
+            )),
             committed: hash_of(&(fingerprint.committed, committed)),
             timer: fingerprint.timer,
             may_fail_now: draft.may_fail_now,
             moves_checkpoints: draft.moves_checkpoints,
             follows_reading: draft.follows_reading,
             is_at_commit: draft.is_at_commit,
+            unknown_bits: draft.unknown_bits,
         }
     }
 

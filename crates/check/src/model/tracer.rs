@@ -31,6 +31,9 @@ pub(super) struct Value {
     unknown: (u8, u8),
 }
 
+/// A byte of a register with [unknown bits](Value::unknown). The next instruction may yet mask them off.
+pub(super) type UnknownBits = (Cell, (u8, u8));
+
 /// What is known of one cell in this segment.
 #[derive(Clone, Copy, Default)]
 struct Slot {
@@ -147,6 +150,25 @@ impl Tracer {
     #[inline]
     pub(super) fn overwrite(&mut self, cells: impl Iterator<Item = Cell>) {
         cells.for_each(|cell| self.set(cell, Self::CONSTANT));
+    }
+
+    /// Takes the unknown bits out of the registers, for the next segment to have.
+    pub(super) fn take_unknown_bits(&mut self) -> Vec<UnknownBits> {
+        let cells = cell::CPU.filter(|_| !self.unknown.is_empty());
+        let bits = cells.map(|cell| {
+            (
+                cell,
+                std::mem::take(&mut self.slots[cell as usize].value.unknown),
+            )
+        });
+        bits.filter(|&(_, (bits, _))| bits != 0).collect()
+    }
+
+    pub(super) fn give_unknown_bits(&mut self, all: &[UnknownBits]) {
+        for &(cell, unknown) in all {
+            let value = self.get(cell);
+            self.set(cell, Value { unknown, ..value });
+        }
     }
 
     /// Makes `cells` garbage.

@@ -130,7 +130,7 @@ impl Tracker {
         ];
         let lost = plan
             .zip(checkpoint)
-            .map(|(plan, checkpoint)| plan.unsaved(&checkpoint.contents));
+            .map(|(plan, checkpoint)| plan.unsaved(&checkpoint.contents.memory));
         let machine = simulation.machine_mut();
         for span in std::mem::replace(&mut self.lost, lost.unwrap_or_default()) {
             machine.unwatch(span, Watch::READ | Watch::WRITE);

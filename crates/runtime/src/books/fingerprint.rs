@@ -7,8 +7,9 @@ use brownout_machine::Machine;
 use brownout_units::{Address, Span, hash_of};
 
 impl Books {
-    /// A hash of all but the [old values](Self::old_bytes), the registers' slots and the timer.
-    pub fn fingerprint(&self, plan: &Plan, machine: &Machine) -> u64 {
+    /// Two hashes of all but the [old values](Self::old_bytes) and the timer: of what can decide a
+    /// value as the run goes on, and of the logs, which only decide what it costs until power fails.
+    pub fn fingerprints(&self, plan: &Plan, machine: &Machine) -> [u64; 2] {
         let Self {
             undo,
             buffers,
@@ -22,15 +23,10 @@ impl Books {
         let changed = changes.words.iter().map(hash_of).fold(0, u64::wrapping_add);
         let slots = slots.fingerprint(plan.live_in_slots(machine.cpu().pc()), machine.cpu());
         let copies = copies.fingerprint(machine);
-        hash_of(&(
-            undo,
-            buffers,
-            changed,
-            copies,
-            slots,
-            unapplied,
-            lacks_versions,
-        ))
+        [
+            hash_of(&(copies, slots)),
+            hash_of(&(undo, buffers, changed, unapplied, lacks_versions)),
+        ]
     }
 
     /// The bytes that a failure would give an older value, with that value. Books with one

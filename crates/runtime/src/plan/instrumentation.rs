@@ -1,6 +1,6 @@
 //! What a [`Plan`] has done to the firmware's own instructions and accesses.
 
-use crate::{Checkpoint, Fram, Plan, Volatile};
+use crate::{Fram, Plan};
 use brownout_analysis::{Location, Mapping, Route, Target};
 use brownout_isa::RegisterSet;
 use brownout_machine::{Access, AccessKind, Agent, Machine, Watch};
@@ -67,26 +67,9 @@ impl Plan {
         self.mapping.as_deref()
     }
 
-    /// Whether what the instruction at `pc` writes to `span` is taken back after a failure, if the
-    /// interval from `checkpoint` has read it before.
-    pub fn protects(&self, checkpoint: Option<&Checkpoint>, pc: Address, span: Span) -> bool {
-        let has_version = |checkpoint: &Checkpoint| {
-            let mut versions = checkpoint.contents.memory.iter();
-            checkpoint.lacks_versions || versions.any(|version| version.overlap(span) == Some(span))
-        };
-        let return_slot = checkpoint.and_then(|checkpoint| checkpoint.return_slot);
-        match self.strategy().fram {
-            _ if return_slot.is_some_and(|slot| slot.overlap(span) == Some(span)) => true,
-            Fram::Alone => false,
-            Fram::UndoLog | Fram::Buffered => true,
-            Fram::Versioned if self.strategy().volatile == Volatile::Mapped => true,
-            Fram::Versioned => checkpoint.is_none_or(has_version) || !self.always_writes(pc, span),
-        }
-    }
-
-    /// Whether a restore leaves all FRAM as it was at the checkpoint.
-    pub fn undoes_all(&self) -> bool {
-        self.strategy().fram == Fram::UndoLog || self.mapping.is_some()
+    /// Whether a failure takes back every write to what its interval has read, wherever that begins.
+    pub fn protects_every_write(&self) -> bool {
+        matches!(self.strategy().fram, Fram::UndoLog | Fram::Buffered)
     }
 
     pub(crate) fn is_volatile(&self, span: Span) -> bool {

@@ -153,9 +153,9 @@ impl Plan {
         self.prices.size(contents)
     }
 
-    /// The volatile memory that a checkpoint loses.
-    pub fn unsaved(&self, contents: &Contents) -> Vec<Span> {
-        self.footprint.unsaved(&contents.memory)
+    /// The volatile memory that a checkpoint loses, if it holds `saved`.
+    pub fn unsaved(&self, saved: &[Span]) -> Vec<Span> {
+        self.footprint.unsaved(saved)
     }
 
     /// The registers that are live at `pc` and kept in slots.

@@ -10,9 +10,10 @@ use brownout_units::{Cycles, hash_of};
 /// Hashes of all of a state that is not a value in a register or in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Fingerprint {
-    /// What outlives a failure: the world, the counts towards an end, and the runtime's logs.
+    /// What outlives a failure: the world and the counts towards an end. The runtime's logs are among
+    /// it while a peripheral could tell what they cost.
     pub durable: u64,
-    /// What a failure rolls back to.
+    /// What a failure rolls back to: the checkpoint and the runtime's logs.
     pub committed: u64,
     /// PC, the peripherals, and what the runtime is doing.
     pub volatile: u64,
@@ -59,10 +60,17 @@ impl Simulation {
         } = &**committed;
         let plan = self.setup.plan();
         let logs = books.as_ref().zip(plan);
-        let logs = logs.map(|(books, plan)| books.fingerprint(plan, &self.machine));
+        let logs = logs.map(|(books, plan)| books.fingerprints(plan, &self.machine));
+        let [copies, logs] = logs.unwrap_or_default();
+        let is_timed = self.machine.peripherals().next_event() != Cycles::NEVER;
         Fingerprint {
-            durable: hash_of(&(world, arrivals, logs)),
-            committed: hash_of(&(checkpoint, world.progress_to_ends(mark), committed_arrivals)),
+            durable: hash_of(&(world, arrivals, copies, is_timed.then_some(logs))),
+            committed: hash_of(&(
+                checkpoint,
+                world.progress_to_ends(mark),
+                committed_arrivals,
+                logs,
+            )),
             volatile: 0,
             timer: Timer {
                 left: self.timer_left().unwrap_or_default(),

@@ -5,7 +5,7 @@ use super::{Doing, Event, Phase, Simulation};
 use crate::{Cause, End, Stall};
 use brownout_isa::status;
 use brownout_runtime::{Occasion, Plan};
-use brownout_units::Cycles;
+use brownout_units::{Cycles, Span};
 use std::sync::Arc;
 
 impl Simulation {
@@ -47,6 +47,19 @@ impl Simulation {
     /// Whether the strategy could take a checkpoint before the next instruction, on another supply.
     pub fn may_save_anywhere(&self) -> bool {
         self.timer_left().is_some() && self.is_running() && !self.has_held_writes()
+    }
+
+    /// Whether its timer is about to take one.
+    pub fn is_timer_due(&self) -> bool {
+        self.timer_left() == Some(Cycles::ZERO)
+    }
+
+    /// The volatile memory that one would hold, if it fell now.
+    pub fn would_save(&mut self) -> &[Span] {
+        let plan = self.setup.plan().expect("only a plan saves");
+        let (precedents, draft) = (&mut self.precedents, &mut self.draft);
+        plan.prepare(&self.machine, None, Occasion::Timer, precedents, draft);
+        &self.draft.contents.memory
     }
 
     /// The sites so far at which it would have taken one, had the voltage been low.
