@@ -7,7 +7,7 @@ pub(crate) const STEP: u64 = 150;
 pub(crate) const EDGE: u64 = 8_000;
 
 /// What a state that is kept costs beside that, which bounds memory.
-pub(crate) const STATE: u64 = 30_000;
+pub(crate) const STATE: u64 = 50_000;
 
 /// What a new simulation costs.
 pub(crate) const SIMULATION: u64 = 200_000;

@@ -25,7 +25,8 @@ pub(crate) struct Node<S> {
 /// An edge that leads to a node.
 struct Link<F, W> {
     from: u32,
-    flow: F,
+    /// None once the link is broken.
+    flow: Option<F>,
     /// What has to stay dead at the target for the link to hold, and what to do if it does not.
     condition: Option<(Locations, W)>,
     /// The link before it that leads to the same node.
@@ -98,7 +99,7 @@ impl<M: Model, W> Graph<M, W> {
         let number = self.links.len() as u32;
         self.links.push(Link {
             from,
-            flow,
+            flow: Some(flow),
             condition,
             earlier: self.nodes[to as usize].incoming.replace(number),
         });
@@ -113,11 +114,13 @@ impl<M: Model, W> Graph<M, W> {
             let mut next = self.node(number).incoming;
             while let Some(link) = next.map(|link| &mut self.links[link as usize]) {
                 let live = &self.nodes[number as usize].live;
-                let condition = link.condition.take_if(|(dead, _)| dead.meets(live));
-                broken.extend(condition.map(|(_, work)| work));
-                // A broken link goes on passing liveness back, which errs on the safe side.
-                let (from, before) = (link.from, model.live_before(&link.flow, live));
                 next = link.earlier;
+                if let Some((_, work)) = link.condition.take_if(|(dead, _)| dead.meets(live)) {
+                    broken.push(work);
+                    link.flow = None;
+                }
+                let Some(flow) = &link.flow else { continue };
+                let (from, before) = (link.from, model.live_before(flow, live));
                 self.grow(from, before);
             }
         }

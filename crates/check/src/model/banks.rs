@@ -27,6 +27,16 @@ pub(super) fn bank(start: Location) -> Locations {
     (start..start + SAVED).into()
 }
 
+/// The flags, which a reset clears.
+pub(super) fn flags() -> Locations {
+    (cell::of_flag(0)..cell::CPU.end).into()
+}
+
+/// All that matters only if power fails before the next commit.
+pub(super) fn fallback() -> Locations {
+    Locations::from_iter([COMMITTED..COMMITTED + 1, SAVED..Location::MAX])
+}
+
 pub(super) fn cells(spans: impl IntoIterator<Item = Span>) -> Locations {
     spans.into_iter().map(cell::of_span).collect()
 }

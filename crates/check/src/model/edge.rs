@@ -3,12 +3,16 @@
 //! Sync points have to fall at the same places in all runs, so that runs can meet. They are the
 //! commits of a modelled runtime, or else each change to FRAM or to the world; and each reading.
 //!
+//! A timer's own checkpoints are all that a device can take. Moving one, once in each boot, shows what
+//! another period or build would do. Where a peripheral counts the time of the save, it is moved only once
+//! in all, or no two runs would ever meet.
+//!
 //! Reduction `shared_checkpoints`: a checkpoint that is moved to an instruction leaves the machine as it
 //! was, unless a peripheral counts the time. What follows it then has all the later checkpoints of the
 //! run that it was moved in, and need not offer them again.
 
 use super::Firmware;
-use super::banks::{COMMITTED, SAVED};
+use super::banks;
 use super::choice::Choice;
 use super::failures::Failures;
 use super::flow::{Flow, Stage};
@@ -16,7 +20,7 @@ use super::state::State;
 use super::step::Walk;
 use crate::budget::{EDGE, STEP};
 use crate::witness::{self, NO_CHECKPOINT};
-use brownout_search::{Edge, Locations, Offer, Price, Target};
+use brownout_search::{Edge, Offer, Price, Target};
 use brownout_units::Cycles;
 
 /// An edge ends after this much work at the latest.
@@ -44,10 +48,14 @@ impl Firmware<'_, '_> {
         let (began, may_fail) = (self.simulation.machine().now(), self.may_fail(&state.path));
         let may_move =
             self.moves_checkpoints && may_fail && choice.is_none() && state.moves_checkpoints.0;
-        walk.could_save = may_move && self.simulation.may_save_anywhere();
+        let has_places = may_move && self.simulation.may_save_anywhere();
+        let is_timed = self.simulation.machine().peripherals().next_event() != Cycles::NEVER;
+        walk.could_save = has_places && (state.may_shift_time || !is_timed);
+        walk.draft.may_shift_time &=
+            !(choice.saves && is_timed && self.simulation.may_save_anywhere());
         // Where a checkpoint can fall before any instruction, each is an edge of its own.
-        let is_short = walk.could_save
-            || self.moves_checkpoints && reserve.is_some() && walk.failures.is_some();
+        let is_short =
+            has_places || self.moves_checkpoints && reserve.is_some() && walk.failures.is_some();
         let is_safe = reserve.is_none() || self.simulation.has_safe_reserve();
         let failures = reserve.and_then(|_| walk.failures.take());
         if self.terms.is_coarse
@@ -91,6 +99,10 @@ impl Firmware<'_, '_> {
         edge.offers = offers(&mut walk, state, reductions.dead_writes);
         self.doubt_surroundings();
         self.confirm_breaches(&walk.draft);
+        let is_final = !self.may_fail(&walk.draft.path) && !self.simulation.is_restoring();
+        if is_final && reductions.last_failure {
+            walk.flow.0.push(Stage::Set(banks::fallback()));
+        }
         edge.target = self.target(&mut walk.flow, walk.draft, walk.work);
         if let Target::State(target) = &mut edge.target
             && choice.saves
@@ -98,8 +110,7 @@ impl Firmware<'_, '_> {
         {
             let is_shared = reductions.shared_checkpoints && target.goes_on_like(state);
             target.moves_checkpoints = (false, is_shared);
-            let forgotten = Locations::from_iter([COMMITTED..COMMITTED + 1, SAVED..u32::MAX]);
-            edge.inherits = is_shared.then(|| Flow(vec![Stage::Set(forgotten)]));
+            edge.inherits = is_shared.then(|| Flow(vec![Stage::Set(banks::fallback())]));
         }
         edge.flow = walk.flow;
         edge

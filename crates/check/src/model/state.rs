@@ -49,6 +49,8 @@ pub(super) struct State {
     pub(super) may_fail_now: bool,
     /// Whether it offers to move a checkpoint, and whether it can stand for a state that does.
     pub(super) moves_checkpoints: (bool, bool),
+    /// Whether it may move one to where a peripheral counts the time.
+    pub(super) may_shift_time: bool,
     pub(super) follows_reading: bool,
     /// Whether the checkpoint has just been saved or restored.
     pub(super) is_at_commit: bool,
@@ -62,6 +64,8 @@ pub(super) struct Draft {
     pub(super) path: Path,
     pub(super) may_fail_now: bool,
     pub(super) moves_checkpoints: (bool, bool),
+    /// Whether it may move one to where a peripheral counts the time.
+    pub(super) may_shift_time: bool,
     pub(super) follows_reading: bool,
     /// Whether the checkpoint has just been saved or restored.
     pub(super) is_at_commit: bool,
@@ -76,6 +80,7 @@ impl State {
             path: self.path.clone(),
             may_fail_now: self.may_fail_now,
             moves_checkpoints: self.moves_checkpoints,
+            may_shift_time: self.may_shift_time,
             follows_reading: false,
             is_at_commit: false,
             unknown_bits: Vec::new(),
@@ -97,6 +102,7 @@ impl Firmware<'_, '_> {
             path: Path::default(),
             may_fail_now: false,
             moves_checkpoints: (true, true),
+            may_shift_time: true,
             follows_reading: false,
             is_at_commit: false,
             unknown_bits: Vec::new(),
@@ -128,6 +134,7 @@ impl Firmware<'_, '_> {
             timer: fingerprint.timer,
             may_fail_now: draft.may_fail_now,
             moves_checkpoints: draft.moves_checkpoints,
+            may_shift_time: draft.may_shift_time,
             follows_reading: draft.follows_reading,
             is_at_commit: draft.is_at_commit,
             unknown_bits: draft.unknown_bits,
@@ -269,6 +276,7 @@ impl States for Firmware<'_, '_> {
         let may_restore = may_fail || state.fork.is_restoring();
         let has_its_failures = explored.may_fail_now >= state.may_fail_now
             && explored.moves_checkpoints.1 >= state.moves_checkpoints.1
+            && explored.may_shift_time >= state.may_shift_time
             && explored.timer.outlasts(state.timer);
         if may_fail && !has_its_failures || !explored.monitor.is_as_strict_as(&state.monitor) {
             return None;

@@ -1,6 +1,6 @@
 //! One step of an edge, and all that it changes beside the simulation.
 
-use super::banks::Class;
+use super::banks::{self, Class};
 use super::choice::{Choice, Point};
 use super::failures::Failures;
 use super::flow::{Flow, Stage};
@@ -259,6 +259,7 @@ impl Firmware<'_, '_> {
                         .0
                         .push(Stage::Lose(self.banks.unprogrammed.clone()));
                 }
+                walk.flow.0.push(Stage::Set(banks::flags()));
                 walk.flow.restore_memory(simulation);
                 draft.monitor.count(simulation, &self.expectation, true);
             }
@@ -269,6 +270,7 @@ impl Firmware<'_, '_> {
                         .is_waking_up()
                         .then(|| Stage::Lose(self.banks.volatile.clone())),
                 );
+                walk.flow.0.push(Stage::Set(banks::flags()));
                 walk.flow.0.push(Stage::Commit {
                     saved: Locations::EMPTY,
                     backed_up: Locations::EMPTY,

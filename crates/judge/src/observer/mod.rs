@@ -154,7 +154,10 @@ impl Observer {
             self.note_readings(&scene, journal);
             self.note_output(scene.at(record.last_pc().unwrap_or(pc)), &scene, journal);
         }
-        self.meet(event, &scene, journal);
+        // The runtime may hand back a CPU that has arrived at a function before.
+        if (pace, event) != (Pace::Ready, Event::Paused) {
+            self.meet(event, &scene, journal);
+        }
         for span in self.to_watch.drain(..) {
             simulation.machine_mut().watch(span, Watch::READ);
         }

@@ -104,7 +104,7 @@ impl Simulation {
             }
             self.follow_dictation();
             let is_low = match self.state.dictated {
-                Some(_) => self.state.volatile.is_low,
+                Some(_) => self.state.volatile.is_low || threshold >= 1.0,
                 None => self.state.supply.share_left(self.machine.now()) < threshold,
             };
             if !is_low {
