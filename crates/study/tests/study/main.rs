@@ -1,15 +1,12 @@
-//! Runs and checks of programs that the tests assemble themselves.
+//! Runs of programs that the tests assemble themselves.
 
-mod brute_force;
+mod composed;
 mod datasheet;
 mod diagnoses;
 mod energy;
-mod generated;
-mod outside;
 mod program;
-mod restores;
 mod running;
+mod seeds;
 mod sizing;
 mod strategies;
 mod tangled;
-mod verdicts;

@@ -7,6 +7,8 @@ use brownout_runtime::Strategy;
 use brownout_sim::{Options, Scenario};
 use brownout_units::{Address, Time};
 use brownout_world::World;
+use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 pub const EXIT: u32 = 0x4400;
@@ -37,9 +39,10 @@ pub fn n(value: u32) -> Operand {
 
 pub struct Program {
     words: Vec<u16>,
+    listing: BTreeMap<u32, Instruction>,
     entry: u32,
     handler: Option<u32>,
-    stack: u32,
+    pub stack: u32,
     labels: Vec<(&'static str, u32)>,
 }
 
@@ -48,6 +51,7 @@ impl Program {
     pub fn new(stack: u32) -> Self {
         let mut program = Self {
             words: Vec::new(),
+            listing: BTreeMap::new(),
             entry: 0,
             handler: None,
             stack,
@@ -83,6 +87,7 @@ impl Program {
     }
 
     pub fn emit(&mut self, instruction: Instruction) -> &mut Self {
+        self.listing.insert(self.here(), instruction);
         self.words
             .extend(encode(&instruction, Address(self.here())).unwrap());
         self
@@ -117,6 +122,7 @@ impl Program {
             target: Address(self.here()),
         };
         self.words[index] = encode(&jump, from).unwrap()[0];
+        self.listing.insert(from.0, jump);
         self
     }
 
@@ -185,8 +191,16 @@ impl Program {
             restore_functions: Vec::new(),
             until: Vec::new(),
             watch: Vec::new(),
+            ignore: Vec::new(),
             max_cycles: Options::MAX_CYCLES,
         }
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut lines = self.listing.iter();
+        lines.try_for_each(|(address, instruction)| writeln!(f, "{address:x}: {instruction}"))
     }
 }
 
@@ -195,6 +209,7 @@ pub fn supply(power: &str) -> Scenario {
         power: power.parse().unwrap(),
         circuit: Default::default(),
         off_time: Time(1_000_000),
+        sram_retention: None,
         seed: 7,
         world: World::default(),
         checkpoints: Vec::new(),

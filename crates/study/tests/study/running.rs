@@ -382,3 +382,44 @@ fn a_replayed_increment_is_reported_with_both_values() {
         (Some(1), Some(2))
     );
 }
+
+#[test]
+fn dma_makes_up_for_the_triggers_that_come_during_a_save() {
+    let mut program = Program::new(SRAM_STACK);
+    program.start();
+    // Channel 0 moves `kept[0]` to each of the next three words, one for each period of TA0.
+    for (value, register) in [
+        (1, 0x500),
+        (KEPT, 0x512),
+        (KEPT + 2, 0x516),
+        (3, 0x51a),
+        (0x0c10, 0x510),
+        (15, 0x352),
+        (0x214, 0x340),
+    ] {
+        program.mov(n(value), at(register));
+    }
+    let poll = program.checkpoint().here();
+    program.op(DoubleOp::Bit, n(8), at(0x510));
+    program.jump(Condition::Zero, poll).exit(at(KEPT + 6));
+    for strategy in ["none", "manual"] {
+        let result = run(&program.options(strategy), &supply("continuous")).unwrap();
+        assert_eq!(result.exit_code, Some(1), "{strategy}");
+    }
+}
+
+#[test]
+fn an_idle_loop_with_a_call_is_one_end_wherever_it_is_noticed() {
+    let mut program = Program::new(SRAM_STACK);
+    let idle = program.here();
+    program.mov(r(4), r(4)).mov(r(5), r(5)).ret();
+    let head = program.start().checkpoint().mov(n(3), at(KEPT)).here();
+    program.call(idle).jump(Condition::Always, head);
+    for failure in 1..200 {
+        let result = run(
+            &program.options("manual"),
+            &supply(&format!("at:{failure}")),
+        );
+        assert_eq!(result.unwrap().matches_continuous, Some(true), "{failure}");
+    }
+}

@@ -1,18 +1,15 @@
 //! Strategies that promise to protect memory, against the same program with no runtime and no failure.
 
-use crate::brute_force::{check_agrees, result, seeds};
+use crate::composed::composed;
 use crate::program::{FRAM_STACK, KEPT, Program, SCRATCH, SRAM_STACK, at, n, r, supply};
-use crate::{generated, tangled};
-use brownout_firmware::Firmware;
+use crate::seeds::seeds;
+use crate::tangled;
 use brownout_isa::{Condition, DoubleOp};
 use brownout_runtime::{Fram, Peripherals, Registers, Strategy, Volatile};
 use brownout_sim::{End, Event, Options, Pace, Setup, Simulation, Stall};
 use brownout_units::Cycles;
-use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
-use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 const SAFE: [&str; 8] = [
@@ -43,6 +40,15 @@ fn simulation(options: &Options) -> Simulation {
         Arc::new(Setup::new(options).unwrap()),
         &supply("continuous"),
     )
+}
+
+/// How the run ends, and what it leaves in watched memory.
+fn result(simulation: &mut Simulation) -> (End, Vec<u8>) {
+    let end = simulation.finish().clone();
+    let memory = simulation.machine().memory();
+    let watched = simulation.setup().watched().iter();
+    let bytes = watched.flat_map(|watched| memory.bytes(watched.span).to_vec());
+    (end, bytes.collect())
 }
 
 /// Whether any of some runs, each with up to six failures, has another result than the bare program.
@@ -91,65 +97,6 @@ fn built_in(name: &str, registers: Registers) -> Strategy {
         registers,
         ..strategy
     }
-}
-
-/// Any choices that are accepted together.
-fn composed(seed: u64) -> Strategy {
-    let mut random = ChaCha8Rng::seed_from_u64(seed);
-    let choices: [&[&str]; 14] = [
-        &["", "registers = 'all'", "registers = 'spill'"],
-        &["", "constant-sp = true"],
-        &[
-            "",
-            "volatile = 'none'",
-            "volatile = 'changed'",
-            "volatile = 'mapped'",
-            "volatile = 'mapped'",
-        ],
-        &["", "sram-as-fram = true"],
-        &[
-            "",
-            "fram = 'versioned'",
-            "fram = 'versioned'",
-            "fram = 'undo-log'",
-            "fram = 'buffered'",
-        ],
-        &[
-            "",
-            "buffers = { read-first = 2, write-first = 1, write-back = 1 }",
-            "buffers = { read-first = 0, write-back = 0 }",
-            "",
-        ],
-        &[
-            "",
-            "",
-            "spill.except-registers = ['r11']",
-            "spill.functions = ['checkpoint']",
-            "spill.except-functions = ['checkpoint']",
-        ],
-        &["", "when.calls = 'checkpoint'"],
-        &["", "", "when.latches = true", "when.returns = true"],
-        &["", "", "when.below = 0.5"],
-        &["", "", "when.cuts = true"],
-        &["", "when.full-buffer = true"],
-        &[
-            "",
-            "",
-            "when.timer = 30",
-            "when.timer = 80\nwhen.adaptive = true",
-        ],
-        &["", "", "when.low-voltage = true"],
-    ];
-    let mut draw = || {
-        choices
-            .map(|lines| *lines.choose(&mut random).unwrap())
-            .join("\n")
-    };
-    let accepted = std::iter::repeat_with(|| Strategy::parse(&draw()).ok());
-    accepted
-        .flatten()
-        .find(|strategy| !strategy.when.is_never())
-        .unwrap()
 }
 
 fn protects_memory(strategy: &Strategy) -> bool {
@@ -224,96 +171,4 @@ fn a_loop_that_a_restore_makes_endless_is_no_progress_though_it_takes_checkpoint
     run.limit_cycles(Cycles(20_000));
     let endless = End::NoProgress(Stall::Overrun(Cycles(20_000)));
     assert_eq!(*run.finish(), endless);
-}
-
-/// Brute force is cubic under a timer, so these programs are short.
-fn check_finds_an_anomaly(strategy: Strategy, depth: u32, seed: u64, statements: u32) -> bool {
-    println!("seed {seed}: {strategy:?}");
-    let options = Options {
-        strategy,
-        watch: vec!["kept".into()],
-        ..generated::program(seed, statements).options("none")
-    };
-    check_agrees(&options, depth, seed)
-}
-
-#[test]
-fn check_and_brute_force_find_the_safe_strategies_clean() {
-    for name in ["dice", "dino", "chinchilla", "clank", "ratchet", "alfred"] {
-        for seed in 0..seeds(2) {
-            let mut strategy = Strategy::built_in(name).unwrap();
-            strategy.registers = [Registers::Live, Registers::Spill][seed as usize % 2];
-            assert!(
-                !check_finds_an_anomaly(strategy, 1, seed, 2),
-                "{name}, seed {seed}"
-            );
-        }
-    }
-}
-
-#[test]
-#[ignore = "slow"]
-fn check_agrees_with_brute_force_on_two_failures() {
-    for name in [
-        "dino",
-        "alfred",
-        "mementos",
-        "clank",
-        "chinchilla",
-        "ratchet",
-    ] {
-        let mut strategy = Strategy::built_in(name).unwrap();
-        // A timer would add a third dimension to the search.
-        if strategy.when.timer.take().is_some() {
-            (strategy.when.adaptive, strategy.when.calls) = (false, Some("checkpoint".into()));
-        }
-        for seed in 0..seeds(2) {
-            let has_anomaly = check_finds_an_anomaly(strategy.clone(), 2, seed, 1);
-            assert!(!has_anomaly || name == "mementos", "{name}");
-        }
-    }
-}
-
-#[test]
-fn check_agrees_with_brute_force_under_mementos() {
-    let mementos = || built_in("mementos", Registers::Live);
-    let anomalous = (0..seeds(40)).filter(|&seed| check_finds_an_anomaly(mementos(), 1, seed, 6));
-    assert!((1..seeds(40)).contains(&(anomalous.count() as u64)));
-}
-
-#[test]
-fn check_agrees_with_brute_force_on_any_accepted_combination() {
-    let anomalous =
-        (0..seeds(20)).filter(|&seed| check_finds_an_anomaly(composed(seed), 1, seed, 2));
-    assert!((1..seeds(20)).contains(&(anomalous.count() as u64)));
-}
-
-/// Holds `check` against brute force on the cases for `manual` whose runs have these lengths.
-fn cases_agree(cycles: Range<u64>) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases");
-    let table = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
-    let rows = table.lines().map(|row| row.split('\t').collect::<Vec<_>>());
-    for row in rows.filter(|row| row[1] == "manual" && cycles.contains(&row[4].parse().unwrap())) {
-        let elf = std::fs::read(folder.join("elf").join(row[0])).unwrap();
-        let firmware = Arc::new(Firmware::load(&elf).unwrap());
-        for name in ["periodic", "mementos"] {
-            let options = Options {
-                firmware: firmware.clone(),
-                ..generated::program(0, 1).options(name)
-            };
-            let has_anomaly = check_agrees(&options, 1, 0);
-            assert!(has_anomaly || !row[0].starts_with("counter"), "{name}");
-        }
-    }
-}
-
-#[test]
-fn check_agrees_with_brute_force_on_the_short_cases() {
-    cases_agree(0..200);
-}
-
-#[test]
-#[ignore = "slow"]
-fn check_agrees_with_brute_force_on_the_long_cases() {
-    cases_agree(200..u64::MAX);
 }

@@ -88,6 +88,7 @@ pub fn scenario(power: Power) -> Scenario {
     Scenario {
         power,
         off_time: Time::default(),
+        sram_retention: None,
         seed: 1,
         world: World::new(Arc::default(), 1),
         checkpoints: Vec::new(),
@@ -121,6 +122,7 @@ impl Subject {
             restore_functions: Vec::new(),
             until: Vec::new(),
             watch: Vec::new(),
+            ignore: Vec::new(),
             max_cycles: MAX_CYCLES,
         };
         Self {

@@ -6,7 +6,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-const P1IN: u32 = 0x200;
+pub const P1IN: u32 = 0x200;
 
 struct Generator {
     random: ChaCha8Rng,
@@ -40,14 +40,13 @@ impl Generator {
         self.readings -= 1;
         match self.sense {
             Some(sense) => program.call(sense).mov(r(12), into),
-            None => program
-                .emit(Instruction::double(
-                    DoubleOp::Mov,
-                    Width::Byte,
-                    at(P1IN),
-                    into,
-                ))
-                .op(DoubleOp::And, n(1), into),
+            None => {
+                let test = Instruction::double(DoubleOp::Bit, Width::Byte, n(1), at(P1IN));
+                program
+                    .emit(test)
+                    .mov(n(0), into)
+                    .op(DoubleOp::Addc, n(0), into)
+            }
         };
     }
 

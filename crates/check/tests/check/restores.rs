@@ -1,14 +1,11 @@
 //! `check` on what a restore itself does: the hook that it calls, and the garbage that it leaves.
 
-use crate::brute_force::check_agrees;
+use crate::agreement::{check_agrees, checked, replay};
 use crate::program::*;
+use brownout_check::CheckVerdict;
 use brownout_isa::{Condition, DoubleOp};
-use brownout_sim::{Options, Scenario};
-use brownout_study::{CheckResult, CheckVerdict, Extent, Kind, Standing, check, run};
-
-fn checked(options: &Options, scenario: &Scenario) -> CheckResult {
-    check(options, scenario, Extent::default(), &|_, _| {}).unwrap()
-}
+use brownout_sim::Options;
+use brownout_study::{Kind, Standing, run};
 
 #[test]
 fn a_hook_that_does_harm_only_in_a_later_interval_is_caught() {
@@ -32,7 +29,7 @@ fn a_hook_that_does_harm_only_in_a_later_interval_is_caught() {
                     .add(r(11), at(SCRATCH));
             })
             .exit(at(SCRATCH));
-        assert!(check_agrees(&program.options("manual"), 1, 0));
+        assert!(check_agrees(&program.options("manual"), 1));
     }
 }
 
@@ -53,11 +50,10 @@ fn reading_lost(bits: u32) -> Options {
 fn one_lost_bit_is_an_anomaly_whatever_the_garbage_of_the_seed() {
     let options = reading_lost(1);
     for seed in 0..8 {
-        let result = checked(&options, &supply("continuous").with_seed(seed));
+        let scenario = supply("continuous").with_seed(seed);
+        let result = checked(&options, &scenario, None);
         assert_eq!(result.verdict, CheckVerdict::Anomalies, "seed {seed}");
-        let anomaly = &result.anomalies[0];
-        let seed = anomaly.replay.get(3).map_or(seed, |it| it.parse().unwrap());
-        let witness = supply(anomaly.witness.as_ref().unwrap()).with_seed(seed);
+        let witness = replay(&result.anomalies[0], &scenario);
         assert_eq!(
             run(&options, &witness).unwrap().standing(),
             Standing::Finding
@@ -67,7 +63,7 @@ fn one_lost_bit_is_an_anomaly_whatever_the_garbage_of_the_seed() {
 
 #[test]
 fn a_read_of_lost_memory_that_no_garbage_makes_wrong_is_a_hazard() {
-    let result = checked(&reading_lost(0), &supply("continuous"));
+    let result = checked(&reading_lost(0), &supply("continuous"), None);
     assert_eq!(result.verdict, CheckVerdict::Clean);
     let hazard = &result.hazards[0];
     assert_eq!(
@@ -88,7 +84,7 @@ fn a_lost_bit_that_leads_to_a_write_after_read_is_an_anomaly_whatever_the_garbag
     program.mov(n(9), at(KEPT)).exit(r(11));
     for seed in 0..8 {
         let scenario = supply("continuous").with_seed(seed);
-        let result = checked(&program.options("registers-only"), &scenario);
+        let result = checked(&program.options("registers-only"), &scenario, None);
         assert_eq!(result.verdict, CheckVerdict::Anomalies, "seed {seed}");
     }
 }

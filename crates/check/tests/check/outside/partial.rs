@@ -1,15 +1,25 @@
-//! Faults that only some of an input's values lead to, where not every sequence can be tried.
+//! Faults that only some of an input's values lead to.
 
-use super::{checked, values, world_with};
+use super::generated::P1IN;
+use super::{values, world_with};
+use crate::agreement::checked;
 use crate::program::*;
+use brownout_check::{CheckResult, CheckVerdict};
 use brownout_isa::{Condition, DoubleOp, Instruction, Operand, Register, Width};
 use brownout_runtime::Registers;
 use brownout_sim::Options;
-use brownout_study::{CheckResult, CheckVerdict};
 use brownout_world::{InputConfig, Value};
 
-/// Checks `body`, to which `sense()` and `other()` give anything from 0 to 999.
-fn check(body: impl FnOnce(&mut Program, [u32; 2])) -> CheckResult {
+/// Anything from 0 to 999, which is too many values to try.
+fn range() -> InputConfig {
+    InputConfig {
+        random: Some(vec![Value(0.0), Value(999.0)]),
+        ..InputConfig::default()
+    }
+}
+
+/// Checks `body` where `sense()` and `other()` have a range, and where they have three listed values.
+fn check(body: impl FnOnce(&mut Program, [u32; 2])) -> [CheckResult; 2] {
     let mut program = Program::new(SRAM_STACK);
     let inputs = ["sense", "other"].map(|name| {
         let entry = program.here();
@@ -19,16 +29,14 @@ fn check(body: impl FnOnce(&mut Program, [u32; 2])) -> CheckResult {
     program.start().mov(n(0), r(10)).checkpoint();
     body(&mut program, inputs);
     program.exit(n(0));
-    let range = InputConfig {
-        random: Some(vec![Value(0.0), Value(999.0)]),
-        ..InputConfig::default()
-    };
     let options = Options {
         watch: vec!["kept".into()],
         ..program.options("manual")
     };
-    let world = world_with(&[("sense()", range.clone()), ("other()", range)]);
-    checked(&options, &world, 1)
+    [range(), values(&[0.0, 700.0, 999.0])].map(|input| {
+        let world = world_with(&[("sense()", input.clone()), ("other()", input)]);
+        checked(&options, &world, Some(1))
+    })
 }
 
 /// A write-after-read.
@@ -61,9 +69,19 @@ fn rare_element(program: &mut Program) -> Operand {
 }
 
 #[track_caller]
-fn is_caught(result: CheckResult) {
-    let doubts = result.inconclusive;
-    assert_eq!(result.verdict, CheckVerdict::Anomalies, "{doubts:?}");
+fn is_caught([sampled, listed]: [CheckResult; 2]) {
+    assert_ne!(sampled.verdict, CheckVerdict::Clean);
+    let doubts = listed.inconclusive;
+    assert_eq!(listed.verdict, CheckVerdict::Anomalies, "{doubts:?}");
+}
+
+/// A sample is no proof.
+#[track_caller]
+fn is_clean_if_listed([sampled, listed]: [CheckResult; 2]) {
+    assert_eq!(sampled.verdict, CheckVerdict::Inconclusive);
+    assert!(sampled.inconclusive[0].contains("only a sample"));
+    let doubts = listed.inconclusive;
+    assert_eq!(listed.verdict, CheckVerdict::Clean, "{doubts:?}");
 }
 
 #[test]
@@ -114,24 +132,11 @@ fn flags_from_opposite_ends_meet() {
 }
 
 #[test]
-fn a_store_that_no_run_reaches_leaves_no_verdict() {
-    let result = check(|program, [sense, _]| {
-        for expected in [300, 600, 450] {
-            tally(program, sense, expected);
-        }
-        when(program, r(10), 3, count);
-    });
-    assert_eq!(result.verdict, CheckVerdict::Inconclusive);
-    assert!(result.inconclusive[0].contains("that no run reached"));
-}
-
-#[test]
-fn a_store_that_no_value_leads_to_is_clean() {
+fn a_store_that_no_value_leads_to_is_clean_if_the_values_are_listed() {
     let result = check(|program, [sense, _]| {
         when(program.call(sense).checkpoint(), r(12), 1000, count);
     });
-    let doubts = result.inconclusive;
-    assert_eq!(result.verdict, CheckVerdict::Clean, "{doubts:?}");
+    is_clean_if_listed(result);
 }
 
 #[test]
@@ -146,7 +151,7 @@ fn a_value_that_delays_its_own_use_is_not_taken_as_tried() {
         program.repeat(r(8), 5000, |_| {});
         when(program.checkpoint(), r(10), 700, count);
     });
-    assert_ne!(result.verdict, CheckVerdict::Clean);
+    is_caught(result);
 }
 
 #[test]
@@ -161,7 +166,10 @@ fn a_value_that_makes_a_later_interval_too_long_to_follow_leaves_no_clean_verdic
     });
     let options = program.exit(n(0)).options("manual");
     let world = world_with(&[("sense()", values(&[0.0, 1.0]))]);
-    assert_ne!(checked(&options, &world, 1).verdict, CheckVerdict::Clean);
+    assert_ne!(
+        checked(&options, &world, Some(1)).verdict,
+        CheckVerdict::Clean
+    );
 }
 
 #[test]
@@ -185,7 +193,7 @@ fn a_leftover_that_a_checkpoint_holds_only_in_a_flag_or_a_slot_is_caught() {
             let mut options = program.options("manual");
             options.strategy.registers = registers;
             let world = world_with(&[("sense()", values(&[0.0, 1.0]))]);
-            let verdict = checked(&options, &world, 1).verdict;
+            let verdict = checked(&options, &world, Some(1)).verdict;
             assert_eq!(
                 verdict,
                 CheckVerdict::Anomalies,
@@ -205,13 +213,11 @@ fn a_count_that_one_value_raises_with_no_branch_is_caught() {
                     it.checkpoint();
                 }
                 // Z is bit 1 of SR.
-                it.op(DoubleOp::Cmp, n(617), r(12)).mov(r(2), r(12));
+                it.op(DoubleOp::Cmp, n(700), r(12)).mov(r(2), r(12));
                 it.op(DoubleOp::And, n(2), r(12)).add(r(12), at(KEPT));
             });
         });
-        // A thousand values are too many to hold each for a whole run.
-        let expected = [CheckVerdict::Anomalies, CheckVerdict::Inconclusive];
-        assert_eq!(result.verdict, expected[usize::from(is_delayed)]);
+        is_caught(result);
     }
 }
 
@@ -229,7 +235,7 @@ fn a_write_after_a_read_that_harms_only_after_a_pause_in_rare_values_is_caught()
             });
         });
     });
-    assert_eq!(result.verdict, CheckVerdict::Anomalies);
+    is_caught(result);
 }
 
 #[test]
@@ -244,7 +250,7 @@ fn a_lost_bit_that_only_a_rare_value_leads_to_is_not_right_by_luck() {
                 it.add(n(5), r(11)).mov(r(11), at(KEPT));
             });
         });
-        assert_eq!(result.verdict, CheckVerdict::Anomalies, "{bit}");
+        is_caught(result);
     }
 }
 
@@ -273,13 +279,18 @@ fn what_is_garbage_on_one_value_of_an_input_counts_on_the_other() {
                 .exit(n(0))
                 .options("manual");
             let world = world_with(&[("sense()", values(&own))]);
-            assert_eq!(checked(&options, &world, 1).verdict, expected, "{own:?}");
+            let result = checked(&options, &world, Some(1));
+            assert_eq!(
+                result.verdict, expected,
+                "{own:?} {:?}",
+                result.inconclusive
+            );
         }
     }
 }
 
 #[test]
-fn an_update_that_the_strategy_takes_back_leaves_nothing_open() {
+fn an_update_that_the_strategy_takes_back_is_clean_if_the_values_are_listed() {
     let mut program = Program::new(SRAM_STACK);
     let sense = program.here();
     program.label("sense").mov(n(0), r(12)).ret();
@@ -287,11 +298,23 @@ fn an_update_that_the_strategy_takes_back_leaves_nothing_open() {
         it.checkpoint().call(sense).add(r(12), at(KEPT));
         it.op(DoubleOp::Addc, n(0), at(KEPT + 2));
     });
-    let range = InputConfig {
-        random: Some(vec![Value(0.0), Value(999.0)]),
-        ..InputConfig::default()
-    };
     let options = program.exit(n(0)).options("dino");
-    let result = checked(&options, &world_with(&[("sense()", range)]), 1);
-    assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
+    let worlds = [range(), values(&[0.0, 999.0])].map(|it| world_with(&[("sense()", it)]));
+    is_clean_if_listed(worlds.map(|world| checked(&options, &world, None)));
+}
+
+#[test]
+fn pins_that_are_masked_off_after_the_read_need_no_values() {
+    for (mask, expected) in [(1, CheckVerdict::Clean), (3, CheckVerdict::Inconclusive)] {
+        let mut program = Program::new(SRAM_STACK);
+        let read = Instruction::double(DoubleOp::Mov, Width::Byte, at(P1IN), r(10));
+        program.start().emit(read).op(DoubleOp::And, n(mask), r(10));
+        let options = program.exit(r(10)).options("manual");
+        let result = checked(
+            &options,
+            &world_with(&[("P1.0", values(&[0.0, 1.0]))]),
+            None,
+        );
+        assert_eq!(result.verdict, expected, "{:?}", result.inconclusive);
+    }
 }

@@ -1,16 +1,16 @@
 //! What goes to a declared output is part of the result.
 
-use super::checked;
+use crate::agreement::checked;
 use crate::program::*;
+use brownout_check::{CheckResult, CheckVerdict};
 use brownout_isa::{Condition, DoubleOp};
 use brownout_sim::Scenario;
-use brownout_study::{CheckResult, CheckVerdict};
 use brownout_world::OutputConfig;
 
 const P1OUT: u32 = 0x202;
 
 /// Continuous power, with `sink` declared idempotent.
-fn declaring(sink: &str) -> Scenario {
+pub fn declaring(sink: &str) -> Scenario {
     let mut scenario = supply("continuous");
     let idempotent = OutputConfig {
         idempotent: true,
@@ -37,7 +37,7 @@ fn check(sink: &str, is_protected: bool, sends: impl Fn(&mut Program, u32)) -> C
     program.mov(n(0), at(KEPT)).checkpoint();
     sends(&mut program, send);
     program.checkpoint().exit(n(0));
-    checked(&program.options("manual"), &declaring(sink), 1)
+    checked(&program.options("manual"), &declaring(sink), None)
 }
 
 fn effect(sink: &str, sends: impl Fn(&mut Program, u32)) -> [String; 3] {
@@ -89,7 +89,7 @@ fn a_stub_that_ignores_its_argument_is_not_sent_garbage() {
     let send = program.here();
     program.label("send").ret();
     program.start().mov(n(7), r(12)).call(send).exit(n(0));
-    let result = checked(&program.options("quickrecall"), &declaring("send()"), 1);
+    let result = checked(&program.options("quickrecall"), &declaring("send()"), None);
     assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
 }
 
@@ -102,6 +102,6 @@ fn a_timers_checkpoint_may_come_before_the_replay_has_sent_everything_again() {
         it.repeat(r(8), 40, |_| {}).mov(r(9), r(12)).call(send);
     });
     let options = program.exit(n(0)).options("chinchilla");
-    let result = checked(&options, &declaring("send()"), 1);
+    let result = checked(&options, &declaring("send()"), None);
     assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
 }

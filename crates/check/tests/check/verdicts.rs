@@ -1,11 +1,19 @@
 //! Programs that are wrong in a way that `check` could take for right.
 
-use crate::brute_force::check_agrees;
+use crate::agreement::{check_agrees, checked};
 use crate::program::*;
-use brownout_isa::{Condition, DoubleOp};
+use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
+use brownout_isa::{Condition, DoubleOp, Instruction, Register, Width};
 use brownout_sim::Options;
-use brownout_study::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
-use brownout_study::{Extent, check, run};
+use brownout_study::run;
+
+/// With no runtime, and no divergence in what it counts.
+fn ignoring_kept(program: &Program) -> Options {
+    Options {
+        ignore: vec!["kept".into()],
+        ..program.options("none")
+    }
+}
 
 #[test]
 fn variables_between_two_stacks_are_not_taken_for_garbage() {
@@ -19,7 +27,7 @@ fn variables_between_two_stacks_are_not_taken_for_garbage() {
         .checkpoint()
         .add(at(SCRATCH + 0x100), at(KEPT))
         .exit(n(0));
-    assert!(check_agrees(&program.options("manual"), 1, 0));
+    assert!(check_agrees(&program.options("manual"), 1));
 }
 
 #[test]
@@ -36,18 +44,17 @@ fn a_wrong_result_on_the_given_supply_is_an_anomaly_whatever_the_depth() {
         .op(DoubleOp::Cmp, n(5), at(KEPT))
         .op(DoubleOp::Addc, n(0), r(12))
         .exit(r(12));
-    let (options, scenario) = (program.options("none"), supply("every:200"));
-    assert!(!check_agrees(&options, 1, 0));
+    let (options, scenario) = (ignoring_kept(&program), supply("every:200"));
+    assert!(!check_agrees(&options, 1));
     assert_eq!(run(&options, &scenario).unwrap().exit_code, Some(1));
-    let checked = check(&options, &scenario, Extent::default(), &|_, _| {}).unwrap();
+    let checked = checked(&options, &scenario, Some(1));
     assert_eq!(checked.verdict, Anomalies);
     let witness = supply(checked.anomalies[0].witness.as_ref().unwrap());
     assert_eq!(run(&options, &witness).unwrap().exit_code, Some(1));
 }
 
 fn verdict(options: &Options, power: &str) -> CheckVerdict {
-    let checked = check(options, &supply(power), Extent::default(), &|_, _| {});
-    checked.unwrap().verdict
+    checked(options, &supply(power), Some(1)).verdict
 }
 
 #[test]
@@ -62,7 +69,7 @@ fn a_wrong_run_on_listed_failures_or_beside_a_clock_is_not_clean() {
         program.repeat(r(9), 20, |_| {}).mov(n(0), r(12));
         program.op(DoubleOp::Cmp, n(4), at(KEPT));
         program.op(DoubleOp::Addc, n(0), r(12)).exit(r(12));
-        let options = program.options("none");
+        let options = ignoring_kept(&program);
         assert_eq!(verdict(&options, "continuous"), Clean);
         assert_eq!(verdict(&options, "at:40,80"), expected);
     }
@@ -83,14 +90,18 @@ fn firmware_with_its_own_runtime_is_not_right_by_the_luck_of_one_lost_bit() {
 }
 
 #[test]
-fn garbage_in_a_byte_hides_none_of_its_other_bits() {
-    for (counts, expected) in [(true, Anomalies), (false, Clean)] {
+fn masked_garbage_in_the_result_is_never_clean() {
+    for counts in [true, false] {
         let mut program = Program::new(SRAM_STACK);
         program.start().checkpoint().mov(at(0x2000), r(11));
         program.op(DoubleOp::And, n(0xfff0), r(11));
         program.mov(r(11), at(KEPT)).checkpoint();
         program.add(n(counts.into()), at(KEPT)).exit(n(0));
-        assert_eq!(verdict(&program.options("manual"), "continuous"), expected);
+        let verdict = verdict(&program.options("manual"), "continuous");
+        assert!(
+            verdict == Anomalies || verdict == Inconclusive && !counts,
+            "{verdict:?}"
+        );
     }
 }
 
@@ -122,47 +133,6 @@ fn a_constant_that_is_written_is_watched() {
 }
 
 #[test]
-fn dma_makes_up_for_the_triggers_that_come_during_a_save() {
-    let mut program = Program::new(SRAM_STACK);
-    program.start();
-    // Channel 0 moves `kept[0]` to each of the next three words, one for each period of TA0.
-    for (value, register) in [
-        (1, 0x500),
-        (KEPT, 0x512),
-        (KEPT + 2, 0x516),
-        (3, 0x51a),
-        (0x0c10, 0x510),
-        (15, 0x352),
-        (0x214, 0x340),
-    ] {
-        program.mov(n(value), at(register));
-    }
-    let poll = program.checkpoint().here();
-    program.op(DoubleOp::Bit, n(8), at(0x510));
-    program.jump(Condition::Zero, poll).exit(at(KEPT + 6));
-    for strategy in ["none", "manual"] {
-        let result = run(&program.options(strategy), &supply("continuous")).unwrap();
-        assert_eq!(result.exit_code, Some(1), "{strategy}");
-    }
-}
-
-#[test]
-fn an_idle_loop_with_a_call_is_one_end_wherever_it_is_noticed() {
-    let mut program = Program::new(SRAM_STACK);
-    let idle = program.here();
-    program.mov(r(4), r(4)).mov(r(5), r(5)).ret();
-    let head = program.start().checkpoint().mov(n(3), at(KEPT)).here();
-    program.call(idle).jump(Condition::Always, head);
-    for failure in 1..200 {
-        let result = run(
-            &program.options("manual"),
-            &supply(&format!("at:{failure}")),
-        );
-        assert_eq!(result.unwrap().matches_continuous, Some(true), "{failure}");
-    }
-}
-
-#[test]
 fn a_known_anomaly_does_not_hide_another_that_only_the_supply_shows() {
     // A failure can count `kept[0]` twice, and from the third boot on the exit code is wrong.
     let mut program = Program::new(SRAM_STACK);
@@ -175,9 +145,23 @@ fn a_known_anomaly_does_not_hide_another_that_only_the_supply_shows() {
         ..program.options("none")
     };
     let is_all_known = |power| {
-        let checked = check(&options, &supply(power), Extent::default(), &|_, _| {}).unwrap();
+        let checked = checked(&options, &supply(power), Some(1));
         checked.anomalies.len() == 1 && !checked.coverage.masked
     };
     assert!(is_all_known("at:40"));
     assert!(!is_all_known("at:40,80"));
+}
+
+#[test]
+fn garbage_that_is_pushed_on_a_stack_in_fram_is_no_part_of_the_result() {
+    let mut program = Program::new(FRAM_STACK);
+    let subroutine = program.here();
+    program
+        .emit(Instruction::push(Width::Word, r(8)))
+        .checkpoint();
+    program
+        .emit(Instruction::pop(Width::Word, Register::new(8)))
+        .ret();
+    program.start().checkpoint().call(subroutine).exit(n(0));
+    assert!(!check_agrees(&program.options("dino"), 1));
 }

@@ -1,0 +1,19 @@
+//! Checks of programs that the tests assemble themselves.
+
+mod agreement;
+mod brute_force;
+#[path = "../../../study/tests/study/composed.rs"]
+mod composed;
+mod generated;
+mod looping;
+mod outside;
+#[path = "../../../study/tests/study/program.rs"]
+mod program;
+mod restores;
+#[path = "../../../study/tests/study/seeds.rs"]
+mod seeds;
+mod strategies;
+#[path = "../../../study/tests/study/tangled.rs"]
+mod tangled;
+mod terse;
+mod verdicts;
