@@ -9,6 +9,7 @@ mod looping;
 mod outside;
 #[path = "../../../study/tests/study/program.rs"]
 mod program;
+mod reductions;
 mod restores;
 #[path = "../../../study/tests/study/seeds.rs"]
 mod seeds;
