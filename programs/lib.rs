@@ -62,7 +62,7 @@ pub static EXAMPLES: &[Example] = examples! {
     Repaired "lost-volatile-repaired": "`lost-volatile`, repaired",
     Faulty "no-progress": "No progress on charges of up to 20,000 cycles",
     Repaired "no-progress-repaired": "`no-progress`, repaired",
-    Outside "adc-log": "Logs whatever an ADC reads, and is clean; with programs/outside/adc-log.toml",
+    Outside "adc-log": "Logs whatever an ADC reads; with programs/outside/adc-log.toml",
     Outside "two-flags": "A repeated input: a day is flagged both hot and cold; with programs/outside/two-flags.toml",
     Outside "two-flags-repaired": "`two-flags`, repaired",
     Outside "most-recent": "A stale input: a most-recent reading is used after an outage; with programs/outside/most-recent.toml",

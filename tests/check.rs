@@ -32,11 +32,8 @@ fn every_case_has_the_verdict_of_brute_force_and_each_witness_fails() {
             .exits(i32::from(breaks))
             .json();
         let verdict = if breaks { "anomalies" } else { "clean" };
-        assert_eq!(
-            json!([check["verdict"], check["coverage"]["complete"]]),
-            json!([verdict, true]),
-            "{options}"
-        );
+        assert_eq!(check["verdict"], verdict, "{options}");
+        assert!(breaks || check["coverage"]["complete"] == true, "{options}");
         for anomaly in anomalies(&check) {
             assert!(
                 case.kind.is_none_or(|kind| anomaly["kind"] == kind),

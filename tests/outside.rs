@@ -29,7 +29,9 @@ const FAULTS: &[(&str, [&str; 2], &str, &str)] = &[
     ("split-dma", [""; 2], "peripheral-state", "lost"),
 ];
 
-const SENSOR: &str = "[inputs.'adc.3']\nrandom = [0.5, 2.5]\n";
+const SENSOR: &str = "[inputs.'adc.3']\nvalues = [0.5, 2.5]\n";
+
+const SAMPLED: &str = "only a sample of the values";
 
 fn subject(program: &str, config: &str) -> String {
     match config {
@@ -80,10 +82,32 @@ fn each_fault_is_found_alone_and_replays() {
 }
 
 #[test]
-fn each_repair_is_clean() {
+fn each_repair_is_clean_unless_its_input_is_sampled() {
     for (program, [_, config], ..) in FAULTS {
         let repaired = subject(&format!("{program}-repaired"), config);
-        brownout(&format!("check {repaired}")).exits(0);
+        let check = brownout(&format!("check {repaired} --budget 2e9"));
+        match ["", "uart"].contains(config) {
+            true => _ = check.exits(0),
+            false => _ = check.exits(3).prints(&[SAMPLED]),
+        }
+    }
+}
+
+#[test]
+fn a_repair_is_clean_on_listed_values() {
+    for (program, settings) in [
+        ("two-flags", ""),
+        ("most-recent", "policy = 'most-recent'"),
+        ("long-term", "policy = 'long-term'"),
+    ] {
+        let end = if program == "two-flags" {
+            "until = 'checkpoint:4'"
+        } else {
+            ""
+        };
+        let config = format!("{end}\n{SENSOR}{settings}");
+        check_with(program, &config).exits(1);
+        check_with(&format!("{program}-repaired"), &config).exits(0);
     }
 }
 
@@ -109,14 +133,14 @@ fn a_day_is_caught_with_both_flags_set_although_nothing_is_read_first() {
 }
 
 #[test]
-fn a_logger_is_clean_in_replays_that_grow_only_with_its_length() {
-    for config in [SENSOR.to_owned(), format!("{SENSOR}period = '1ms'")] {
-        let scratch = Scratch::new().with("c.toml", config);
-        // Running each of its 2,000 replays to the end would take ten times this budget.
-        let check = "check example:adc-log --config c.toml --budget 6e7";
-        let check = scratch.brownout(check).exits(0);
-        check.prints(&["`adc.3` is used as most-recent"]);
-    }
+fn a_logger_is_clean_on_one_value_and_not_proved_on_a_sample() {
+    let steady = check_with("adc-log", "inputs.'adc.3'.value = 1").exits(0);
+    steady.prints(&["`adc.3` is used as most-recent"]);
+    let sampled = check_with(
+        "adc-log",
+        "budget = 1e9\ninputs.'adc.3'.random = [0.5, 2.5]",
+    );
+    sampled.exits(3).prints(&[SAMPLED]);
 }
 
 #[test]
@@ -146,7 +170,7 @@ fn with_no_declaration_the_report_says_how_an_input_is_used() {
 #[test]
 fn an_age_limit_is_held_against_the_length_of_the_outage() {
     for (outage, status) in [("400ms", 0), ("600ms", 1)] {
-        let config = format!("off-time = '{outage}'\n{SENSOR}max-age = '500ms'");
+        let config = format!("depth = 1\noff-time = '{outage}'\n{SENSOR}max-age = '500ms'");
         check_with("max-age", &config).exits(status);
     }
 }
@@ -186,7 +210,7 @@ fn a_strategy_that_saves_peripherals_loses_none() {
 fn a_declaration_that_is_never_put_to_the_test_gives_no_verdict() {
     let config = "[inputs]\n'adc.5' = { value = 1, policy = 'most-recent' }";
     let check = check_with("most-recent", config).exits(3);
-    check.prints(&["`adc.5` is used, but the firmware was not seen to read it"]);
+    check.prints(&["the config declares `adc.5`, but the firmware never reads it"]);
 }
 
 #[test]

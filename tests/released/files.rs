@@ -44,7 +44,11 @@ impl Saved {
     }
 
     fn again(&self) -> Value {
-        let line = format!("{} --config {}.toml", self.command(), self.name);
+        let mut line = format!("{} --config {}.toml", self.command(), self.name);
+        // The upgrade step of CHANGELOG.md: the default depth was 1.
+        if self.command() == "check" && self.result["config"]["depth"] == 1 {
+            line += " --depth 1";
+        }
         Finished::of(command(&format!("{line} --format json")).current_dir(&self.folder)).json()
     }
 }

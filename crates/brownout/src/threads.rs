@@ -11,7 +11,7 @@ pub(crate) const JOBS: Key = Key::new(
     "jobs",
     Shape::Count,
     "N",
-    "Threads; by default one for each core. The result does not depend on it",
+    "Threads for `compare` and `size`; by default one for each core. No result depends on it",
 )
 .incidental();
 

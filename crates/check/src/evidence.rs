@@ -5,13 +5,16 @@ use crate::gap::Gap;
 use crate::question::{Extent, Listener};
 use crate::witness::{self, Witness};
 use brownout_judge::{Case, Finding, Findings, Judge, Kind, Location, Namer, Verdict, describe};
-use brownout_sim::{Options, Scenario, Simulation};
-use brownout_units::hash_of;
+use brownout_sim::{Options, Pace, Scenario, Simulation};
+use brownout_units::{Cycles, hash_of};
 use brownout_world::{Power, Source};
 use std::collections::BTreeSet;
 
 /// The runs that it takes to explain a witness, roughly.
 const RUNS_TO_EXPLAIN: u64 = 8;
+
+/// A run that reads inputs is given up after this many times the continuous run's cycles, and this many more.
+const LONGEST_WAIT: (u64, Cycles) = (16, Cycles(4_000_000));
 
 /// What a run from the start has made of a witness.
 pub(crate) enum Confirmation {
@@ -115,6 +118,24 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// Whether an input has been read of which only some values are tried.
+    pub(crate) fn is_sampled(&self) -> bool {
+        self.gaps.iter().any(|gap| matches!(gap, Gap::Sampled(_)))
+    }
+
+    /// The cycles after which `scenario` is still running, if that is far longer than the continuous run.
+    /// The judge sets no limit where inputs vary, since a wait for one may take any time.
+    pub(crate) fn overrun(&mut self, judge: &Judge, scenario: &Scenario) -> Option<Cycles> {
+        judge.reference.read_varying_input.then_some(())?;
+        let limit = judge.reference.now * LONGEST_WAIT.0 + LONGEST_WAIT.1;
+        let mut simulation = Simulation::new(judge.setup.clone(), scenario);
+        while simulation.end().is_none() && simulation.machine().now() < limit {
+            simulation.advance(Pace::Until(limit), &mut ());
+        }
+        self.budget.spend(SIMULATION + simulation.machine().now().0);
+        simulation.end().is_none().then_some(limit)
+    }
+
     fn explain(&mut self, judge: &Judge, scenario: &Scenario) -> (Verdict, Findings, Simulation) {
         let explained = explain(judge, scenario);
         let runs = match explained.0.is_same() {
@@ -131,6 +152,14 @@ impl<'a> Evidence<'a> {
         let has_threshold = judge.setup.options().strategy.when.below.is_some();
         let scenarios = witness.scenarios(&judge.continuous, has_threshold);
         let (exact, plainer) = scenarios.split_last().expect("there is the exact one");
+        if let Some(limit) = self.overrun(judge, exact) {
+            self.leave(Gap::Undecided(format!(
+                "with {}, the firmware has not ended after {} cycles; it may hang",
+                witness::options(exact),
+                limit.0
+            )));
+            return Confirmation::Undecided;
+        }
         let (verdict, findings, ended) = self.explain(judge, exact);
         if findings.anomalies.is_empty() && findings.divergences.is_empty() {
             let options = witness::options(exact);
@@ -154,10 +183,10 @@ impl<'a> Evidence<'a> {
             Vec::from_iter(anomalies.chain(divergences))
         };
         let (wanted, is_new) = (keys(&findings), self.has_news(judge, &findings));
-        let mut shown = plainer
-            .iter()
-            .filter(|_| is_new)
-            .map(|it| (it, self.explain(judge, it).1));
+        let mut shown = plainer.iter().filter(|_| is_new).filter_map(|it| {
+            let has_end = self.overrun(judge, it).is_none();
+            has_end.then(|| (it, self.explain(judge, it).1))
+        });
         let shown = shown.find(|(_, findings)| keys(findings) == wanted);
         let (scenario, findings) = shown.unwrap_or((exact, findings));
         if findings.anomalies.is_empty() {
@@ -235,7 +264,11 @@ impl<'a> Evidence<'a> {
     pub(crate) fn list_hazards(&mut self, judge: &Judge, witness: &Witness, instances: u64) {
         let has_threshold = judge.setup.options().strategy.when.below.is_some();
         let scenario = witness.scenarios(&judge.continuous, has_threshold).pop();
-        let (verdict, findings, _) = self.explain(judge, &scenario.expect("there is one"));
+        let scenario = scenario.expect("there is one");
+        if self.overrun(judge, &scenario).is_some() {
+            return;
+        }
+        let (verdict, findings, _) = self.explain(judge, &scenario);
         for hazard in findings.hazards.into_iter().filter(|_| verdict.is_same()) {
             let mut known = self.anomalies.iter().chain(&self.hazards);
             if !known.any(|known| key(known, judge) == key(&hazard, judge)) {

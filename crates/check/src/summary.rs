@@ -57,6 +57,13 @@ pub(crate) fn conclude(
         Reach::Closed => Some(evidence.extent.depth.unwrap_or(evidence.deepest + 1)),
     };
     let mut notes = notes(judge, ended);
+    let scenario = &judge.continuous;
+    if scenario
+        .sram_retention
+        .is_some_and(|it| scenario.off_time < it)
+    {
+        notes.push("SRAM was never lost, as --sram-retention outlasts the outage".into());
+    }
     if evidence.is_masked {
         notes.push("these anomalies may hide others; check again once they are repaired".into());
     }

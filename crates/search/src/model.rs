@@ -87,4 +87,6 @@ pub enum Price {
     Failure,
     /// Any other choice.
     Alternative,
+    /// A choice that is explored as part of the one before it.
+    Free,
 }

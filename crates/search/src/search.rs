@@ -37,11 +37,17 @@ pub struct Explored {
     pub live_at_start: Locations,
 }
 
+/// All the offers of an edge.
+type Offers<C> = Rc<[Offer<C>]>;
+
+/// The number of choices on a path, and the failures among them. Of equals, the most failures come first.
+type Level = (u32, Reverse<u32>);
+
 /// Edges to explore from one node.
 struct Work<C> {
     from: u32,
     /// Some of its offers, all at one price; none for the edge that takes no choice.
-    offers: Option<(Rc<[Offer<C>]>, Range<usize>)>,
+    offers: Option<(Offers<C>, Range<usize>)>,
     /// Whether the first edge has been followed before, so that its own offers are known.
     is_repeat: bool,
 }
@@ -60,8 +66,7 @@ struct Search<'a, M: Model> {
     model: &'a mut M,
     graph: Graph<M, Work<M::Choice>>,
     index: Index,
-    /// By the number of choices, and then with the most failures among them first.
-    queue: BTreeMap<(u32, Reverse<u32>), VecDeque<Work<M::Choice>>>,
+    queue: BTreeMap<Level, VecDeque<Work<M::Choice>>>,
     max_failures: u32,
     abandoned: u64,
 }
@@ -96,7 +101,7 @@ pub fn search<M: Model>(model: &mut M, start: M::State, max_failures: Option<u32
 
 impl<M: Model> Search<'_, M> {
     fn run(&mut self) -> Reach {
-        let mut reach = Reach::Nothing;
+        let (mut reach, mut batches) = (Reach::Nothing, BTreeMap::new());
         loop {
             for work in self.graph.settle(self.model) {
                 self.enqueue(work);
@@ -118,13 +123,17 @@ impl<M: Model> Search<'_, M> {
             else {
                 return reach;
             };
-            // Live sets are settled once for a whole level, which keeps that linear.
-            while let Some(work) = self.queue.get_mut(&level).and_then(VecDeque::pop_front) {
+            // Settling live sets may bring up cheaper work. To do it ever more seldom keeps it nearly linear.
+            let batch = batches.entry(level).or_insert(1_u64);
+            for _ in 0..std::mem::replace(batch, batch.saturating_mul(2)) {
+                let Some(work) = self.queue.get_mut(&level).and_then(VecDeque::pop_front) else {
+                    break;
+                };
                 if self.explore(work).is_none() {
                     return reach;
                 }
             }
-            self.queue.remove(&level);
+            self.queue.retain(|_, work| !work.is_empty());
         }
     }
 
@@ -133,7 +142,7 @@ impl<M: Model> Search<'_, M> {
         let offer = work.offers.as_ref().map(|(all, range)| &all[range.start]);
         offer.map_or(from, |offer| Distance {
             failures: from.failures + u32::from(offer.price == Price::Failure),
-            choices: from.choices + 1,
+            choices: from.choices + u32::from(offer.price != Price::Free),
         })
     }
 
@@ -143,8 +152,14 @@ impl<M: Model> Search<'_, M> {
     }
 
     fn enqueue(&mut self, work: Work<M::Choice>) {
-        if self.graph.node(work.from).state.is_some() {
-            self.level(&work).push_back(work);
+        let is_free = |(all, range): &(Offers<M::Choice>, Range<usize>)| {
+            all[range.start].price == Price::Free
+        };
+        let is_urgent = work.is_repeat || work.offers.as_ref().is_some_and(is_free);
+        match self.graph.node(work.from).state {
+            Some(_) if is_urgent => self.level(&work).push_front(work),
+            Some(_) => self.level(&work).push_back(work),
+            None => {}
         }
     }
 

@@ -28,7 +28,7 @@ pub(crate) const SRAM_RETENTION: Key = Key::new(
     "sram-retention",
     Shape::Text,
     "TIME",
-    "SRAM outlasts a shorter outage. Without it SRAM is always lost, but `check` tries both",
+    "SRAM outlasts a shorter outage. Without it SRAM is always lost, and `check` also covers its being kept",
 );
 pub(crate) const SEED: Key = Key::new(
     "seed",

@@ -123,6 +123,8 @@ impl Firmware<'_, '_> {
         draft.moves_checkpoints.1 = draft.moves_checkpoints.0;
         if !choice.is_none() {
             draft.path.work = 0;
+            let has_reading = draft.path.commits.is_some() || !choice.readings.is_empty();
+            draft.path.commits = has_reading.then_some(0);
         }
         if let Some(failure) = choice.failure {
             self.simulation.fail_at(failure.cycle);
@@ -131,6 +133,7 @@ impl Firmware<'_, '_> {
                 .witness
                 .push(witness::Choice::Failure(failure.cycle));
             draft.path.failed_at = Some((failure.point, failure.later));
+            draft.path.follows_hazard = failure.is_hazard;
             self.evidence.replays += 1;
             if failure.is_hazard && state.path.failures == 0 && self.judge.setup.plan().is_some() {
                 let first = (self.edges, draft.path.witness.clone(), 0);
@@ -161,10 +164,13 @@ impl Firmware<'_, '_> {
 
 /// The other choices that `walk` has met.
 fn offers(walk: &mut Walk, state: &State, skips_dead_writes: bool) -> Vec<Offer<Choice>> {
-    let price = walk
-        .choice
-        .failure
-        .map_or(Price::Alternative, |_| Price::Failure);
+    let is_plain_replay = state.path.failures > 0 && state.path.commits.is_none();
+    let price = match walk.choice.failure {
+        Some(_) => Price::Failure,
+        // Most faults with inputs need no more than a failure and another value for one reading.
+        None if is_plain_replay && state.is_at_commit && !walk.could_save => Price::Free,
+        None => Price::Alternative,
+    };
     let readings = walk.readings.alternatives.drain(..).map(|readings| Choice {
         readings,
         ..walk.choice.clone()

@@ -4,6 +4,7 @@
 //! is run to its end that way. If that is wrong, the rest need not be traced.
 
 use super::banks::cells;
+use super::failures::blames;
 use super::flow::{Flow, Stage};
 use super::references::Position;
 use super::state::{Draft, Path, State};
@@ -21,6 +22,9 @@ use std::rc::Rc;
 /// The most readings that a boot is taken to drop, beside all of its own.
 const MAX_DROPPED: usize = 64;
 
+/// The commits that a run is traced for after a value of a sample has been chosen.
+const SAMPLED_COMMITS: u32 = 3;
+
 /// The compared bytes that the continuous run writes.
 fn result_bytes(judge: &Judge) -> Vec<Address> {
     let (written, layout) = (judge.written_memory(), judge.setup.layout());
@@ -34,17 +38,14 @@ fn result_bytes(judge: &Judge) -> Vec<Address> {
 
 /// The cells that are compared at an end, copies of garbage included.
 pub(super) fn compared(judge: &Judge) -> Locations {
-    let mut padding = result_bytes(judge);
-    padding.retain(|&address| judge.setup.firmware().is_padding(address));
     cells(judge.compared_memory().spans().iter().copied())
-        .without(&padding.into_iter().map(cell::of_address).collect())
         .without(&cells(judge.counters().iter().map(|counter| counter.span)))
 }
 
 /// The cells that end as plain copies of garbage in `reference`.
 pub(super) fn garbage(judge: &Judge, reference: &Reference) -> Locations {
     let mut bytes = result_bytes(judge);
-    bytes.retain(|_| judge.setup.options().watch.is_empty());
+    bytes.retain(|&at| judge.excuses_garbage(at));
     let masks = bytes.iter().zip(reference.garbage_bits(&bytes));
     let whole = masks.filter(|&(_, bits)| bits == u8::MAX);
     whole
@@ -55,8 +56,18 @@ pub(super) fn garbage(judge: &Judge, reference: &Reference) -> Locations {
 impl Firmware<'_, '_> {
     /// Where an edge that has cost `work` leads, now that it has come as far as `draft`.
     pub(super) fn target(&mut self, flow: &mut Flow, draft: Draft, work: u64) -> Target<State> {
-        if self.simulation.end().is_none() && !self.looks_wrong_ahead(&draft.path, work) {
-            return Target::State(self.seal(draft));
+        if self.simulation.end().is_none() {
+            let is_cut = self.is_sampled_enough(&draft);
+            let is_due =
+                is_cut && draft.path.follows_hazard || self.is_due_to_look_ahead(&draft.path, work);
+            match is_due && draft.path.failures > 0 && self.looks_wrong_ahead(&draft.path) {
+                true => {}
+                false if is_cut => {
+                    flow.0.push(Stage::Use(self.compared.clone()));
+                    return Target::End;
+                }
+                false => return Target::State(self.seal(draft)),
+            }
         }
         let has_ended = self.simulation.end().is_some();
         let used = has_ended.then(|| self.result_if_right(&draft)).flatten();
@@ -97,18 +108,27 @@ impl Firmware<'_, '_> {
         })
     }
 
-    fn looks_wrong_ahead(&mut self, path: &Path, work: u64) -> bool {
+    /// A sample gives no proof, so its budget goes to more readings, not to all that follows each.
+    fn is_sampled_enough(&self, draft: &Draft) -> bool {
+        draft.path.commits >= Some(SAMPLED_COMMITS) && self.evidence.is_sampled()
+    }
+
+    fn is_due_to_look_ahead(&self, path: &Path, work: u64) -> bool {
         let due = 2 * self.judge.reference.now.0 + 10 * SIMULATION;
-        let is_due = (path.work - work..path.work).contains(&due) && path.failures > 0;
-        if !is_due || !self.evidence.extent.reductions.look_ahead {
-            return false;
-        }
+        let is_due = (path.work - work..path.work).contains(&due);
+        is_due && self.evidence.extent.reductions.look_ahead
+    }
+
+    fn looks_wrong_ahead(&mut self, path: &Path) -> bool {
         let has_threshold = self.judge.setup.options().strategy.when.below.is_some();
         let scenario = path
             .witness
             .scenarios(&self.judge.continuous, has_threshold)
             .pop();
         let scenario = scenario.expect("there is one");
+        if self.evidence.overrun(self.judge, &scenario).is_some() {
+            return true;
+        }
         let mut simulation = Simulation::new(self.judge.setup.clone(), &scenario);
         self.judge.limit_cycles(&mut simulation);
         simulation.finish();
@@ -131,7 +151,11 @@ impl Firmware<'_, '_> {
         let anomalies = match self.evidence.confirm(self.judge, &path.witness) {
             Confirmation::Anomalies(anomalies) => {
                 let is_known = anomalies.iter().all(|&it| self.failures.has_shown(it));
-                self.evidence.is_masked |= is_known && path.failures == 1;
+                let is_copy = path.failed_at.is_some_and(|(point, _)| {
+                    let mut shown = anomalies.iter().map(|&it| &self.evidence.anomalies[it]);
+                    shown.any(|it| blames(it, point, self.judge))
+                });
+                self.evidence.is_masked |= is_known && !is_copy && path.failures == 1;
                 anomalies
             }
             Confirmation::Divergences => return self.restart = Some(Restart::Diverged),

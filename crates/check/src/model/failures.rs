@@ -11,7 +11,7 @@
 //! loop, with the same checkpoint before it and the same points after it, is counted and not replayed. There is no proof by then.
 
 use super::choice::{Choice, Failure, Point};
-use brownout_judge::Finding;
+use brownout_judge::{Finding, Judge};
 use brownout_search::{Location, Offer, Price};
 use brownout_units::{Address, Cycles, hash_of};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -69,6 +69,12 @@ impl Failures {
     }
 }
 
+/// Whether `point` follows the write that is to blame for `anomaly`, or a copy of that statement.
+pub(super) fn blames(anomaly: &Finding, point: Point, judge: &Judge) -> bool {
+    let place = brownout_judge::Location::of(judge.setup.firmware(), point.pc);
+    (anomaly.write.as_ref()).is_some_and(|write| write.origin() == place.origin())
+}
+
 /// The failure points that are known to be wrong.
 #[derive(Default)]
 pub(super) struct Known {
@@ -120,12 +126,17 @@ impl Known {
         *count += 1;
     }
 
-    /// Gives each anomaly the instances of the point that met it most often.
-    pub(super) fn count_instances(&self, anomalies: &mut [Finding]) {
-        for (indices, count) in self.points.values() {
-            for &index in indices {
-                anomalies[index].instances = anomalies[index].instances.max(*count);
+    /// Gives each anomaly the instances of its write, or else of the point that met it most often.
+    pub(super) fn count_instances(&self, anomalies: &mut [Finding], judge: &Judge) {
+        for (index, anomaly) in anomalies.iter_mut().enumerate() {
+            let (mut of_write, mut most) = (0, anomaly.instances);
+            for (&point, (shown, count)) in &self.points {
+                if shown.contains(&index) {
+                    of_write += count * u64::from(blames(anomaly, point, judge));
+                    most = most.max(*count);
+                }
             }
+            anomaly.instances = most.max(of_write);
         }
     }
 }

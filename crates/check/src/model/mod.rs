@@ -179,7 +179,8 @@ impl<'a, 'e> Firmware<'a, 'e> {
     /// Enters what is known only once the search is over.
     fn finish(mut self, live_at_start: &Locations) {
         self.doubt_counters(live_at_start);
-        self.failures.count_instances(&mut self.evidence.anomalies);
+        self.failures
+            .count_instances(&mut self.evidence.anomalies, self.judge);
         let mut hazards = Vec::from_iter(self.hazards.drain());
         hazards.sort_by_key(|(_, (first, ..))| *first);
         for (point, (_, witness, instances)) in hazards {
@@ -196,13 +197,9 @@ impl<'a, 'e> Firmware<'a, 'e> {
     /// Whether no more search can change the verdict to `clean`, and what is nearby has been searched.
     fn is_decided(&self) -> bool {
         let evidence = &self.evidence;
-        let is_sampled = evidence
-            .gaps
-            .iter()
-            .any(|gap| matches!(gap, Gap::Sampled(_)));
         let has_anomaly = !evidence.anomalies.is_empty() && !evidence.extent.wants_every_anomaly;
         let has_first_depth = self.completed >= Some(1) || !evidence.varied.is_empty();
-        is_sampled || has_first_depth && (has_anomaly || !evidence.gaps.is_empty())
+        evidence.is_sampled() || has_first_depth && (has_anomaly || !evidence.gaps.is_empty())
     }
 }
 

@@ -32,6 +32,10 @@ pub(super) struct Path {
     pub(super) latest_change: Point,
     /// The work of tracing it since the latest choice.
     pub(super) work: u64,
+    /// The commits since then, if a reading has been chosen on the way.
+    pub(super) commits: Option<u32>,
+    /// Whether the latest failure came after a write that matters.
+    pub(super) follows_hazard: bool,
 }
 
 pub(super) struct State {

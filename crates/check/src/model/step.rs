@@ -236,6 +236,7 @@ impl Firmware<'_, '_> {
             }
             Event::Committed => {
                 walk.flow.commit(simulation);
+                draft.path.commits = draft.path.commits.map(|count| count + 1);
                 draft.monitor.commit();
                 draft.path.latest_change = Point {
                     pc: simulation

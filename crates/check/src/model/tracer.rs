@@ -292,7 +292,7 @@ impl Shadow for Tracer {
     }
 
     #[inline]
-    fn overlay(&mut self, a: Value, b: Value) -> Value {
+    fn overlay(&mut self, a: Value, b: Value, _open: [u8; 2]) -> Value {
         let (a, b) = if a.unknown.0 == 0 { (b, a) } else { (a, b) };
         let other = self.whole(b);
         Value {

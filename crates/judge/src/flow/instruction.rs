@@ -6,6 +6,7 @@ use super::{Shadow, cell};
 use brownout_isa::{
     DoubleOp, Instruction, Operand, Register, RegisterSet, Repeat, SingleOp, Width,
 };
+use brownout_machine::Cpu;
 
 /// The bytes of a value of up to 20 bits.
 type Lanes<S> = [<S as Shadow>::Value; cell::LANES as usize];
@@ -17,6 +18,8 @@ pub(super) struct Execution<'a, S: Shadow> {
     /// What its writes are to carry, in order.
     pub(super) stores: &'a mut Vec<[S::Value; 2]>,
     pub(super) width: Width,
+    /// The CPU before it, and the values that it has read.
+    pub(super) operands: (&'a Cpu, &'a [u16]),
 }
 
 impl<S: Shadow> Execution<'_, S> {
@@ -95,10 +98,13 @@ impl<S: Shadow> Execution<'_, S> {
                 DoubleOp::And | DoubleOp::Bit => bits.to_le_bytes(),
                 _ => (!bits).to_le_bytes(),
             });
+            let open = self.open_bits(op, source, target).map(u32::to_le_bytes);
             for lane in 0..value.len() {
                 value[lane] = match kept {
                     Some(kept) => S::keep(old[lane], kept[lane]),
-                    None => self.shadow.overlay(value[lane], old[lane]),
+                    None => self
+                        .shadow
+                        .overlay(value[lane], old[lane], open.map(|it| it[lane])),
                 };
             }
         }
@@ -162,6 +168,23 @@ impl<S: Shadow> Execution<'_, S> {
 
     fn lanes(&self) -> usize {
         self.width.bits().div_ceil(8) as usize
+    }
+
+    /// The bits of the source and of the target of a logic operation that the other lets through.
+    fn open_bits(&self, op: DoubleOp, source: Operand, target: Operand) -> [u32; 2] {
+        let (cpu, mut words) = (self.operands.0, self.operands.1.iter());
+        let mut word = || words.next().map_or(0, |&it| u32::from(it));
+        let [source, target] = [source, target].map(|operand| match operand {
+            Operand::Register(register) => cpu.get(register),
+            _ if !operand.is_memory() => 0,
+            _ if self.width == Width::Address => word() | word() << 16,
+            _ => word(),
+        });
+        match op {
+            DoubleOp::Bis => [!target, !source],
+            DoubleOp::Bic => [target, !source],
+            _ => [target, source],
+        }
     }
 
     fn mixed(&mut self, value: Lanes<S>) -> S::Value {

@@ -29,8 +29,9 @@ pub trait Shadow {
     /// That of a byte that is computed from both.
     fn mix(&mut self, a: Self::Value, b: Self::Value) -> Self::Value;
 
-    /// That of one that has each bit from the same bit of both.
-    fn overlay(&mut self, a: Self::Value, b: Self::Value) -> Self::Value;
+    /// That of one that has each bit from the same bit of both. `open` are the bits of each that the
+    /// other lets through, with the value that it has in this run.
+    fn overlay(&mut self, a: Self::Value, b: Self::Value, open: [u8; 2]) -> Self::Value;
 
     /// That of `value`, with all but the bits of `mask` made constant.
     fn keep(value: Self::Value, mask: u8) -> Self::Value;

@@ -14,13 +14,16 @@ pub struct Step {
     pub instruction: Option<(Address, Instruction)>,
     /// Its reads, in order.
     pub reads: Vec<Access>,
+    /// What each of them gave.
+    values: Vec<u16>,
     /// The writes that landed, each with the value before and after.
     pub writes: Vec<(Access, u16, u16)>,
 }
 
 impl Hooks for Step {
-    fn read(&mut self, access: Access, _value: &mut u16, _cpu: &Cpu) -> Reaction {
+    fn read(&mut self, access: Access, value: &mut u16, _cpu: &Cpu) -> Reaction {
         self.reads.push(access);
+        self.values.push(*value);
         Reaction::default()
     }
 
@@ -39,6 +42,7 @@ impl Step {
     pub fn clear(&mut self) {
         self.instruction = None;
         self.reads.clear();
+        self.values.clear();
         self.writes.clear();
     }
 }
@@ -81,6 +85,7 @@ impl<S: Shadow> Follower<S> {
                 loads: &self.loads,
                 stores: &mut self.stores,
                 width: instruction.width(),
+                operands: (before, &step.values),
             }
             .execute(instruction),
             (None, Some(Agent::Dma)) => self.stores.extend(&self.loads),

@@ -71,10 +71,12 @@ impl Shadow for Copies<'_> {
         Self::CONSTANT
     }
 
-    fn overlay(&mut self, a: Copied, b: Copied) -> Copied {
+    fn overlay(&mut self, a: Copied, b: Copied, open: [u8; 2]) -> Copied {
+        let passing = |a: u8, b: u8| a & open[0] | b & open[1] | a & b;
+        let garbage = passing(a.garbage, b.garbage);
         Copied {
-            garbage: a.garbage | b.garbage,
-            earlier: a.earlier | b.earlier,
+            garbage,
+            earlier: passing(a.earlier | a.garbage, b.earlier | b.garbage) & !garbage,
         }
     }
 

@@ -42,7 +42,7 @@ impl Hooks for FirstWrites {
 }
 
 pub(super) struct Scope {
-    /// The memory that is compared, padding and garbage aside.
+    /// The memory that is compared, garbage aside.
     pub(super) memory: SpanSet,
     /// What the continuous run writes of it, in order of time.
     pub(super) writes: Vec<FirstWrite>,
@@ -125,8 +125,11 @@ fn surroundings(address: Address, setup: &Setup) -> Span {
 
 /// The stacks in FRAM: each from below its deepest push up to its highest SP, or to `top`.
 fn stacks(writes: &[FirstWrite], top: Option<Address>, setup: &Setup) -> Vec<Span> {
-    let is_push =
-        |it: &&FirstWrite| it.span.start < it.sp && it.sp.0 - it.span.start.0 <= LONGEST_PUSH;
+    // A write that a runtime holds back lands when SP has moved down to it.
+    let is_push = |it: &&FirstWrite| {
+        let depth = it.sp.0.checked_sub(it.span.start.0);
+        depth.is_some_and(|it| it <= LONGEST_PUSH) && Some(it.span.start) != top
+    };
     let mut pushed: BTreeMap<Span, Span> = BTreeMap::new();
     for push in writes.iter().filter(is_push) {
         let known = pushed
@@ -134,8 +137,14 @@ fn stacks(writes: &[FirstWrite], top: Option<Address>, setup: &Setup) -> Vec<Spa
             .copied()
             .find(|it| it.contains(push.span.start));
         let room = known.unwrap_or_else(|| surroundings(push.span.start, setup));
+        if !room.contains(push.sp.offset(-1)) {
+            continue;
+        }
         let top = top.filter(|top| room.contains(top.offset(-1)));
-        let used = Span::between(push.span.start, top.unwrap_or(push.sp).max(push.sp));
+        let used = Span::between(
+            push.span.start,
+            top.unwrap_or(push.sp).max(push.sp).max(push.span.end()),
+        );
         let hull = pushed.entry(room).or_insert(used);
         *hull = Span::between(hull.start.min(used.start), hull.end().max(used.end()));
     }

@@ -172,15 +172,21 @@ impl Judge {
     /// The bytes that differ and count.
     fn differing_bytes(&self, run: &Effects, reference: &Reference) -> Vec<Address> {
         let mut bytes = memory::differing(run, reference, &self.setup);
-        bytes.retain(|&at| {
-            self.scope().memory.contains(at) && !self.setup.firmware().is_padding(at)
-        });
-        // What the user asks for by name always counts.
+        bytes.retain(|&at| self.scope().memory.contains(at));
         if self.setup.options().watch.is_empty() {
             bytes.retain(|&at| !self.counters().iter().any(|it| it.span.contains(at)));
-            memory::less_garbage(&mut bytes, run, reference);
         }
+        let (mut bytes, named): (Vec<_>, _) =
+            bytes.into_iter().partition(|&at| self.excuses_garbage(at));
+        memory::less_garbage(&mut bytes, run, reference);
+        bytes.extend(named);
+        bytes.sort_unstable();
         bytes
+    }
+
+    /// Whether a copy of garbage at `address` is left out. What the user names always counts, but for its padding.
+    pub fn excuses_garbage(&self, address: Address) -> bool {
+        self.setup.options().watch.is_empty() || self.setup.firmware().is_padding(address)
     }
 
     /// How a run that has ended diverges from the continuous run that it comes closest to.

@@ -124,6 +124,7 @@ fn narrowing(subject: &Subject) -> Vec<String> {
     let keys = [
         "watch",
         "ignore",
+        "sram-retention",
         "until",
         "until-output",
         "until-edge",

@@ -171,6 +171,9 @@ fn verdict(page: &mut Page, result: &RunResult) {
         (Some(true), _) if result.failures == 0 => {
             "it ran to its end with no power failure".to_owned()
         }
+        (Some(true), _) if !result.divergences.is_empty() => {
+            format!("after {failures}, only the divergences set it apart from continuous power")
+        }
         (Some(true), _) => {
             format!("after {failures}, the result is the same as on continuous power")
         }
