@@ -48,6 +48,8 @@ pub static EXAMPLES: &[Example] = examples! {
     Application "sensor-log": "Logs temperatures to FRAM and prints their mean on the UART; correct under `manual`",
     Application "fram-only": "Has its stack and all data in FRAM; correct under `registers-only`",
     Application "harmless": "Has a hazard in every interval, and yet no anomaly",
+    Application "ring-log": "Keeps its place in FRAM by itself; correct under `none`",
+    Faulty "late-fault": "A data anomaly in the last interval of `harmless`",
     Faulty "counter": "A data anomaly: a count in FRAM is incremented twice",
     Repaired "counter-repaired": "`counter`, repaired",
     Faulty "journal": "A data anomaly in a field of a struct, which almost any failure shows",

@@ -1,5 +1,5 @@
 /* Has a hazard in every interval, and no anomaly: a replay may find `latest` already written, and then
- * only skips writing it. The benchmark times `check` on it. */
+ * only skips writing it. The benchmark times `check` on it, and on a build with LATE_FAULT, which has one anomaly. */
 #include "brownout.h"
 #include <stdint.h>
 
@@ -20,5 +20,9 @@ int main(void) {
             history[sample % 16] = level;
         }
     }
+#ifdef LATE_FAULT
+    static FRAM volatile uint16_t finished = 0;
+    finished++;
+#endif
     return latest != level;
 }

@@ -59,6 +59,8 @@ fn lost(old: &Value, new: Option<&Value>, place: &str) -> Vec<String> {
         (Value::Object(old), Some(Value::Object(new))) => (old.iter())
             .flat_map(|(key, old)| lost(old, new.get(key), &format!("{place}.{key}")))
             .collect(),
+        // Notes are prose, and come and go.
+        (Value::Array(_), Some(Value::Array(_))) if place.ends_with(".notes") => vec![],
         (Value::Array(old), Some(Value::Array(new))) => (old.first().into_iter())
             .flat_map(|old| lost(old, new.first(), &format!("{place}[0]")))
             .collect(),

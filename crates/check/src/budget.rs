@@ -6,6 +6,9 @@ pub(crate) const STEP: u64 = 150;
 /// What it costs to go to a state, to save the next one and to look for a cover.
 pub(crate) const EDGE: u64 = 8_000;
 
+/// What it costs to compare two states.
+pub(crate) const COMPARISON: u64 = 1_500;
+
 /// What a state that is kept costs beside that, which bounds memory.
 pub(crate) const STATE: u64 = 50_000;
 

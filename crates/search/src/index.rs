@@ -143,10 +143,12 @@ fn best_split<'a, S: States<State: 'a>>(
     let (newest, live) = entry(*members.last()?);
     let mut candidates = Vec::new();
     for &other in [members[0], members[members.len() - 2]].iter() {
-        let (other, _) = entry(other);
+        let (other, others_live) = entry(other);
         let differences = (states.differences(other, newest, &Locations::EMPTY))
             .or_else(|| states.differences(newest, other, &Locations::EMPTY));
-        let differences = differences.unwrap_or_default().intersection(live);
+        let differences = differences
+            .unwrap_or_default()
+            .intersection(&live.union(others_live));
         candidates.extend(differences.iter().rev().take(CANDIDATES));
         candidates.extend(differences.iter().take(CANDIDATES));
     }

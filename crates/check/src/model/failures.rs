@@ -8,7 +8,8 @@
 //! needs no replay.
 //!
 //! Reduction `known_anomalies`: once a failure point is wrong, the same point in a later turn of a
-//! loop, with the same checkpoint before it and the same points after it, is counted and not replayed. There is no proof by then.
+//! loop, with the same checkpoint and points before it and the same points after it, is counted and not
+//! replayed. There is no proof by then.
 
 use super::choice::{Choice, Failure, Point};
 use brownout_judge::{Finding, Judge};
@@ -45,13 +46,14 @@ impl Failures {
         }
     }
 
-    /// They go back to the checkpoint at `site`.
+    /// They go back to the checkpoint at `site`, and come after the `earlier` points.
     pub(super) fn offers(
         mut self,
         site: Option<Address>,
+        earlier: u64,
         skips_dead_writes: bool,
     ) -> impl Iterator<Item = Offer<Choice>> {
-        let (mut seen, mut later) = (FxHashSet::default(), hash_of(&site));
+        let (mut seen, mut later) = (FxHashSet::default(), hash_of(&(site, earlier)));
         for (failure, _) in self.0.iter_mut().rev() {
             failure.later = later;
             if seen.insert(failure.point) {

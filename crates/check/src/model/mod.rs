@@ -22,6 +22,7 @@ mod step;
 mod tracer;
 mod unknowns;
 
+use crate::budget::COMPARISON;
 use crate::evidence::Evidence;
 use crate::gap::Gap;
 use crate::witness::{NO_CHECKPOINT, Witness};
@@ -31,6 +32,7 @@ use brownout_search::{Edge, Locations, Model, Reach, search};
 use brownout_sim::Simulation;
 use rustc_hash::{FxHashMap, FxHashSet};
 use state::State;
+use std::cell::Cell;
 use std::rc::Rc;
 
 /// The edges between two reports of progress.
@@ -66,6 +68,8 @@ struct Firmware<'a, 'e> {
     /// The number of the state that the simulation is in, if it is in one.
     present: Option<u64>,
     edges: u64,
+    /// The pairs of states that have been compared and not yet paid for.
+    comparisons: Cell<u64>,
     probes: Probes,
     journal: Journal,
     tracer: tracer::Tracer,
@@ -153,6 +157,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
             simulation,
             present: None,
             edges: 0,
+            comparisons: Cell::new(0),
             probes,
             journal: Journal::default(),
             tracer: tracer::Tracer::new(banks.clone()),
@@ -231,6 +236,9 @@ impl Model for Firmware<'_, '_> {
     }
 
     fn must_stop(&mut self) -> bool {
+        self.evidence
+            .budget
+            .spend(COMPARISON * self.comparisons.take());
         if self.edges.is_multiple_of(EDGES_PER_REPORT) {
             let listener = self.evidence.listener;
             listener.progress(self.evidence.budget.spent, self.completed.unwrap_or(0));

@@ -30,6 +30,8 @@ pub(super) struct Path {
     pub(super) failed_at: Option<(Point, u64)>,
     /// What a failure now would come after.
     pub(super) latest_change: Point,
+    /// A Bloom filter of the writes since the commit.
+    pub(super) passed: u64,
     /// The work of tracing it since the latest choice.
     pub(super) work: u64,
     /// The commits since then, if a reading has been chosen on the way.
@@ -275,6 +277,7 @@ impl States for Firmware<'_, '_> {
     }
 
     fn differences(&self, explored: &State, state: &State, live: &Locations) -> Option<Locations> {
+        self.comparisons.set(self.comparisons.get() + 1);
         let reductions = self.evidence.extent.reductions;
         let may_fail = self.may_fail(&state.path) || !reductions.last_failure;
         let may_restore = may_fail || state.fork.is_restoring();

@@ -6,14 +6,16 @@ use super::failures::Failures;
 use super::flow::{Flow, Stage};
 use super::readings::Readings;
 use super::state::Draft;
+use super::tracer::Tracer;
 use super::{Firmware, coarse};
 use crate::budget::STEP;
+use brownout_isa::RegisterSet;
 use brownout_judge::Judge;
-use brownout_judge::flow::cell;
-use brownout_machine::{Cpu, Watch};
+use brownout_judge::flow::{Shadow, cell};
+use brownout_machine::{Agent, Cpu, Watch};
 use brownout_search::Locations;
 use brownout_sim::{Event, Pace, Simulation};
-use brownout_units::{Address, Cycles, Span};
+use brownout_units::{Address, Cycles, Span, hash_of};
 
 /// No instruction takes longer, wait states included.
 const LONGEST_STEP: Cycles = Cycles(128);
@@ -38,6 +40,7 @@ pub(super) struct Walk<'c> {
 impl Walk<'_> {
     pub(super) fn may_fail(&mut self, cycle: Cycles, point: Point, changes: Option<Span>) {
         self.draft.path.latest_change = point;
+        self.draft.path.passed |= u64::from(changes.is_some()) << (hash_of(&point) % 64);
         if let Some(failures) = &mut self.failures {
             failures.add(cycle, point, changes.map(cell::of_span));
         }
@@ -168,6 +171,13 @@ impl Firmware<'_, '_> {
             self.tracer
                 .consume_cells(cell::of_span(Span::new(*pc, instruction.size())));
         }
+        let is_interrupt = (self.step.reads.first()).is_some_and(|it| it.by == Agent::Interrupt);
+        if is_interrupt && self.judge.setup.plan().is_some() {
+            // Flags that a checkpoint would take for dead are stacked, and come back unlooked at.
+            let live = self.judge.setup.analysis().live_at(before.0.pc());
+            cell::of_set(RegisterSet::FLAGS - live)
+                .for_each(|it| self.tracer.set(it, Tracer::CONSTANT));
+        }
         self.follower
             .follow(&mut self.tracer, &self.step, before, &self.simulation);
     }
@@ -236,6 +246,7 @@ impl Firmware<'_, '_> {
             }
             Event::Committed => {
                 walk.flow.commit(simulation);
+                draft.path.passed = 0;
                 draft.path.commits = draft.path.commits.map(|count| count + 1);
                 draft.monitor.commit();
                 draft.path.latest_change = Point {

@@ -11,6 +11,7 @@ mod outside;
 mod program;
 mod reductions;
 mod restores;
+mod results;
 #[path = "../../../study/tests/study/seeds.rs"]
 mod seeds;
 mod strategies;

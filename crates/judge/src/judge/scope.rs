@@ -85,7 +85,8 @@ impl Scope {
     }
 }
 
-/// The part's FRAM and what `--to-fram` adds, less `stacks` and the buffers of a generated runtime.
+/// The part's FRAM and the variables that `--to-fram` and `--sram-as-fram` add,
+/// less `stacks` and the buffers of a generated runtime.
 /// A variable that `--to-sram` takes out is still a result.
 fn fram(setup: &Setup, stacks: &[Span]) -> SpanSet {
     let (firmware, layout) = (setup.firmware(), setup.layout());
@@ -93,6 +94,15 @@ fn fram(setup: &Setup, stacks: &[Span]) -> SpanSet {
     let regions = regions.filter(|it| it.kind == RegionKind::Fram && it.mirrors.is_none());
     let moved = setup.options().to_fram.iter();
     let moved = moved.filter_map(|name| firmware.memory_named(name).ok());
+    let variables = firmware.variables().iter().map(|it| it.span);
+    let in_sram = |span: &Span| {
+        setup
+            .device()
+            .region_at(span.start)
+            .is_some_and(|it| it.kind == RegionKind::Sram)
+    };
+    let moved =
+        moved.chain(variables.filter(|it| setup.options().strategy.sram_as_fram && in_sram(it)));
     let mut memory: SpanSet = regions.map(|region| region.span).chain(moved).collect();
     let own = (firmware.variables().iter()).filter(|it| it.name.starts_with(OWN_PREFIX));
     let sections = (firmware.sections().iter()).filter(|section| section.name == ".stack");

@@ -71,12 +71,12 @@ fn compared(result: &CheckResult, subject: &Subject) -> String {
 
 /// What the user gave for a repeatable option.
 fn values<'a>(subject: &'a Subject, key: &str) -> Vec<&'a str> {
-    let given = subject.config.get(key).and_then(|value| value.as_array());
-    given
-        .into_iter()
-        .flatten()
-        .filter_map(|it| it.as_str())
-        .collect()
+    let given = subject.config.get(key).into_iter();
+    let all = given.flat_map(|it| {
+        it.as_array()
+            .map_or(std::slice::from_ref(it), Vec::as_slice)
+    });
+    all.filter_map(|it| it.as_str()).collect()
 }
 
 /// How many failures were covered.

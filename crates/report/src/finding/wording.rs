@@ -24,10 +24,12 @@ pub(crate) fn title(finding: &Finding) -> String {
     if let Some(account) = &finding.outside {
         return outside::title(finding, account);
     }
+    if let Some(name) = finding.diverging() {
+        return format!("`{name}` differs after a failure");
+    }
     let it = variable(finding);
     let is_placed = finding.address.is_some();
     match finding.kind {
-        _ if finding.diverging().is_some() => format!("{it} differs after a failure"),
         _ if is_in_generated_code(finding) => {
             "the program goes wrong when it resumes from a checkpoint".to_owned()
         }

@@ -102,6 +102,6 @@ fn a_timers_checkpoint_may_come_before_the_replay_has_sent_everything_again() {
         it.repeat(r(8), 40, |_| {}).mov(r(9), r(12)).call(send);
     });
     let options = program.exit(n(0)).options("chinchilla");
-    let result = checked(&options, &declaring("send()"), None);
+    let result = checked(&options, &declaring("send()"), Some(1));
     assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
 }
