@@ -25,6 +25,12 @@ pub(crate) struct System {
     pub in_nmi: bool,
 }
 
+/// The bits at `offset` that a power failure leaves open: SYSRSTIV may show a brownout, 0x02, or the
+/// supply supervisor, 0x0e.
+pub(crate) fn unknown_bits(offset: u16) -> u16 {
+    if offset == 0x1e { 0x02 ^ 0x0e } else { 0 }
+}
+
 fn lowest(pending: u32) -> u16 {
     if pending == 0 {
         0

@@ -16,6 +16,7 @@ impl Peripherals {
         let (first, second) = self.slots(address);
         let modules = &self.state.modules;
         Self::gather(first, second, width, |slot| match slot.target {
+            Target::System => crate::system::unknown_bits(slot.offset & !1),
             Target::Multiplier => self.multiplier.garbage_bits(slot.offset & !1),
             Target::Backup => modules.backup.garbage_bits(slot.offset & !1),
             Target::Port(index) => {

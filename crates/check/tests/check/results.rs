@@ -60,6 +60,17 @@ fn garbage_that_a_mask_in_a_register_has_cleared_excuses_nothing() {
 }
 
 #[test]
+fn a_branch_on_the_reset_cause_has_no_proof() {
+    const SYSRSTIV: u32 = 0x19e;
+    for (mask, expected) in [(0x10, Clean), (0x04, Inconclusive)] {
+        let mut program = Program::new(SRAM_STACK);
+        program.start().op(DoubleOp::Bit, n(mask), at(SYSRSTIV));
+        program.unless(Condition::Zero, |it| _ = it.exit(n(1)));
+        assert_eq!(verdict(&program.exit(n(0)).options("manual")), expected);
+    }
+}
+
+#[test]
 fn a_replay_that_polls_an_input_for_ever_is_named() {
     let mut program = Program::new(SRAM_STACK);
     let sense = program.here();
