@@ -94,8 +94,9 @@ impl Banks {
         let constants = constants.intersection(&memory).without(&sram);
         let programmed = cells(setup.firmware().image().iter().map(|chunk| chunk.span()));
         let compared = cells(judge.compared_memory().spans().iter().copied());
+        let written = cells(judge.written_memory().spans().iter().copied());
         let garbage = regions(|it| it == RegionKind::Sram)
-            .without(&compared)
+            .without(&compared.without(&written))
             .union(&sram);
         let volatile = cpu.union(&sram);
         let lost = if keeps_sram {

@@ -40,7 +40,10 @@ pub(super) struct Walk<'c> {
 impl Walk<'_> {
     pub(super) fn may_fail(&mut self, cycle: Cycles, point: Point, changes: Option<Span>) {
         self.draft.path.latest_change = point;
-        self.draft.path.passed |= u64::from(changes.is_some()) << (hash_of(&point) % 64);
+        if changes.is_some() {
+            let hash = hash_of(&point);
+            self.draft.path.passed |= 1 << (hash >> 58) | 1 << (hash >> 52 & 63);
+        }
         if let Some(failures) = &mut self.failures {
             failures.add(cycle, point, changes.map(cell::of_span));
         }

@@ -52,7 +52,8 @@ fn compare(switch: Switch, program: &Program, strategy: &str, depth: u32) -> Com
     assert_eq!(
         (on.verdict, causes(&on)),
         (off.verdict, causes(&off)),
-        "under {strategy} at depth {depth}:\n{program}"
+        "under {strategy} at depth {depth}:\n{program}\n{:?}",
+        [&on, &off].map(|it| Vec::from_iter(it.anomalies.iter().map(|it| it.replay.join(" "))))
     );
     Comparison {
         verdict: on.verdict,

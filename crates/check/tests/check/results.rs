@@ -36,14 +36,17 @@ fn fram_that_has_no_symbol_is_compared() {
 }
 
 #[test]
-fn a_variable_in_sram_is_compared_once_sram_stands_for_fram() {
-    let mut program = Program::new(SRAM_STACK);
-    program.start().mov(n(0), at(SCRATCH)).checkpoint();
-    program.add(n(1), at(SCRATCH)).exit(n(0));
-    let mut options = program.options("manual");
-    assert_eq!(verdict(&options), Clean);
-    options.strategy.sram_as_fram = true;
-    assert_eq!(verdict(&options), Anomalies);
+fn data_in_sram_is_compared_once_sram_stands_for_fram() {
+    // The second has no symbol, like a block on a heap.
+    for address in [SCRATCH, SCRATCH + 0x100] {
+        let mut program = Program::new(SRAM_STACK);
+        program.start().mov(n(0), at(address)).checkpoint();
+        program.add(n(1), at(address)).exit(n(0));
+        let mut options = program.options("manual");
+        assert!(address != SCRATCH || verdict(&options) == Clean);
+        options.strategy.sram_as_fram = true;
+        assert_eq!(verdict(&options), Anomalies);
+    }
 }
 
 #[test]

@@ -24,6 +24,8 @@ struct Copied {
     garbage: u8,
     /// Of something from before the window.
     earlier: u8,
+    /// Of any memory. In padding that is garbage too, though it may be what an earlier local has left.
+    loaded: u8,
 }
 
 struct Copies<'a> {
@@ -51,6 +53,7 @@ impl Shadow for Copies<'_> {
     const CONSTANT: Copied = Copied {
         garbage: 0,
         earlier: 0,
+        loaded: 0,
     };
 
     fn get(&mut self, cell: Cell) -> Copied {
@@ -59,6 +62,7 @@ impl Shadow for Copies<'_> {
             Copied {
                 garbage: u8::MAX * u8::from(self.is_whole && is_garbage()),
                 earlier: u8::MAX * u8::from(!self.is_whole),
+                loaded: 0,
             }
         })
     }
@@ -77,6 +81,7 @@ impl Shadow for Copies<'_> {
         Copied {
             garbage,
             earlier: passing(a.earlier | a.garbage, b.earlier | b.garbage) & !garbage,
+            loaded: passing(a.loaded, b.loaded),
         }
     }
 
@@ -84,6 +89,7 @@ impl Shadow for Copies<'_> {
         Copied {
             garbage: value.garbage & mask,
             earlier: value.earlier & mask,
+            loaded: value.loaded & mask,
         }
     }
 
@@ -93,7 +99,10 @@ impl Shadow for Copies<'_> {
         let mut bytes = [Self::CONSTANT; 2];
         if self.is_memory(access.address) {
             for (byte, cell) in bytes.iter_mut().zip(cell::of_span(access.span())) {
-                *byte = self.get(cell);
+                *byte = Copied {
+                    loaded: u8::MAX,
+                    ..self.get(cell)
+                };
             }
         }
         bytes
@@ -135,7 +144,11 @@ pub(super) fn copied_bits(simulation: &mut Simulation, bytes: &[Address]) -> BTr
         let mut origins = origins.into_iter();
         open.retain(|&(_, address)| {
             let origin = origins.next().unwrap_or_default();
-            found.insert(address, origin.garbage);
+            let is_padding = simulation.setup().firmware().is_padding(address);
+            found.insert(
+                address,
+                origin.garbage | (origin.loaded * u8::from(is_padding)),
+            );
             origin.earlier != 0
         });
         window = window * WINDOW.1;
@@ -170,7 +183,7 @@ fn trace(simulation: &mut Simulation, writes: &[(Cycles, Address)], window: Cycl
                 let frame = Span::between(simulation.machine().cpu().sp(), before.sp());
                 let garbage = Copied {
                     garbage: u8::MAX,
-                    earlier: 0,
+                    ..Copied::default()
                 };
                 cell::of_span(frame).for_each(|cell| copies.set(cell, garbage));
             }

@@ -1,6 +1,7 @@
 //! The memory that is compared: what `--watch` names, or else all of FRAM but the stack.
 
 use brownout_device::RegionKind;
+use brownout_firmware::Firmware;
 use brownout_machine::{Access, Cpu, Hooks, Reaction, SpanSet, Watch};
 use brownout_runtime::OWN_PREFIX;
 use brownout_sim::{Event, Pace, Setup, Simulation};
@@ -72,7 +73,7 @@ impl Scope {
         writes.retain(|write| setup.device().has_memory_for(write.span));
         let stacks = stacks(&writes, top, &setup);
         let mut memory = match setup.options().watch.is_empty() {
-            true => fram(&setup, &stacks),
+            true => fram(&setup, &writes, &stacks),
             false => setup.watched().iter().map(|watched| watched.span).collect(),
         };
         (setup.ignored().iter()).for_each(|ignored| memory.remove(ignored.span));
@@ -85,24 +86,24 @@ impl Scope {
     }
 }
 
-/// The part's FRAM and the variables that `--to-fram` and `--sram-as-fram` add,
+/// The part's FRAM and the data that `--to-fram` and `--sram-as-fram` add,
 /// less `stacks` and the buffers of a generated runtime.
 /// A variable that `--to-sram` takes out is still a result.
-fn fram(setup: &Setup, stacks: &[Span]) -> SpanSet {
+fn fram(setup: &Setup, writes: &[FirstWrite], stacks: &[Span]) -> SpanSet {
     let (firmware, layout) = (setup.firmware(), setup.layout());
     let regions = setup.device().regions.iter();
     let regions = regions.filter(|it| it.kind == RegionKind::Fram && it.mirrors.is_none());
     let moved = setup.options().to_fram.iter();
     let moved = moved.filter_map(|name| firmware.memory_named(name).ok());
     let variables = firmware.variables().iter().map(|it| it.span);
+    let data = variables.chain(writes.iter().map(|it| it.span));
     let in_sram = |span: &Span| {
         setup
             .device()
             .region_at(span.start)
             .is_some_and(|it| it.kind == RegionKind::Sram)
     };
-    let moved =
-        moved.chain(variables.filter(|it| setup.options().strategy.sram_as_fram && in_sram(it)));
+    let moved = moved.chain(data.filter(|it| setup.options().strategy.sram_as_fram && in_sram(it)));
     let mut memory: SpanSet = regions.map(|region| region.span).chain(moved).collect();
     let own = (firmware.variables().iter()).filter(|it| it.name.starts_with(OWN_PREFIX));
     let sections = (firmware.sections().iter()).filter(|section| section.name == ".stack");
@@ -114,11 +115,34 @@ fn fram(setup: &Setup, stacks: &[Span]) -> SpanSet {
     memory
 }
 
-/// The variable that holds `address`, or else the space between the nearest two things that are linked.
+/// The innermost array of `variable` that holds `address`; without debug information, all of it.
+fn array_around(address: Address, variable: Span, firmware: &Firmware) -> Span {
+    let array = |at| {
+        let (name, leaf) = firmware.leaf_at(at)?;
+        let array = name.strip_suffix(']').and_then(|it| it.rsplit_once('['));
+        Some((array.map_or(name.as_str(), |it| it.0).to_owned(), leaf))
+    };
+    let Some((name, mut span)) = array(address) else {
+        return variable;
+    };
+    let neighbour = |at| {
+        let found = array(at).filter(|it| variable.contains(at) && it.0 == name);
+        found.map(|(_, leaf)| leaf).filter(|leaf| leaf.contains(at))
+    };
+    while let Some(leaf) = neighbour(span.start.offset(-1)) {
+        span = Span::between(leaf.start, span.end());
+    }
+    while let Some(leaf) = neighbour(span.end()) {
+        span = Span::between(span.start, leaf.end());
+    }
+    span
+}
+
+/// The array that holds `address`, or else the space between the nearest two things that are linked.
 fn surroundings(address: Address, setup: &Setup) -> Span {
     let firmware = setup.firmware();
     if let Some(variable) = firmware.variable_holding(address) {
-        return variable.span;
+        return array_around(address, variable.span, firmware);
     }
     let linked = (firmware.variables().iter().map(|variable| variable.span))
         .chain(firmware.image().iter().map(|chunk| chunk.span()))

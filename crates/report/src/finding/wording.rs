@@ -76,7 +76,7 @@ pub(crate) fn advice(finding: &Finding) -> &'static str {
             "check the file that was instrumented, which names what the checkpoint lacks"
         }
         Kind::Data if finding.address.is_none() => {
-            "add --trace to the replay, and look for code that the firmware has overwritten"
+            "add --trace to the replay, and look for overwritten code, or for a timer that ticks during a save; --ignore a count of ticks"
         }
         Kind::Recovery if finding.address.is_none() && finding.checkpoint.is_some() => {
             "keep `on_restore` to peripherals: it should neither change nor depend on the program's variables"
