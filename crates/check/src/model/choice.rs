@@ -16,7 +16,7 @@ pub(super) struct Point {
 pub(super) struct Failure {
     pub(super) cycle: Cycles,
     pub(super) point: Point,
-    /// A hash of the checkpoint and the points before it, and of the points after it in its edge.
+    /// A hash of the checkpoint before it, of the points in its edge, and of those after it.
     pub(super) later: u64,
     /// Whether it follows a write, and is replayed only because that is read.
     pub(super) is_hazard: bool,

@@ -187,7 +187,7 @@ fn offers(walk: &mut Walk, state: &State, skips_dead_writes: bool) -> Vec<Offer<
     let failures = walk.failures.take().unwrap_or_default();
     let site = state.fork.checkpoint().map(|checkpoint| checkpoint.site);
     failures
-        .offers(site, state.path.passed, skips_dead_writes)
+        .offers(site, skips_dead_writes)
         .chain(others)
         .collect()
 }

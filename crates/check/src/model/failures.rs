@@ -8,7 +8,7 @@
 //! needs no replay.
 //!
 //! Reduction `known_anomalies`: once a failure point is wrong, the same point in a later turn of a
-//! loop, with the same checkpoint and points before it and the same points after it, is counted and not
+//! loop, with the same checkpoint, the same points in its edge and the same ones after it, is counted and not
 //! replayed. There is no proof by then.
 
 use super::choice::{Choice, Failure, Point};
@@ -46,14 +46,17 @@ impl Failures {
         }
     }
 
-    /// They go back to the checkpoint at `site`, and come after the `earlier` points.
+    /// They go back to the checkpoint at `site`.
     pub(super) fn offers(
         mut self,
         site: Option<Address>,
-        earlier: u64,
         skips_dead_writes: bool,
     ) -> impl Iterator<Item = Offer<Choice>> {
-        let (mut seen, mut later) = (FxHashSet::default(), hash_of(&(site, earlier)));
+        let mut seen = FxHashSet::default();
+        let points = self.0.iter().map(|(failure, _)| failure.point);
+        let points = Vec::from_iter(points.filter(|&point| seen.insert(point)));
+        let mut later = hash_of(&(site, points));
+        seen.clear();
         for (failure, _) in self.0.iter_mut().rev() {
             failure.later = later;
             if seen.insert(failure.point) {

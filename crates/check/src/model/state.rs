@@ -30,8 +30,6 @@ pub(super) struct Path {
     pub(super) failed_at: Option<(Point, u64)>,
     /// What a failure now would come after.
     pub(super) latest_change: Point,
-    /// A Bloom filter of the writes since the commit.
-    pub(super) passed: u64,
     /// The work of tracing it since the latest choice.
     pub(super) work: u64,
     /// The commits since then, if a reading has been chosen on the way.

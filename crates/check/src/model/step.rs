@@ -15,7 +15,7 @@ use brownout_judge::flow::{Shadow, cell};
 use brownout_machine::{Agent, Cpu, Watch};
 use brownout_search::Locations;
 use brownout_sim::{Event, Pace, Simulation};
-use brownout_units::{Address, Cycles, Span, hash_of};
+use brownout_units::{Address, Cycles, Span};
 
 /// No instruction takes longer, wait states included.
 const LONGEST_STEP: Cycles = Cycles(128);
@@ -40,10 +40,6 @@ pub(super) struct Walk<'c> {
 impl Walk<'_> {
     pub(super) fn may_fail(&mut self, cycle: Cycles, point: Point, changes: Option<Span>) {
         self.draft.path.latest_change = point;
-        if changes.is_some() {
-            let hash = hash_of(&point);
-            self.draft.path.passed |= 1 << (hash >> 58) | 1 << (hash >> 52 & 63);
-        }
         if let Some(failures) = &mut self.failures {
             failures.add(cycle, point, changes.map(cell::of_span));
         }
@@ -249,7 +245,6 @@ impl Firmware<'_, '_> {
             }
             Event::Committed => {
                 walk.flow.commit(simulation);
-                draft.path.passed = 0;
                 draft.path.commits = draft.path.commits.map(|count| count + 1);
                 draft.monitor.commit();
                 draft.path.latest_change = Point {
