@@ -114,5 +114,5 @@ fn inputs(file: &str) {
         world.next_arrival(Unit::ANY, time);
         world.input_is_pending(time, true);
     }
-    world.steadied(&world);
+    world.committed_inputs();
 }

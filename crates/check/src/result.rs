@@ -19,6 +19,7 @@ pub struct CheckResult {
     pub anomalies: Vec<Finding>,
     /// What differs and may be meant to. The replay of each ends with the `--watch` that makes it an anomaly.
     #[serde(default)]
+    #[schemars(skip_serializing_if = "brownout_judge::may_be_absent")]
     pub divergences: Vec<Finding>,
     /// Anomalies that the baseline accepts.
     pub accepted: Vec<Finding>,
@@ -57,11 +58,13 @@ pub struct Coverage {
     pub replays: u64,
     /// The states that were explored.
     #[serde(default)]
+    #[schemars(skip_serializing_if = "brownout_judge::may_be_absent")]
     pub states: u64,
     /// The most failures for which every schedule was searched.
     pub depth: u32,
     /// Whether the search closed, and so covers any number of failures.
     #[serde(default)]
+    #[schemars(skip_serializing_if = "brownout_judge::may_be_absent")]
     pub any_depth: bool,
     /// Whether every schedule that was asked for is accounted for, with nothing left out.
     pub complete: bool,

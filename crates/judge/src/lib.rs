@@ -25,3 +25,9 @@ pub use judge::{
 pub use notes::{hex, notes, watched};
 pub use observer::{Journal, Observer, Probes};
 pub use outcome::{Continuous, Outcome, Standing};
+
+/// For `#[schemars(skip_serializing_if)]` on a field that is always written, but that a result of an
+/// earlier release lacks. The schema then does not require it.
+pub fn may_be_absent<T>(_field: &T) -> bool {
+    true
+}

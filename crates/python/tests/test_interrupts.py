@@ -44,7 +44,7 @@ LONG: dict[str, Callable[..., object]] = {
     ),
     "check's first run": lambda **more: brownout.check(endless(), **more),
     "check's search": lambda **more: brownout.check(
-        "example:journal", depth=8, budget=1e15, jobs=3, **more
+        "example:sort", strategy="mementos", budget=1e15, **more
     ),
     "compare's first run": lambda **more: brownout.compare(endless(), jobs=3, **more),
     "compare's batches": lambda **more: brownout.compare(

@@ -60,6 +60,7 @@ pub struct RunResult {
     /// What differs outside the result, and may be meant to. The replay of each ends with the `--watch`
     /// that makes it an anomaly.
     #[serde(default)]
+    #[schemars(skip_serializing_if = "brownout_judge::may_be_absent")]
     pub divergences: Vec<Finding>,
     /// What a replay read differently without changing the result.
     pub hazards: Vec<Finding>,
