@@ -9,6 +9,9 @@ pub(crate) const EDGE: u64 = 8_000;
 /// What it costs to compare two states.
 pub(crate) const COMPARISON: u64 = 1_500;
 
+/// What it costs to pass one fork of the index of states.
+pub(crate) const LOOK_UP: u64 = 100;
+
 /// What a state that is kept costs beside that, which bounds memory.
 pub(crate) const STATE: u64 = 50_000;
 

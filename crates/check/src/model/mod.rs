@@ -22,7 +22,6 @@ mod step;
 mod tracer;
 mod unknowns;
 
-use crate::budget::COMPARISON;
 use crate::evidence::Evidence;
 use crate::gap::Gap;
 use crate::witness::{NO_CHECKPOINT, Witness};
@@ -68,8 +67,8 @@ struct Firmware<'a, 'e> {
     /// The number of the state that the simulation is in, if it is in one.
     present: Option<u64>,
     edges: u64,
-    /// The pairs of states that have been compared and not yet paid for.
-    comparisons: Cell<u64>,
+    /// The work of looking for covers that the budget has yet to be charged.
+    unpaid: Cell<u64>,
     probes: Probes,
     journal: Journal,
     tracer: tracer::Tracer,
@@ -157,7 +156,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
             simulation,
             present: None,
             edges: 0,
-            comparisons: Cell::new(0),
+            unpaid: Cell::new(0),
             probes,
             journal: Journal::default(),
             tracer: tracer::Tracer::new(banks.clone()),
@@ -236,9 +235,7 @@ impl Model for Firmware<'_, '_> {
     }
 
     fn must_stop(&mut self) -> bool {
-        self.evidence
-            .budget
-            .spend(COMPARISON * self.comparisons.take());
+        self.evidence.budget.spend(self.unpaid.take());
         if self.edges.is_multiple_of(EDGES_PER_REPORT) {
             let listener = self.evidence.listener;
             listener.progress(self.evidence.budget.spent, self.completed.unwrap_or(0));

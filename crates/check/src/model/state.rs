@@ -11,7 +11,7 @@ use super::banks::{BACKED_UP, COMMITTED, SAVED};
 use super::choice::Point;
 use super::monitor::Monitor;
 use super::tracer::UnknownBits;
-use crate::budget::STATE;
+use crate::budget::{COMPARISON, LOOK_UP, STATE};
 use crate::witness::Witness;
 use brownout_isa::{Register, RegisterSet};
 use brownout_judge::Observer;
@@ -271,11 +271,12 @@ impl States for Firmware<'_, '_> {
     }
 
     fn value(&self, state: &State, location: Location) -> u64 {
+        self.unpaid.update(|work| work + LOOK_UP);
         value(state.fork.machine(), location)
     }
 
     fn differences(&self, explored: &State, state: &State, live: &Locations) -> Option<Locations> {
-        self.comparisons.set(self.comparisons.get() + 1);
+        self.unpaid.update(|work| work + COMPARISON);
         let reductions = self.evidence.extent.reductions;
         let may_fail = self.may_fail(&state.path) || !reductions.last_failure;
         let may_restore = may_fail || state.fork.is_restoring();
