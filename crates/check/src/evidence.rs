@@ -149,8 +149,7 @@ impl<'a> Evidence<'a> {
 
     /// Runs `witness` from the start, and enters what it shows.
     pub(crate) fn confirm(&mut self, judge: &Judge, witness: &Witness) -> Confirmation {
-        let has_threshold = judge.setup.options().strategy.when.below.is_some();
-        let scenarios = witness.scenarios(&judge.continuous, has_threshold);
+        let scenarios = witness.scenarios(judge);
         let (exact, plainer) = scenarios.split_last().expect("there is the exact one");
         if let Some(limit) = self.overrun(judge, exact) {
             self.leave(Gap::Undecided(format!(
@@ -262,9 +261,7 @@ impl<'a> Evidence<'a> {
 
     /// Enters the hazards that `witness` meets, if its result is right. It stands for `instances` like it.
     pub(crate) fn list_hazards(&mut self, judge: &Judge, witness: &Witness, instances: u64) {
-        let has_threshold = judge.setup.options().strategy.when.below.is_some();
-        let scenario = witness.scenarios(&judge.continuous, has_threshold).pop();
-        let scenario = scenario.expect("there is one");
+        let scenario = witness.exact_scenario(judge);
         if self.overrun(judge, &scenario).is_some() {
             return;
         }

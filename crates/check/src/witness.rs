@@ -1,5 +1,6 @@
 //! The choices on the way to a state, as a scenario that `run` can follow.
 
+use brownout_judge::Judge;
 use brownout_sim::Scenario;
 use brownout_units::Cycles;
 use brownout_world::{Override, Power};
@@ -42,9 +43,14 @@ impl Witness {
         choices
     }
 
-    /// Scenarios that begin as `continuous` and make its choices, the plainest first and the exact one
+    /// The judge's continuous scenario, with all these choices made.
+    pub(crate) fn exact_scenario(&self, judge: &Judge) -> Scenario {
+        self.scenarios(judge).pop().expect("there is the exact one")
+    }
+
+    /// The judge's continuous scenario with these choices made, the plainest first and the exact one
     /// last. The others leave later readings, and a threshold's checkpoints, as they come by themselves.
-    pub(crate) fn scenarios(&self, continuous: &Scenario, has_threshold: bool) -> Vec<Scenario> {
+    pub(crate) fn scenarios(&self, judge: &Judge) -> Vec<Scenario> {
         let (mut failures, mut checkpoints) = (Vec::new(), Vec::new());
         let mut readings: Vec<Override> = Vec::new();
         for choice in self.choices() {
@@ -60,13 +66,13 @@ impl Witness {
             false => Power::At(failures.into()),
         };
         let with = |checkpoints: &[Cycles], readings: &[Override]| {
-            let mut scenario = continuous.clone();
+            let mut scenario = judge.continuous.clone();
             (scenario.power, scenario.checkpoints) = (power.clone(), checkpoints.to_vec());
             (readings.iter()).for_each(|&reading| scenario.world.override_reading(reading));
             scenario
         };
         let mut scenarios = Vec::new();
-        if has_threshold {
+        if judge.setup.options().strategy.when.below.is_some() {
             scenarios.push(with(&[], &readings));
             checkpoints.extend(checkpoints.is_empty().then_some(NO_CHECKPOINT));
         }

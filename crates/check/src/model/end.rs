@@ -115,17 +115,11 @@ impl Firmware<'_, '_> {
 
     fn is_due_to_look_ahead(&self, path: &Path, work: u64) -> bool {
         let due = 2 * self.judge.reference.now.0 + 10 * SIMULATION;
-        let is_due = (path.work - work..path.work).contains(&due);
-        is_due && self.evidence.extent.reductions.look_ahead
+        (path.work - work..path.work).contains(&due) && self.evidence.extent.reductions.look_ahead
     }
 
     fn looks_wrong_ahead(&mut self, path: &Path) -> bool {
-        let has_threshold = self.judge.setup.options().strategy.when.below.is_some();
-        let scenario = path
-            .witness
-            .scenarios(&self.judge.continuous, has_threshold)
-            .pop();
-        let scenario = scenario.expect("there is one");
+        let scenario = path.witness.exact_scenario(self.judge);
         if self.evidence.overrun(self.judge, &scenario).is_some() {
             return true;
         }

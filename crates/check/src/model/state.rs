@@ -21,12 +21,12 @@ use brownout_search::{Location, Locations, States};
 use brownout_sim::{Fork, Timer};
 use brownout_units::hash_of;
 
-/// What a path has come by. No future depends on it.
+/// How the search reached a state. It is left out when states are compared.
 #[derive(Clone, Default)]
 pub(super) struct Path {
     pub(super) witness: Witness,
     pub(super) failures: u32,
-    /// The latest failure point, and the points after it that it stood for.
+    /// The latest failure point, with its [`Failure::later`](super::choice::Failure::later).
     pub(super) failed_at: Option<(Point, u64)>,
     /// What a failure now would come after.
     pub(super) latest_change: Point,
@@ -34,7 +34,7 @@ pub(super) struct Path {
     pub(super) work: u64,
     /// The commits since then, if a reading has been chosen on the way.
     pub(super) commits: Option<u32>,
-    /// Whether the latest failure came after a write that matters.
+    /// Whether the latest failure came right after a write that its replay reads.
     pub(super) follows_hazard: bool,
 }
 
