@@ -1,7 +1,7 @@
 //! Findings that a project has accepted, named so that a rebuild does not change them.
 
 use crate::result::CheckResult;
-use brownout_judge::{Finding, Kind, Location, RETURN_ADDRESS};
+use brownout_judge::{Finding, Harm, Kind, Location, RETURN_ADDRESS};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -22,6 +22,10 @@ pub struct Accepted {
     /// What they have in common.
     #[serde(flatten)]
     pub identity: Identity,
+    /// The worst that they come to. Version 1 has none, and stands for a wrong result that is no hang,
+    /// failed assertion or fault.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effect: Option<Harm>,
     /// How many pairs of source lines they are on. One more is a new finding.
     pub places: usize,
 }
@@ -39,6 +43,19 @@ pub struct Identity {
     read_in: Option<String>,
     /// The function that holds the write.
     written_in: Option<String>,
+}
+
+impl Accepted {
+    fn covers(&self, (identity, harm): &(Identity, Option<Harm>)) -> bool {
+        // An entry of that kind has always named its effect.
+        let is_named = identity.kind == Kind::NoProgress;
+        self.identity == *identity
+            && self
+                .effect
+                .map_or(*harm < Some(Harm::Hang) || is_named, |effect| {
+                    Some(effect) == *harm
+                })
+    }
 }
 
 impl Identity {
@@ -75,7 +92,9 @@ fn is_vague(finding: &Finding) -> bool {
     finding.address.is_none() && finding.outside.is_none()
 }
 
-fn places<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> BTreeMap<Identity, usize> {
+fn places<'a>(
+    findings: impl IntoIterator<Item = &'a Finding>,
+) -> BTreeMap<(Identity, Option<Harm>), usize> {
     let mut lines: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
     for finding in findings {
         let line = |location: &Option<Location>| {
@@ -84,7 +103,7 @@ fn places<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> BTreeMap<Ident
                 .map(|location| location.line.ok_or(location.pc))
         };
         lines
-            .entry(Identity::of(finding))
+            .entry((Identity::of(finding), finding.harm))
             .or_default()
             .insert((line(&finding.read), line(&finding.write)));
     }
@@ -96,14 +115,18 @@ fn places<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> BTreeMap<Ident
 
 impl Baseline {
     /// The version that is written.
-    pub const SCHEMA: u32 = 1;
+    pub const SCHEMA: u32 = 2;
 
     /// Accepts every anomaly of `result`.
     pub fn of(result: &CheckResult) -> Self {
         let places = places(result.anomalies.iter().chain(&result.accepted));
         let accepted = places
             .into_iter()
-            .map(|(identity, places)| Accepted { identity, places });
+            .map(|((identity, effect), places)| Accepted {
+                identity,
+                effect,
+                places,
+            });
         Self {
             schema: Self::SCHEMA,
             accepted: accepted.collect(),
@@ -114,10 +137,9 @@ impl Baseline {
     pub fn apply(&self, result: &mut CheckResult) {
         let found = places(&result.anomalies);
         let is_accepted = |finding: &mut Finding| {
-            let identity = Identity::of(finding);
-            self.accepted.iter().any(|accepted| {
-                accepted.identity == identity && accepted.places >= found[&identity]
-            })
+            let key = (Identity::of(finding), finding.harm);
+            (self.accepted.iter())
+                .any(|accepted| accepted.covers(&key) && accepted.places >= found[&key])
         };
         result
             .accepted
@@ -131,7 +153,7 @@ impl Baseline {
         let gone = self
             .accepted
             .iter()
-            .filter(|accepted| !found.contains_key(&accepted.identity))
+            .filter(|accepted| !found.keys().any(|key| accepted.covers(key)))
             .count();
         if gone > 0 && result.coverage.complete {
             result.notes.push(format!(

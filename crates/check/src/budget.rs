@@ -24,6 +24,8 @@ const SHARE_FOR_WITNESSES: u64 = 100;
 pub(crate) struct Budget {
     pub(crate) spent: u64,
     pub(crate) total: u64,
+    /// Where the present search has to stop, if others may follow.
+    pub(crate) ceiling: u64,
     /// Where the present pass has to stop.
     limit: u64,
     /// What a few traced runs cost.
@@ -31,14 +33,19 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    /// One for firmware whose continuous run has this many `instructions`.
-    pub(crate) fn new(total: u64, instructions: u64) -> Self {
+    pub(crate) fn new(total: u64) -> Self {
         Self {
             spent: 0,
             total,
+            ceiling: total,
             limit: total,
-            least: instructions.saturating_mul(4 * STEP),
+            least: 0,
         }
+    }
+
+    /// Fits it to a continuous run with this many `instructions`.
+    pub(crate) fn fit(&mut self, instructions: u64) {
+        self.least = instructions.saturating_mul(4 * STEP);
     }
 
     pub(crate) fn spend(&mut self, work: u64) {
@@ -46,7 +53,7 @@ impl Budget {
     }
 
     pub(crate) fn is_spent(&self) -> bool {
-        self.spent >= self.total
+        self.spent >= self.ceiling.min(self.total)
     }
 
     pub(crate) fn is_pass_over(&self) -> bool {
@@ -55,7 +62,8 @@ impl Budget {
 
     /// Begins a pass that may take `share` of what is left.
     pub(crate) fn begin_pass(&mut self, share: f64) {
-        self.limit = self.spent + (self.total.saturating_sub(self.spent) as f64 * share) as u64;
+        self.limit = self.spent
+            + (self.ceiling.min(self.total).saturating_sub(self.spent) as f64 * share) as u64;
     }
 
     /// Leaves the pass only enough to look for witnesses nearby, or a `part` of that.

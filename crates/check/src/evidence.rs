@@ -1,12 +1,15 @@
 //! What a check has found so far. Each finding comes from a run from the start, as `run` makes it.
 
 use crate::budget::{Budget, SIMULATION};
+use crate::endless::Bounds;
 use crate::gap::Gap;
 use crate::question::{Extent, Listener};
 use crate::witness::{self, Witness};
-use brownout_judge::{Case, Finding, Findings, Judge, Kind, Location, Namer, Verdict, describe};
-use brownout_sim::{Options, Pace, Scenario, Simulation};
-use brownout_units::{Cycles, hash_of};
+use brownout_judge::{
+    Case, Difference, Finding, Findings, Harm, Judge, Kind, Location, Namer, Verdict, describe,
+};
+use brownout_sim::{End, Options, Pace, Scenario, Simulation, Until};
+use brownout_units::{Cycles, Span, hash_of};
 use brownout_world::{Power, Source};
 use std::collections::BTreeSet;
 
@@ -28,12 +31,24 @@ pub(crate) enum Confirmation {
     Refuted(String),
 }
 
+/// What the search has seen to be wrong in the middle of an endless run.
+#[derive(Clone, Copy)]
+pub(crate) enum Sign {
+    /// Memory differs at the arrival at the landmark that makes this count.
+    Arrival(u64),
+    /// These bytes are given a value that they never have on continuous power.
+    Store(Span, u16),
+}
+
 pub(crate) struct Evidence<'a> {
     pub(crate) extent: Extent,
     pub(crate) listener: &'a dyn Listener,
     pub(crate) budget: Budget,
     /// What the user has asked for, which replays add to.
-    given: (&'a Options, &'a Scenario),
+    pub(crate) options: Options,
+    scenario: &'a Scenario,
+    /// Where failures fall and runs end, if the firmware never does.
+    pub(crate) bounds: Option<Bounds>,
     pub(crate) anomalies: Vec<Finding>,
     pub(crate) divergences: Vec<Finding>,
     pub(crate) hazards: Vec<Finding>,
@@ -45,6 +60,7 @@ pub(crate) struct Evidence<'a> {
     /// The most failures on the way to any of them.
     pub(crate) deepest: u32,
     pub(crate) checkpoint_positions: u64,
+    pub(crate) supply_falls: u64,
     /// The inputs that any run has read, and those that were given other values too.
     pub(crate) read: BTreeSet<Source>,
     pub(crate) varied: BTreeSet<Source>,
@@ -88,14 +104,16 @@ impl<'a> Evidence<'a> {
     pub(crate) fn new(
         extent: Extent,
         listener: &'a dyn Listener,
-        judge: &'a Judge,
+        options: &Options,
         scenario: &'a Scenario,
     ) -> Self {
         Self {
             extent,
             listener,
-            budget: Budget::new(extent.budget, judge.reference.instructions),
-            given: (judge.setup.options(), scenario),
+            budget: Budget::new(extent.budget),
+            options: options.clone(),
+            scenario,
+            bounds: None,
             anomalies: Vec::new(),
             divergences: Vec::new(),
             hazards: Vec::new(),
@@ -105,10 +123,17 @@ impl<'a> Evidence<'a> {
             states: 0,
             deepest: 0,
             checkpoint_positions: 0,
+            supply_falls: 0,
             read: BTreeSet::new(),
             varied: BTreeSet::new(),
             unmodelled: BTreeSet::new(),
         }
+    }
+
+    /// Begins the search of the runs that `judge` judges.
+    pub(crate) fn begin(&mut self, judge: &Judge, bounds: Option<Bounds>) {
+        self.budget.fit(judge.reference.instructions);
+        self.bounds = bounds;
     }
 
     /// Enters `gap`, unless one like it is known.
@@ -201,16 +226,21 @@ impl<'a> Evidence<'a> {
         findings.anomalies.is_empty() || findings.anomalies.iter().any(is_new)
     }
 
+    /// A baseline may accept one effect of a cause and not another, so for it those are two anomalies.
     fn position(&self, judge: &Judge, anomaly: &Finding) -> Option<usize> {
-        let wanted = key(anomaly, judge);
-        self.anomalies
-            .iter()
-            .position(|it| key(it, judge) == wanted)
+        let key = |it: &Finding| {
+            (
+                key(it, judge),
+                it.harm.filter(|_| self.extent.wants_every_anomaly),
+            )
+        };
+        let wanted = key(anomaly);
+        self.anomalies.iter().position(|it| key(it) == wanted)
     }
 
     /// Adds to the replay of `finding` what `judge` takes otherwise than the user gave it.
     fn complete_replay(&self, judge: &Judge, finding: &mut Finding) {
-        let (given, used) = (self.given.1, &judge.continuous);
+        let (given, used) = (self.scenario, &judge.continuous);
         let changed = [
             (given.seed != used.seed).then(|| ("--seed", used.seed.to_string())),
             (given.off_time != used.off_time).then(|| ("--off-time", used.off_time.to_string())),
@@ -223,7 +253,18 @@ impl<'a> Evidence<'a> {
             .into_iter()
             .flatten()
             .flat_map(|(option, value)| [option.into(), value]);
-        finding.replay.extend(words);
+        let ends = &judge.setup.options().until[self.options.until.len()..];
+        finding
+            .replay
+            .extend(words.chain(ends.iter().flat_map(Until::words)));
+        let reached = describe::fully(&judge.reference.end, &judge.setup);
+        for effect in finding
+            .effect
+            .iter_mut()
+            .filter(|it| !ends.is_empty() && it.continuous == reached)
+        {
+            effect.continuous = "it goes on".into();
+        }
     }
 
     /// Enters `anomaly` unless it is known, and gives its index.
@@ -241,22 +282,105 @@ impl<'a> Evidence<'a> {
         for plain in found {
             let name = plain.diverging().expect("it is a divergence").clone();
             let options = Options {
-                watch: vec![name.clone()],
-                ..self.given.0.clone()
+                watch: [&self.options.watch[..], std::slice::from_ref(&name)].concat(),
+                ignore: self.options.ignore.clone(),
+                ..judge.setup.options().clone()
             };
             let watching = Judge::new(&options, &judge.continuous).ok();
             let caused = watching.and_then(|(it, _)| self.explain(&it, scenario).1.anomalies.pop());
-            let mut finding = caused.unwrap_or_else(|| Finding {
+            let finding = caused.unwrap_or_else(|| Finding {
                 replay: plain.replay[..plain.replay.len() - 2].to_vec(),
-                ..plain
+                ..plain.clone()
             });
-            self.complete_replay(judge, &mut finding);
-            finding.replay.extend(["--watch".into(), name.clone()]);
-            if self.gaps.insert(Gap::Divergence(name)) {
-                self.listener.found(&finding);
-                self.divergences.push(finding);
-            }
+            self.add_divergence(
+                judge,
+                Finding {
+                    intended: plain.intended,
+                    ..finding
+                },
+                name,
+            );
         }
+    }
+
+    /// Enters a divergence of what the options call `name`.
+    fn add_divergence(&mut self, judge: &Judge, mut finding: Finding, name: String) {
+        self.complete_replay(judge, &mut finding);
+        finding.replay.extend(["--watch".into(), name.clone()]);
+        if !self.gaps.iter().any(|gap| gap.diverging() == Some(&name)) {
+            self.gaps.insert(Gap::Divergence(
+                name,
+                finding.question().unwrap_or_default(),
+            ));
+            self.listener.found(&finding);
+            self.divergences.push(finding);
+        }
+    }
+
+    /// Runs `witness` from the start, up to where the search has seen `sign` of something wrong that
+    /// the firmware forgets before the end of its run.
+    pub(crate) fn confirm_sign(
+        &mut self,
+        judge: &Judge,
+        witness: &Witness,
+        sign: Sign,
+    ) -> Confirmation {
+        let (firmware, mut options) = (judge.setup.firmware(), judge.setup.options().clone());
+        let (span, value) = match sign {
+            Sign::Arrival(count) => {
+                let landmark = &self
+                    .bounds
+                    .as_ref()
+                    .expect("only endless firmware has signs")
+                    .landmark;
+                let judged = Judge::new(&landmark.as_end(count, &options), &judge.continuous);
+                return self.confirm(&judged.expect("only the count is another").0, witness);
+            }
+            Sign::Store(span, value) => (span, value),
+        };
+        let leaf = firmware.leaf_at(span.start);
+        let named = leaf
+            .clone()
+            .filter(|it| firmware.memory_named(&it.0).ok() == Some(span));
+        let target = named.map_or(format!("{}+{}", span.start, span.length), |it| it.0);
+        options
+            .until
+            .push(Until::Value(format!("{target}={value}")));
+        let (stopping, _) =
+            Judge::new(&options, &judge.continuous).expect("the firmware has written there");
+        let scenario = witness.exact_scenario(judge);
+        let (_, findings, ended) = self.explain(&stopping, &scenario);
+        let is_shown = ended.end() == Some(&End::Until(options.until.len() - 1));
+        let Some(mut finding) = findings.anomalies.into_iter().next().filter(|_| is_shown) else {
+            let options = witness::options(&scenario);
+            if is_shown {
+                self.leave(Gap::Undecided(format!(
+                    "with {options}, `{target}` gets a value that it never has on continuous power, but a clock may be why; --ignore it, or --watch only what does not depend on that"
+                )));
+                return Confirmation::Undecided;
+            }
+            return Confirmation::Refuted(options);
+        };
+        let is_whole = leaf.as_ref().is_some_and(|it| it.1 == span);
+        finding.effect = vec![Difference {
+            what: leaf.map_or(target, |it| {
+                if is_whole {
+                    it.0
+                } else {
+                    format!("a part of {}", it.0)
+                }
+            }),
+            actual: firmware.value_in(span, value.into()),
+            continuous: "it never is".into(),
+        }];
+        finding.harm = Some(Harm::Memory);
+        if judge.memory_is_result() {
+            return Confirmation::Anomalies(vec![self.add(&stopping, finding)]);
+        }
+        let name = judge.name_of(span.start);
+        finding.intended = vec!["--ignore".into(), name.clone()];
+        self.add_divergence(&stopping, finding, name);
+        Confirmation::Divergences
     }
 
     /// Enters the hazards that `witness` meets, if its result is right. It stands for `instances` like it.

@@ -1,6 +1,7 @@
 //! What a check has left out, and the proof that can be built only if that is nothing.
 
 use brownout_search::Reach;
+use brownout_units::Time;
 use brownout_world::Source;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -12,8 +13,8 @@ pub(crate) enum Gap {
     NoResult(String),
     NothingToCompare,
     Interrupted,
-    /// What the options call something that differs, and may be meant to.
-    Divergence(String),
+    /// What the options call something that differs and may be meant to, and the options that settle it.
+    Divergence(String, String),
     /// A run that could not be judged, in words.
     Undecided(String),
     /// The search found a run with these options wrong, and the judge did not.
@@ -30,15 +31,28 @@ pub(crate) enum Gap {
     Sampled(Source),
     /// It has terms of use, but the firmware never reads it.
     Unread(Source),
+    /// The firmware converts its supply, which is given only a few voltages.
     SupplyMeasured,
     Unmodelled,
     /// This variable counts boots, but not only that.
     Counter(String),
+    /// Inputs vary in endless firmware, so it is compared only where its runs are cut off.
+    EndlessInputs,
+    /// The firmware never ends, and failures within this time have been searched this far.
+    Endless(Time, Reach),
     /// The search stopped after this depth, with this budget.
     Unfinished(Option<u32>, u64),
 }
 
 impl Gap {
+    /// What differs, if it is a divergence.
+    pub(crate) fn diverging(&self) -> Option<&String> {
+        match self {
+            Self::Divergence(name, _) => Some(name),
+            _ => None,
+        }
+    }
+
     /// Whether the two are for the same kind of reason, so that one is enough to show.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
@@ -56,7 +70,7 @@ impl fmt::Display for Gap {
             Self::NoResult(end) => write!(f, "there is no result to protect, because of how it ends on continuous power: {end}"),
             Self::NothingToCompare => f.write_str(brownout_judge::NOTHING_TO_COMPARE),
             Self::Interrupted => f.write_str("the search was interrupted"),
-            Self::Divergence(name) => write!(f, "`{name}` differs after a failure. Wrong: --watch {name}. Intended: --ignore {name}"),
+            Self::Divergence(name, question) => write!(f, "`{name}` differs after a failure. {question}"),
             Self::Undecided(reason) => f.write_str(reason),
             Self::Unconfirmed(options) => write!(f, "{options} went wrong in the search but not when run from the start"),
             Self::Garbage(place) => write!(f, "the firmware uses {place} before it sets it; the garbage that was tried did no harm, but other garbage may"),
@@ -65,11 +79,15 @@ impl fmt::Display for Gap {
             Self::Asynchronous(source) => write!(f, "`{source}` can change or interrupt at any time, and the times were not varied"),
             Self::Sampled(source) => write!(f, "only a sample of the values of `{source}` was tried; list the `values` that matter"),
             Self::Unread(source) => write!(f, "the config declares `{source}`, but the firmware never reads it"),
-            Self::SupplyMeasured => f.write_str("the firmware measures its supply, which was held steady up to each failure; try it on a capacitor with `run`"),
+            Self::SupplyMeasured => f.write_str("the firmware converts its supply, which was made to fall at every point, but only to its thresholds and to the lowest voltage; try the voltages between with `run` on a capacitor"),
             Self::Unmodelled => f.write_str("the firmware uses hardware that is not modelled, so the device may behave otherwise"),
             Self::Counter(name) => write!(f, "`{name}` counts boots, but not every boot, or it decides something. Wrong: --watch {name}. Intended: --ignore {name}"),
+            Self::EndlessInputs => f.write_str("the firmware never ends and its inputs vary, so FRAM was compared only where each run was cut off; say what matters with --invariant, or end it with --until or --until-value"),
+            Self::Endless(time, Reach::Closed) => write!(f, "the firmware never ends, so only failures in its first {time} were searched; accept that with --for {time}"),
+            Self::Endless(time, Reach::Depth(depth @ 1..)) => write!(f, "the firmware never ends, so only failures in its first {time} were searched, up to depth {depth}; accept that with --for {time} --depth {depth}"),
+            Self::Endless(time, _) => write!(f, "the firmware never ends, and not even all failures in its first {time} were searched; try --for {time} --depth 1, with a larger --budget if need be"),
             Self::Unfinished(Some(depth @ 1..), budget) => write!(f, "the search covered every schedule up to depth {depth}, but did not close; accept that with --depth {depth}, or raise --budget from {budget}"),
-            Self::Unfinished(_, budget) => write!(f, "the search used up its budget; raise --budget from {budget}, or shorten the run with --until"),
+            Self::Unfinished(_, budget) => write!(f, "the search used up its budget; raise --budget from {budget}, or shorten the run with --until or --for"),
         }
     }
 }

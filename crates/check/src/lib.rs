@@ -8,6 +8,7 @@
 
 mod baseline;
 mod budget;
+mod endless;
 mod evidence;
 mod gap;
 mod model;
@@ -22,25 +23,78 @@ pub use baseline::{Baseline, Identity};
 pub use question::{Extent, Listener, Reductions};
 pub use result::{CheckResult, CheckVerdict, Coverage};
 
-use brownout_judge::{Judge, Outcome};
-use brownout_sim::{Options, Scenario, SetupError};
+use brownout_judge::Judge;
+use brownout_sim::{End, Options, Scenario, Setup, SetupError};
+use endless::{Bounds, Searched};
+use evidence::Evidence;
+use std::sync::Arc;
 
 /// Searches all that power failures can do to the firmware.
 ///
 /// The scenario gives the seed and the inputs. If its supply has a largest charge, that has to be
-/// enough to finish.
+/// enough to finish. A duration in the options is the time within which failures fall.
 pub fn check(
     options: &Options,
     scenario: &Scenario,
     extent: Extent,
     listener: &dyn Listener,
 ) -> Result<CheckResult, SetupError> {
-    let (judge, ended) = Judge::new(options, scenario)?;
-    let mut evidence = evidence::Evidence::new(extent, listener, &judge, scenario);
-    let mut reach = brownout_search::Reach::Nothing;
-    if judge.continuous_run().outcome == Outcome::Completed {
-        reach = passes::search(&judge, &mut evidence)?;
-        supply::try_given(&judge, scenario, &mut evidence);
+    let (mut options, continuous) = (options.clone(), scenario.on_continuous_power());
+    let time = options.duration.take();
+    let mut evidence = Evidence::new(extent, listener, &options, scenario);
+    let setup = time
+        .map(|_| Setup::new(&options).map(Arc::new))
+        .transpose()?;
+    let bounds = time
+        .zip(setup)
+        .and_then(|(time, setup)| Bounds::at(time, &setup, &continuous));
+    let searched = match bounds {
+        Some(bounds) => bounds.search(scenario, &mut evidence)?,
+        None => search_whole(&options, scenario, &mut evidence)?,
+    };
+    if summary::has_result(&searched.judge) {
+        supply::try_given(&searched.judge, scenario, &mut evidence);
     }
-    Ok(summary::conclude(&judge, &ended, evidence, reach))
+    Ok(summary::conclude(
+        &searched.judge,
+        &searched.ended,
+        evidence,
+        searched.reach,
+    ))
+}
+
+/// Searches the whole run, whether it ends or not.
+fn search_whole(
+    options: &Options,
+    scenario: &Scenario,
+    evidence: &mut Evidence,
+) -> Result<Searched, SetupError> {
+    let (continuous, mut period) = (scenario.on_continuous_power(), None);
+    let judged = Judge::unless_given_up(options, scenario, &mut |it| {
+        endless::run_out(it, &continuous, &mut period)
+    })?;
+    let endless = match &judged {
+        Ok((judge, _))
+            if matches!(judge.reference.end, End::Limit(None)) && options.until.is_empty() =>
+        {
+            Some(&judge.setup)
+        }
+        Ok(_) => None,
+        Err(setup) => Some(setup),
+    };
+    if let Some(searched) = endless
+        .map(|it| endless::search(it, period, scenario, evidence))
+        .transpose()?
+        .flatten()
+    {
+        return Ok(searched);
+    }
+    let (judge, ended) = judged.or_else(|_| Judge::new(options, scenario))?;
+    evidence.begin(&judge, None);
+    let reach = passes::search(&judge, evidence)?;
+    Ok(Searched {
+        judge,
+        ended,
+        reach,
+    })
 }

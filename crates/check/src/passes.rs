@@ -18,6 +18,9 @@ const SEEDS: u64 = 7;
 
 /// Searches, and says how far that got.
 pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, SetupError> {
+    if !crate::summary::has_result(judge) {
+        return Ok(Reach::Nothing);
+    }
     let (scenario, depth) = (with_longest_outage(judge, evidence), evidence.extent.depth);
     let is_bounded = depth == Some(1);
     let mut reach = pass(judge, &scenario, depth, evidence, &|it| {
@@ -81,14 +84,9 @@ fn pass(
             return Ok(Reach::Nothing);
         }
         let mut options = given.setup.options().clone();
-        (options.ignore).extend(
-            evidence
-                .divergences
-                .iter()
-                .filter_map(|it| it.diverging().cloned()),
-        );
+        (options.ignore).extend(evidence.gaps.iter().filter_map(Gap::diverging).cloned());
         let conditions = |it: &Scenario| (it.seed, it.off_time, it.sram_retention);
-        let is_given = evidence.divergences.is_empty()
+        let is_given = options.ignore == given.setup.options().ignore
             && conditions(scenario) == conditions(&given.continuous);
         let own = (!is_given)
             .then(|| Judge::new(&options, scenario))
@@ -97,6 +95,7 @@ fn pass(
         match model::explore(own.as_ref().map_or(given, |own| &own.0), terms, evidence) {
             Ok(reach) => return Ok(reach),
             Err(Restart::Diverged) => {}
+            Err(Restart::NeverRejoins) => return Ok(Reach::Nothing),
             Err(Restart::NeedsDataFlow) => terms.is_coarse = false,
             Err(Restart::CopiesGarbage) => terms.knows_garbage = true,
             Err(Restart::DropsMoreReadings) => terms.dropped_readings *= 4,

@@ -50,7 +50,7 @@ pub enum CheckVerdict {
 }
 
 /// What was searched.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Coverage {
     /// The moments at which a first failure can strike: one for each powered cycle.
     pub failure_points: u64,
@@ -66,6 +66,17 @@ pub struct Coverage {
     #[serde(default)]
     #[schemars(skip_serializing_if = "brownout_judge::may_be_absent")]
     pub any_depth: bool,
+    /// For firmware that never ends: the time of the continuous run within which failures fell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub horizon_seconds: Option<f64>,
+    /// Whether it never ends but its state repeats, so that the search covers all time.
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "brownout_judge::may_be_absent")]
+    pub repeats: bool,
+    /// The points at which the supply was made to fall, for firmware that measures it.
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "brownout_judge::may_be_absent")]
+    pub supply_falls: u64,
     /// Whether every schedule that was asked for is accounted for, with nothing left out.
     pub complete: bool,
     /// Whether points were passed over because a known anomaly spoils their replay.

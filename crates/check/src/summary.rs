@@ -5,9 +5,16 @@ use crate::gap::{Gap, Proof};
 use crate::result::{CheckResult, CheckVerdict, Coverage};
 use brownout_judge::{Judge, Outcome, describe, input_uses, notes, watched};
 use brownout_search::Reach;
-use brownout_sim::{Event, Pace, Simulation};
-use brownout_units::Cycles;
+use brownout_sim::{End, Event, Pace, Simulation, Stall};
+use brownout_units::{Cycles, Span};
 use brownout_world::Source;
+
+/// Whether the continuous run comes to an end. A wait for memory that nothing can change is one.
+pub(crate) fn has_result(judge: &Judge) -> bool {
+    let end = &judge.reference.end;
+    describe::outcome(end) == Outcome::Completed
+        || matches!(end, End::NoProgress(Stall::Loop(at)) if judge.setup.device().has_memory_for(Span::new(*at, 1)))
+}
 
 /// The result, from the continuous run that has `ended` and a search that got as far as `reach`.
 pub(crate) fn conclude(
@@ -16,8 +23,8 @@ pub(crate) fn conclude(
     mut evidence: Evidence,
     reach: Reach,
 ) -> CheckResult {
-    let (continuous, world) = (judge.continuous_run(), ended.world());
-    let has_result = continuous.outcome == Outcome::Completed;
+    let (mut continuous, world, has_result) =
+        (judge.continuous_run(), ended.world(), has_result(judge));
     evidence
         .unmodelled
         .extend(ended.machine().peripherals().unmodelled());
@@ -57,7 +64,15 @@ pub(crate) fn conclude(
         Reach::Closed => Some(evidence.extent.depth.unwrap_or(evidence.deepest + 1)),
     };
     let mut notes = notes(judge, ended);
-    let scenario = &judge.continuous;
+    if has_result
+        && std::mem::replace(&mut continuous.outcome, Outcome::Completed) != Outcome::Completed
+    {
+        let end = describe::fully(&judge.reference.end, &judge.setup);
+        notes.push(format!(
+            "on continuous power it {end}, and that is taken as its end"
+        ));
+    }
+    let (scenario, bounds) = (&judge.continuous, evidence.bounds.as_ref());
     if scenario
         .sram_retention
         .is_some_and(|it| scenario.off_time < it)
@@ -76,7 +91,10 @@ pub(crate) fn conclude(
             (true, None) => CheckVerdict::Inconclusive,
         },
         coverage: Coverage {
-            failure_points: judge.reference.now.0,
+            failure_points: bounds.map_or(judge.reference.now, |it| it.cycles).0,
+            horizon_seconds: bounds.and_then(|it| it.time).map(|time| time.seconds()),
+            repeats: bounds.is_some_and(|it| it.period.is_some()),
+            supply_falls: evidence.supply_falls,
             replays: evidence.replays,
             states: evidence.states,
             depth: depth.unwrap_or(0),
@@ -107,12 +125,15 @@ pub(crate) fn conclude(
 fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<String> {
     let mut gaps = Vec::from_iter(evidence.gaps.iter().cloned());
     // Any other gap is enough to make the search and the judge disagree.
-    if !gaps.iter().all(|gap| matches!(gap, Gap::Unconfirmed(_))) {
+    if !gaps
+        .iter()
+        .all(|gap| matches!(gap, Gap::Unconfirmed(_) | Gap::Endless(..)))
+    {
         gaps.retain(|gap| !matches!(gap, Gap::Unconfirmed(_)));
     }
     let is_wanted = evidence.anomalies.is_empty() || evidence.extent.wants_every_anomaly;
     // An anomaly is a better reason than any of them.
-    gaps.retain(|gap| is_wanted || matches!(gap, Gap::Divergence(_) | Gap::Interrupted));
+    gaps.retain(|gap| is_wanted || matches!(gap, Gap::Divergence(..) | Gap::Interrupted));
     let is_interrupted = gaps == [Gap::Interrupted] && depth > Some(0);
     if !is_proved && is_wanted && (gaps.is_empty() || is_interrupted) {
         gaps.push(Gap::Unfinished(depth, evidence.budget.total));

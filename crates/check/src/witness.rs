@@ -2,7 +2,7 @@
 
 use brownout_judge::Judge;
 use brownout_sim::Scenario;
-use brownout_units::Cycles;
+use brownout_units::{Cycles, Volts};
 use brownout_world::{Override, Power};
 use std::rc::Rc;
 
@@ -14,6 +14,7 @@ pub(crate) const NO_CHECKPOINT: Cycles = Cycles(1_000_000_000_000);
 pub(crate) enum Choice {
     Failure(Cycles),
     Checkpoint(Cycles),
+    Voltage(Cycles, Volts),
     Reading(Override),
 }
 
@@ -51,12 +52,13 @@ impl Witness {
     /// The judge's continuous scenario with these choices made, the plainest first and the exact one
     /// last. The others leave later readings, and a threshold's checkpoints, as they come by themselves.
     pub(crate) fn scenarios(&self, judge: &Judge) -> Vec<Scenario> {
-        let (mut failures, mut checkpoints) = (Vec::new(), Vec::new());
+        let (mut failures, mut checkpoints, mut voltages) = (Vec::new(), Vec::new(), Vec::new());
         let mut readings: Vec<Override> = Vec::new();
         for choice in self.choices() {
             match (choice, readings.last_mut()) {
                 (Choice::Failure(cycle), _) => failures.push(cycle),
                 (Choice::Checkpoint(cycle), _) => checkpoints.push(cycle),
+                (Choice::Voltage(cycle, voltage), _) => voltages.push((cycle, voltage)),
                 (Choice::Reading(next), Some(last)) if continues(last, &next) => last.count += 1,
                 (Choice::Reading(next), _) => readings.push(next),
             }
@@ -68,6 +70,7 @@ impl Witness {
         let with = |checkpoints: &[Cycles], readings: &[Override]| {
             let mut scenario = judge.continuous.clone();
             (scenario.power, scenario.checkpoints) = (power.clone(), checkpoints.to_vec());
+            scenario.voltages.clone_from(&voltages);
             (readings.iter()).for_each(|&reading| scenario.world.override_reading(reading));
             scenario
         };
@@ -93,6 +96,9 @@ pub(crate) fn options(scenario: &Scenario) -> String {
     let mut options = format!("--power {}", scenario.power);
     for cycle in &scenario.checkpoints {
         options += &format!(" --checkpoint-at {cycle}");
+    }
+    for (cycle, voltage) in &scenario.voltages {
+        options += &format!(" --voltage-at {cycle}={voltage}");
     }
     for reading in scenario.world.overrides() {
         options += &format!(" --reading {reading}");

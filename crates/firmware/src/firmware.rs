@@ -174,6 +174,19 @@ impl Firmware {
         ))
     }
 
+    /// `bits` as a value of `span`: by its type, if that is just one scalar of a variable.
+    pub fn value_in(&self, span: Span, bits: u64) -> String {
+        let variable = self.variable_holding(span.start);
+        let leaf = variable.map(|variable| variable.leaf(span.start));
+        let leaf = leaf.filter(|leaf| leaf.size == span.length);
+        (leaf.map(|it| it.encoding).unwrap_or_default()).words(bits, span.length)
+    }
+
+    /// The bytes that the function at `entry` returns, if the debug information says: 0 for `void`.
+    pub fn result_size(&self, entry: Address) -> Option<u32> {
+        self.entries().scopes_at(entry).last()?.result_size
+    }
+
     /// Whether the byte is within a variable and is known to belong to none of its members.
     pub fn is_padding(&self, address: Address) -> bool {
         self.variable_holding(address)

@@ -1,5 +1,6 @@
 //! How a type divides its bytes into named parts.
 
+use crate::encoding::Encoding;
 use crate::limits::MAX_PARTS_TRIED;
 use brownout_units::Address;
 use std::sync::Arc;
@@ -13,7 +14,7 @@ pub(crate) struct Layout {
 }
 
 enum Shape {
-    Scalar,
+    Scalar(Encoding),
     Array(Arc<Layout>),
     /// A structure, class or union.
     Record(Vec<Member>),
@@ -35,6 +36,7 @@ pub(crate) struct Leaf {
     pub offset: u32,
     pub size: u32,
     pub is_padding: bool,
+    pub encoding: Encoding,
 }
 
 impl Leaf {
@@ -50,6 +52,7 @@ impl Leaf {
             offset,
             size: 1,
             is_padding: false,
+            encoding: Encoding::Unsigned,
         }
     }
 
@@ -64,7 +67,11 @@ impl Leaf {
 
 impl Layout {
     pub(crate) fn scalar(size: u32) -> Arc<Self> {
-        Self::new(size, 0, Shape::Scalar)
+        Self::encoded(size, Encoding::Unsigned)
+    }
+
+    pub(crate) fn encoded(size: u32, encoding: Encoding) -> Arc<Self> {
+        Self::new(size, 0, Shape::Scalar(encoding))
     }
 
     pub(crate) fn array(element: Arc<Self>, count: u32) -> Option<Arc<Self>> {
@@ -97,7 +104,8 @@ impl Layout {
         };
         *tries = left;
         match &self.shape {
-            Shape::Scalar if offset < self.size => Leaf {
+            &Shape::Scalar(encoding) if offset < self.size => Leaf {
+                encoding,
                 size: self.size,
                 ..Leaf::byte(0)
             },

@@ -4,6 +4,7 @@
 
 mod demangle;
 mod dwarf;
+mod encoding;
 mod error;
 mod firmware;
 mod formats;

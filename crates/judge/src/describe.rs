@@ -8,8 +8,8 @@ use brownout_units::Address;
 /// What kind of end it is.
 pub fn outcome(end: &End) -> Outcome {
     match end {
-        End::Exit(_) | End::Halt | End::Until(_) => Outcome::Completed,
-        End::Abort | End::Fault(_) => Outcome::Fault,
+        End::Exit(_) | End::Halt | End::Until(_) | End::Elapsed => Outcome::Completed,
+        End::Abort | End::Fault(_) | End::Invariant(..) => Outcome::Fault,
         End::NoProgress(_) => Outcome::NoProgress,
         End::Waiting(_) | End::SystemCall(_) | End::PollsSupply => Outcome::Unsupported,
         End::Limit(_) | End::TraceEnded | End::SlowCapacitor => Outcome::Limit,
@@ -24,9 +24,26 @@ pub fn exit_code(end: &End) -> Option<i32> {
     }
 }
 
-/// A few words, to set beside another end.
-pub fn briefly(end: &End, setup: &Setup) -> String {
+/// The line that holds `pc`, which the copies of a statement share, or else the address.
+pub fn place(pc: Address, setup: &Setup) -> String {
+    let line = setup.firmware().line_at(pc);
+    line.map_or(pc.to_string(), |line| line.to_string())
+}
+
+/// A few words on an end that is blamed on `pc`, to set beside another.
+pub fn briefly(end: &End, pc: Address, setup: &Setup) -> String {
+    let line = setup.firmware().line_at(pc).map(|it| {
+        let file = it.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        format!("{file}:{}", it.line)
+    });
+    let place = line.unwrap_or(pc.to_string());
     match end {
+        End::Abort => format!("the assertion at {place} failed"),
+        End::Invariant(_, how) if **how != End::Exit(Some(0)) => {
+            format!("{} at {place}", fully(end, setup))
+        }
+        End::Halt | End::NoProgress(Stall::Halted) => format!("halted for good at {place}"),
+        End::NoProgress(Stall::Loop(_)) => format!("{}, at {place}", fully(end, setup)),
         End::NoProgress(_) => "no progress".into(),
         _ => fully(end, setup),
     }
@@ -44,7 +61,18 @@ pub fn fully(end: &End, setup: &Setup) -> String {
             Until::Edge(edge) => format!("made edge {edge}"),
             Until::Value(value) => format!("wrote {value}"),
         },
+        End::Elapsed => format!("ran for {}", setup.options().duration.unwrap_or_default()),
         End::Abort => "called abort".into(),
+        End::Invariant(entry, how) => {
+            let invariant = setup.invariants().iter().find(|it| it.entry == *entry);
+            let how = match &**how {
+                End::Exit(_) => "returned 0".into(),
+                End::Abort => "failed an assertion".into(),
+                End::Halt => "hung".into(),
+                other => format!("crashed ({})", fully(other, setup)),
+            };
+            format!("the invariant `{}` {how}", invariant.map_or("", |it| &it.name))
+        }
         End::Fault(fault) => fault.to_string(),
         End::NoProgress(stall) => stalled(stall, setup),
         End::Waiting(wait) => match wait.register {
@@ -62,7 +90,7 @@ pub fn fully(end: &End, setup: &Setup) -> String {
                 name(at, setup)
             )),
             match setup.options().until.is_empty() {
-                true => "give the program an end with --until, or raise",
+                true => "give the program an end with --until or --for, or raise",
                 false => "the end that was asked for has not come, so check it or raise",
             },
             setup.options().max_cycles,

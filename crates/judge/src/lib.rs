@@ -6,6 +6,7 @@
 //! Internal to brownout: any release may change this API.
 
 pub mod describe;
+pub mod endless;
 mod explain;
 mod finding;
 pub mod flow;
@@ -16,11 +17,12 @@ mod outcome;
 
 pub use explain::{Case, Findings, Namer, RETURN_ADDRESS, input_uses};
 pub use finding::{
-    Account, Action, Breach, Difference, Finding, Hop, InputUse, Kind, Location, Misuse,
+    Account, Action, Breach, Crash, Difference, Finding, Harm, Hop, InputUse, Kind, Location,
+    Misread, Misuse, Store, Torn,
 };
 pub use judge::{
     CYCLE_LIMIT, Counter, Divergence, Effects, Judge, NOTHING_TO_COMPARE, Reference, Repeats,
-    Stream, Verdict, by_boot,
+    Stream, Verdict, by_boot, committed_text, is_compared_text, text_item,
 };
 pub use notes::{hex, notes, watched};
 pub use observer::{Journal, Observer, Probes};

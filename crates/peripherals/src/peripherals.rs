@@ -47,6 +47,7 @@ pub(crate) struct Record {
     pub multiplier_writes: u64,
     pub crc_writes: u64,
     pub read_a_clock: bool,
+    pub measured_supply: bool,
     pub unmodelled: Option<Arc<BTreeSet<Address>>>,
 }
 
@@ -292,11 +293,10 @@ impl Peripherals {
         self.advance(now, world);
         if self.is_sending() {
             let time = self.time_at(now);
-            Arc::make_mut(&mut self.state)
-                .modules
-                .serials
-                .iter_mut()
-                .for_each(|serial| serial.flush(world, time));
+            let state = Arc::make_mut(&mut self.state);
+            for serial in &mut state.modules.serials {
+                serial.flush(&state.clocks, world, time);
+            }
         }
     }
 }

@@ -46,10 +46,21 @@ impl Peripherals {
         modules.adc.may_convert_supply() || modules.comparator.threshold().is_some()
     }
 
+    /// Whether it is the converter, whose result tells more than on which side of a threshold it is.
+    pub fn converts_supply(&self) -> bool {
+        self.state.modules.adc.may_convert_supply()
+    }
+
+    /// Whether the firmware has been told so in any boot of a run whose supply varies.
+    pub fn has_measured_supply(&self) -> bool {
+        self.record.measured_supply
+    }
+
     /// Looks at the supply again.
     pub fn supply_changed(&mut self, now: Cycles, world: &mut World) {
         self.advance(now, world);
         if self.senses_supply() {
+            self.record.measured_supply |= self.measures_supply();
             self.change_in(now, Some(world), |_, _| {});
         }
     }

@@ -11,7 +11,22 @@ pub struct Replay {
     pub options: Vec<(String, Option<String>)>,
 }
 
+/// The options that a replay adds to, where it replaces all others.
+const REPEATABLE: [&str; 3] = ["--until", "--until-value", "--watch"];
+
 impl Replay {
+    /// Takes away the `--for` of a check, if it `has_one`, since its replays have ends of their own. One
+    /// that is in a config file can only be outdone.
+    pub fn lift_time_limit(&mut self, has_one: bool) {
+        let typed = self
+            .options
+            .extract_if(.., |(flag, _)| flag == "--for")
+            .count();
+        if has_one && typed == 0 {
+            self.options.push(("--for".into(), Some("1000d".into())));
+        }
+    }
+
     /// A line to paste into a shell: the user's options, with `overrides` in place of their like.
     pub(crate) fn command(&self, overrides: &[String]) -> String {
         let here = if self.firmware.starts_with('-') {
@@ -23,7 +38,7 @@ impl Replay {
         for (flag, value) in self
             .options
             .iter()
-            .filter(|(flag, _)| !overrides.contains(flag))
+            .filter(|(flag, _)| !overrides.contains(flag) || REPEATABLE.contains(&flag.as_str()))
         {
             match value {
                 Some(value) if value.starts_with('-') => words.push(format!("{flag}={value}")),
@@ -39,7 +54,7 @@ impl Replay {
     }
 }
 
-fn quote(word: &str) -> String {
+pub(crate) fn quote(word: &str) -> String {
     match shlex::try_quote(word) {
         // A comma means something to a shell only between braces.
         _ if !word.is_empty()

@@ -197,7 +197,7 @@ impl<M: Model> Search<'_, M> {
     fn follow(&mut self, work: &Work<M::Choice>) -> Option<(Vec<Taken<M>>, bool)> {
         let (distance, mut from) = (self.distance(work), work.from);
         let mut choice = (work.offers.as_ref()).map(|(all, range)| &all[range.start].choice);
-        let (mut strand, mut earlier) = (Vec::new(), None);
+        let (mut strand, mut earlier, mut recurrent) = (Vec::new(), None, 0_u64);
         loop {
             if self.model.must_stop() {
                 return None;
@@ -231,9 +231,10 @@ impl<M: Model> Search<'_, M> {
                 return Some((strand, is_abandoned));
             };
             from = next;
-            // Brent's way of finding a cycle: each state is compared with the one at the last power of two.
-            if strand.len().is_power_of_two() {
-                earlier = Some(from);
+            // Brent's way of finding a cycle: each state that may recur is compared with the one at the last power of two.
+            if self.model.may_recur(self.graph.entry(from).0) {
+                recurrent += 1;
+                earlier = recurrent.is_power_of_two().then_some(from).or(earlier);
             }
         }
     }

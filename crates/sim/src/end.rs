@@ -13,8 +13,12 @@ pub enum End {
     Halt,
     /// It reached the end with this index in [`Options::until`](crate::Options::until).
     Until(usize),
-    /// It called `abort`.
+    /// It has lasted as long as was asked.
+    Elapsed,
+    /// It called `abort`, or a function that reports a failed assertion.
     Abort,
+    /// The invariant at this address has come to this end. `Exit(Some(0))` is a result of 0.
+    Invariant(Address, Box<End>),
     /// It crashed.
     Fault(Fault),
     /// It can never finish.
@@ -71,6 +75,14 @@ pub struct Wait {
 }
 
 impl End {
+    /// Whether the firmware has crashed, failed an assertion or got stuck.
+    pub fn is_broken(&self) -> bool {
+        matches!(
+            self,
+            Self::Fault(_) | Self::Abort | Self::Invariant(..) | Self::NoProgress(_)
+        )
+    }
+
     /// Whether the run has stalled for want of a larger charge.
     pub fn lacks_charge(&self) -> bool {
         matches!(

@@ -17,8 +17,8 @@ pub use end::{End, Stall, Wait};
 pub use energy::{Account, Circuit, Purpose, Recording, Spent};
 pub use ledger::{Cause, Ledger};
 pub use options::{Options, Scenario, Until};
-pub use setup::{Regard, Setup, SetupError, Watched, check_source};
+pub use setup::{Invariant, Regard, Setup, SetupError, Watched, check_source, marked_invariants};
 pub use simulation::{
-    Boundary, Event, Fingerprint, Fork, HostCall, Interval, Message, Pace, Sample, Simulation,
-    Timer,
+    Boundary, Event, Fingerprint, Fork, HostCall, Interval, InvariantUse, Message, Pace, Sample,
+    Simulation, Timer,
 };

@@ -4,7 +4,7 @@ use crate::Circuit;
 use brownout_device::Device;
 use brownout_firmware::Firmware;
 use brownout_runtime::Strategy;
-use brownout_units::{Cycles, Time};
+use brownout_units::{Cycles, Time, Volts};
 use brownout_world::{Power, World};
 use std::sync::Arc;
 
@@ -27,10 +27,18 @@ pub struct Options {
     pub restore_functions: Vec<String>,
     /// Ends for a program that never exits; the first that is reached counts.
     pub until: Vec<Until>,
+    /// How long a run lasts at most, outages included.
+    pub duration: Option<Time>,
     /// The memory, buses and pins that are the result; empty for all.
     pub watch: Vec<String>,
     /// Those that are no part of it.
     pub ignore: Vec<String>,
+    /// Lines of text that contain one of these are no part of it either.
+    pub ignore_output: Vec<String>,
+    /// Functions that check the user's own rules.
+    pub invariants: Vec<String>,
+    /// Where they are called, if not on entry to `main` after a failure.
+    pub invariant_at: Option<String>,
     /// The awake cycles after which a run gives up.
     pub max_cycles: Cycles,
 }
@@ -66,9 +74,22 @@ pub struct Scenario {
     /// Powered cycles, ascending, at which a checkpoint is made to fall: the timer runs out early, or
     /// the voltage falls below the threshold. If there are any, it does so at no other time.
     pub checkpoints: Vec<Cycles>,
+    /// Powered cycles, ascending, at which a steady supply goes to another voltage until it fails.
+    pub voltages: Vec<(Cycles, Volts)>,
 }
 
 impl Scenario {
+    /// The same with no failure, and with none of the choices that lead up to one.
+    pub fn on_continuous_power(&self) -> Self {
+        Self {
+            power: Power::Continuous,
+            circuit: Circuit::default(),
+            checkpoints: Vec::new(),
+            voltages: Vec::new(),
+            ..self.clone()
+        }
+    }
+
     /// The same, with another seed for the supply, the garbage and the inputs.
     pub fn with_seed(&self, seed: u64) -> Self {
         Self {
@@ -82,4 +103,43 @@ impl Scenario {
 impl Options {
     /// The limit when the user gives none: about two minutes of a device at 8 MHz.
     pub const MAX_CYCLES: Cycles = Cycles(1_000_000_000);
+
+    /// Those that leave everything else at its default.
+    pub fn new(firmware: Arc<Firmware>, device: Arc<Device>, strategy: Strategy) -> Self {
+        Self {
+            firmware,
+            device,
+            strategy,
+            to_fram: Vec::new(),
+            to_sram: Vec::new(),
+            checkpoint_functions: Vec::new(),
+            restore_functions: Vec::new(),
+            until: Vec::new(),
+            duration: None,
+            watch: Vec::new(),
+            ignore: Vec::new(),
+            ignore_output: Vec::new(),
+            invariants: Vec::new(),
+            invariant_at: None,
+            max_cycles: Self::MAX_CYCLES,
+        }
+    }
+
+    /// Whether the user has said what matters, so that the rest of FRAM and of the output does not.
+    pub fn names_the_result(&self) -> bool {
+        !self.watch.is_empty() || !self.invariants.is_empty()
+    }
+}
+
+impl Until {
+    /// The option that gives it, and its value.
+    pub fn words(&self) -> [String; 2] {
+        let (option, value) = match self {
+            Self::Arrival(place) => ("--until", place),
+            Self::Output(text) => ("--until-output", text),
+            Self::Edge(edge) => ("--until-edge", edge),
+            Self::Value(value) => ("--until-value", value),
+        };
+        [option.into(), value.clone()]
+    }
 }

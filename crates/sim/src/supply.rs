@@ -24,6 +24,8 @@ pub(crate) struct Supply {
     constant: bool,
     /// The off and on thresholds.
     thresholds: (Volts, Volts),
+    /// The voltage, unless that varies.
+    pub(crate) level: Volts,
     /// What measures energy, and holds the capacitor.
     pub(crate) gauge: Option<Box<Gauge>>,
     /// When the voltage next has to be brought up to date.
@@ -56,6 +58,7 @@ impl Supply {
             finite: matches!(scenario.power, Power::Continuous | Power::At(_)),
             constant,
             thresholds: (config.off, config.on),
+            level: World::NOMINAL_SUPPLY,
             gauge: (capacitor.is_some() || circuit.is_metered)
                 .then(|| Box::new(Gauge::new(device, capacitor))),
             due: Cycles::ZERO,
@@ -139,7 +142,7 @@ impl Supply {
         match self.capacitor() {
             Some(capacitor) => capacitor.voltage(),
             None if self.varies() => off + (on - off) * self.share_left(now),
-            None => World::NOMINAL_SUPPLY,
+            None => self.level,
         }
     }
 
@@ -151,6 +154,10 @@ impl Supply {
             .gauge
             .is_some()
             .then(|| Box::new(Gauge::new(device, None)));
+    }
+
+    pub(crate) fn off(&self) -> Volts {
+        self.thresholds.0
     }
 
     pub(crate) fn on(&self) -> Volts {

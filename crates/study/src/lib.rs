@@ -14,8 +14,8 @@ mod size;
 mod trace;
 
 pub use brownout_judge::{
-    Account, Action, Breach, Continuous, Difference, Finding, Hop, InputUse, Kind, Location,
-    Misuse, Outcome, Standing,
+    Account, Action, Breach, Continuous, Crash, Difference, Finding, Hop, InputUse, Kind, Location,
+    Misuse, Outcome, Standing, Store,
 };
 pub use energy::{ByCause, EnergyBalance, EnergyReport, Expense, FunctionCost, Losses};
 pub use interval::{Budget, Interval, IntervalEnd, Shortfall};

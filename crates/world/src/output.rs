@@ -35,6 +35,8 @@ pub struct Sent {
     pub boot: u32,
     /// When it was sent.
     pub time: Time,
+    /// How long it took on a UART; otherwise zero.
+    pub duration: Time,
 }
 
 /// The printed text among `output`, in order.

@@ -67,7 +67,8 @@ impl Sink {
         name == self || name == self.on_any_unit()
     }
 
-    pub(crate) fn on_any_unit(self) -> Self {
+    /// The name that stands for it on whichever unit.
+    pub fn on_any_unit(self) -> Self {
         match self {
             Self::Port(Port::Uart(_)) => Self::Port(Port::Uart(Unit::ANY)),
             Self::Port(Port::Spi(_)) => Self::Port(Port::Spi(Unit::ANY)),

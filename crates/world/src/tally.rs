@@ -20,7 +20,7 @@ pub struct Tally {
     /// Whether a pin is high now. A failure brings it low, and a restore may raise it.
     pub is_driven: bool,
     /// Whether the program has left it high.
-    is_high: bool,
+    pub is_high: bool,
     kept: Log<Vec<u16>>,
 }
 

@@ -29,6 +29,7 @@ pub(crate) const REPLAYED: &[&Group] = &[
     &circuit::TRACE_GROUP,
     &scenario::INPUT_GROUP,
     &program::GROUP,
+    &program::TIME_GROUP,
 ];
 
 /// One firmware on one device under one strategy: to simulate, and to report on.
@@ -93,6 +94,17 @@ impl Setup {
                 *unset = value;
             }
         }
+        let mut invariants = config.list(&program::INVARIANT)?;
+        let marked = brownout_sim::marked_invariants(&loaded.firmware);
+        invariants.extend(Vec::from_iter(
+            marked.into_iter().filter(|it| !invariants.contains(it)),
+        ));
+        if let Some(listed) = effective
+            .get_mut(program::INVARIANT.name)
+            .filter(|_| !invariants.is_empty())
+        {
+            *listed = json!(invariants);
+        }
         let subject = Subject {
             firmware: loaded.name.clone(),
             hash: target.hash.clone(),
@@ -121,6 +133,10 @@ impl Setup {
             until: program::until(config)?,
             watch: config.list(&program::WATCH)?,
             ignore: config.list(&program::IGNORE)?,
+            ignore_output: config.list(&program::IGNORE_OUTPUT)?,
+            invariants,
+            invariant_at: config.optional(&program::INVARIANT_AT)?,
+            duration: program::duration(config, groups)?,
             max_cycles: program::max_cycles(config)?,
         };
         Ok(Self { options, subject })

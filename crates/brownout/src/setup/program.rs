@@ -3,7 +3,7 @@
 use crate::config::{Group, Key, Shape};
 use crate::{Config, Error};
 use brownout_sim::Until;
-use brownout_units::{Count, Cycles};
+use brownout_units::{Count, Cycles, Time};
 
 const UNTIL: Key = Key::new(
     "until",
@@ -49,6 +49,37 @@ pub(super) const IGNORE: Key = Key::new(
     "A variable, ADDRESS+LENGTH, bus or pin that may differ after a failure. Repeatable",
 );
 
+pub(super) const IGNORE_OUTPUT: Key = Key::new(
+    "ignore-output",
+    Shape::List,
+    "TEXT",
+    "Lines of output that contain this text are not compared. Repeatable",
+);
+pub(super) const INVARIANT: Key = Key::new(
+    "invariant",
+    Shape::List,
+    "FUNCTION",
+    "A function that checks your own rule: on entry to main after each failure, and at the end. It replaces the comparison of FRAM and output. Repeatable",
+);
+pub(super) const INVARIANT_AT: Key = Key::new(
+    "invariant-at",
+    Shape::Text,
+    "PLACE",
+    "Call the invariants at each arrival here, in place of the entry to main",
+);
+pub(crate) const FOR: Key = Key::new(
+    "for",
+    Shape::Text,
+    "TIME",
+    "Run for this long, outages included. For check: failures fall within this much of the continuous run",
+);
+
+/// For the commands that can end a run by time.
+pub(crate) const TIME_GROUP: Group = Group {
+    heading: "Firmware that never ends",
+    keys: &[&FOR],
+};
+
 pub(crate) const GROUP: Group = Group {
     heading: "End and result",
     keys: &[
@@ -59,6 +90,9 @@ pub(crate) const GROUP: Group = Group {
         &MAX_CYCLES,
         &WATCH,
         &IGNORE,
+        &IGNORE_OUTPUT,
+        &INVARIANT,
+        &INVARIANT_AT,
     ],
 };
 
@@ -75,5 +109,16 @@ pub(super) fn max_cycles(config: &Config) -> Result<Cycles, Error> {
     match config.value(&MAX_CYCLES)? {
         Count(0) => Err(config.refuse(&MAX_CYCLES, "a run needs at least 1 cycle")),
         Count(cycles) => Ok(Cycles(cycles)),
+    }
+}
+
+/// The time of `--for`, if it is among the `groups` of the command.
+pub(super) fn duration(config: &Config, groups: &[&Group]) -> Result<Option<Time>, Error> {
+    let is_taken = groups
+        .iter()
+        .any(|group| group.heading == TIME_GROUP.heading);
+    match config.optional(&FOR)?.filter(|_| is_taken) {
+        Some(Time::ZERO) => Err(config.refuse(&FOR, "give a time above zero, such as 20s")),
+        time => Ok(time),
     }
 }

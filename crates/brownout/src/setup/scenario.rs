@@ -4,9 +4,10 @@ use crate::config::{Group, Key, Shape};
 use crate::{Config, Error, files};
 use brownout_device::Device;
 use brownout_sim::Scenario;
-use brownout_units::{Count, Cycles};
+use brownout_units::{Count, Cycles, Volts};
 use brownout_world::{InputConfig, Inputs, InputsConfig, Override, Power, Source, Unit, World};
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -45,9 +46,23 @@ const CHECKPOINT_AT: Key = Key::new(
     "Powered cycles at which the timer runs out early, or the voltage falls below the threshold, as a replay gives them",
 );
 
+const VOLTAGE_AT: Key = Key::new(
+    "voltage-at",
+    Shape::List,
+    "CYCLE=VOLTS",
+    "From this powered cycle until it fails, a steady supply has this voltage, as a replay gives it. Repeatable",
+);
+
 pub(crate) const SUPPLY_GROUP: Group = Group {
     heading: "Supply",
-    keys: &[&POWER, &OFF_TIME, &SRAM_RETENTION, &SEED, &CHECKPOINT_AT],
+    keys: &[
+        &POWER,
+        &OFF_TIME,
+        &SRAM_RETENTION,
+        &SEED,
+        &CHECKPOINT_AT,
+        &VOLTAGE_AT,
+    ],
 };
 
 const UART_INPUT: Key = Key::new(
@@ -105,6 +120,7 @@ pub(crate) fn scenario(config: &Config) -> Result<Scenario, Error> {
     }
     Ok(Scenario {
         circuit: super::circuit::circuit(config, &power)?,
+        voltages: voltages(config, &power)?,
         power,
         off_time: config.value(&OFF_TIME)?,
         sram_retention: config.optional(&SRAM_RETENTION)?,
@@ -138,6 +154,27 @@ fn checkpoints(config: &Config) -> Result<Vec<Cycles>, Error> {
         .map_err(|problem| config.refuse(&CHECKPOINT_AT, problem))?
         .into_iter()
         .collect())
+}
+
+fn voltages(config: &Config, power: &Power) -> Result<Vec<(Cycles, Volts)>, Error> {
+    let mut voltages = Vec::new();
+    for text in config.list(&VOLTAGE_AT)? {
+        let refuse = |problem: &dyn Display| config.refuse(&VOLTAGE_AT, problem);
+        let (cycle, voltage) =
+            (text.split_once('=')).ok_or_else(|| refuse(&"write it like 1200=2.1V"))?;
+        if !matches!(power, Power::Continuous | Power::At(_)) {
+            return Err(refuse(
+                &"this supply has a voltage of its own; use --power at:A,B",
+            ));
+        }
+        let Count(cycle) = cycle.parse().map_err(|problem| refuse(&problem))?;
+        voltages.push((
+            Cycles(cycle),
+            voltage.parse().map_err(|problem| refuse(&problem))?,
+        ));
+    }
+    voltages.sort_by_key(|&(cycle, _)| cycle);
+    Ok(voltages)
 }
 
 /// Refuses an input that the firmware could never read on `device`.

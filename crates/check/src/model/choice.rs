@@ -1,6 +1,6 @@
 //! What can happen in place of what happens by itself.
 
-use brownout_units::{Address, Cycles, Span};
+use brownout_units::{Address, Cycles, Span, Volts};
 use brownout_world::Override;
 
 /// What the turns of a loop have in common in a failure point: the instruction or the checkpoint that
@@ -28,11 +28,13 @@ pub(super) struct Choice {
     pub(super) failure: Option<Failure>,
     /// Whether a checkpoint falls at the first place where one can.
     pub(super) saves: bool,
+    /// The voltage that the supply falls to.
+    pub(super) fall: Option<Volts>,
     pub(super) readings: Vec<Override>,
 }
 
 impl Choice {
     pub(super) fn is_none(&self) -> bool {
-        self.failure.is_none() && !self.saves && self.readings.is_empty()
+        self.failure.is_none() && !self.saves && self.fall.is_none() && self.readings.is_empty()
     }
 }

@@ -41,6 +41,7 @@ pub(super) fn suits(judge: &Judge) -> bool {
         && judge.continuous.sram_retention.is_none()
         && judge.counters().is_empty()
         && !has_functions
+        && judge.setup.invariants().is_empty()
         // A dead register that is pushed there may be read back as something else.
         && !judge.has_stack_in_fram()
 }
@@ -130,7 +131,10 @@ impl Firmware<'_, '_> {
             self.banks.class(cell::of_address(read.address)) == Class::Outside
                 && peripherals.unknown_bits(read.address, read.width, world) != 0
         };
-        if machine.surprise().is_some() || self.step.reads.iter().any(is_unknown) {
+        if machine.surprise().is_some()
+            || self.simulation.measures_supply()
+            || self.step.reads.iter().any(is_unknown)
+        {
             self.restart = Some(Restart::NeedsDataFlow);
         }
         self.simulation.machine_mut().begin_interval();

@@ -7,6 +7,9 @@
 //! another period or build would do. Where a peripheral counts the time of the save, it is moved only once
 //! in all, or no two runs would ever meet.
 //!
+//! The supply of firmware that measures it may fall before any instruction that could be interrupted, and after
+//! any access to a peripheral. It falls past one threshold at a time. A fall leads to a failure, and is paid for as one.
+//!
 //! Reduction `shared_checkpoints`: a checkpoint that is moved to an instruction leaves the machine as it
 //! was, unless a peripheral counts the time. What follows it then has all the later checkpoints of the
 //! run that it was moved in, and need not offer them again.
@@ -16,12 +19,12 @@ use super::banks;
 use super::choice::Choice;
 use super::failures::Failures;
 use super::flow::{Flow, Stage};
-use super::state::State;
+use super::state::{Path, State};
 use super::step::Walk;
 use crate::budget::{EDGE, STEP};
 use crate::witness::{self, NO_CHECKPOINT};
 use brownout_search::{Edge, Offer, Price, Target};
-use brownout_units::Cycles;
+use brownout_units::{Cycles, Volts};
 
 /// An edge ends after this much work at the latest.
 const MAX_WORK: u64 = 2_000 * STEP;
@@ -40,6 +43,8 @@ impl Firmware<'_, '_> {
             return edge;
         }
         self.go_to(state);
+        let is_low = self.simulation.has_low_supply();
+        let fall = self.next_fall(&state.path).filter(|_| choice.is_none());
         let mut walk = self.begin(state, choice);
         let reserve = self
             .simulation
@@ -97,13 +102,31 @@ impl Firmware<'_, '_> {
         let has_position = walk.could_save || is_short;
         self.evidence.checkpoint_positions += u64::from(has_position && state.path.failures == 0);
         edge.offers = offers(&mut walk, state, reductions.dead_writes);
+        self.evidence.supply_falls +=
+            u64::from(fall.is_some() && state.path.failures == 0 && !is_low);
+        edge.offers.extend(fall.map(|fall| Offer {
+            choice: Choice {
+                fall: Some(fall),
+                ..Choice::default()
+            },
+            price: Price::Failure,
+            changes: None,
+        }));
+        for offer in edge
+            .offers
+            .iter_mut()
+            .filter(|it| is_low && it.price == Price::Failure)
+        {
+            offer.price = Price::Free;
+        }
+        walk.draft.may_recur |= self.simulation.has_low_supply();
         self.doubt_surroundings();
         self.confirm_breaches(&walk.draft);
         let is_final = !self.may_fail(&walk.draft.path) && !self.simulation.is_restoring();
         if is_final && reductions.last_failure {
             walk.flow.0.push(Stage::Set(banks::fallback()));
         }
-        edge.target = self.target(&mut walk.flow, walk.draft, walk.work);
+        edge.target = self.target(&mut walk.flow, walk.draft, walk.work, walk.sign);
         if let Target::State(target) = &mut edge.target
             && choice.saves
             && self.simulation.may_save_anywhere()
@@ -114,6 +137,14 @@ impl Firmware<'_, '_> {
         }
         edge.flow = walk.flow;
         edge
+    }
+
+    /// The voltage that the supply could fall to now, if the firmware would notice.
+    pub(super) fn next_fall(&self, path: &Path) -> Option<Volts> {
+        let simulation = &self.simulation;
+        let may_fall =
+            simulation.is_running() && simulation.measures_supply() && self.may_fail(path);
+        may_fall.then(|| simulation.next_lower_voltage())?
     }
 
     /// Makes the choice.
@@ -139,6 +170,12 @@ impl Firmware<'_, '_> {
                 let first = (self.edges, draft.path.witness.clone(), 0);
                 self.hazards.entry(failure.point).or_insert(first).2 += 1;
             }
+        } else if let Some(voltage) = choice.fall {
+            self.simulation.set_voltage(voltage);
+            draft
+                .path
+                .witness
+                .push(witness::Choice::Voltage(now, voltage));
         } else if choice.saves {
             self.simulation.dictate_checkpoints(&[now, NO_CHECKPOINT]);
             draft.path.witness.push(witness::Choice::Checkpoint(now));
@@ -152,7 +189,8 @@ impl Firmware<'_, '_> {
                 .then(Failures::default),
             could_save: false,
             is_choosing: choice.failure.is_some() || choice.saves,
-            has_arrived: false,
+            has_arrived: choice.fall.is_some(),
+            sign: None,
             work: 0,
             draft,
         };

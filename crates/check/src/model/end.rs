@@ -10,13 +10,14 @@ use super::references::Position;
 use super::state::{Draft, Path, State};
 use super::{Firmware, Restart};
 use crate::budget::{SIMULATION, STEP};
-use crate::evidence::Confirmation;
+use crate::evidence::{Confirmation, Sign};
 use crate::gap::Gap;
+use crate::witness;
 use brownout_judge::flow::cell;
 use brownout_judge::{Effects, Judge, Reference, Verdict};
 use brownout_search::{Locations, Target};
 use brownout_sim::{End, Simulation, Stall};
-use brownout_units::Address;
+use brownout_units::{Address, Cycles};
 use std::rc::Rc;
 
 /// The most readings that a boot is taken to drop, beside all of its own.
@@ -24,6 +25,9 @@ const MAX_DROPPED: usize = 64;
 
 /// The commits that a run is traced for after a value of a sample has been chosen.
 const SAMPLED_COMMITS: u32 = 3;
+
+/// The work that a run on a low supply is followed for, beside that of two continuous runs.
+const LONGEST_LOW: u64 = 200_000 * STEP;
 
 /// The compared bytes that the continuous run writes.
 fn result_bytes(judge: &Judge) -> Vec<Address> {
@@ -55,12 +59,28 @@ pub(super) fn garbage(judge: &Judge, reference: &Reference) -> Locations {
 
 impl Firmware<'_, '_> {
     /// Where an edge that has cost `work` leads, now that it has come as far as `draft`.
-    pub(super) fn target(&mut self, flow: &mut Flow, draft: Draft, work: u64) -> Target<State> {
-        if self.simulation.end().is_none() {
+    pub(super) fn target(
+        &mut self,
+        flow: &mut Flow,
+        mut draft: Draft,
+        work: u64,
+        sign: Option<Sign>,
+    ) -> Target<State> {
+        if self.simulation.has_low_supply() && sign.is_some() {
+            let failure = self.simulation.machine().now() + Cycles(1);
+            draft.path.witness.push(witness::Choice::Failure(failure));
+        } else if self.simulation.has_low_supply() && self.waits_for_failure(&draft.path) {
+            return Target::End;
+        }
+        if self.simulation.end().is_none() && sign.is_none() {
             let is_cut = self.is_sampled_enough(&draft);
             let is_due =
                 is_cut && draft.path.follows_hazard || self.is_due_to_look_ahead(&draft.path, work);
-            match is_due && draft.path.failures > 0 && self.looks_wrong_ahead(&draft.path) {
+            match is_due
+                && draft.path.failures > 0
+                && !self.simulation.has_low_supply()
+                && self.looks_wrong_ahead(&draft.path)
+            {
                 true => {}
                 false if is_cut => {
                     flow.0.push(Stage::Use(self.compared.clone()));
@@ -69,17 +89,34 @@ impl Firmware<'_, '_> {
                 false => return Target::State(self.seal(draft)),
             }
         }
-        let has_ended = self.simulation.end().is_some();
+        let has_ended = self.simulation.end().is_some() && sign.is_none();
         let used = has_ended.then(|| self.result_if_right(&draft)).flatten();
         flow.0.push(Stage::Use(
             used.clone().unwrap_or_else(|| self.compared.clone()),
         ));
         if used.is_some() {
             self.doubt_counts(&draft);
+            if self.must_rejoin() {
+                self.restart = self.restart.or(Some(Restart::NeverRejoins));
+            }
             return Target::End;
         }
-        self.confirm_result(&draft.path);
+        self.confirm_result(&draft.path, sign);
         Target::Abandoned
+    }
+
+    /// Whether a run on a low supply has nothing left to do but to fail, which has been offered.
+    fn waits_for_failure(&mut self, path: &Path) -> bool {
+        let is_long = path.work > self.judge.reference.instructions * 2 * STEP + LONGEST_LOW;
+        if is_long {
+            let reason = "the firmware goes on and on once its supply is low, so not every later failure was tried";
+            self.evidence.leave(Gap::Undecided(reason.into()));
+        }
+        is_long
+            || matches!(
+                self.simulation.end(),
+                Some(End::Halt | End::Waiting(_) | End::NoProgress(_))
+            )
     }
 
     /// What the result is made of, if it is that of a continuous run that the monitor allows.
@@ -134,7 +171,10 @@ impl Firmware<'_, '_> {
     }
 
     /// Runs a path whose result is not right from the start, unless its failure point is known to be wrong.
-    fn confirm_result(&mut self, path: &Path) {
+    fn confirm_result(&mut self, path: &Path, sign: Option<Sign>) {
+        if self.restart.is_some() {
+            return;
+        }
         let is_known = |&context: &_| {
             self.failures.explains(context, &self.evidence.anomalies)
                 && self.evidence.extent.reductions.known_anomalies
@@ -142,7 +182,16 @@ impl Firmware<'_, '_> {
         if let Some(context) = path.failed_at.filter(is_known) {
             return self.failures.add(context, Vec::new());
         }
-        let anomalies = match self.evidence.confirm(self.judge, &path.witness) {
+        let confirmation = match (self.evidence.confirm(self.judge, &path.witness), sign) {
+            (Confirmation::Refuted(_), Some(sign)) => {
+                self.evidence.confirm_sign(self.judge, &path.witness, sign)
+            }
+            (confirmation, _) => confirmation,
+        };
+        let anomalies = match confirmation {
+            Confirmation::Refuted(_) if self.must_rejoin() => {
+                return self.restart = Some(Restart::NeverRejoins);
+            }
             Confirmation::Anomalies(anomalies) => {
                 let is_known = anomalies.iter().all(|&it| self.failures.has_shown(it));
                 let is_copy = path.failed_at.is_some_and(|(point, _)| {

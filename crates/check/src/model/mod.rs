@@ -8,12 +8,15 @@
 mod banks;
 mod choice;
 mod coarse;
+mod course;
 mod edge;
 mod end;
+mod endless;
 mod failures;
 mod flow;
 mod idempotent;
 mod monitor;
+mod phases;
 mod positions;
 mod readings;
 mod references;
@@ -56,6 +59,8 @@ pub(crate) enum Restart {
     NeedsDataFlow,
     CopiesGarbage,
     DropsMoreReadings,
+    /// A run of firmware whose state repeats has not come back to the continuous one, though nothing is wrong with it.
+    NeverRejoins,
 }
 
 struct Firmware<'a, 'e> {
@@ -79,6 +84,8 @@ struct Firmware<'a, 'e> {
     expectation: monitor::Expectation,
     /// What an end uses of the state before it.
     compared: Rc<Locations>,
+    /// What endless firmware is held to on its way, if that is known.
+    course: Option<course::Course>,
     failures: failures::Known,
     /// The kinds of broken rule that have been run from the start.
     breaches: FxHashSet<u64>,
@@ -132,13 +139,16 @@ pub(crate) fn explore(
 
 impl<'a, 'e> Firmware<'a, 'e> {
     fn new(judge: &'a Judge, mut terms: Terms, evidence: &'a mut Evidence<'e>) -> Self {
-        let (setup, scenario) = (&judge.setup, &judge.continuous);
+        let (scenario, bounds) = (&judge.continuous, evidence.bounds.clone());
         let (banks, inputs) = (
             Rc::new(banks::Banks::new(judge)),
             readings::Input::all(&scenario.world),
         );
-        let probes = Probes::for_breaches(setup, &scenario.world);
-        terms.is_coarse &= inputs.is_empty() && !probes.follows_inputs() && coarse::suits(judge);
+        let probes = Probes::for_breaches(judge);
+        terms.is_coarse &= inputs.is_empty()
+            && !probes.follows_inputs()
+            && bounds.is_none()
+            && coarse::suits(judge);
         let mut simulation = match terms.is_coarse {
             true => coarse::simulation(judge, &banks),
             false => step::simulation(judge),
@@ -146,7 +156,21 @@ impl<'a, 'e> Firmware<'a, 'e> {
         judge.limit_cycles(&mut simulation);
         simulation.dictate_checkpoints(&[NO_CHECKPOINT]);
         probes.attach(&mut simulation);
-        evidence.checkpoint_positions = 0;
+        (evidence.checkpoint_positions, evidence.supply_falls) = (0, 0);
+        match bounds.as_ref().and_then(|it| it.period) {
+            Some((first, length)) if judge.setup.plan().is_some() => {
+                simulation.count_in_a_cycle(first, length)
+            }
+            // Only its state tells where a runtime of the firmware's own has got to.
+            Some(_) => simulation.count_in_a_cycle(0, 1),
+            None => {}
+        }
+        let course = bounds.as_ref().filter(|_| inputs.is_empty());
+        let course = course.map(|it| course::Course::new(judge, it, terms.knows_garbage));
+        let phases = phases::Phases::new(judge, bounds.as_ref());
+        evidence
+            .budget
+            .spend(bounds.map_or(0, |_| 8 * judge.reference.cycles.0));
         let may_stay = evidence.extent.reductions.harmless_positions;
         let moves_checkpoints = !(may_stay && positions::are_harmless(judge, &mut evidence.budget));
         Self {
@@ -163,7 +187,8 @@ impl<'a, 'e> Firmware<'a, 'e> {
             follower: Follower::default(),
             step: Step::default(),
             references: references::References::new(judge, &inputs),
-            expectation: monitor::Expectation::new(judge, &inputs, terms.dropped_readings),
+            expectation: monitor::Expectation::new(judge, &inputs, terms.dropped_readings, phases),
+            course,
             compared: Rc::new(end::compared(judge)),
             inputs,
             banks,
@@ -222,9 +247,10 @@ impl Model for Firmware<'_, '_> {
         live
     }
 
-    /// A loop that waits for an input is one that the continuous run shares, as the monitor has come round too.
+    /// A loop that waits for an input is one that the continuous run shares, as the monitor has come round
+    /// too. One on a low supply is ended by the failure that is on its way.
     fn may_recur(&self, state: &State) -> bool {
-        state.follows_reading
+        state.may_recur
     }
 
     fn completed(&mut self, depth: u32) {

@@ -3,9 +3,10 @@
 //!
 //! A monitor judges nothing. It only keeps apart the states that the judge could come to tell apart.
 
+use super::phases::{self, Phases};
 use super::readings::Input;
 use super::references::{Position, References};
-use brownout_judge::{Counter, Judge, Repeats, Stream};
+use brownout_judge::{Counter, Judge, Repeats, Stream, is_compared_text, text_item};
 use brownout_sim::{Regard, Simulation};
 use brownout_units::hash_of;
 use brownout_world::{Sink, Value};
@@ -20,6 +21,8 @@ pub(super) struct Expectation {
     dropped_readings: usize,
     /// The outputs that may be repeated, with what the continuous run sends them. Text has no name.
     streams: Vec<(Option<Sink>, Stream)>,
+    has_inputs: bool,
+    phases: Phases,
     pub(super) counters: Vec<Counter>,
 }
 
@@ -33,6 +36,11 @@ pub(super) struct Monitor {
     repeats: Vec<Repeats>,
     /// A hash of what all other outputs have been sent, and the same at the commit.
     sent: [u64; 2],
+    /// With no modelled runtime: the rises of each other output that may only have put it back.
+    doubtful: Vec<u64>,
+    /// The furthest arrival at the landmark, and how many of those are to be made again.
+    pub(super) furthest: u64,
+    pub(super) lag: u64,
     /// The bytes and the items of output that have been taken in.
     seen: (u64, usize),
     /// What each counter was when this boot began, and what it has grown by.
@@ -41,10 +49,22 @@ pub(super) struct Monitor {
 }
 
 impl Expectation {
-    pub(super) fn new(judge: &Judge, inputs: &[Input], dropped_readings: usize) -> Self {
+    pub(super) fn new(
+        judge: &Judge,
+        inputs: &[Input],
+        dropped_readings: usize,
+        phases: Phases,
+    ) -> Self {
         let (is_modelled, world) = (judge.setup.plan().is_some(), &judge.continuous.world);
         let mut declared = world.declared_outputs().iter();
-        let may_repeat_text = declared.all(|(sink, it)| !sink.is_text() || it.idempotent);
+        let may_repeat_text = match judge.setup.has_known_runtime() {
+            true => judge.reference.may_repeat_text(),
+            false => declared.all(|(sink, it)| !sink.is_text() || it.idempotent),
+        };
+        let stream = |sink| Stream {
+            period: phases.period(sink),
+            ..judge.reference.stream(sink, &judge.setup)
+        };
         let sinks = judge
             .reference
             .sinks()
@@ -55,7 +75,9 @@ impl Expectation {
         Self {
             is_modelled,
             dropped_readings,
-            streams: names.map(|it| (it, judge.reference.stream(it))).collect(),
+            streams: names.map(|it| (it, stream(it))).collect(),
+            has_inputs: !inputs.is_empty(),
+            phases,
             counters: judge.counters().to_vec(),
         }
     }
@@ -106,25 +128,34 @@ impl Monitor {
     pub(super) fn send(&mut self, simulation: &Simulation, expectation: &Expectation) {
         let (setup, world) = (simulation.setup(), simulation.world());
         let is_kept = |sink| setup.regard(sink, world) != Regard::LeftOut;
-        if self.is_modelled {
-            let tallies = Vec::from_iter(world.tallies().iter().filter(|it| is_kept(it.sink)));
-            self.sent[0] = hash_of(&(world.text_digest(), tallies));
-            return;
-        }
         let text = world.output_since(self.seen.0).into_iter();
-        let text = text.filter(|it| it.port.is_text() && is_kept(Sink::Port(it.port)));
+        let text = text.filter(|it| is_compared_text(it.port, simulation));
         let items = world
             .items_since(self.seen.1)
             .into_iter()
             .filter(|it| is_kept(it.sink));
         let items = items.map(|item| (Some(item.sink), item.content));
-        for (name, item) in text.map(|it| (None, it.byte.into())).chain(items) {
-            match expectation.streams.iter().position(|it| it.0 == name) {
+        let stream = |name| expectation.streams.iter().position(|it| it.0 == name);
+        // Where inputs vary, it is not known what has to be sent, so what each boot has sent sets runs apart.
+        let keeps_all = !self.is_modelled && expectation.has_inputs;
+        for (name, item) in text.map(|it| (None, text_item(&it))).chain(items) {
+            match stream(name) {
                 Some(index) => self.repeats[index].send(item, &expectation.streams[index].1),
-                None => self.sent[0] = hash_of(&(self.sent[0], name, item)),
+                None if keeps_all => self.sent[0] = hash_of(&(self.sent[0], name, item)),
+                None => {}
             }
         }
         self.seen = (world.output_length(), world.item_count());
+        if keeps_all {
+            return;
+        }
+        let is_exact = |name: Option<Sink>| name.is_none_or(is_kept) && stream(name).is_none();
+        let digests = phases::digests(simulation, is_exact)
+            .map(|(_, it)| expectation.phases.earliest_like(it));
+        let tallies = world.tallies().iter().filter(|it| is_exact(Some(it.sink)));
+        let levels = Vec::from_iter(tallies.clone().map(|it| (it.is_driven, it.is_high)));
+        self.doubtful = tallies.map(|it| it.doubtful).collect();
+        self.sent[0] = hash_of(&(Vec::from_iter(digests), levels));
     }
 
     /// Takes the values that the counters have now; at a boot, as those that it begins with.
@@ -148,16 +179,17 @@ impl Monitor {
             .for_each(|it| it.clone_from(&self.candidates));
     }
 
-    pub(super) fn fail(&mut self) {
+    pub(super) fn fail(&mut self, expectation: &Expectation) {
         if self.is_modelled {
             self.fallbacks
                 .iter()
                 .for_each(|it| self.candidates.clone_from(it));
             return;
         }
-        self.repeats.iter_mut().for_each(Repeats::reboot);
+        (self.repeats.iter_mut().zip(&expectation.streams))
+            .for_each(|(it, stream)| it.reboot(&stream.1));
         // Where one boot's output ends matters, but not how many boots sent nothing.
-        if self.sent[0] != self.sent[1] {
+        if expectation.has_inputs && self.sent[0] != self.sent[1] {
             self.sent = [hash_of(&self.sent[0]); 2];
         }
         if !self.fallbacks.is_empty() {
@@ -184,7 +216,7 @@ impl Monitor {
     }
 
     /// Whether all that is right from here on is right from `other` too, given the same fingerprints.
-    pub(super) fn is_as_strict_as(&self, other: &Self) -> bool {
+    pub(super) fn is_as_strict_as(&self, other: &Self, expectation: &Expectation) -> bool {
         let has_now = |position: &Position| other.candidates.binary_search(position).is_ok();
         let has_ever = |position: &Position| {
             has_now(position)
@@ -193,10 +225,17 @@ impl Monitor {
                     .iter()
                     .any(|it| it.binary_search(position).is_ok())
         };
-        let mut repeats = self.repeats.iter().zip(&other.repeats);
-        self.is_modelled
-            || self.candidates.iter().all(has_now)
-                && self.fallbacks.iter().flatten().all(has_ever)
-                && repeats.all(|(ours, theirs)| ours.is_as_strict_as(theirs))
+        let mut repeats = self
+            .repeats
+            .iter()
+            .zip(&other.repeats)
+            .zip(&expectation.streams);
+        self.lag <= other.lag
+            && (self.doubtful.iter().zip(&other.doubtful)).all(|(ours, theirs)| ours <= theirs)
+            && (self.is_modelled
+                || self.candidates.iter().all(has_now)
+                    && self.fallbacks.iter().flatten().all(has_ever)
+                    && repeats
+                        .all(|((ours, theirs), stream)| ours.is_as_strict_as(theirs, &stream.1)))
     }
 }

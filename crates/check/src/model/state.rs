@@ -36,6 +36,8 @@ pub(super) struct Path {
     pub(super) commits: Option<u32>,
     /// Whether the latest failure came right after a write that its replay reads.
     pub(super) follows_hazard: bool,
+    /// Whether it has left the time within which failures fall.
+    pub(super) is_past_horizon: bool,
 }
 
 pub(super) struct State {
@@ -55,7 +57,8 @@ pub(super) struct State {
     pub(super) moves_checkpoints: (bool, bool),
     /// Whether it may move one to where a peripheral counts the time.
     pub(super) may_shift_time: bool,
-    pub(super) follows_reading: bool,
+    /// Whether it is in order for a run to come back to it for ever.
+    pub(super) may_recur: bool,
     /// Whether the checkpoint has just been saved or restored.
     pub(super) is_at_commit: bool,
     pub(super) unknown_bits: Vec<UnknownBits>,
@@ -71,6 +74,8 @@ pub(super) struct Draft {
     /// Whether it may move one to where a peripheral counts the time.
     pub(super) may_shift_time: bool,
     pub(super) follows_reading: bool,
+    /// Whether it is in order for a run to come back to it for ever.
+    pub(super) may_recur: bool,
     /// Whether the checkpoint has just been saved or restored.
     pub(super) is_at_commit: bool,
     pub(super) unknown_bits: Vec<UnknownBits>,
@@ -86,6 +91,7 @@ impl State {
             moves_checkpoints: self.moves_checkpoints,
             may_shift_time: self.may_shift_time,
             follows_reading: false,
+            may_recur: false,
             is_at_commit: false,
             unknown_bits: Vec::new(),
         }
@@ -108,6 +114,7 @@ impl Firmware<'_, '_> {
             moves_checkpoints: (true, true),
             may_shift_time: true,
             follows_reading: false,
+            may_recur: false,
             is_at_commit: false,
             unknown_bits: Vec::new(),
         })
@@ -139,7 +146,7 @@ impl Firmware<'_, '_> {
             may_fail_now: draft.may_fail_now,
             moves_checkpoints: draft.moves_checkpoints,
             may_shift_time: draft.may_shift_time,
-            follows_reading: draft.follows_reading,
+            may_recur: draft.may_recur || draft.follows_reading,
             is_at_commit: draft.is_at_commit,
             unknown_bits: draft.unknown_bits,
         }
@@ -155,7 +162,7 @@ impl Firmware<'_, '_> {
     }
 
     pub(super) fn may_fail(&self, path: &Path) -> bool {
-        self.terms.depth.is_none_or(|depth| path.failures < depth)
+        !path.is_past_horizon && self.terms.depth.is_none_or(|depth| path.failures < depth)
     }
 }
 
@@ -284,7 +291,11 @@ impl States for Firmware<'_, '_> {
             && explored.moves_checkpoints.1 >= state.moves_checkpoints.1
             && explored.may_shift_time >= state.may_shift_time
             && explored.timer.outlasts(state.timer);
-        if may_fail && !has_its_failures || !explored.monitor.is_as_strict_as(&state.monitor) {
+        if may_fail && !has_its_failures
+            || !explored
+                .monitor
+                .is_as_strict_as(&state.monitor, &self.expectation)
+        {
             return None;
         }
         let mut found = differences([explored, state].map(|it| it.fork.machine()), live)?;

@@ -9,7 +9,8 @@ use super::state::Draft;
 use super::tracer::Tracer;
 use super::{Firmware, coarse};
 use crate::budget::STEP;
-use brownout_isa::RegisterSet;
+use crate::evidence::Sign;
+use brownout_isa::{Register, RegisterSet, status};
 use brownout_judge::Judge;
 use brownout_judge::flow::{Shadow, cell};
 use brownout_machine::{Agent, Cpu, Watch};
@@ -33,6 +34,8 @@ pub(super) struct Walk<'c> {
     /// Whether the choice has yet to take effect, so that the edge cannot end.
     pub(super) is_choosing: bool,
     pub(super) has_arrived: bool,
+    /// What has been seen to be wrong on the way.
+    pub(super) sign: Option<Sign>,
     /// What it has cost so far.
     pub(super) work: u64,
 }
@@ -76,7 +79,8 @@ impl Firmware<'_, '_> {
     fn advance(&mut self, walk: &mut Walk, pace: Pace) {
         let (machine, world) = (self.simulation.machine(), self.simulation.world());
         let (before, held, began) = (*machine.cpu(), machine.held_writes().len(), machine.now());
-        let (exchanges, arrivals) = (world.exchanges(), self.arrivals());
+        let (exchanges, arrivals, landmarks) =
+            (world.exchanges(), self.arrivals(), self.landmarks());
         let live = matches!(pace, Pace::Until(_)).then(|| self.live_registers());
         self.step.clear();
         let driving = (pace, &mut self.step as _);
@@ -94,7 +98,19 @@ impl Firmware<'_, '_> {
         } else if pace == Pace::Step {
             self.trace_step((&before, held));
         }
-        walk.work += STEP;
+        let invariants = self.simulation.take_invariant_use();
+        if invariants.steps > 0 {
+            let stack = cell::of_register(Register::SP);
+            self.tracer.consume_cells(
+                invariants
+                    .reads
+                    .into_iter()
+                    .flat_map(cell::of_span)
+                    .chain(stack),
+            );
+        }
+        walk.work += STEP + invariants.steps * STEP / 4;
+        self.keep_to_course(landmarks, walk);
         // A write that is held lands in no time, but only if power lasts up to then.
         walk.draft.may_fail_now = match event {
             Event::Booted | Event::Failed => false,
@@ -141,6 +157,14 @@ impl Firmware<'_, '_> {
             .any(|(write, ..)| is_outside(write.address))
         {
             self.doubt_surroundings();
+        }
+        if self.simulation.measures_supply() {
+            let is_outside = |at| self.banks.class(cell::of_address(at)) == Class::Outside;
+            let mut accesses =
+                (self.step.reads.iter()).chain(self.step.writes.iter().map(|it| &it.0));
+            let can_interrupt = self.simulation.machine().cpu().status() & status::GIE != 0;
+            walk.has_arrived |= (can_interrupt || accesses.any(|it| is_outside(it.address)))
+                && self.next_fall(&walk.draft.path).is_some();
         }
         if event != Event::Paused {
             self.meet(event, walk);
@@ -257,7 +281,7 @@ impl Firmware<'_, '_> {
             }
             Event::Failed => {
                 walk.flow.0.push(Stage::Outage);
-                draft.monitor.fail();
+                draft.monitor.fail(&self.expectation);
                 draft.path.failures += 1;
                 (draft.moves_checkpoints, walk.is_choosing) = ((true, true), false);
             }

@@ -63,10 +63,10 @@ impl Firmware<'_, '_> {
             source => matches!(source, Source::Comparator(_)) && input.varies,
         });
         let heard = peripherals.listened_to().into_iter().filter(is_open);
-        let measures = peripherals.measures_supply()
-            || world
-                .consumed()
-                .any(|input| world.share_of_supply(input.source).is_some());
+        let is_converted =
+            |source| matches!(source, Source::Adc(_)) && world.share_of_supply(source).is_some();
+        let measures =
+            peripherals.converts_supply() || world.consumed().any(|it| is_converted(it.source));
         let gaps = (unconnected.copied().map(Gap::Unconnected))
             .chain(
                 heard

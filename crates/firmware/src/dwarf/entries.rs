@@ -39,6 +39,8 @@ pub(crate) struct Scope {
     pub kind: ScopeKind,
     pub name: Option<Arc<str>>,
     pub variables: Vec<Automatic>,
+    /// The bytes that a function returns, if that is known.
+    pub result_size: Option<u32>,
 }
 
 pub(crate) enum ScopeKind {
@@ -247,6 +249,7 @@ impl Walk {
             kind,
             name: None,
             variables: Vec::new(),
+            result_size: None,
         };
         self.scopes
             .push((Reference::to(unit, entry.offset()), scope));
@@ -267,13 +270,19 @@ impl Walk {
             .take(MAX_ORIGIN_HOPS)
         };
         let name_of = |entry| origins(entry).find_map(|declaration| declaration.name.clone());
-        let mut scopes: Vec<Scope> = scopes
-            .into_iter()
-            .map(|(entry, scope)| Scope {
+        let type_of = |entry| origins(entry).find_map(|declaration| declaration.type_);
+        let mut described = |(entry, scope): (Reference, Scope)| {
+            let result = type_of(entry)
+                .map(|type_| types.layout(type_))
+                .transpose()?;
+            Ok(Scope {
                 name: name_of(entry),
+                result_size: result.map_or(Some(0), |layout| layout.map(|it| it.size)),
                 ..scope
             })
-            .collect();
+        };
+        let mut scopes =
+            (scopes.into_iter().map(&mut described)).collect::<Result<Vec<_>, LoadError>>()?;
         let mut statics = Vec::new();
         for Located {
             entry,
@@ -283,8 +292,7 @@ impl Walk {
         } in variables
         {
             let Some(name) = name_of(entry) else { continue };
-            let type_ = origins(entry).find_map(|declaration| declaration.type_);
-            let layout = type_.map_or(Ok(None), |type_| types.layout(type_))?;
+            let layout = type_of(entry).map_or(Ok(None), |type_| types.layout(type_))?;
             if let [
                 Piece {
                     base: Base::Zero,

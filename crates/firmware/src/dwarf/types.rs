@@ -5,6 +5,7 @@
 
 use super::{Entry, Reader, Reference, Result, Unit, Value, number};
 use crate::LoadError;
+use crate::encoding::Encoding;
 use crate::layout::{Layout, Member};
 use crate::limits::MAX_TYPE_DEPTH;
 use std::collections::HashMap;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 const TI_QUALIFIERS: [u16; 5] = [0x4080, 0x4081, 0x4083, 0x4084, 0x4085];
 
 enum Type {
-    Scalar(u32),
+    Scalar(u32, Encoding),
     Alias(Reference),
     /// A count of 0 stands for an unknown one.
     Array {
@@ -85,7 +86,7 @@ impl Types {
                 if let Type::Record { size, fields } = record {
                     match field(unit, entry, reader.name(unit, entry)?) {
                         Some(field) => fields.push(field),
-                        None => *record = Type::Scalar(*size),
+                        None => *record = Type::Scalar(*size, Encoding::Unsigned),
                     }
                 }
             }
@@ -126,7 +127,7 @@ impl Types {
         let depth = depth + 1;
         // With the entry taken out, a type that contains itself finds nothing.
         let layout = match self.entries.remove(&type_)? {
-            Type::Scalar(size) => Some(Layout::scalar(size)),
+            Type::Scalar(size, encoding) => Some(Layout::encoded(size, encoding)),
             Type::Alias(target) => self.layout_within(target, depth),
             Type::Array {
                 element,
@@ -215,14 +216,26 @@ fn type_of(unit: &Unit, entry: &Entry) -> Option<Type> {
     match entry.tag() {
         gimli::DW_TAG_base_type
         | gimli::DW_TAG_enumeration_type
-        | gimli::DW_TAG_ptr_to_member_type => size.map(Type::Scalar),
+        | gimli::DW_TAG_ptr_to_member_type => {
+            let encoding = match entry.attr_value(gimli::DW_AT_encoding) {
+                Some(Value::Encoding(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char)) => {
+                    Encoding::Signed
+                }
+                Some(Value::Encoding(gimli::DW_ATE_float)) => Encoding::Float,
+                _ => Encoding::Unsigned,
+            };
+            Some(Type::Scalar(size?, encoding))
+        }
         gimli::DW_TAG_pointer_type
         | gimli::DW_TAG_reference_type
         | gimli::DW_TAG_rvalue_reference_type => {
             // TI gives a width in bits as the address class. LLVM gives nothing, and has only 16-bit pointers
             // although its units claim addresses of four bytes.
             let is_wide = matches!(entry.attr_value(gimli::DW_AT_address_class), Some(Value::AddressClass(class)) if class.0 > 16);
-            Some(Type::Scalar(size.unwrap_or(if is_wide { 4 } else { 2 })))
+            Some(Type::Scalar(
+                size.unwrap_or(if is_wide { 4 } else { 2 }),
+                Encoding::Pointer,
+            ))
         }
         gimli::DW_TAG_array_type => Some(Type::Array {
             element: target?,

@@ -7,6 +7,7 @@
 mod attempts;
 mod blame;
 mod callers;
+mod crash;
 mod hazards;
 mod heap;
 mod naming;
@@ -41,6 +42,8 @@ pub struct Case<'a> {
     /// What the user should know of how the run came about.
     pub note: Option<String>,
     keeps_dead_registers: bool,
+    /// Whether the firmware has measured a supply that falls by itself.
+    has_seen_a_slope: bool,
 }
 
 /// What a run met.
@@ -57,6 +60,9 @@ pub struct Findings {
 impl Findings {
     /// Enters a divergence of what the options call `name`, unless that has one.
     fn diverge(&mut self, mut finding: Finding, name: String) {
+        if finding.intended.is_empty() {
+            finding.intended = vec!["--ignore".into(), name.clone()];
+        }
         if self
             .divergences
             .iter()
@@ -92,6 +98,8 @@ impl<'a> Case<'a> {
                 )
             }),
             keeps_dead_registers: surprise.is_some(),
+            has_seen_a_slope: simulation.has_measured_supply()
+                && !matches!(scenario.power, Power::At(_)),
         }
     }
 
@@ -104,6 +112,7 @@ impl<'a> Case<'a> {
             verdict: judge.verdict(simulation),
             note: None,
             keeps_dead_registers: false,
+            has_seen_a_slope: false,
         }
     }
 
@@ -117,9 +126,33 @@ impl<'a> Case<'a> {
 
     /// The scenario with just these failures.
     fn with_failures(&self, failures: &[Cycles]) -> Scenario {
+        // A voltage that fell with no failure to follow would stay low for ever.
+        self.with_voltages_until(failures, failures.last().copied().unwrap_or_default())
+    }
+
+    /// The same, with the changes of voltage up to `last`.
+    fn with_voltages_until(&self, failures: &[Cycles], last: Cycles) -> Scenario {
         Scenario {
-            power: Power::At(failures.into()),
+            power: match failures.is_empty() {
+                true => Power::Continuous,
+                false => Power::At(failures.into()),
+            },
+            voltages: Vec::from_iter(
+                self.scenario
+                    .voltages
+                    .iter()
+                    .copied()
+                    .filter(|it| it.0 <= last),
+            ),
             ..self.scenario.clone()
+        }
+    }
+
+    /// The failures of the run, unless a list of them lacks the falling voltage that the firmware has seen.
+    fn listed_failures(&self) -> &[Cycles] {
+        match self.has_seen_a_slope {
+            true => &[],
+            false => &self.tracker.failures,
         }
     }
 
@@ -151,10 +184,14 @@ impl<'a> Case<'a> {
                 findings.hazards.push(finding);
             }
         }
+        let mut crash = None;
         if setup.plan().is_none() && matches!(self.verdict, Verdict::Differs(_)) {
+            let (breaks, spare) = (ended.end().is_some_and(End::is_broken), &mut spare());
+            crash =
+                window::find(self, breaks, spare).map(|it| crash::report(self, &it, namer, spare));
             findings
                 .anomalies
-                .extend(window::fatal_write(self, namer, &mut spare()));
+                .extend(crash.take_if(|it| it.address.is_some()));
         }
         match &mut self.verdict {
             Verdict::Doubtful(differences, _) if !guilty.is_empty() => {
@@ -166,11 +203,28 @@ impl<'a> Case<'a> {
             findings.anomalies.extend(self.uncaused(ended));
         }
         review::review(self, ended, &mut findings);
+        let harm = (!findings.anomalies.is_empty()).then(|| self.judge.harm(ended));
         for finding in &mut findings.anomalies {
             finding.misuse = heap::misuse(finding).filter(|_| finding.kind == Kind::Heap);
-            finding.effect = self.verdict.differences().to_vec();
-            if finding.witness.is_none() {
-                self.prove(finding, &self.tracker.failures);
+            match crash
+                .clone()
+                .filter(|_| finding.witness.is_none() && finding.kind != Kind::NoProgress)
+            {
+                Some(crash) => {
+                    *finding = Finding {
+                        effect: crash.effect,
+                        harm: crash.harm,
+                        witness: crash.witness,
+                        replay: crash.replay,
+                        crash: crash.crash,
+                        ..finding.clone()
+                    }
+                }
+                None if finding.witness.is_none() => {
+                    (finding.effect, finding.harm) = (self.verdict.differences().to_vec(), harm);
+                    self.prove(finding, self.listed_failures());
+                }
+                None => {}
             }
         }
         self.add_divergences(ended, &mut findings);
@@ -179,7 +233,8 @@ impl<'a> Case<'a> {
 
     fn add_divergences(&self, ended: &Simulation, findings: &mut Findings) {
         // Whatever is wrong makes much else differ too.
-        if !self.verdict.differences().is_empty() || self.tracker.failures.is_empty() {
+        let is_undisturbed = self.tracker.failures.is_empty() && self.scenario.voltages.is_empty();
+        if !self.verdict.differences().is_empty() || is_undisturbed {
             return findings.divergences.clear();
         }
         for divergence in self.judge.divergences(ended) {
@@ -189,13 +244,16 @@ impl<'a> Case<'a> {
                 variable: variable.or(Some(divergence.name.clone())),
                 address,
                 effect: vec![divergence.difference],
+                intended: divergence
+                    .line
+                    .map_or(Vec::new(), |it| vec!["--ignore-output".into(), it]),
                 ..Finding::new(address.map_or(Kind::RepeatedOutput, |_| Kind::Data))
             };
             findings.diverge(finding, divergence.name);
         }
         for finding in &mut findings.divergences {
             let watch = std::mem::take(&mut finding.replay);
-            self.prove(finding, &self.tracker.failures);
+            self.prove(finding, self.listed_failures());
             finding.replay.extend(watch);
         }
     }
@@ -261,6 +319,15 @@ impl<'a> Case<'a> {
             finding
                 .replay
                 .extend(["--checkpoint-at".into(), moments.join(",")]);
+        }
+        let last = failures
+            .last()
+            .filter(|_| is_listed)
+            .unwrap_or(&Cycles::NEVER);
+        for (cycle, voltage) in self.scenario.voltages.iter().filter(|it| it.0 <= *last) {
+            finding
+                .replay
+                .extend(["--voltage-at".into(), format!("{cycle}={voltage}")]);
         }
         for reading in self.scenario.world.overrides() {
             finding

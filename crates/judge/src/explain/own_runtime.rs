@@ -23,7 +23,7 @@ fn compare(ours: &[&Emission], theirs: &[&Emission], is_idempotent: bool) -> Opt
         .collect();
     let stream = Stream {
         items: contents(theirs),
-        is_text: false,
+        ..Stream::default()
     };
     let breach = match (only_repeats(&boots, &stream), is_idempotent) {
         (true, true) => return None,

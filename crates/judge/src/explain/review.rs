@@ -105,7 +105,14 @@ impl Review<'_> {
         let leftover = leftovers.min_by_key(|it| (it.is_replaced, !is_watched(it.address)));
         (self.weighing(Weight::Likely).next())
             .or_else(|| Some(leftover?.incident(&self.scene)))
-            .or_else(|| self.weighing(Weight::Possible).next())
+            // Firmware with its own runtime starts over, so most of what it has lost it does not need.
+            .or_else(|| {
+                self.case
+                    .judge
+                    .setup
+                    .plan()
+                    .and(self.weighing(Weight::Possible).next())
+            })
     }
 
     /// The first text after a failure, for a runtime of the firmware's own that repeats some.
@@ -155,7 +162,7 @@ pub(super) fn review(case: &Case, ended: &Simulation, findings: &mut Findings) {
         return;
     }
     let (setup, is_wrong) = (&case.judge.setup, !case.verdict.differences().is_empty());
-    let probes = Probes::new(setup, ended.world(), is_wrong);
+    let probes = Probes::new(case.judge, is_wrong);
     let mut simulation = Simulation::new(setup.clone(), case.scenario);
     case.start(&mut simulation, case.scenario);
     let (observer, journal) = observe(&mut simulation, &probes);
@@ -197,7 +204,7 @@ pub fn input_uses(judge: &Judge) -> Vec<InputUse> {
         return Vec::new();
     }
     let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
-    let (_, journal) = observe(&mut simulation, &Probes::new(&judge.setup, world, false));
+    let (_, journal) = observe(&mut simulation, &Probes::new(judge, false));
     let uses = journal.usage.iter().map(|(&input, usage)| {
         let way = usage
             .oldest

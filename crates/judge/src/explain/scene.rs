@@ -5,7 +5,7 @@ use crate::finding::{Finding, Location};
 use brownout_firmware::Frame;
 use brownout_isa::{Flow, decode};
 use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
-use brownout_sim::{Event, Pace, Scenario, Simulation};
+use brownout_sim::{End, Event, Pace, Scenario, Simulation};
 use brownout_units::{Address, Span};
 
 /// What follows a function's name, in place of a variable's.
@@ -13,16 +13,28 @@ pub const RETURN_ADDRESS: &str = "'s return address";
 
 /// The latest access to the watched bytes.
 #[derive(Default)]
-struct Touch {
-    registers: Option<[u32; 16]>,
+pub(super) struct Touch {
+    pub(super) registers: Option<[u32; 16]>,
+    pub(super) span: Span,
     value: u16,
+    /// Whether a write only ends the watch.
+    is_for_first_reads: bool,
 }
 
 impl Touch {
+    pub(super) fn of_first_reads() -> Self {
+        Self {
+            is_for_first_reads: true,
+            ..Self::default()
+        }
+    }
+
     fn note(&mut self, access: Access, value: u16, cpu: &Cpu) -> Reaction {
         let mut registers = cpu.registers();
         registers[0] = access.pc.0;
-        self.registers.get_or_insert(registers);
+        if self.registers.is_none() {
+            (self.registers, self.span) = (Some(registers), access.span());
+        }
         self.value = value;
         Reaction {
             unwatch: false,
@@ -37,7 +49,13 @@ impl Hooks for Touch {
     }
 
     fn write(&mut self, access: Access, _old: u16, new: u16, cpu: &Cpu) -> Reaction {
-        self.note(access, new, cpu)
+        match self.is_for_first_reads {
+            true => Reaction {
+                unwatch: true,
+                attention: false,
+            },
+            false => self.note(access, new, cpu),
+        }
     }
 }
 
@@ -64,11 +82,24 @@ pub(crate) fn callers(simulation: &Simulation, registers: &[u32; 16]) -> Vec<Loc
 }
 
 /// The instruction that `registers` are at, with its callers.
-fn locate(simulation: &Simulation, registers: &[u32; 16]) -> Location {
+pub(super) fn locate(simulation: &Simulation, registers: &[u32; 16]) -> Location {
     Location {
         callers: callers(simulation, registers),
         ..Location::of(simulation.setup().firmware(), Address(registers[0]))
     }
+}
+
+/// The instruction that `end` is blamed on, with its callers.
+pub(super) fn of_end(end: &End, ended: &Simulation) -> Location {
+    let mut callers = callers(ended, &ended.machine().cpu().registers());
+    let place = Location::of(ended.setup().firmware(), ended.place());
+    match end {
+        // The CPU is in the function that the assertion has called.
+        End::Abort => callers = callers.into_iter().skip(1).collect(),
+        End::Invariant(..) => callers.clear(),
+        _ => {}
+    }
+    Location { callers, ..place }
 }
 
 /// What the stack holds at `address`, which the instruction that `registers` are at has read.

@@ -1,103 +1,153 @@
-//! The write that firmware with its own runtime does not survive a failure after.
+//! The writes that firmware with its own runtime does not survive a failure between.
 //!
 //! Such a runtime has windows in which its FRAM is inconsistent. The first failure that matters is
-//! found by bisection, and then moved back, write by write, to the one that opens its window.
+//! found by bisection. It is then moved back, write by write, to the one that opens its window, and on to
+//! the one that closes it. A write is blamed only if a failure just before it does no such harm.
 
+use super::Case;
 use super::writes::{Write, Writes};
-use super::{Case, Namer, scene};
-use crate::finding::{Finding, Kind, Location};
 use crate::judge::Verdict;
 use brownout_sim::{Event, Pace, Simulation};
-use brownout_units::{Address, Cycles};
+use brownout_units::Cycles;
+use std::collections::VecDeque;
 
-/// How many writes back a window is followed.
-const LONGEST_WINDOW: usize = 64;
+/// The writes that are kept on either side of a failure.
+const MAX_WRITES: usize = 4096;
 
-pub(super) fn fatal_write(
-    case: &Case,
-    namer: &Namer,
-    simulation: &mut Simulation,
-) -> Option<Finding> {
-    let all = &case.tracker.failures;
-    if all.is_empty() || !is_fatal(case, all, simulation) {
+/// Those that are tried one by one. Beyond them, the edge of the window is found by bisection.
+const NEARBY: usize = 32;
+
+/// A failure that does harm, among the writes of its boot.
+pub(super) struct Window {
+    /// The fewest failures that do it. The last is just after the opening write, if there is one.
+    pub(super) failures: Vec<Cycles>,
+    /// The changes to non-volatile memory that its boot would have made.
+    pub(super) writes: Vec<Write>,
+    /// How many of them it has made.
+    pub(super) landed: usize,
+    /// Whether the last of those is to blame.
+    pub(super) is_opened: bool,
+    pub(super) closing: Closing,
+}
+
+/// What makes a later failure harmless again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Closing {
+    /// The write with this index.
+    Write(usize),
+    /// Something that is no write.
+    Output,
+    Unknown,
+}
+
+/// Runs with other failures, to see whether they do the same kind of harm.
+struct Trials<'a> {
+    case: &'a Case<'a>,
+    simulation: &'a mut Simulation,
+    breaks: bool,
+}
+
+impl Trials<'_> {
+    fn is_fatal(&mut self, failures: &[Cycles]) -> bool {
+        (self.case).start(self.simulation, &self.case.with_failures(failures));
+        self.simulation.finish().is_broken() == self.breaks
+            && matches!(
+                self.case.judge.verdict(self.simulation),
+                Verdict::Differs(_)
+            )
+    }
+
+    fn is_fatal_at(&mut self, earlier: &[Cycles], cycle: Cycles) -> bool {
+        earlier.last() < Some(&cycle) && self.is_fatal(&[earlier, &[cycle]].concat())
+    }
+
+    /// How many of `cycles` in a row are fatal after the `earlier` failures.
+    fn count_fatal(&mut self, earlier: &[Cycles], cycles: &[Cycles]) -> usize {
+        let (near, far) = cycles.split_at(cycles.len().min(NEARBY));
+        let harmless = near.iter().position(|&at| !self.is_fatal_at(earlier, at));
+        harmless.unwrap_or_else(|| {
+            near.len() + far.partition_point(|&at| self.is_fatal_at(earlier, at))
+        })
+    }
+}
+
+/// The window that the run of `case` fails in, unless a list of its failures does not show the same.
+pub(super) fn find(case: &Case, breaks: bool, simulation: &mut Simulation) -> Option<Window> {
+    let (all, mut trials) = (
+        &case.tracker.failures,
+        Trials {
+            case,
+            simulation,
+            breaks,
+        },
+    );
+    if all.is_empty() || case.has_seen_a_slope || !trials.is_fatal(all) {
         return None;
     }
     let counts: Vec<_> = (1..all.len()).collect();
-    let count = 1 + counts.partition_point(|&count| !is_fatal(case, &all[..count], simulation));
-    let mut failures = all[..count].to_vec();
-    let mut writes = last_writes(case, &failures, simulation);
-    let mut opening = writes.pop()?;
-    while let Some(earlier) = writes.pop() {
-        failures[count - 1] = earlier.cycle;
-        if !is_fatal(case, &failures, simulation) {
-            break;
-        }
-        opening = earlier;
+    let (earlier, rest) =
+        all.split_at(counts.partition_point(|&count| !trials.is_fatal(&all[..count])));
+    let writes = writes_around(case, earlier, rest[0], trials.simulation);
+    let (before, after) = writes.split_at(writes.partition_point(|write| write.cycle <= rest[0]));
+    let back = Vec::from_iter(before.iter().rev().map(|write| write.cycle));
+    let opening = before.len() - trials.count_fatal(earlier, &back);
+    let is_opened =
+        (before.get(opening)).is_some_and(|it| !trials.is_fatal_at(earlier, it.cycle - Cycles(1)));
+    let mut closing = Closing::Unknown;
+    if is_opened {
+        let on = Vec::from_iter(after.iter().map(|write| write.cycle));
+        let index = before.len() + trials.count_fatal(earlier, &on);
+        closing = match writes.get(index) {
+            Some(write) if trials.is_fatal_at(earlier, write.cycle - Cycles(1)) => {
+                Closing::Write(index)
+            }
+            Some(_) => Closing::Output,
+            None => Closing::Unknown,
+        };
     }
-    failures[count - 1] = opening.cycle;
-    if !is_fatal(case, &failures, simulation) {
-        failures[count - 1] = all[count - 1];
-    }
-    let firmware = case.judge.setup.firmware();
-    let is_recovery = count > 1 && !runs_without_failures(case, opening.pc);
-    let address = opening.span.start;
-    let mut finding = Finding {
-        variable: firmware.variable_at(address),
-        address: Some(address),
-        write: Some(Location::of(firmware, opening.pc)),
-        right_value: Some(opening.old.into()),
-        ..Finding::new(if is_recovery {
-            Kind::Recovery
-        } else {
-            namer.kind(address, opening.pc, opening.sp)
-        })
+    let (landed, failure) = match is_opened {
+        true => (opening + 1, before[opening].cycle),
+        false => (before.len(), rest[0]),
     };
-    scene::add(
-        case,
-        &case.with_failures(&failures),
-        opening.span,
-        count as u64,
-        &mut finding,
-        simulation,
-    );
-    case.prove(&mut finding, &failures);
-    Some(finding)
+    Some(Window {
+        failures: [earlier, &[failure]].concat(),
+        writes,
+        landed,
+        is_opened,
+        closing,
+    })
 }
 
-fn is_fatal(case: &Case, failures: &[Cycles], simulation: &mut Simulation) -> bool {
-    case.start(simulation, &case.with_failures(failures));
-    simulation.finish();
-    matches!(case.judge.verdict(simulation), Verdict::Differs(_))
-}
-
-/// The last changes to FRAM in the attempt that the last of `failures` ends.
-fn last_writes(case: &Case, failures: &[Cycles], simulation: &mut Simulation) -> Vec<Write> {
-    case.start(simulation, &case.with_failures(failures));
-    let mut writes = Writes::default();
-    loop {
-        let event = simulation.advance(
-            Pace::Until(simulation.machine().now() + Cycles(1 << 16)),
-            &mut writes,
+/// The changes to non-volatile memory before and after `cycle`, in the boot that follows `earlier`.
+fn writes_around(
+    case: &Case,
+    earlier: &[Cycles],
+    cycle: Cycles,
+    simulation: &mut Simulation,
+) -> Vec<Write> {
+    case.start(simulation, &case.with_voltages_until(earlier, cycle));
+    let (setup, mut kept, mut later) = (&case.judge.setup, VecDeque::new(), 0);
+    let is_lasting = |it: &Write| {
+        !setup.layout().is_volatile(it.span.start) && setup.device().has_memory_for(it.span)
+    };
+    while later < MAX_WRITES {
+        let (mut writes, pause) = (
+            Writes::default(),
+            simulation.machine().next_activity() + Cycles(1 << 12),
         );
-        writes
-            .0
-            .drain(..writes.0.len().saturating_sub(LONGEST_WINDOW));
-        let to_come = failures.len() - simulation.ledger().failures as usize;
+        let event = simulation.advance(Pace::Until(pause), &mut writes);
+        for write in writes.0.into_iter().filter(is_lasting) {
+            later += usize::from(write.cycle > cycle);
+            kept.push_back(write);
+        }
+        kept.drain(..(kept.len() - later).saturating_sub(MAX_WRITES));
         match event {
-            Event::Booted if to_come == 1 => simulation.machine_mut().watch_all_writes(true),
-            _ if to_come == 0 || event == Event::Ended => return writes.0,
+            Event::Booted if simulation.ledger().failures as usize == earlier.len() => {
+                simulation.machine_mut().watch_all_writes(true);
+            }
+            Event::Ended => break,
             _ => {}
         }
     }
-}
-
-fn runs_without_failures(case: &Case, pc: Address) -> bool {
-    let mut simulation = Simulation::new(case.judge.setup.clone(), &case.judge.continuous);
-    simulation.machine_mut().stop_at(pc);
-    while simulation.advance(Pace::Run, &mut ()) != Event::Ended {
-        if simulation.place() == pc {
-            return true;
-        }
-    }
-    false
+    kept.into()
 }

@@ -12,6 +12,7 @@ pub(crate) struct Write {
     pub(crate) pc: Address,
     pub(crate) sp: Address,
     pub(crate) old: u16,
+    pub(crate) new: u16,
 }
 
 /// Records each watched write that changes what is there.
@@ -28,6 +29,7 @@ impl Hooks for Writes {
                 pc,
                 sp,
                 old,
+                new,
             });
         }
         Reaction::default()

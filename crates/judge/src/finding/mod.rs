@@ -1,8 +1,10 @@
 //! Hazards, anomalies and divergences, as they are reported.
 
 mod account;
+mod crash;
 
 pub use account::{Account, Action, Breach, Hop, InputUse};
+pub use crash::{Crash, Misread, Store, Torn};
 
 use brownout_firmware::{Firmware, Frame};
 use brownout_units::Address;
@@ -103,6 +105,35 @@ pub struct Finding {
     /// For a finding about the outside world: the rule that is broken, and the way there.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outside: Option<Account>,
+    /// For firmware with its own runtime: where power failed, and what that left half done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crash: Option<Box<Crash>>,
+    /// For a divergence: the option that says that it is intended, with its value.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub intended: Vec<String>,
+    /// How bad its effect is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub harm: Option<Harm>,
+}
+
+/// The worst that a witness comes to.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Harm {
+    /// Output differs, or is repeated.
+    Output,
+    /// Memory differs.
+    Memory,
+    /// The exit code does, or the program comes to another of its ends.
+    End,
+    /// It can never finish.
+    Hang,
+    /// An assertion or an invariant fails.
+    Assertion,
+    /// It crashes.
+    Fault,
 }
 
 /// One part of a result that is not as on continuous power.
@@ -161,6 +192,16 @@ impl Finding {
         }
     }
 
+    /// For a divergence: the two options that settle it, ready to paste into a shell.
+    pub fn question(&self) -> Option<String> {
+        let (option, value) = (self.intended.first()?, self.intended.last()?);
+        let [wrong, intended] =
+            [self.diverging()?, value].map(|it| shlex::try_quote(it).unwrap_or_default());
+        Some(format!(
+            "Wrong: --watch {wrong}. Intended: {option} {intended}"
+        ))
+    }
+
     /// A finding met once, of which nothing but its kind is known yet.
     pub fn new(kind: Kind) -> Self {
         Self {
@@ -178,6 +219,9 @@ impl Finding {
             replay: Vec::new(),
             misuse: None,
             outside: None,
+            crash: None,
+            intended: Vec::new(),
+            harm: None,
         }
     }
 }

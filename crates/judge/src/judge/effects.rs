@@ -1,12 +1,13 @@
 //! The result of a run: how it ends, its exit code, its output and its memory.
 
 use super::repeats::Stream;
+use super::text::{self, committed_text, is_compared_text, text_item};
 use crate::describe;
 use crate::finding::Difference;
 use brownout_machine::Image;
-use brownout_sim::{End, Regard, Setup, Simulation};
+use brownout_sim::{End, Regard, Setup, Simulation, Stall};
 use brownout_units::{Address, Cycles};
-use brownout_world::{MAX_ITEMS, Port, Sent, Sink, Tally, text_of};
+use brownout_world::{MAX_ITEMS, Sent, Sink, Tally, World, text_of};
 use std::collections::BTreeMap;
 
 /// All that a run is judged by.
@@ -18,6 +19,9 @@ pub struct Effects {
     pub place: Address,
     /// The text that no abandoned attempt sent.
     pub text: Vec<u8>,
+    /// The same with its ports and rates, and the lines that `--ignore-output` has taken out of it.
+    pub(super) sent: Vec<Sent>,
+    pub(crate) ignored_lines: Vec<Vec<u8>>,
     /// What they did not send to the other outputs.
     pub(super) tallies: Vec<Tally>,
     /// Its memory.
@@ -28,6 +32,8 @@ pub struct Effects {
     pub used_peripherals: bool,
     /// Whether it read an input that can have several values.
     pub read_varying_input: bool,
+    /// Whether it passed the end that was asked for during an outage.
+    pub(super) has_missed_end: bool,
     /// Whether it sent more than is kept.
     pub(super) is_truncated: bool,
     /// The firmware's own cycles.
@@ -52,17 +58,13 @@ pub fn by_boot(output: &[Sent]) -> impl Iterator<Item = (u32, Vec<u8>)> {
         .filter(|(_, text)| !text.is_empty())
 }
 
-/// A failed assertion often halts just as the end of `main` does. The copies of one line are one
-/// place, and so is a whole function if the firmware has its own runtime, which may get there otherwise.
-fn halting_place(pc: Address, setup: &Setup) -> String {
-    let firmware = setup.firmware();
-    let function = firmware.function_at(pc).map(|it| it.name.clone());
-    match setup.plan() {
-        Some(_) => firmware
-            .line_at(pc)
-            .map_or(pc.to_string(), |it| it.to_string()),
-        None => function.unwrap_or(pc.to_string()),
-    }
+/// Those of `output` that are not among `committed`, boot by boot, if they may not be sent again.
+fn abandoned(output: &[Sent], committed: &[Sent], world: &World) -> Vec<Vec<u8>> {
+    let mut kept = committed.iter().peekable();
+    let lost = output
+        .iter()
+        .filter(|sent| kept.next_if_eq(sent).is_none() && world.must_not_repeat(sent.port));
+    Vec::from_iter(by_boot(&Vec::from_iter(lost.copied())).map(|(_, text)| text))
 }
 
 /// What each boot has sent to each output; `text` is its text.
@@ -73,7 +75,7 @@ fn streams(simulation: &Simulation, text: &[Sent]) -> BTreeMap<Option<Sink>, Vec
     let mut boots = BTreeMap::new();
     for (key, item, boot) in text
         .iter()
-        .map(|it| (None, it.byte.into(), it.boot))
+        .map(|it| (None, text_item(it), it.boot))
         .chain(items)
     {
         let stream = streams.entry(key).or_default();
@@ -90,16 +92,13 @@ impl Effects {
     pub fn of(simulation: &Simulation) -> Self {
         let (setup, world, machine) =
             (simulation.setup(), simulation.world(), simulation.machine());
-        let is_compared =
-            |port: Port| port.is_text() && setup.regard(Sink::Port(port), world) == Regard::Result;
-        let [mut output, mut committed] = [world.output(), world.committed_output()];
-        output.retain(|sent| is_compared(sent.port));
-        committed.retain(|sent| is_compared(sent.port));
-        let unrepeatable = |sent: &[Sent]| {
-            sent.iter()
-                .filter(|it| world.must_not_repeat(it.port))
-                .count()
-        };
+        let mut output = world.output();
+        output.retain(|sent| is_compared_text(sent.port, simulation));
+        let (sent, ignored_lines) = committed_text(simulation);
+        let mut committed = world.committed_output();
+        committed.retain(|sent| is_compared_text(sent.port, simulation));
+        let abandoned = abandoned(&output, &committed, world);
+        let ignored = &setup.options().ignore_output;
         let has_own_runtime = setup.plan().is_none();
         let is_kept = |tally: &Tally| setup.regard(tally.sink, world) != Regard::LeftOut;
         let tallies = Vec::from_iter(world.tallies().iter().filter(|it| is_kept(it)).cloned());
@@ -107,11 +106,12 @@ impl Effects {
         Self {
             end: simulation.end().expect("the run has ended").clone(),
             place: simulation.place(),
-            text: text_of(&committed),
+            text: text_of(&sent),
             memory: machine.memory().image(),
             read_a_clock: machine.peripherals().read_a_clock() || world.has_scaled_a_sensor(),
             used_peripherals: machine.peripherals().dealings() > 1,
             read_varying_input: world.consumed().any(|input| input.varies),
+            has_missed_end: simulation.has_missed_its_end(),
             is_truncated: world.output_is_truncated()
                 || has_own_runtime
                     && world.item_count() == MAX_ITEMS
@@ -124,11 +124,15 @@ impl Effects {
                 true => streams(simulation, &output),
                 false => BTreeMap::new(),
             },
-            abandoned_text: unrepeatable(&committed) < unrepeatable(&output),
+            abandoned_text: abandoned
+                .iter()
+                .any(|it| text::counts(it, ignored, &ignored_lines)),
             forbids_repeated_text: output.iter().any(|sent| {
                 let declared = world.declaration_of(Sink::Port(sent.port));
-                declared.is_some_and(|output| !output.idempotent)
+                declared.map_or(setup.has_known_runtime(), |output| !output.idempotent)
             }),
+            sent,
+            ignored_lines,
         }
     }
 
@@ -137,6 +141,7 @@ impl Effects {
         !matches!(
             self.end,
             End::Limit(_)
+                | End::Elapsed
                 | End::TraceEnded
                 | End::SlowCapacitor
                 | End::PollsSupply
@@ -147,7 +152,12 @@ impl Effects {
 
     /// Whether it crashed or got stuck.
     pub fn is_broken(&self) -> bool {
-        matches!(self.end, End::Fault(_) | End::Abort | End::NoProgress(_))
+        self.end.is_broken()
+    }
+
+    /// Whether all the text that it has sent may be sent again.
+    pub fn may_repeat_text(&self) -> bool {
+        !self.forbids_repeated_text
     }
 
     /// The outputs other than text that it has sent to, and that are not left out.
@@ -156,29 +166,50 @@ impl Effects {
     }
 
     /// All that firmware with its own runtime has sent to `sink`, or with none, its text.
-    pub fn stream(&self, sink: Option<Sink>) -> Stream {
-        Stream {
-            items: self
-                .by_boot
-                .get(&sink)
-                .map_or(Vec::new(), |all| all.concat()),
-            is_text: sink.is_none(),
+    pub fn stream(&self, sink: Option<Sink>, setup: &Setup) -> Stream {
+        match sink {
+            Some(_) => Stream {
+                items: self
+                    .by_boot
+                    .get(&sink)
+                    .map_or(Vec::new(), |all| all.concat()),
+                ..Stream::default()
+            },
+            None => Stream {
+                items: self.sent.iter().map(text_item).collect(),
+                is_text: true,
+                ignored: setup.options().ignore_output.clone(),
+                period: None,
+            },
         }
+    }
+
+    /// Whether the two halt on different lines of one function. A failed assertion may spin just as the
+    /// end of `main` does, but a runtime of the firmware's own may also get to its end another way.
+    pub(super) fn halts_beside(&self, reference: &Self, setup: &Setup) -> bool {
+        let [ours, theirs] = [self, reference].map(|it| setup.firmware().function_at(it.place));
+        (&self.end, &reference.end) == (&End::Halt, &End::Halt)
+            && !setup.has_known_runtime()
+            && ours.is_some_and(|ours| theirs.is_some_and(|it| it.span == ours.span))
     }
 
     pub(super) fn end_difference(&self, reference: &Self, setup: &Setup) -> Option<Difference> {
         let (what, actual, continuous) = match (&self.end, &reference.end) {
+            (End::NoProgress(Stall::Loop(a)), End::NoProgress(Stall::Loop(b))) if a != b => {
+                let [ours, theirs] = [self, reference].map(|it| describe::fully(&it.end, setup));
+                ("outcome", ours, theirs)
+            }
             (End::NoProgress(_), End::NoProgress(_)) => return None,
             (End::Halt, End::Halt) => {
-                let [ours, theirs] = [self, reference].map(|it| halting_place(it.place, setup));
+                let [ours, theirs] = [self, reference].map(|it| describe::place(it.place, setup));
                 (ours != theirs).then_some(("the place where it halts", ours, theirs))?
             }
             (a, b) if a == b => return None,
             (End::Exit(Some(a)), End::Exit(Some(b))) => ("exit code", a.to_string(), b.to_string()),
             (a, b) => (
                 "outcome",
-                describe::briefly(a, setup),
-                describe::briefly(b, setup),
+                describe::briefly(a, self.place, setup),
+                describe::briefly(b, reference.place, setup),
             ),
         };
         Some(Difference {

@@ -9,6 +9,7 @@ mod outputs;
 mod reference;
 mod repeats;
 mod scope;
+pub(crate) mod text;
 mod validation;
 mod verdict;
 
@@ -17,17 +18,18 @@ pub use effects::{Effects, by_boot};
 pub use reference::Reference;
 pub(crate) use repeats::only_repeats;
 pub use repeats::{Repeats, Stream};
+pub use text::{committed_text, is_compared_text, text_item};
 pub use verdict::{Divergence, NOTHING_TO_COMPARE, Verdict};
 
 use crate::describe;
 use crate::outcome::Continuous;
 use brownout_machine::SpanSet;
-use brownout_runtime::{Registers, is_built_into};
-use brownout_sim::{Circuit, End, Options, Regard, Scenario, Setup, SetupError, Simulation};
+use brownout_runtime::Registers;
+use brownout_sim::{End, Options, Regard, Scenario, Setup, SetupError, Simulation};
 use brownout_units::Cycles;
-use brownout_world::{Power, Script, World};
+use brownout_world::{Power, Script, Sink, World};
 use scope::Scope;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 /// One boot counts as endless after this many times the continuous run, and this many cycles more.
@@ -63,14 +65,21 @@ impl Judge {
     /// The setup is amended with what that run shows: all registers are saved if it leaves the
     /// analysed control flow, and a loop that does nothing for ever becomes an end.
     pub fn new(options: &Options, scenario: &Scenario) -> Result<(Self, Simulation), SetupError> {
-        let continuous = Scenario {
-            power: Power::Continuous,
-            circuit: Circuit::default(),
-            checkpoints: Vec::new(),
-            ..scenario.clone()
-        };
+        let judge = Self::unless_given_up(options, scenario, &mut |simulation| {
+            simulation.finish();
+        })?;
+        Ok(judge.map_err(drop).expect("it was run to its end"))
+    }
+
+    /// The same, with `run` to drive the continuous run. If that leaves it unfinished, there is only its setup.
+    pub fn unless_given_up(
+        options: &Options,
+        scenario: &Scenario,
+        run: &mut dyn FnMut(&mut Simulation),
+    ) -> Result<Result<(Self, Simulation), Arc<Setup>>, SetupError> {
+        let continuous = scenario.on_continuous_power();
         let mut options = options.clone();
-        let (mut idle_loop, mut notes) = (None, Vec::new());
+        let (mut idle_loop, mut spares_invariants, mut notes) = (None, false, Vec::new());
         loop {
             let mut setup = Setup::new(&options)?;
             validation::validate(&setup, &scenario.world)?;
@@ -86,8 +95,17 @@ impl Judge {
             idle_loop
                 .into_iter()
                 .for_each(|address| setup.add_idle_loop(address));
+            setup.count_like(&continuous);
+            if spares_invariants {
+                setup.spare_invariants_at_goals();
+            }
             let mut simulation = Simulation::new(Arc::new(setup), &continuous);
-            let end = simulation.finish().clone();
+            run(&mut simulation);
+            let Some(end) = simulation.end().cloned() else {
+                return Ok(Err(simulation.setup().clone()));
+            };
+            let is_checked_elsewhere =
+                simulation.setup().plan().is_none() || options.invariant_at.is_some();
             if let Some(surprise) = simulation
                 .surprise()
                 .filter(|_| !matches!(end, End::Fault(_)))
@@ -96,8 +114,17 @@ impl Judge {
                 notes.push(format!("{}, so {remedy}", describe::surprise(surprise)));
             } else if idle_loop.is_none() && simulation.idle_loop().is_some() {
                 idle_loop = simulation.idle_loop();
+            } else if simulation.has_broken_invariant_at_goal()
+                && is_checked_elsewhere
+                && !spares_invariants
+            {
+                spares_invariants = true;
+                notes.push("the invariants are not called at the end, where they do not hold even on continuous power".into());
             } else {
-                return Ok((Self::after(&simulation, continuous, notes), simulation));
+                return Ok(Ok((
+                    Self::after(&simulation, continuous, notes),
+                    simulation,
+                )));
             }
         }
     }
@@ -210,10 +237,7 @@ impl Judge {
     /// Whether a difference in that memory is an anomaly, and not a divergence. Firmware with its
     /// own runtime rewrites its bookkeeping on purpose, and only `instrument` says which that is.
     pub fn memory_is_result(&self) -> bool {
-        let setup = &self.setup;
-        setup.plan().is_some()
-            || !setup.options().watch.is_empty()
-            || is_built_into(setup.firmware())
+        self.setup.has_known_runtime() || self.setup.options().names_the_result()
     }
 
     /// The variables that only count boots.
@@ -221,9 +245,9 @@ impl Judge {
         self.counters.get_or_init(|| {
             let may_count = match self.setup.plan() {
                 Some(plan) => plan.hook().is_some(),
-                None => !is_built_into(self.setup.firmware()),
+                None => !self.setup.has_known_runtime(),
             };
-            if !may_count || !self.setup.options().watch.is_empty() {
+            if !may_count || self.setup.options().names_the_result() {
                 return Vec::new();
             }
             let (continuous, scope) = (&self.continuous, self.scope());
@@ -244,7 +268,20 @@ impl Judge {
             let name = firmware.variable_at(address).unwrap_or(address.to_string());
             format!("bits that are garbage on continuous power too, as in `{name}`, are not compared unless --watch names them")
         }));
-        let sinks = world.tallies().iter().map(|tally| tally.sink);
+        let silent = self
+            .setup
+            .invariants()
+            .iter()
+            .filter(|it| it.result_size.is_none());
+        notes.extend(silent.map(|it| {
+            format!("what `{}` returns was not judged, as no debug information gives its type; build with -g", it.name)
+        }));
+        let ports = BTreeSet::from_iter(world.output().iter().map(|sent| sent.port));
+        let text = ports
+            .into_iter()
+            .filter(|port| port.is_text())
+            .map(Sink::Port);
+        let sinks = text.chain(world.tallies().iter().map(|tally| tally.sink));
         let unwatched = sinks.filter(|&sink| self.setup.regard(sink, world) == Regard::LeftOut);
         let unwatched = Vec::from_iter(unwatched.map(|sink| sink.to_string()));
         if !unwatched.is_empty() {

@@ -2,12 +2,17 @@
 
 use super::effects::Effects;
 use super::repeats::only_repeats;
+use super::text;
 use crate::finding::Difference;
-use brownout_world::{Sink, Tally};
+use brownout_sim::Setup;
+use brownout_world::{Sent, Sink, Tally};
 use std::collections::BTreeSet;
 
 /// The bytes of text that are quoted on either side of the first difference.
 const CONTEXT: usize = 24;
+
+/// Shorter text would match too many lines.
+const SHORTEST_HINT: usize = 3;
 
 /// How one output compares.
 pub(super) enum Sending {
@@ -17,17 +22,40 @@ pub(super) enum Sending {
     Differs(Difference),
 }
 
-fn is_repeated(run: &Effects, reference: &Effects, sink: Option<Sink>) -> bool {
+fn is_repeated(run: &Effects, reference: &Effects, sink: Option<Sink>, setup: &Setup) -> bool {
     let boots = run.by_boot.get(&sink);
-    boots.is_some_and(|boots| only_repeats(boots, &reference.stream(sink)))
+    boots.is_some_and(|boots| only_repeats(boots, &reference.stream(sink, setup)))
 }
 
 /// How the text differs, or else whether some was sent again that may not be.
-pub(super) fn text(run: &Effects, reference: &Effects) -> Result<bool, Difference> {
-    if run.text == reference.text {
+pub(super) fn text(run: &Effects, reference: &Effects, setup: &Setup) -> Result<bool, Difference> {
+    let mut pairs = run.sent.iter().zip(&reference.sent);
+    // Under a modelled runtime, a clock that is not set up again is found as that.
+    let is_unlike = |(a, b): &(&Sent, &Sent)| text::text_item(a) != text::text_item(b);
+    let unlike = pairs.find(is_unlike).filter(|_| setup.plan().is_none());
+    if run.text == reference.text && unlike.is_none() {
         return Ok(run.abandoned_text);
-    } else if is_repeated(run, reference, None) {
+    } else if is_repeated(run, reference, None, setup) {
         return Ok(run.forbids_repeated_text);
+    }
+    let is_known = |sent: &&Sent| {
+        let rate = |it: &Sent| text::text_item(it) >> 8;
+        reference.sent.iter().any(|it| rate(it) == rate(sent))
+    };
+    let mut rates = run
+        .sent
+        .chunk_by(|a, b| a.duration == b.duration)
+        .map(|all| &all[0]);
+    let odd = rates.find(|sent| setup.plan().is_none() && !is_known(sent));
+    let pair = odd
+        .zip(reference.sent.last())
+        .or(unlike.filter(|_| run.text == reference.text));
+    if let Some((ours, theirs)) = pair.and_then(|(a, b)| text::baud(a).zip(text::baud(b))) {
+        return Err(Difference {
+            what: "the baud rate".into(),
+            actual: ours.to_string(),
+            continuous: theirs.to_string(),
+        });
     }
     let pairs = run.text.iter().zip(&reference.text);
     let agreed = pairs.take_while(|(a, b)| a == b).count();
@@ -47,8 +75,28 @@ pub(super) fn text(run: &Effects, reference: &Effects) -> Result<bool, Differenc
     })
 }
 
+/// A part of the first line that only `run` has, which `--ignore-output` could take: its longest
+/// stretch with no number in it.
+pub(super) fn novel_line(run: &Effects, reference: &Effects) -> Option<String> {
+    let boots = run.by_boot.get(&None)?.iter();
+    let boots = Vec::from_iter(boots.map(|all| Vec::from_iter(all.iter().map(|&it| it as u8))));
+    let mut lines = boots
+        .iter()
+        .flat_map(|it| it.split_inclusive(|&byte| byte == b'\n'));
+    let is_known = |line: &[u8]| {
+        text::contains(&reference.text, line)
+            || run.ignored_lines.iter().any(|it| text::contains(it, line))
+    };
+    let line = std::str::from_utf8(lines.find(|line| !is_known(line))?).ok()?;
+    let words = line
+        .split(|it: char| it.is_ascii_digit() || it.is_control())
+        .map(str::trim);
+    let longest = words.rev().max_by_key(|words| words.len())?;
+    (longest.len() >= SHORTEST_HINT && !longest.starts_with('-')).then(|| longest.to_owned())
+}
+
 /// Each other output that either run has sent to, and how it compares.
-pub(super) fn others(run: &Effects, reference: &Effects) -> Vec<(Sink, Sending)> {
+pub(super) fn others(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<(Sink, Sending)> {
     let sinks = run.tallies.iter().chain(&reference.tallies);
     let compare = |sink| {
         let [ours, theirs] =
@@ -62,7 +110,7 @@ pub(super) fn others(run: &Effects, reference: &Effects) -> Vec<(Sink, Sending)>
         let level = last_level(sink, ours, theirs, has_own_runtime).map(worded);
         match (difference(sink, ours, theirs).map(worded), level) {
             (None, None) => Sending::Same,
-            (Some(difference), None) if is_repeated(run, reference, Some(sink)) => {
+            (Some(difference), None) if is_repeated(run, reference, Some(sink), setup) => {
                 Sending::Repeated(difference)
             }
             (Some(difference), _) | (None, Some(difference)) => Sending::Differs(difference),

@@ -3,13 +3,55 @@
 //! Nothing tells where such a runtime resumes. What a boot sends has to be one unbroken piece of the
 //! continuous run's output, beginning at or before the point that had been reached. Before that it may
 //! say again how the output begins: whole lines of text, or any number of bytes to a bus.
+//!
+//! With `--ignore-output`, a line that a failure cuts off is dropped unless it fits, since it might have
+//! gone on to be ignored. If it would not have, the run without that failure shows it.
+
+use super::text::{committed_text, is_ignored, text_item};
+use brownout_sim::Simulation;
+use brownout_world::Sink;
 
 /// What the continuous run sends to one output.
+#[derive(Default)]
 pub struct Stream {
     /// Its bytes, levels or calls.
     pub items: Vec<u64>,
     /// Whether they are text.
     pub is_text: bool,
+    /// Lines that contain one of these are left out.
+    pub ignored: Vec<String>,
+    /// If it goes on for ever: from which item it repeats, and after how many.
+    pub period: Option<(u32, u32)>,
+}
+
+impl Stream {
+    /// What a continuous run has sent so far to `sink`, or with none, its text.
+    pub fn sent(simulation: &Simulation, sink: Option<Sink>) -> Self {
+        let Some(sink) = sink else {
+            return Self {
+                items: committed_text(simulation).0.iter().map(text_item).collect(),
+                is_text: true,
+                ignored: simulation.setup().options().ignore_output.clone(),
+                period: None,
+            };
+        };
+        let items = simulation.world().items_since(0).into_iter();
+        Self {
+            items: items
+                .filter(|it| it.sink == sink)
+                .map(|it| it.content)
+                .collect(),
+            ..Self::default()
+        }
+    }
+
+    /// The first position from which it goes on as it does from `at`.
+    fn earliest_like(&self, at: u32) -> u32 {
+        match self.period {
+            Some((first, length @ 1..)) if at > first => first + (at - first) % length,
+            _ => at,
+        }
+    }
 }
 
 /// How far a run with failures has got in a [`Stream`].
@@ -23,6 +65,8 @@ pub struct Repeats {
     may_begin: bool,
     /// Where the piece may be by now, ascending.
     positions: Vec<u32>,
+    /// The line that is under way, and may yet turn out to be ignored.
+    line: Vec<u64>,
 }
 
 impl Default for Repeats {
@@ -32,6 +76,7 @@ impl Default for Repeats {
             greeting: Some(0),
             may_begin: true,
             positions: Vec::new(),
+            line: Vec::new(),
         }
     }
 }
@@ -39,6 +84,26 @@ impl Default for Repeats {
 impl Repeats {
     /// Takes the next item that is sent.
     pub fn send(&mut self, item: u64, stream: &Stream) {
+        if stream.ignored.is_empty() {
+            return self.take(item, stream);
+        }
+        self.line.push(item);
+        if item as u8 == b'\n' {
+            self.end_line(stream);
+        }
+    }
+
+    fn end_line(&mut self, stream: &Stream) {
+        let line = std::mem::take(&mut self.line);
+        if !is_ignored(
+            &Vec::from_iter(line.iter().map(|&it| it as u8)),
+            &stream.ignored,
+        ) {
+            line.into_iter().for_each(|item| self.take(item, stream));
+        }
+    }
+
+    fn take(&mut self, item: u64, stream: &Stream) {
         let is_next = |&at: &u32| stream.items.get(at as usize) == Some(&item);
         self.positions.retain(is_next);
         if self.may_begin {
@@ -51,11 +116,16 @@ impl Repeats {
             .greeting
             .filter(|length| is_next(length) && *length < self.reached);
         self.greeting = greeting.map(|length| length + 1);
-        self.may_begin = greeting.is_some() && (!stream.is_text || item == u64::from(b'\n'));
+        self.may_begin = greeting.is_some() && (!stream.is_text || item as u8 == b'\n');
     }
 
     /// Begins the next boot.
-    pub fn reboot(&mut self) {
+    pub fn reboot(&mut self, stream: &Stream) {
+        let mut with_line = self.clone();
+        with_line.end_line(stream);
+        if !with_line.is_wrong() {
+            *self = with_line;
+        }
         if !self.is_wrong() {
             *self = Self {
                 reached: self.furthest(),
@@ -74,16 +144,21 @@ impl Repeats {
     }
 
     /// Whether all of `stream` has been sent.
-    pub fn is_complete(&self, stream: &Stream) -> bool {
+    pub fn is_complete(mut self, stream: &Stream) -> bool {
+        self.end_line(stream);
         !self.is_wrong() && self.furthest() as usize == stream.items.len()
     }
 
     /// Whether all that is right from here on is right from `other` too.
-    pub fn is_as_strict_as(&self, other: &Self) -> bool {
+    pub fn is_as_strict_as(&self, other: &Self, stream: &Stream) -> bool {
         let is_open = |at: &u32| {
-            other.may_begin && *at <= other.reached || other.positions.binary_search(at).is_ok()
+            let is_like = |&it: &u32| stream.earliest_like(it) == stream.earliest_like(*at);
+            other.may_begin && *at <= other.reached
+                || other.positions.binary_search(at).is_ok()
+                || stream.period.is_some() && other.positions.iter().any(is_like)
         };
         self.is_wrong() == other.is_wrong()
+            && self.line == other.line
             && self.reached <= other.reached
             && self.furthest() <= other.furthest()
             && (other.may_begin || !self.may_begin)
@@ -97,7 +172,7 @@ impl Repeats {
 pub(crate) fn only_repeats(boots: &[Vec<u64>], stream: &Stream) -> bool {
     let mut repeats = Repeats::default();
     for items in boots {
-        repeats.reboot();
+        repeats.reboot(stream);
         items.iter().for_each(|&item| repeats.send(item, stream));
     }
     repeats.is_complete(stream)
@@ -115,6 +190,7 @@ mod tests {
         Stream {
             items: items(text),
             is_text: true,
+            ..Stream::default()
         }
     }
 
@@ -140,6 +216,21 @@ mod tests {
         assert!(!repeats(&["hi 1", " 2 4"], "hi 1 2 3"));
         assert!(!repeats(&["hi 1", "1 2"], "hi 1 2 3"));
         assert!(!repeats(&["hi 1 2 3", "x"], "hi 1 2 3"));
+    }
+
+    #[test]
+    fn an_ignored_line_is_left_out_and_so_is_one_that_was_cut_off_before_that_showed() {
+        let stream = Stream {
+            ignored: vec!["resumed".into()],
+            ..text("a\nb\n")
+        };
+        let is_right = |boots: &[&str]| {
+            only_repeats(&Vec::from_iter(boots.iter().copied().map(items)), &stream)
+        };
+        assert!(is_right(&["a\n", "I resumed\nb\n"]));
+        assert!(is_right(&["a\n", "I res", "I resumed\nb\n"]));
+        assert!(!is_right(&["a\n", "I res\nb\n"]));
+        assert!(!is_right(&["a", "I resumed\nb\n"]));
     }
 
     fn words(longest: u32) -> impl Iterator<Item = String> + Clone {
@@ -184,7 +275,7 @@ mod tests {
         let after = |mut repeats: Repeats, events: &str, stream: &Stream| {
             for event in events.bytes() {
                 match event {
-                    b'|' => repeats.reboot(),
+                    b'|' => repeats.reboot(stream),
                     _ => repeats.send(event.into(), stream),
                 }
             }
@@ -204,7 +295,7 @@ mod tests {
                 .iter()
                 .flat_map(|a| states.iter().map(move |b| (a, b)))
             {
-                for future in pasts().filter(|_| a != b && a.is_as_strict_as(b)) {
+                for future in pasts().filter(|_| a != b && a.is_as_strict_as(b, &stream)) {
                     let [a, b] = [a, b].map(|it| after(it.clone(), &future, &stream));
                     assert!(!a.is_complete(&stream) || b.is_complete(&stream));
                     pairs += 1;

@@ -72,9 +72,9 @@ impl Scope {
         let mut writes = writes.0;
         writes.retain(|write| setup.device().has_memory_for(write.span));
         let stacks = stacks(&writes, top, &setup);
-        let mut memory = match setup.options().watch.is_empty() {
-            true => fram(&setup, &writes, &stacks),
-            false => setup.watched().iter().map(|watched| watched.span).collect(),
+        let mut memory = match setup.options().names_the_result() {
+            false => fram(&setup, &writes, &stacks),
+            true => setup.watched().iter().map(|watched| watched.span).collect(),
         };
         (setup.ignored().iter()).for_each(|ignored| memory.remove(ignored.span));
         writes.retain(|write| memory.meets(write.span));

@@ -4,7 +4,7 @@ use super::effects::Effects;
 use super::outputs::{self, Sending};
 use super::reference::Reference;
 use super::{Judge, memory};
-use crate::finding::Difference;
+use crate::finding::{Difference, Harm};
 use brownout_sim::{End, Regard, Simulation};
 use brownout_units::{Address, Span};
 use brownout_world::Sink;
@@ -16,6 +16,10 @@ const MAX_DIFFERENCES: usize = 16;
 pub const NOTHING_TO_COMPARE: &str = "there is no exit code, output or watched memory to compare; name the result's variables with --watch";
 
 const CLOCK: &str = "the result differs, but the firmware reads a clock, or a sensor against a falling supply, which may be why";
+
+const MISSED_END: &str = "the result differs, but the run may have passed its end during an outage; --until-value gives an end that cannot be missed";
+
+const OTHER_HALT: &str = "it halts on another line than on continuous power, which is a failed assertion or a second end; if it is an end, let both call one function";
 
 /// How a run compares with the continuous one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +46,8 @@ pub struct Divergence {
     pub address: Option<Address>,
     /// How it differs.
     pub difference: Difference,
+    /// For text: what the line that differs contains, if `--ignore-output` may settle it.
+    pub line: Option<String>,
 }
 
 impl Verdict {
@@ -81,7 +87,11 @@ impl Judge {
     /// Judges a run that has ended.
     pub fn verdict(&self, simulation: &Simulation) -> Verdict {
         let (run, failures) = (Effects::of(simulation), simulation.ledger().failures);
-        if failures == 0 && run.end == self.reference.end && !run.is_final() {
+        if failures == 0 && run.end == End::Elapsed && self.reference.end == End::Elapsed {
+            return Verdict::Same {
+                repeats_output: false,
+            };
+        } else if failures == 0 && run.end == self.reference.end && !run.is_final() {
             return Verdict::Inconclusive("the run has no result to compare".into());
         }
         let is_settled = |it: &Reference| !run.is_final() || self.compare(&run, it).is_same();
@@ -105,6 +115,7 @@ impl Judge {
         let mut sinks = reference.tallies.iter().map(|tally| tally.sink);
         matches!(reference.end, End::Exit(Some(_)))
             || reference.is_broken()
+            || !self.setup.invariants().is_empty()
             || !reference.text.is_empty()
             || sinks.any(|sink| self.setup.regard(sink, world) == Regard::Result)
             || self.memory_is_result()
@@ -129,12 +140,19 @@ impl Judge {
             return Verdict::Inconclusive("the run did not get to an end".into());
         }
         let mut differences = Vec::from_iter(run.end_difference(reference, &self.setup));
-        let mut repeats_output = false;
+        let halts_beside = run.halts_beside(reference, &self.setup);
+        // With no lines to go by, nothing tells the two places apart.
+        let has_lines = self.setup.firmware().line_at(run.place).is_some();
+        differences.retain(|_| !halts_beside || has_lines);
+        let (ends_otherwise, mut repeats_output) = (differences.len(), false);
         // What a run that crashed or got stuck has left behind says nothing more.
         if differences.is_empty() || !run.is_broken() {
-            match outputs::text(run, reference) {
+            match outputs::text(run, reference, &self.setup) {
                 Ok(repeats) => repeats_output = repeats,
-                Err(difference) => differences.push(difference),
+                Err(difference) if self.text_is_result(run, reference) => {
+                    differences.push(difference)
+                }
+                Err(_) => {}
             }
             for (sink, sending) in self.outputs(run, reference, Regard::Result) {
                 match sending {
@@ -159,12 +177,43 @@ impl Judge {
             false if (run.read_a_clock || reference.read_a_clock) && !run.is_broken() => {
                 Verdict::Doubtful(differences, CLOCK)
             }
+            false if run.has_missed_end && !run.is_broken() => {
+                Verdict::Doubtful(differences, MISSED_END)
+            }
+            false if halts_beside && differences.len() == ends_otherwise => {
+                Verdict::Doubtful(differences, OTHER_HALT)
+            }
             false => Verdict::Differs(differences),
         }
     }
 
+    /// The worst that a run that has `ended` wrongly has come to.
+    pub fn harm(&self, ended: &Simulation) -> Harm {
+        let run = Effects::of(ended);
+        let is_same = |it: &Reference| self.compare(&run, it).is_same();
+        let reference = self.closest(&run, ended, &is_same).reference;
+        let has_memory =
+            || self.memory_is_result() && !self.differing_bytes(&run, &reference).is_empty();
+        match (&run.end, run.end_difference(&reference, &self.setup)) {
+            (End::Fault(_), Some(_)) => Harm::Fault,
+            (End::Abort | End::Invariant(..), Some(_)) => Harm::Assertion,
+            (End::NoProgress(_) | End::Halt, Some(_)) => Harm::Hang,
+            (_, Some(_)) => Harm::End,
+            _ if has_memory() => Harm::Memory,
+            _ => Harm::Output,
+        }
+    }
+
+    /// Whether a difference in the text is an anomaly, and not a divergence.
+    fn text_is_result(&self, run: &Effects, reference: &Effects) -> bool {
+        let mut ports = run.sent.iter().chain(&reference.sent).map(|sent| sent.port);
+        ports.any(|port| {
+            self.setup.regard(Sink::Port(port), &self.continuous.world) == Regard::Result
+        })
+    }
+
     fn outputs(&self, run: &Effects, reference: &Effects, regard: Regard) -> Vec<(Sink, Sending)> {
-        let mut all = outputs::others(run, reference);
+        let mut all = outputs::others(run, reference, &self.setup);
         all.retain(|&(sink, _)| self.setup.regard(sink, &self.continuous.world) == regard);
         all
     }
@@ -173,7 +222,7 @@ impl Judge {
     fn differing_bytes(&self, run: &Effects, reference: &Reference) -> Vec<Address> {
         let mut bytes = memory::differing(run, reference, &self.setup);
         bytes.retain(|&at| self.scope().memory.contains(at));
-        if self.setup.options().watch.is_empty() {
+        if !self.setup.options().names_the_result() {
             bytes.retain(|&at| !self.counters().iter().any(|it| it.span.contains(at)));
         }
         let (mut bytes, named): (Vec<_>, _) =
@@ -192,7 +241,7 @@ impl Judge {
     /// How a run that has ended diverges from the continuous run that it comes closest to.
     pub fn divergences(&self, simulation: &Simulation) -> Vec<Divergence> {
         let run = Effects::of(simulation);
-        if !run.is_final() || !self.reference.is_final() || !self.setup.options().watch.is_empty() {
+        if !run.is_final() || !self.reference.is_final() {
             return Vec::new();
         }
         let is_same = |it: &Reference| {
@@ -214,6 +263,7 @@ impl Judge {
                         name,
                         address,
                         difference,
+                        line: None,
                     });
                 }
             }
@@ -225,15 +275,28 @@ impl Judge {
                     name,
                     address,
                     difference,
+                    line: None,
                 });
             }
+        }
+        let text = (!self.text_is_result(run, reference))
+            .then(|| outputs::text(run, reference, &self.setup));
+        if let (Some(Err(difference)), Some(sent)) =
+            (text, run.sent.iter().chain(&reference.sent).last())
+        {
+            found.push(Divergence {
+                name: Sink::Port(sent.port).on_any_unit().to_string(),
+                address: None,
+                difference,
+                line: outputs::novel_line(run, reference),
+            });
         }
         found
     }
 
     /// A name that the options take for the variable at `address`, or else for the bytes around it
     /// that the continuous run writes.
-    fn name_of(&self, address: Address) -> String {
+    pub fn name_of(&self, address: Address) -> String {
         let firmware = self.setup.firmware();
         let span = match firmware.variable_holding(address) {
             Some(it) if firmware.memory_named(&it.name).ok() == Some(it.span) => {

@@ -183,6 +183,7 @@ impl Losses {
             self.lacking(slots, machine, at, Weight::Possible, u16::MAX, needed)
         };
         find(Slot::controls_a_transfer)
+            .or_else(|| find(|slot| slot.family == Family::Timer))
             .or_else(|| find(Slot::enables_interrupts))
             .or_else(|| find(|slot| !matches!(slot.family, Family::Multiplier | Family::Crc)))
     }

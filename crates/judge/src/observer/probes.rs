@@ -1,11 +1,12 @@
 //! Where the observer looks: the same for every run of one firmware with one config.
 
 use super::registers::{Family, Slot, Slots, at};
+use crate::Judge;
 use brownout_isa::Register;
 use brownout_machine::{Tracking, Watch};
-use brownout_sim::{Setup, Simulation};
+use brownout_sim::Simulation;
 use brownout_units::{Address, Span};
-use brownout_world::{Declaration, Pin, Source, World};
+use brownout_world::{Declaration, Pin, Source};
 use std::collections::BTreeMap;
 
 /// The registers, functions and memory that the observer looks at.
@@ -20,12 +21,15 @@ pub struct Probes {
     /// The entry of each function that is an input but runs as it is, with its declaration's place.
     pub(super) sensors: BTreeMap<Address, usize>,
     pub(super) arguments: [Register; 4],
+    /// The lines of the continuous run that `--ignore-output` leaves out.
+    pub(super) ignored_lines: Vec<Vec<u8>>,
     /// The memory that is part of the result, ascending.
     watched: Vec<Span>,
 }
 
 impl Probes {
-    pub(crate) fn new(setup: &Setup, world: &World, explains: bool) -> Self {
+    pub(crate) fn new(judge: &Judge, explains: bool) -> Self {
+        let (setup, world) = (&judge.setup, &judge.continuous.world);
         let entry = |name: &str| Some(setup.firmware().symbol(name)?.address);
         let declarations = world.inputs().declarations();
         let sensors =
@@ -47,15 +51,16 @@ impl Probes {
             explains,
             sensors: sensors.collect(),
             arguments: setup.argument_registers(),
+            ignored_lines: judge.reference.ignored_lines.clone(),
             watched,
         }
     }
 
     /// Those that find what is wrong whatever the result. They follow only inputs with terms of use.
-    pub fn for_breaches(setup: &Setup, world: &World) -> Self {
-        let declarations = world.inputs().declarations().iter();
+    pub fn for_breaches(judge: &Judge) -> Self {
+        let declarations = judge.continuous.world.inputs().declarations().iter();
         let followed = Vec::from_iter(declarations.map(Declaration::is_binding));
-        let mut probes = Self::new(setup, world, false);
+        let mut probes = Self::new(judge, false);
         probes.sensors.retain(|_, input| followed[*input]);
         Self {
             follows_inputs: followed.contains(&true),

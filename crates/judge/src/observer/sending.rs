@@ -4,6 +4,7 @@ use super::Scene;
 use super::incident::{Incident, Moment, Step};
 use super::journal::{Emission, Journal};
 use crate::finding::{Action, Breach};
+use crate::judge::text;
 use brownout_sim::Regard;
 use brownout_units::{Address, hash_of};
 use brownout_world::{Port, Sink, Unit};
@@ -141,6 +142,16 @@ impl Sending {
                 });
             }
             (queue.length, queue.committed) = (0, 0);
+        }
+        let ignored = &scene.simulation.setup().options().ignore_output;
+        if !ignored.is_empty() {
+            let text = self.attempt.iter().filter(|sent| sent.sink.is_text());
+            let text = Vec::from_iter(text.map(|sent| sent.content[0] as u8));
+            let counts = text::counts(&text, ignored, &scene.probes.ignored_lines);
+            // A replay may differ in the lines that are ignored, so the result alone shows what it owed.
+            let is_judged = |sink| counts && !scene.simulation.world().is_idempotent(sink);
+            self.attempt
+                .retain(|sent| !sent.sink.is_text() || is_judged(sent.sink));
         }
         let (idempotent, others): (Vec<_>, Vec<_>) = self
             .attempt

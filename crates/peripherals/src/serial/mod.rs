@@ -202,11 +202,11 @@ impl Serial {
             .task
             .take_if(|(_, ticks)| *ticks == 0)
             .map(|(task, _)| task);
+        let clock = self.clock(clocks);
         match self.mode() {
             Mode::I2c => self.drive_bus(finished, world, time),
-            _ => self.shift(finished, world, time),
+            _ => self.shift(finished, clock, world, time),
         }
-        let clock = self.clock(clocks);
         let arrival = if self.mode() == Mode::Uart {
             self.listen(clock, world, time)
         } else {

@@ -4,7 +4,7 @@ use super::{
     COMPLETE, LOOPBACK, Mode, OVERRUN, PARITY, READY, RECEIVED, SEVEN_BITS, Serial, TWO_STOP_BITS,
     Task,
 };
-use crate::clock::Clock;
+use crate::clock::{Clock, Clocks};
 use crate::store::field;
 use brownout_device::Model;
 use brownout_units::Time;
@@ -46,9 +46,21 @@ impl Serial {
         self.received = byte;
     }
 
-    pub(super) fn shift(&mut self, finished: Option<Task>, world: &mut World, time: Time) {
+    fn emit(&self, byte: u8, clock: Clock, world: &mut World, time: Time) {
+        let is_timed = self.mode() == Mode::Uart && clock.is_running();
+        let duration = is_timed.then(|| clock.time_of(self.frame()));
+        world.emit_over(duration.unwrap_or_default(), self.port(), byte, time);
+    }
+
+    pub(super) fn shift(
+        &mut self,
+        finished: Option<Task>,
+        clock: Clock,
+        world: &mut World,
+        time: Time,
+    ) {
         if let Some(Task::Send(byte)) = finished {
-            world.emit(self.port(), byte, time);
+            self.emit(byte, clock, world, time);
             // With no reply in the config, none is made up: firmware that waits for one is told so.
             let reply = match (self.status & LOOPBACK != 0, self.mode()) {
                 (true, _) => Some(byte),
@@ -91,13 +103,14 @@ impl Serial {
     }
 
     /// Sends at once what is still in the shifter and the buffer.
-    pub(crate) fn flush(&mut self, world: &mut World, time: Time) {
+    pub(crate) fn flush(&mut self, clocks: &Clocks, world: &mut World, time: Time) {
+        let clock = self.clock(clocks);
         if self.mode() != Mode::I2c {
             if let Some((Task::Send(byte), _)) = self.task.take() {
-                world.emit(self.port(), byte, time);
+                self.emit(byte, clock, world, time);
             }
             if let Some(byte) = self.buffer.take() {
-                world.emit(self.port(), byte, time);
+                self.emit(byte, clock, world, time);
             }
         }
     }

@@ -59,7 +59,7 @@ fn rule(finding: &Finding) -> Value {
     json!({
         "id": id,
         "shortDescription": { "text": format!("Power failure anomaly: {id}") },
-        "help": { "text": wording::advice(finding) },
+        "help": { "text": wording::advice_on_kind(finding) },
     })
 }
 
@@ -72,6 +72,11 @@ fn message(text: &str) -> Value {
 fn entry(finding: &Finding, subject: &Subject) -> Value {
     let mut lines = vec![wording::title(finding)];
     lines.extend(
+        finding::crash::notes(finding)
+            .iter()
+            .map(|(name, text)| format!("{name}: {text}")),
+    );
+    lines.extend(
         finding::effects(&finding.effect)
             .iter()
             .map(|effect| format!("result: {effect}")),
@@ -79,6 +84,12 @@ fn entry(finding: &Finding, subject: &Subject) -> Value {
     lines.push(format!(
         "replay: {}",
         subject.replay.command(&finding.replay)
+    ));
+    lines.push(format!(
+        "help: {}",
+        finding
+            .question()
+            .unwrap_or_else(|| wording::advice(finding))
     ));
     let marks = wording::marks(finding);
     let mut places = marks.iter().map(|mark| {

@@ -5,6 +5,7 @@ use crate::page::{BAD, DOUBTFUL, GOOD, Page};
 use crate::{Subject, finding};
 use brownout_check::{CheckResult, Coverage};
 use brownout_study::Standing;
+use brownout_units::Time;
 
 const MAX_WATCHED: usize = 8;
 
@@ -47,7 +48,20 @@ fn compared(result: &CheckResult, subject: &Subject) -> String {
         Some(code) => format!("the exit code ({code})"),
         None => "how the program ends".to_owned(),
     }];
-    parts.push("the output".to_owned());
+    let invariants = values(subject, "invariant");
+    parts.push(
+        if invariants.is_empty() {
+            "the output"
+        } else {
+            "declared output"
+        }
+        .to_owned(),
+    );
+    parts.extend(
+        invariants
+            .iter()
+            .map(|name| format!("the invariant `{name}`")),
+    );
     let mut names = Vec::from_iter(
         result
             .watched
@@ -61,7 +75,10 @@ fn compared(result: &CheckResult, subject: &Subject) -> String {
             "more variable",
         ));
     }
-    match (values(subject, "watch").is_empty(), names.is_empty()) {
+    match (
+        values(subject, "watch").is_empty() && invariants.is_empty(),
+        names.is_empty(),
+    ) {
         (true, true) => parts.push("all of FRAM".into()),
         (true, false) => parts.push(format!("all of FRAM ({})", names.join(", "))),
         (false, _) => parts.extend(names),
@@ -103,6 +120,27 @@ fn coverage(page: &mut Page, coverage: &Coverage) {
         "searched",
         format!("{searched}, with {replays} and {states}"),
     );
+    if let Some(seconds) = coverage.horizon_seconds {
+        let time = Time::from_seconds(seconds);
+        page.field(
+            "",
+            format!("within the first {time}, with each run followed for twice as long"),
+        );
+    } else if coverage.repeats {
+        page.field(
+            "",
+            "the firmware never ends, but after these its state repeats",
+        );
+    }
+    if coverage.supply_falls > 0 {
+        page.field(
+            "",
+            format!(
+                "and a supply that falls at each of {}",
+                counted(coverage.supply_falls, "point")
+            ),
+        );
+    }
     if coverage.checkpoint_positions > 0 {
         let positions = grouped(coverage.checkpoint_positions);
         page.field(
@@ -124,6 +162,10 @@ fn narrowing(subject: &Subject) -> Vec<String> {
     let keys = [
         "watch",
         "ignore",
+        "ignore-output",
+        "invariant",
+        "invariant-at",
+        "for",
         "sram-retention",
         "until",
         "until-output",
@@ -133,7 +175,7 @@ fn narrowing(subject: &Subject) -> Vec<String> {
     let typed = |key| {
         values(subject, key)
             .into_iter()
-            .map(move |it| format!("--{key} {it}"))
+            .map(move |it| format!("--{key} {}", crate::replay::quote(it)))
     };
     keys.into_iter().flat_map(typed).collect()
 }

@@ -1,5 +1,6 @@
 //! Anomalies as compiler-style diagnostics, and hazards in a line each.
 
+pub(crate) mod crash;
 mod excerpt;
 pub(crate) mod outside;
 pub(crate) mod wording;
@@ -22,6 +23,7 @@ const MAX_VALUE_CHARACTERS: usize = 80;
 pub fn headline(finding: &Finding) -> String {
     let class = finding.diverging().map_or("anomaly", |_| "divergence");
     let place = finding.write.as_ref().or(finding.read.as_ref());
+    let place = place.filter(|_| crash::cause(finding).is_none() || finding.diverging().is_some());
     let place = place.map_or(String::new(), |it| format!(", at {}", place::in_brief(it)));
     printable(&format!("{class}: {}{place}", wording::title(finding)))
 }
@@ -81,10 +83,10 @@ pub(crate) fn effects(differences: &[Difference]) -> Vec<String> {
     let effect = |difference: &Difference| {
         let actual = abridged(&difference.actual, MAX_VALUE_CHARACTERS);
         let continuous = abridged(&difference.continuous, MAX_VALUE_CHARACTERS);
-        format!(
-            "{} is {actual}; on continuous power, {continuous}",
-            difference.what
-        )
+        match difference.what.as_str() {
+            "outcome" => format!("{actual}; on continuous power, {continuous}"),
+            what => format!("{what} is {actual}; on continuous power, {continuous}"),
+        }
     };
     let mut effects: Vec<_> = differences.iter().take(MAX_EFFECTS).map(effect).collect();
     if differences.len() > MAX_EFFECTS {
@@ -154,7 +156,11 @@ pub(crate) fn notes(
             ));
         }
     }
-    if anomaly.checkpoint.is_none() && anomaly.witness.as_deref() != Some("continuous") {
+    notes.extend(crash::notes(anomaly));
+    if anomaly.checkpoint.is_none()
+        && anomaly.crash.is_none()
+        && anomaly.witness.as_deref() != Some("continuous")
+    {
         notes.push(("resume", "execution starts again from reset".to_owned()));
     }
     notes.extend(
@@ -167,10 +173,9 @@ pub(crate) fn notes(
     }
     notes.push((
         "help",
-        match anomaly.diverging() {
-            Some(name) => format!("Wrong: --watch {name}. Intended: --ignore {name}"),
-            None => wording::advice(anomaly).to_owned(),
-        },
+        anomaly
+            .question()
+            .unwrap_or_else(|| wording::advice(anomaly)),
     ));
     notes
 }

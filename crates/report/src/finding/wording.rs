@@ -1,7 +1,7 @@
 //! What is said of each kind of finding.
 
 use super::excerpt::Mark;
-use super::outside;
+use super::{crash, outside};
 use brownout_study::{Finding, Kind, Misuse};
 
 /// `` `count` ``, or the address where there is no name.
@@ -26,6 +26,9 @@ pub(crate) fn title(finding: &Finding) -> String {
     }
     if let Some(name) = finding.diverging() {
         return format!("`{name}` differs after a failure");
+    }
+    if let Some(cause) = crash::cause(finding).filter(|_| !is_in_generated_code(finding)) {
+        return cause;
     }
     let it = variable(finding);
     let is_placed = finding.address.is_some();
@@ -67,7 +70,13 @@ pub(crate) fn title(finding: &Finding) -> String {
 }
 
 /// What to do next.
-pub(crate) fn advice(finding: &Finding) -> &'static str {
+pub(crate) fn advice(finding: &Finding) -> String {
+    let fitted = crash::advice(finding).filter(|_| !is_in_generated_code(finding));
+    fitted.unwrap_or_else(|| advice_on_kind(finding).into())
+}
+
+/// The same for any finding of its kind.
+pub(crate) fn advice_on_kind(finding: &Finding) -> &'static str {
     if let Some(account) = &finding.outside {
         return outside::advice(finding, account);
     }
@@ -122,6 +131,9 @@ pub(crate) fn advice(finding: &Finding) -> &'static str {
 pub(crate) fn marks(finding: &Finding) -> Vec<Mark<'_>> {
     if let Some(account) = &finding.outside {
         return outside::marks(finding, account);
+    }
+    if let Some(marks) = crash::marks(finding) {
+        return marks;
     }
     let (read, write) = labels(finding);
     let places = [

@@ -3,26 +3,30 @@
 mod convention;
 mod error;
 mod expectations;
+mod invariants;
 mod own_runtime;
+pub(crate) mod start_up;
 mod stops;
 mod until;
 mod watch;
 mod wiring;
 
 pub use error::SetupError;
+pub use invariants::{Invariant, marked_invariants};
 pub(crate) use own_runtime::Border;
 pub(crate) use stops::{HOOK_RETURN, Roles, Service};
 pub(crate) use until::Goal;
 pub use watch::{Regard, Watched};
 pub use wiring::check_source;
 
-use crate::Options;
+use crate::simulation::ArrivalStates;
+use crate::{Options, Scenario};
 use brownout_analysis::Analysis;
 use brownout_device::Device;
 use brownout_firmware::Firmware;
 use brownout_isa::RESET_VECTOR;
 use brownout_machine::{Layout, Machine};
-use brownout_runtime::Plan;
+use brownout_runtime::{Plan, is_built_into};
 use brownout_units::{Address, Span};
 use expectations::Expected;
 use std::sync::{Arc, OnceLock};
@@ -37,6 +41,12 @@ pub struct Setup {
     watched: watch::Named,
     ignored: watch::Named,
     pub(crate) goals: Vec<Goal>,
+    /// The scenario on continuous power and, for each goal, what its arrivals are like there.
+    pub(crate) continuous: Option<Scenario>,
+    pub(crate) arrival_states: Vec<OnceLock<ArrivalStates>>,
+    pub(crate) invariants: invariants::Invariants,
+    /// Whether `instrument` has built a runtime into the firmware.
+    is_instrumented: bool,
     pub(crate) stops: Stops,
     pub(crate) cuts_supply_polls: bool,
     pub(crate) own_runtime: own_runtime::OwnRuntime,
@@ -63,12 +73,28 @@ impl Setup {
             watched,
             ignored,
             stops: Stops::new(firmware, device, &goals),
+            continuous: None,
+            arrival_states: goals.iter().map(|_| OnceLock::new()).collect(),
             goals,
+            invariants: invariants::Invariants::new(options)?,
+            is_instrumented: is_built_into(firmware),
             cuts_supply_polls: false,
             own_runtime: own_runtime::OwnRuntime::new(options)?,
         };
         for address in setup.own_runtime.addresses() {
             setup.stops.entry(address);
+        }
+        for &place in &setup.invariants.places {
+            setup.stops.entry(place).invariant = true;
+        }
+        if options
+            .ignore_output
+            .iter()
+            .any(|text| text.is_empty() || text.contains('\n'))
+        {
+            return Err(SetupError::naming("--ignore-output")(
+                "give a part of one line",
+            ));
         }
         if !strategy.when.is_never() {
             let analysis = setup.analysis().clone();
@@ -83,6 +109,26 @@ impl Setup {
     /// Makes arrival at `address` a halt, whenever nothing could interrupt the loop that it is in.
     pub fn add_idle_loop(&mut self, address: Address) {
         self.stops.entry(address).idle_loop = true;
+    }
+
+    /// Tells it the run that counts towards an end are held against, under the firmware's own runtime.
+    pub fn count_like(&mut self, continuous: &Scenario) {
+        self.continuous = Some(continuous.clone());
+    }
+
+    /// Leaves the invariants uncalled at the ends that the user has given.
+    pub fn spare_invariants_at_goals(&mut self) {
+        self.invariants.hold_at_goals = false;
+    }
+
+    /// The functions that check the user's own rules.
+    pub fn invariants(&self) -> &[Invariant] {
+        &self.invariants.functions
+    }
+
+    /// Whether the runtime is one that brownout knows: a modelled one, or one that `instrument` has built in.
+    pub fn has_known_runtime(&self) -> bool {
+        self.plan.is_some() || self.is_instrumented
     }
 
     /// Ends runs on a steady supply early, if they do little but measure it.

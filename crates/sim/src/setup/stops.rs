@@ -2,6 +2,7 @@
 
 use super::Goal;
 use super::convention::argument_registers;
+use super::start_up;
 use brownout_analysis::Assumptions;
 use brownout_device::Device;
 use brownout_firmware::Firmware;
@@ -16,6 +17,15 @@ pub(crate) const HOOK_RETURN: Address = Address(2);
 /// A call to 0x180 + n is system call n of GDB's simulator.
 const SYSTEM_CALLS: Span = Span::new(Address(0x180), 0x40);
 const EXIT_CALL: Address = Address(0x181);
+
+/// What a failed `assert` calls in newlib, glibc, TI's library and brownout.h, before it prints or spins.
+const FAILED_ASSERTIONS: [&str; 5] = [
+    "__assert_func",
+    "__assert",
+    "__assert_fail",
+    "_abort_msg",
+    "brownout_assertion_failed",
+];
 
 /// What the host does on arrival at an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +45,9 @@ pub(crate) struct Roles {
     pub(crate) checkpoint: Option<Occasion>,
     pub(crate) goal: bool,
     pub(crate) idle_loop: bool,
+    pub(crate) invariant: bool,
+    /// Whether `main` returns here, to start-up code that spins.
+    pub(crate) after_main: bool,
 }
 
 #[derive(Default)]
@@ -64,10 +77,29 @@ impl Stops {
             }
             stops.entry(EXIT_CALL).service = Some(Service::Exit(status));
         }
-        for (name, service) in named {
+        let assertions = FAILED_ASSERTIONS.map(|name| (name, Some(Service::Abort)));
+        for (name, service) in assertions.into_iter().chain(named) {
             if let (Some(address), Some(_)) = (symbol(name), service) {
                 stops.entry(address).service = service;
             }
+        }
+        let is_end = |at| {
+            matches!(
+                stops.roles(at).service,
+                Some(Service::Exit(_) | Service::Abort)
+            )
+        };
+        let takes_status = |at| stops.roles(at).service == Some(Service::Exit(status));
+        match start_up::after_main(firmware, device, &is_end, &takes_status) {
+            Some(start_up::AfterMain::Exit(address)) => {
+                stops.entry(address).service = Some(Service::Exit(start_up::status(firmware)));
+                // TI's `exit` ends in `abort`. With both ways there taken, what is left is a real abort.
+                if let Some(abort) = symbol("abort").filter(|&at| Some(at) == symbol("C$$EXIT")) {
+                    stops.entry(abort).service = Some(Service::Abort);
+                }
+            }
+            Some(start_up::AfterMain::Spin(address)) => stops.entry(address).after_main = true,
+            None => {}
         }
         for &address in goals.iter().flat_map(Goal::places) {
             stops.entry(address).goal = true;
@@ -107,7 +139,9 @@ impl Stops {
             Service::Abort => Some((at, None)),
             _ => None,
         };
-        let mut ends: Vec<_> = self.addresses().filter_map(end).collect();
+        let spins = self.addresses().filter(|&at| self.roles(at).after_main);
+        let spins = spins.map(|at| (at, start_up::status(firmware)));
+        let mut ends: Vec<_> = self.addresses().filter_map(end).chain(spins).collect();
         ends.sort_by_key(|&(at, _)| at);
         Assumptions {
             vectors: device.vectors,

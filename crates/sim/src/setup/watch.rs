@@ -27,7 +27,7 @@ pub(super) struct Named {
 /// How an output bears on a verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Regard {
-    /// It is part of the result: text, or what is declared or watched.
+    /// It is part of the result: what is declared or watched, and text under a known runtime.
     Result,
     /// Nobody has said whether it matters, so a difference is a divergence.
     Undeclared,
@@ -61,7 +61,7 @@ impl Named {
 pub(super) fn resolve(options: &Options) -> Result<(Named, Named), SetupError> {
     let mut watched = Named::new(options, "--watch", &options.watch)?;
     let ignored = Named::new(options, "--ignore", &options.ignore)?;
-    if options.watch.is_empty() {
+    if !options.names_the_result() {
         watched.memory = linked_into_fram(options);
     }
     watched.memory.retain(|watched| {
@@ -86,9 +86,14 @@ impl Setup {
     pub fn regard(&self, sink: Sink, world: &World) -> Regard {
         if self.ignored.has(sink) {
             Regard::LeftOut
-        } else if sink.is_text() || self.watched.has(sink) || world.declaration_of(sink).is_some() {
+        } else if self.watched.has(sink) || world.declaration_of(sink).is_some() {
             Regard::Result
-        } else if self.options.watch.is_empty() {
+        } else if sink.is_text() && self.options.invariants.is_empty() {
+            match self.has_known_runtime() {
+                true => Regard::Result,
+                false => Regard::Undeclared,
+            }
+        } else if !self.options.names_the_result() {
             Regard::Undeclared
         } else {
             Regard::LeftOut

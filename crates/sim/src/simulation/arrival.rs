@@ -3,7 +3,7 @@
 use super::host::RESULT;
 use super::{Event, Phase, Simulation};
 use crate::End;
-use crate::setup::{Goal, HOOK_RETURN, Roles, Service};
+use crate::setup::{HOOK_RETURN, Roles, Service, start_up};
 use brownout_isa::{RegisterSet, status};
 use brownout_machine::Hooks;
 use brownout_runtime::Occasion;
@@ -20,7 +20,15 @@ impl Simulation {
             checkpoint,
             goal,
             idle_loop,
+            invariant,
+            after_main,
         } = self.setup.stops.roles(pc);
+        if invariant
+            && !in_hook
+            && let Some(event) = self.meet_invariants()
+        {
+            return Some(event);
+        }
         if goal
             && !in_hook
             && let Some(goal) = self.count_arrival()
@@ -36,12 +44,13 @@ impl Simulation {
         if let Some(event) = self.sense(hooks) {
             return Some(event);
         }
-        if idle_loop
-            && !self
-                .machine
-                .peripherals()
-                .can_wake(self.status_has(status::GIE))
-        {
+        let is_for_good = || !(self.machine.peripherals()).can_wake(self.status_has(status::GIE));
+        if after_main && self.setup.goals.is_empty() && is_for_good() {
+            return self.provide(
+                Service::Exit(start_up::status(self.setup.firmware())),
+                hooks,
+            );
+        } else if idle_loop && is_for_good() {
             return Some(self.halt());
         }
         if let Err(event) = self.make_copies() {
@@ -53,7 +62,7 @@ impl Simulation {
         }
     }
 
-    fn provide(&mut self, service: Service, hooks: &mut dyn Hooks) -> Option<Event> {
+    pub(super) fn provide(&mut self, service: Service, hooks: &mut dyn Hooks) -> Option<Event> {
         Some(match service {
             Service::Exit(status) => {
                 let code =
@@ -66,7 +75,9 @@ impl Simulation {
             }),
             Service::DebuggerIo(buffer) => {
                 // The debugger's accesses are in no instruction, so no cut has been planned for them.
-                let needs_cut = self.setup.options().strategy.when.cuts && self.is_running();
+                let needs_cut = self.setup.options().strategy.when.cuts
+                    && self.is_running()
+                    && !self.state.is_in_invariant;
                 match self.serve(hooks, RegisterSet::EMPTY, |run, hooks| {
                     run.debugger_io(buffer, hooks)
                 }) {
@@ -74,23 +85,6 @@ impl Simulation {
                     event => event,
                 }
             }
-        })
-    }
-
-    /// Counts this arrival, and says which goal it completes.
-    fn count_arrival(&mut self) -> Option<usize> {
-        let pc = self.machine.cpu().pc();
-        let mut goals = self
-            .setup
-            .goals
-            .iter()
-            .zip(&mut self.state.durable.arrivals);
-        goals.position(|(goal, arrivals)| match goal {
-            Goal::Arrival { places, count } if places.contains(&pc) => {
-                *arrivals += 1;
-                *arrivals >= *count
-            }
-            _ => false,
         })
     }
 }

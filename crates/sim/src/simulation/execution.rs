@@ -26,7 +26,7 @@ impl Simulation {
             Pace::Until(cycle) => cycle,
             Pace::Run | Pace::Step | Pace::Ready => Cycles::NEVER,
         };
-        pause = pause.min(self.follow_supply(Doing::Firmware));
+        pause = (pause.min(self.follow_voltages())).min(self.follow_supply(Doing::Firmware));
         if self.is_running() {
             if let Some((due, occasion)) = self.next_checkpoint() {
                 if due <= now {
@@ -63,7 +63,10 @@ impl Simulation {
         };
         let (stop, wrote_awaited) = self.drive(pace, limits, step, hooks);
         self.settle(Some(cause));
-        let reached = self.reached_goal(wrote_awaited && stop != Stop::Cut);
+        let mut reached = self.reached_goal(wrote_awaited);
+        while let Some(pin) = self.state.durable.world.take_attended_edge() {
+            reached = reached.or_else(|| self.count_edge(pin));
+        }
         if self.state.durable.books.is_some()
             && reached.is_none()
             && matches!(stop, Stop::Paused | Stop::Held | Stop::Attention)
@@ -194,8 +197,10 @@ impl Simulation {
                 .setup
                 .plan()
                 .is_some_and(|plan| plan.saves_peripherals());
+        let awaits_failure =
+            awaited.is_some() && self.state.supply.is_finite() || self.has_low_supply();
         if failure_matters
-            && (has_goal || awaited.is_some() && self.state.supply.is_finite())
+            && (has_goal || awaits_failure)
             && let Rested::Until(event) = self.rest((!asleep).then_some(Cause::Work))
         {
             return event;

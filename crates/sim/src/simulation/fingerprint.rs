@@ -58,6 +58,12 @@ impl Simulation {
             world: mark,
             arrivals: committed_arrivals,
         } = &**committed;
+        let in_cycle = |&count: &u64| match self.state.count_repeats {
+            Some((first, length)) if count > first => first + (count - first) % length,
+            _ => count,
+        };
+        let [arrivals, committed_arrivals] =
+            [arrivals, committed_arrivals].map(|all| Vec::from_iter(all.iter().map(in_cycle)));
         let plan = self.setup.plan();
         let logs = books.as_ref().zip(plan);
         let logs = logs.map(|(books, plan)| books.fingerprints(plan, &self.machine));

@@ -18,10 +18,27 @@ const FIRST_LOOK: Cycles = Cycles(1 << 15);
 /// The most cycles for which the machine is left to itself, so that Ctrl-C is soon heeded.
 const LONGEST_SLICE: Cycles = Cycles(1 << 22);
 
+/// The firmware may slow its clock, so the end of `--for` is neared by halves, down to this many cycles.
+const CLOCK_SLICE: Cycles = Cycles(256);
+
 impl Simulation {
     /// Ends the run if it is past a limit or in an endless loop, or says how long it may go on unwatched.
     #[inline]
     pub(super) fn review(&mut self) -> Result<Cycles, Event> {
+        let Some(duration) = self.setup.options().duration else {
+            return self.review_limits();
+        };
+        let left = self.machine.peripherals().cycles_at(duration) - self.machine.now();
+        match self.time() >= duration {
+            true => Err(self.conclude(End::Elapsed)),
+            false => Ok(self
+                .review_limits()?
+                .min(left.clamp(Cycles(1), Cycles(CLOCK_SLICE.0.max(left.0 / 2))))),
+        }
+    }
+
+    #[inline]
+    fn review_limits(&mut self) -> Result<Cycles, Event> {
         let total = self.state.statistics.ledger.total();
         let limit = self.setup.options().max_cycles;
         let is_spent = total >= limit || self.has_slept_too_long(total);

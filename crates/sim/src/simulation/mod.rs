@@ -8,6 +8,7 @@
 //! to `Running`; only a low-voltage save leads to `Draining`.
 
 mod arrival;
+mod arrival_states;
 mod bookkeeping;
 mod call;
 mod endless;
@@ -17,11 +18,13 @@ mod fork;
 mod host;
 mod interceptor;
 mod interval;
+mod invariant;
 mod limits;
 mod power_cycle;
 mod probe;
 mod progress;
 mod recharge;
+mod recount;
 mod rest;
 mod saving;
 mod sender;
@@ -31,11 +34,14 @@ mod supply_poll;
 mod supplying;
 mod turn;
 mod value_watch;
+mod voltage;
 
+pub(crate) use arrival_states::ArrivalStates;
 pub use call::HostCall;
 pub use fingerprint::{Fingerprint, Timer};
 pub use fork::Fork;
 pub use interval::{Boundary, Interval};
+pub use invariant::InvariantUse;
 pub use probe::Sample;
 pub use sender::Message;
 
@@ -94,6 +100,7 @@ pub struct Simulation {
     /// Those that stand for outputs.
     senders: Vec<(Address, Sink)>,
     recording: Option<Box<Recording>>,
+    invariant_use: InvariantUse,
 }
 
 impl Simulation {
@@ -127,6 +134,7 @@ impl Simulation {
             sensors,
             senders,
             recording: None,
+            invariant_use: InvariantUse::default(),
             setup,
         }
     }
@@ -318,7 +326,14 @@ impl Simulation {
             self.state.statistics.ledger.keep_work();
             self.close_slice();
         }
-        self.state.end = Some((end, place));
+        let is_in_order = match end {
+            End::Exit(_) | End::Halt => !self.state.is_in_invariant,
+            End::Until(_) => self.setup.invariants.hold_at_goals && self.is_running(),
+            _ => false,
+        };
+        let broken = is_in_order.then(|| self.broken_invariant()).flatten();
+        self.state.statistics.broke_at_goal = broken.is_some() && matches!(end, End::Until(_));
+        self.state.end = Some(broken.unwrap_or((end, place)));
         Event::Ended
     }
 }

@@ -1,5 +1,6 @@
 //! Failures, boots, restores and resets.
 
+use super::recount::Trust;
 use super::{Committed, Doing, Event, Phase, Simulation, Volatile};
 use crate::setup::HOOK_RETURN;
 use crate::{Cause, End, Stall};
@@ -29,6 +30,13 @@ impl Simulation {
             Ok(ready) => ready,
             Err(end) => return self.conclude(end),
         };
+        if let Some(duration) = self.setup.options().duration.filter(|&it| it <= ready) {
+            self.state.power_returns = self
+                .state
+                .power_returns
+                .min(duration.max(self.state.power_failed));
+            return self.conclude(End::Elapsed);
+        }
         let outage = self.state.power_returns - self.state.power_failed;
         match self.state.statistics.ledger.failures > 0 && outage < self.state.sram_retention {
             true => self.machine.power_up_with_sram_kept(self.garbage(), ready),
@@ -52,10 +60,14 @@ impl Simulation {
         let (now, time) = (self.machine.now(), self.time());
         self.state.statistics.ledger.abandon_work();
         self.close_slice();
+        self.forget_voltage();
         let state = &mut self.state;
         let outage = state.supply.fail(now);
         (state.power_failed, state.power_returns) = (time, time + outage);
-        state.volatile = Volatile::OFF;
+        state.volatile = Volatile {
+            owes_invariants: !self.setup.invariants().is_empty(),
+            ..Volatile::OFF
+        };
         state.statistics.ledger.failures += 1;
         state.statistics.ledger.off += outage;
         state.statistics.tracked = Cycles::ZERO;
@@ -70,6 +82,8 @@ impl Simulation {
                 .durable
                 .arrivals
                 .clone_from(&state.durable.committed.arrivals);
+        } else if state.count_repeats.is_none() {
+            state.statistics.trust = vec![Trust::Unsettled(0); self.setup.goals.len()];
         }
         state.durable.world.release_pins();
         Event::Failed
@@ -148,6 +162,7 @@ impl Simulation {
             .discount_since(&self.state.durable.committed.world);
         self.state.statistics.resumed = self.machine.now();
         self.state.volatile.phase = Phase::Running;
+        self.state.volatile.owes_invariants = false;
         Event::Restored
     }
 

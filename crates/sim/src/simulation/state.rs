@@ -5,12 +5,13 @@
 
 use super::Sample;
 use super::progress::Progress;
+use super::recount::Trust;
 use crate::setup::Goal;
 use crate::supply::Supply;
 use crate::{Cause, End, Ledger, Scenario, Setup};
 use brownout_peripherals::{Peripherals, ResetCause};
 use brownout_runtime::{Books, Checkpoint};
-use brownout_units::{Address, Cycles, Time};
+use brownout_units::{Address, Cycles, Time, Volts};
 use brownout_world::{Mark, Power, World};
 use std::sync::Arc;
 
@@ -55,6 +56,10 @@ pub(super) struct Volatile {
     pub(super) phase: Phase,
     /// Whether a dictated checkpoint has put the voltage below the strategy's threshold.
     pub(super) is_low: bool,
+    /// The voltage that the supply has been told to go to.
+    pub(super) millivolts: Option<u32>,
+    /// Whether the invariants have yet to be called after a failure.
+    pub(super) owes_invariants: bool,
 }
 
 /// What is only counted, or kept to be reported.
@@ -75,6 +80,12 @@ pub(super) struct Statistics {
     /// The sites that were passed because the voltage was high.
     pub(super) sites_passed: u64,
     pub(super) idle_loop: Option<Address>,
+    /// For each goal, once firmware with its own runtime has failed. States with the same future are at
+    /// the same place in the work, however they have been counted, so it sets none apart.
+    pub(super) trust: Vec<Trust>,
+    pub(super) has_missed_end: bool,
+    /// Whether an invariant was broken at an end that the user has given.
+    pub(super) broke_at_goal: bool,
     /// What a probe has yet to collect, if there is one.
     pub(super) samples: Option<Vec<Sample>>,
 }
@@ -97,6 +108,13 @@ pub(super) struct State {
     /// The moments at which the scenario makes a checkpoint fall, last first; none if it leaves that
     /// to the supply.
     pub(super) dictated: Option<Vec<Cycles>>,
+    /// The moments at which the scenario changes the voltage, last first.
+    pub(super) voltages: Vec<(Cycles, Volts)>,
+    /// The number of an arrival, and after how many more the count stands for the same place again.
+    pub(super) count_repeats: Option<(u64, u64)>,
+    /// Whether arrivals are only counted.
+    pub(super) passes_ends: bool,
+    pub(super) is_in_invariant: bool,
     /// The awake cycles after which one boot counts as endless.
     pub(super) cycle_limit: Cycles,
     /// Whether a restore spares the registers that were not saved.
@@ -114,6 +132,7 @@ impl State {
         for (index, goal) in setup.goals.iter().enumerate() {
             match goal {
                 Goal::Output(text) => world.end_on_output(index, text.as_bytes()),
+                Goal::Edge { pin, .. } if setup.plan().is_none() => world.attend_to_edges(*pin),
                 Goal::Edge { pin, count } => world.end_on_edge(index, *pin, *count),
                 Goal::Arrival { .. } | Goal::Value { .. } => {}
             }
@@ -141,6 +160,10 @@ impl State {
             power_failed: Time::ZERO,
             power_returns: Time::ZERO,
             dictated: (!dictated.is_empty()).then_some(dictated),
+            voltages: scenario.voltages.iter().rev().copied().collect(),
+            count_repeats: None,
+            passes_ends: false,
+            is_in_invariant: false,
             cycle_limit: Cycles::NEVER,
             keeps_dead_registers: false,
             stopped: None,
@@ -152,5 +175,7 @@ impl Volatile {
     pub(super) const OFF: Self = Self {
         phase: Phase::Off,
         is_low: false,
+        millivolts: None,
+        owes_invariants: false,
     };
 }

@@ -1,6 +1,7 @@
 //! `run`: one run under a supply, with its cost, its verdict and what it met.
 
 mod result;
+mod timed;
 
 pub use result::*;
 
@@ -11,26 +12,36 @@ use brownout_world::{Power, text_of};
 
 /// Runs `scenario`, and judges it against the same strategy on continuous power.
 pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupError> {
-    let (judge, mut simulation) = Judge::new(options, scenario)?;
+    let (judge, simulation) = Judge::new(options, scenario)?;
+    let mut result = judged(&judge, simulation, scenario);
+    if judge.reference.end == End::Elapsed && result.failures > 0 {
+        timed::judge_at_landmark(&judge, scenario, &mut result)?;
+    }
+    Ok(result)
+}
+
+/// `simulation` is at the end of the continuous run.
+fn judged(judge: &Judge, mut simulation: Simulation, scenario: &Scenario) -> RunResult {
     simulation.record();
     let is_reference = scenario.power == Power::Continuous
         && scenario.checkpoints.is_empty()
+        && scenario.voltages.is_empty()
         && !scenario.circuit.is_metered;
     let mut case = match is_reference {
-        true => Case::unbroken(&judge, &simulation),
-        false => Case::run(&judge, scenario, &mut simulation),
+        true => Case::unbroken(judge, &simulation),
+        false => Case::run(judge, scenario, &mut simulation),
     };
-    let findings = case.explain(&simulation, &Namer::new(&judge));
-    let shortfall = (describe::outcome(blamed_end(&judge, &simulation)) == Outcome::NoProgress)
+    let findings = case.explain(&simulation, &Namer::new(judge));
+    let shortfall = (describe::outcome(blamed_end(judge, &simulation)) == Outcome::NoProgress)
         .then(|| Shortfall::of(&mut simulation))
         .flatten();
     let (setup, world, ledger) = (&judge.setup, simulation.world(), simulation.ledger());
-    let end = blamed_end(&judge, &simulation);
+    let end = blamed_end(judge, &simulation);
     let output = world.output();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let (total, off) = (simulation.time(), ledger.off);
     let is_finding = describe::outcome(end) != Outcome::Unsupported;
-    Ok(RunResult {
+    RunResult {
         outcome: describe::outcome(end),
         end: describe::fully(end, setup),
         location: Location::of(
@@ -56,7 +67,7 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
             .iter()
             .map(|(&cause, &count)| (cause.to_owned(), count))
             .collect(),
-        cycles: cycle_split(&judge, &simulation),
+        cycles: cycle_split(judge, &simulation),
         checkpoints: CheckpointTotals {
             count: ledger.commits,
             bytes: ledger.saved.registers + ledger.saved.memory,
@@ -75,7 +86,7 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
             off: off.seconds(),
         },
         energy_joules: EnergyBalance::of(&simulation),
-        energy: EnergyReport::of(&simulation, cycle_split(&judge, &simulation).useful),
+        energy: EnergyReport::of(&simulation, cycle_split(judge, &simulation).useful),
         shortfall,
         continuous: judge.continuous_run(),
         matches_continuous: case.verdict.matches(),
@@ -90,13 +101,13 @@ pub fn run(options: &Options, scenario: &Scenario) -> Result<RunResult, SetupErr
         hazards: findings.hazards,
         attempts: Vec::new(),
         unmodelled: simulation.machine().peripherals().unmodelled(),
-        notes: notes(&judge, &simulation)
+        notes: notes(judge, &simulation)
             .into_iter()
             .chain(hidden_stores(ledger.hidden_stores))
             .chain(case.note)
             .chain(supply_note(scenario))
             .collect(),
-    })
+    }
 }
 
 /// A program that waits for missing hardware makes no progress on any supply, and the supply is not to blame.

@@ -181,19 +181,8 @@ impl Program {
     }
 
     pub fn options(&self, strategy: &str) -> Options {
-        Options {
-            firmware: Arc::new(self.elf().firmware()),
-            device: FR5969.clone(),
-            strategy: Strategy::built_in(strategy).unwrap(),
-            to_fram: Vec::new(),
-            to_sram: Vec::new(),
-            checkpoint_functions: Vec::new(),
-            restore_functions: Vec::new(),
-            until: Vec::new(),
-            watch: Vec::new(),
-            ignore: Vec::new(),
-            max_cycles: Options::MAX_CYCLES,
-        }
+        let (firmware, strategy) = (self.elf().firmware(), Strategy::built_in(strategy).unwrap());
+        Options::new(Arc::new(firmware), FR5969.clone(), strategy)
     }
 }
 
@@ -213,5 +202,6 @@ pub fn supply(power: &str) -> Scenario {
         seed: 7,
         world: World::default(),
         checkpoints: Vec::new(),
+        voltages: Vec::new(),
     }
 }

@@ -27,6 +27,7 @@ pub struct World {
     exchanges: u64,
     attention: bool,
     attends_to_exchanges: bool,
+    attended_edges: Vec<Pin>,
     ended: Option<usize>,
 }
 
@@ -40,6 +41,7 @@ struct Setup {
     /// The ends, each with the number that it was given.
     awaited_texts: Vec<(usize, Vec<u8>)>,
     awaited_edges: Vec<(usize, (Pin, u64))>,
+    attended_pins: Vec<Pin>,
 }
 
 #[derive(Clone, Default)]
@@ -92,6 +94,7 @@ impl World {
             exchanges: 0,
             attention: false,
             attends_to_exchanges: false,
+            attended_edges: Vec::new(),
             ended: None,
         }
     }

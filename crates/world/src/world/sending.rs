@@ -91,6 +91,11 @@ impl World {
 
     /// Takes one byte from the chip.
     pub fn emit(&mut self, port: Port, byte: u8, time: Time) {
+        self.emit_over(Time::ZERO, port, byte, time);
+    }
+
+    /// The same for one that has taken `duration`, which its receiver has to expect.
+    pub fn emit_over(&mut self, duration: Time, port: Port, byte: u8, time: Time) {
         self.count_exchange();
         if !port.is_text() {
             self.tally(Sink::Port(port), &[byte.into()]);
@@ -110,6 +115,7 @@ impl World {
                 byte,
                 boot,
                 time,
+                duration,
             });
         }
         let mut reached = None;
@@ -125,6 +131,10 @@ impl World {
     pub fn edge(&mut self, pin: Pin, high: bool, time: Time) {
         self.count_exchange();
         self.tally(Sink::Pin(pin), &[high.into()]);
+        if self.setup.attended_pins.contains(&pin) {
+            self.attended_edges.push(pin);
+            self.attention = true;
+        }
         let observed = &mut Arc::make_mut(&mut self.history).output;
         observed.edge_counts.count(pin);
         if observed.edges.len() < MAX_LOGGED_EDGES {
@@ -155,6 +165,17 @@ impl World {
         Arc::make_mut(&mut self.setup)
             .awaited_edges
             .push((end, (pin, count)));
+    }
+
+    /// Asks for attention after each edge of `pin`, for a driver that counts them itself.
+    pub fn attend_to_edges(&mut self, pin: Pin) {
+        Arc::make_mut(&mut self.setup).attended_pins.push(pin);
+    }
+
+    /// The pin of one such edge that has not been taken yet.
+    #[inline]
+    pub fn take_attended_edge(&mut self) -> Option<Pin> {
+        self.attended_edges.pop()
     }
 
     /// Whether the awaited text or edge has come. It asks for attention when it does.

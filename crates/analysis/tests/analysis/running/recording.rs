@@ -92,6 +92,7 @@ pub fn scenario(power: Power) -> Scenario {
         seed: 1,
         world: World::new(Arc::default(), 1),
         checkpoints: Vec::new(),
+        voltages: Vec::new(),
         circuit: Default::default(),
     }
 }
@@ -113,17 +114,12 @@ impl Subject {
 
     pub fn under(strategy: &str, name: String, firmware: Firmware, device: &str) -> Self {
         let options = Options {
-            firmware: Arc::new(firmware),
-            device: Arc::new(Device::built_in(device).unwrap()),
-            strategy: Strategy::built_in(strategy).unwrap(),
-            to_fram: Vec::new(),
-            to_sram: Vec::new(),
-            checkpoint_functions: Vec::new(),
-            restore_functions: Vec::new(),
-            until: Vec::new(),
-            watch: Vec::new(),
-            ignore: Vec::new(),
             max_cycles: MAX_CYCLES,
+            ..Options::new(
+                Arc::new(firmware),
+                Arc::new(Device::built_in(device).unwrap()),
+                Strategy::built_in(strategy).unwrap(),
+            )
         };
         Self {
             name,

@@ -79,7 +79,11 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let config = &mut config.clone();
     let destination = config.claim(&SAVE_BASELINE)?;
     let scenario = scenario::scenario(config)?;
-    let setup = Setup::new(config, &COMMAND.groups())?;
+    let mut setup = Setup::new(config, &COMMAND.groups())?;
+    setup
+        .subject
+        .replay
+        .lift_time_limit(setup.options.duration.is_some());
     // The search has one thread, so that its result cannot depend on their number.
     threads::jobs(config)?;
     let listener = terminal::Terminal::new(extent.budget);

@@ -1,0 +1,128 @@
+//! What the continuous run of endless firmware does on its way, which other runs are held to on theirs.
+//!
+//! Such firmware may start its work over, and so forget a wrong result before any end is reached. So no
+//! run may store a value where the continuous run never has it. Under a modelled runtime, memory must also be
+//! the same when a run first gets to each arrival at the landmark.
+
+use super::banks::cells;
+use super::end;
+use crate::endless::Bounds;
+use crate::evidence::Sign;
+use brownout_judge::flow::cell;
+use brownout_judge::{Judge, endless};
+use brownout_machine::{Access, Cpu, Hooks, Image, Reaction, Watch};
+use brownout_search::Locations;
+use brownout_sim::{Event, Simulation};
+use brownout_units::{Address, Span, Time, hash_of};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(super) struct Course {
+    /// The cells that are held to it.
+    pub(super) judged: Locations,
+    /// Those of them that the continuous run writes.
+    written: Vec<Span>,
+    /// Every value that a byte or a word which it changes ever has.
+    values: FxHashSet<(Span, u16)>,
+    /// Under a modelled runtime, a hash of the written cells at each arrival.
+    memories: Vec<u64>,
+}
+
+struct Stores<'a> {
+    programmed: Image,
+    words: FxHashMap<Span, u16>,
+    values: &'a mut FxHashSet<(Span, u16)>,
+}
+
+impl Hooks for Stores<'_> {
+    fn write(&mut self, access: Access, old: u16, new: u16, _cpu: &Cpu) -> Reaction {
+        let span = Span::new(Address(access.address.0 & !1), 2);
+        let first =
+            || u16::from_le_bytes([0, 1].map(|at| self.programmed.byte(span.start.offset(at))));
+        let word = self.words.entry(span).or_insert_with(first);
+        for value in [old, new] {
+            let mut bytes = word.to_le_bytes();
+            for (at, byte) in access.span().addresses().zip(value.to_le_bytes()) {
+                bytes[at.index() & 1] = byte;
+                self.values.insert((Span::new(at, 1), byte.into()));
+            }
+            *word = u16::from_le_bytes(bytes);
+            self.values.insert((span, *word));
+        }
+        Reaction::default()
+    }
+}
+
+impl Course {
+    /// `knows_garbage` leaves out what ends as a copy of garbage.
+    pub(super) fn new(judge: &Judge, bounds: &Bounds, knows_garbage: bool) -> Self {
+        let mut judged = end::compared(judge);
+        if knows_garbage {
+            judged = judged.without(&end::garbage(judge, &judge.reference));
+        }
+        let spans = |cells: &Locations| {
+            let ranges = cells.ranges().iter();
+            Vec::from_iter(
+                ranges.filter_map(|it| Some(Span::new(cell::address(it.start)?, it.len() as u32))),
+            )
+        };
+        let mut course = Self {
+            written: spans(
+                &cells(judge.written_memory().spans().iter().copied()).intersection(&judged),
+            ),
+            judged,
+            values: FxHashSet::default(),
+            memories: Vec::new(),
+        };
+        let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
+        (spans(&course.judged).into_iter())
+            .for_each(|span| simulation.machine_mut().watch(span, Watch::WRITE));
+        endless::go_on(&mut simulation, Time::NEVER, &mut ());
+        let mut values = FxHashSet::default();
+        let mut stores = Stores {
+            programmed: simulation.machine().memory().image(),
+            words: FxHashMap::default(),
+            values: &mut values,
+        };
+        while endless::go_on(&mut simulation, Time::NEVER, &mut stores) != Event::Ended {
+            let is_new = simulation.arrivals()[bounds.landmark.goal] > course.memories.len() as u64;
+            if is_new && judge.setup.plan().is_some() {
+                course.memories.push(course.memory(&simulation));
+            }
+        }
+        Self { values, ..course }
+    }
+
+    fn memory(&self, simulation: &Simulation) -> u64 {
+        let memory = simulation.machine().memory();
+        hash_of(&Vec::from_iter(
+            self.written.iter().map(|&span| memory.bytes(span)),
+        ))
+    }
+
+    /// Whether memory is compared at each arrival.
+    pub(super) fn compares_arrivals(&self) -> bool {
+        !self.memories.is_empty()
+    }
+
+    /// What is wrong with the arrival that has made `count`, if anything.
+    pub(super) fn arrival(&self, count: u64, simulation: &Simulation) -> Option<Sign> {
+        let expected = self.memories.get(count as usize - 1)?;
+        (*expected != self.memory(simulation)).then_some(Sign::Arrival(count))
+    }
+
+    /// The same for a write that changes `span` to `value`. Each byte of it counts only if it is judged.
+    pub(super) fn store(&self, span: Span, value: u16) -> Option<Sign> {
+        let is_judged = |at| self.judged.contains(cell::of_address(at));
+        let bytes = span
+            .addresses()
+            .zip(value.to_le_bytes())
+            .filter(|&(at, _)| is_judged(at));
+        let bytes = bytes.map(|(at, byte)| (Span::new(at, 1), u16::from(byte)));
+        let whole = span.addresses().all(is_judged).then_some((span, value));
+        let stray = whole
+            .into_iter()
+            .chain(bytes)
+            .find(|it| !self.values.contains(it));
+        stray.map(|(span, value)| Sign::Store(span, value))
+    }
+}

@@ -1,0 +1,101 @@
+//! How far each output has got in firmware whose state repeats. Points that lie whole turns apart are the same.
+
+use crate::endless::Bounds;
+use brownout_judge::{Judge, Stream, committed_text, endless, text_item};
+use brownout_sim::{Event, Simulation};
+use brownout_units::{Time, hash_of};
+use brownout_world::Sink;
+use rustc_hash::FxHashMap;
+
+/// For each output that `is_wanted`, a hash of all that it has been sent. Text has no name.
+pub(super) fn digests(
+    simulation: &Simulation,
+    is_wanted: impl Fn(Option<Sink>) -> bool,
+) -> impl Iterator<Item = (Option<Sink>, u64)> {
+    let (world, options) = (simulation.world(), simulation.setup().options());
+    // The world's running hash has all text in it, and no rates.
+    let is_plain = simulation.setup().plan().is_some()
+        && options.ignore_output.is_empty()
+        && options.ignore.is_empty()
+        && options.invariants.is_empty();
+    let text = is_wanted(None).then(|| match is_plain {
+        true => (None, world.text_digest()),
+        false => (
+            None,
+            hash_of(&Vec::from_iter(
+                committed_text(simulation).0.iter().map(text_item),
+            )),
+        ),
+    });
+    let tallies = world
+        .tallies()
+        .iter()
+        .filter(move |it| is_wanted(Some(it.sink)));
+    tallies
+        .map(|it| (Some(it.sink), hash_of(&(it.sink, it.count, it.digest))))
+        .chain(text)
+}
+
+#[derive(Default)]
+pub(super) struct Phases {
+    /// For each digest of the continuous run, the first from which its output goes on alike.
+    earliest: FxHashMap<u64, u64>,
+    /// For each output, the items before the first turn, and those in one.
+    periods: FxHashMap<Option<Sink>, (u32, u32)>,
+}
+
+impl Phases {
+    pub(super) fn new(judge: &Judge, bounds: Option<&Bounds>) -> Self {
+        let mut phases = Self::default();
+        let Some((bounds, (first, length))) = bounds.and_then(|it| Some((it, it.period?))) else {
+            return phases;
+        };
+        let sinks = Vec::from_iter(judge.reference.sinks().map(Some).chain([None]));
+        let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
+        simulation.world_mut().attend_to_exchanges(true);
+        let is_exact = |sink: Option<Sink>| {
+            sink.is_some() || judge.setup.plan().is_some() || !judge.reference.may_repeat_text()
+        };
+        let mut histories: FxHashMap<_, Vec<u64>> = FxHashMap::default();
+        // At the beginning and at the end of the first turn: each output's digests and items so far.
+        let (mut marks, mut exchanges) = (Vec::new(), u64::MAX);
+        while endless::go_on(&mut simulation, Time::NEVER, &mut ()) != Event::Ended {
+            if std::mem::replace(&mut exchanges, simulation.world().exchanges()) != exchanges {
+                for (sink, digest) in digests(&simulation, is_exact) {
+                    let history = histories.entry(sink).or_default();
+                    history.extend((history.last() != Some(&digest)).then_some(digest));
+                }
+            }
+            let count = simulation.arrivals()[bounds.landmark.goal];
+            if marks.len() < 2 && count == first + length * marks.len() as u64 {
+                let so_far = |sink| {
+                    (
+                        histories.get(sink).map_or(0, Vec::len),
+                        Stream::sent(&simulation, *sink).items.len() as u32,
+                    )
+                };
+                marks.push(Vec::from_iter(sinks.iter().map(so_far)));
+            }
+        }
+        let [before, after] = &marks[..] else {
+            return phases;
+        };
+        for ((sink, before), after) in sinks.iter().zip(before).zip(after) {
+            phases.periods.insert(*sink, (before.1, after.1 - before.1));
+            let history = histories.remove(sink).unwrap_or_default();
+            let (start, length) = (before.0.saturating_sub(1), after.0 - before.0);
+            for index in (start + length..history.len()).filter(|_| length > 0) {
+                (phases.earliest).insert(history[index], history[start + (index - start) % length]);
+            }
+        }
+        phases
+    }
+
+    pub(super) fn earliest_like(&self, digest: u64) -> u64 {
+        self.earliest.get(&digest).copied().unwrap_or(digest)
+    }
+
+    pub(super) fn period(&self, sink: Option<Sink>) -> Option<(u32, u32)> {
+        self.periods.get(&sink).copied()
+    }
+}

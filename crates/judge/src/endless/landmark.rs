@@ -1,0 +1,167 @@
+//! An instruction that the firmware keeps coming back to, and whose arrivals measure its work.
+//!
+//! How often a polling loop turns or a timer interrupts depends on time, so those will not do. A write
+//! to FRAM outside a handler is best. Under a modelled runtime, memory is compared at each arrival, so it
+//! is the commonest checkpoint or write. A runtime of the firmware's own may adapt its inner loops to
+//! failures, so there it is the rarest.
+
+use super::{effort, go_on};
+use brownout_isa::status;
+use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction};
+use brownout_sim::{Event, Options, Scenario, Setup, Simulation, Until};
+use brownout_units::{Address, Cycles, Time};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// The effort that is spent on finding one.
+const SURVEY: u64 = 1 << 22;
+
+/// An instruction is taken to recur once it has been met this often.
+const RECURRENT: u64 = 4;
+
+/// What an instruction does, from the best for a landmark to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Checkpoint,
+    WritesFram,
+    WritesPeripheral,
+    WritesSram,
+}
+
+#[derive(Default)]
+struct Tally {
+    count: u64,
+    latest: Cycles,
+}
+
+struct Survey<'a> {
+    setup: &'a Setup,
+    has_interrupts: bool,
+    /// By whether it seems to be in a handler, its rank and its address.
+    tallies: BTreeMap<(bool, Rank, Address), Tally>,
+    has_best: bool,
+}
+
+impl Survey<'_> {
+    fn meet(&mut self, rank: Rank, pc: Address, cycle: Cycles, cpu: &Cpu) {
+        let is_in_handler = self.has_interrupts && cpu.status() & status::GIE == 0;
+        let tally = self.tallies.entry((is_in_handler, rank, pc)).or_default();
+        // One instruction may write several words.
+        tally.count += u64::from(cycle - tally.latest > Cycles(2));
+        tally.latest = cycle;
+        self.has_best |= tally.count >= RECURRENT && !is_in_handler && rank <= Rank::WritesFram;
+    }
+}
+
+impl Hooks for Survey<'_> {
+    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> Reaction {
+        let is_pushed = access.address.0.abs_diff(cpu.sp().0) <= 64;
+        let rank = match self.setup.device().has_memory_for(access.span()) {
+            false => Rank::WritesPeripheral,
+            true if is_pushed || old == new || self.setup.layout().is_volatile(access.address) => {
+                Rank::WritesSram
+            }
+            true => Rank::WritesFram,
+        };
+        match access.by {
+            Agent::Cpu => self.meet(rank, access.pc, access.cycle, cpu),
+            Agent::Interrupt => self.has_interrupts = true,
+            Agent::Dma => {}
+        }
+        Reaction::default()
+    }
+}
+
+/// Such an instruction.
+#[derive(Clone, Debug)]
+pub struct Landmark {
+    /// What `--until` calls it.
+    name: String,
+    /// The place of its end among the options' ends.
+    pub goal: usize,
+}
+
+impl Landmark {
+    /// The best in what `simulation` goes on to do, up to `time` if that is enough to tell.
+    pub fn from_here(simulation: &mut Simulation, time: Time) -> Option<Self> {
+        let (setup, began) = (simulation.setup().clone(), simulation.machine().now());
+        let (limit, mut awake) = (effort(simulation) + SURVEY, None);
+        let mut survey = Survey {
+            setup: &setup,
+            has_interrupts: false,
+            tallies: BTreeMap::new(),
+            has_best: false,
+        };
+        let sites = setup
+            .plan()
+            .filter(|it| !it.strategy().when.floats())
+            .map_or(&[][..], |it| it.sites());
+        simulation.machine_mut().watch_all_writes(true);
+        while effort(simulation) < limit && !(survey.has_best && simulation.time() >= time) {
+            let event = go_on(simulation, Time::NEVER, &mut survey);
+            let (cpu, now) = (simulation.machine().cpu(), simulation.machine().now());
+            match event {
+                Event::Ended => return None,
+                Event::Committed if sites.iter().any(|site| site.0 == cpu.pc()) => {
+                    survey.meet(Rank::Checkpoint, cpu.pc(), now, cpu);
+                }
+                _ if cpu.status() & status::CPUOFF == 0 => awake = Some(cpu.pc()),
+                _ => {}
+            }
+        }
+        let middle = began + Cycles((simulation.machine().now() - began).0 / 2);
+        let recurrent = survey
+            .tallies
+            .iter()
+            .filter(|(_, it)| it.count >= RECURRENT && it.latest >= middle);
+        let best = recurrent.min_by_key(|&(&(is_in_handler, rank, _), tally)| {
+            let count = if setup.plan().is_some() {
+                u64::MAX - tally.count
+            } else {
+                tally.count
+            };
+            (rank > Rank::WritesFram, is_in_handler, rank, count)
+        });
+        let (pc, firmware) = (best.map(|(key, _)| key.2).or(awake)?, setup.firmware());
+        let function = firmware
+            .function_at(pc)
+            .map(|function| function.name.clone());
+        Some(Self {
+            name: function
+                .filter(|it| firmware.code_named(it).ok() == Some(vec![pc]))
+                .unwrap_or(pc.to_string()),
+            goal: setup.options().until.len(),
+        })
+    }
+
+    /// `options`, with the arrival that makes `count` as their end in place of a time.
+    pub fn as_end(&self, count: u64, options: &Options) -> Options {
+        let mut until = options.until[..self.goal].to_vec();
+        until.push(Until::Arrival(format!("{}:{count}", self.name)));
+        Options {
+            until,
+            duration: None,
+            ..options.clone()
+        }
+    }
+
+    /// A continuous run that counts its arrivals, and takes any two counts for the same state.
+    pub fn simulation(&self, setup: &Setup, continuous: &Scenario) -> Simulation {
+        let options = self.as_end(u64::from(u32::MAX), setup.options());
+        let setup = Setup::new(&options).expect("it names an instruction that has been executed");
+        let mut simulation = Simulation::new(Arc::new(setup), continuous);
+        simulation.count_in_a_cycle(0, 1);
+        simulation
+    }
+
+    /// Lets `simulation` go on to the arrival that makes `count`. Says whether it gets there within the `limit` of effort.
+    pub fn reach(&self, count: u64, simulation: &mut Simulation, limit: u64) -> bool {
+        while simulation.arrivals()[self.goal] < count {
+            if effort(simulation) > limit || go_on(simulation, Time::NEVER, &mut ()) == Event::Ended
+            {
+                return false;
+            }
+        }
+        true
+    }
+}

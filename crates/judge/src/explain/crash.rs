@@ -1,0 +1,232 @@
+//! From the window that a failure fell in to the finding that tells of it.
+
+use super::scene::{self, Touch};
+use super::window::{Closing, Window};
+use super::writes::Write;
+use super::{Case, Namer};
+use crate::finding::{Crash, Finding, Kind, Location, Misread, Store, Torn};
+use brownout_firmware::Firmware;
+use brownout_machine::{Image, Watch};
+use brownout_sim::{End, Event, Pace, Simulation};
+use brownout_units::{Address, Span};
+
+/// The writes that are listed on either side of the failure.
+const LISTED: usize = 3;
+
+/// Memory as a failure left it, and as it would have been had that come earlier or later.
+struct Remains<'a> {
+    firmware: &'a Firmware,
+    window: &'a Window,
+    memory: Image,
+}
+
+impl Remains<'_> {
+    /// The scalar that holds `span`, by name.
+    fn scalar(&self, span: Span) -> (String, Span) {
+        let leaf = self.firmware.leaf_at(span.start);
+        let name = leaf
+            .as_ref()
+            .map_or(span.start.to_string(), |it| it.0.clone());
+        let whole = leaf
+            .map(|it| it.1)
+            .filter(|it| it.length <= 8 && it.overlap(span) == Some(span));
+        (name, whole.unwrap_or(span))
+    }
+
+    /// The bits of `span` after the first `count` writes.
+    fn bits(&self, span: Span, count: usize) -> u64 {
+        let (writes, landed) = (&self.window.writes, self.window.landed);
+        let undone = writes[count.min(landed)..landed]
+            .iter()
+            .rev()
+            .map(|it| (it.span, it.old));
+        let done = writes[landed..count.max(landed)]
+            .iter()
+            .map(|it| (it.span, it.new));
+        let mut bytes = self.memory.bytes(span);
+        for (written, value) in undone.chain(done) {
+            for (at, byte) in written
+                .addresses()
+                .zip(value.to_le_bytes())
+                .filter(|it| span.contains(it.0))
+            {
+                bytes[at.index() - span.start.index()] = byte;
+            }
+        }
+        bytes
+            .into_iter()
+            .rfold(0, |bits, byte| bits << 8 | u64::from(byte))
+    }
+
+    fn value(&self, span: Span, count: usize) -> String {
+        self.firmware.value_in(span, self.bits(span, count))
+    }
+
+    /// The indices of the writes that make one assignment with the one at `index`: each to another part
+    /// of the same scalar.
+    fn assignment(&self, index: usize) -> std::ops::Range<usize> {
+        let writes = &self.window.writes;
+        let (scalar, mut parts) = (self.scalar(writes[index].span).1, vec![writes[index].span]);
+        let mut is_part = |it: &&Write| {
+            let is_new = scalar.contains(it.span.start) && !parts.contains(&it.span);
+            parts.push(it.span);
+            is_new
+        };
+        let later = writes[index + 1..].iter().take_while(&mut is_part).count();
+        index - writes[..index].iter().rev().take_while(is_part).count()..index + 1 + later
+    }
+
+    fn store(&self, index: usize) -> Store {
+        let write = self.window.writes[index];
+        let (variable, span) = self.scalar(write.span);
+        Store {
+            variable,
+            old: self.value(span, index),
+            new: self.value(span, index + 1),
+            location: Location::of(self.firmware, write.pc),
+        }
+    }
+
+    fn torn(&self) -> Option<Torn> {
+        let (landed, writes) = (self.window.landed, &self.window.writes);
+        let all = self.assignment(landed.checked_sub(1)?);
+        let (variable, span) = self.scalar(writes[all.start].span);
+        (all.end > landed).then(|| Torn {
+            variable,
+            value: self.value(span, landed),
+            old: self.value(span, all.start),
+            new: self.value(span, all.end),
+        })
+    }
+}
+
+/// The finding for `window`. It has no address if no write is to blame.
+pub(super) fn report(
+    case: &Case,
+    window: &Window,
+    namer: &Namer,
+    simulation: &mut Simulation,
+) -> Finding {
+    let (firmware, landed) = (case.judge.setup.firmware(), window.landed);
+    let opening = window.is_opened.then(|| window.writes[landed - 1]);
+    let mut finding = Finding::new(Kind::Recovery);
+    let (failed_at, write) = run_to_failure(case, window, opening, simulation);
+    let remains = Remains {
+        firmware,
+        window,
+        memory: simulation.machine().memory().image(),
+    };
+    let closing = match window.closing {
+        Closing::Write(index) => Some(index),
+        Closing::Output | Closing::Unknown => None,
+    };
+    let mut crash = Crash {
+        failed_at,
+        landed: (landed.saturating_sub(LISTED)..landed)
+            .map(|it| remains.store(it))
+            .collect(),
+        pending: (landed..window.writes.len())
+            .take(LISTED)
+            .map(|it| remains.store(it))
+            .collect(),
+        awaited: closing.map(|index| remains.store(index)),
+        awaits_output: window.closing == Closing::Output,
+        torn: opening.and_then(|_| remains.torn()),
+        ..Crash::default()
+    };
+    if let Some(opening) = opening {
+        let is_recovery = window.failures.len() > 1 && !runs_without_failures(case, opening.pc);
+        let address = opening.span.start;
+        if !is_recovery {
+            finding.kind = namer.kind(address, opening.pc, opening.sp);
+        }
+        (finding.variable, finding.address) = (firmware.variable_at(address), Some(address));
+        finding.write = write.or(Some(Location::of(firmware, opening.pc)));
+        let unwritten = closing.map_or(&[][..], |last| &window.writes[landed..=last]);
+        let spans = unwritten.iter().chain([&opening]).map(|write| write.span);
+        if let Some((span, location)) = first_read(spans, simulation) {
+            let (variable, scalar) = remains.scalar(span);
+            let is_unwritten = unwritten.iter().any(|it| it.span.overlap(scalar).is_some());
+            let right = closing
+                .filter(|_| is_unwritten)
+                .map_or(landed - 1, |last| last + 1);
+            finding.right_value = Some(remains.bits(span, right) as u32);
+            finding.actual_value = Some(remains.bits(span, landed) as u32);
+            finding.read = Some(location);
+            crash.misread = Some(Misread {
+                variable,
+                value: remains.value(scalar, landed),
+                instead: remains.value(scalar, right),
+            });
+        }
+    }
+    crash.broke_at = match simulation.finish().clone() {
+        End::Exit(_) | End::Until(_) => None,
+        End::Halt if case.judge.reference.place == simulation.place() => None,
+        end => Some(scene::of_end(&end, simulation)),
+    };
+    finding.effect = case.judge.verdict(simulation).differences().to_vec();
+    finding.harm = Some(case.judge.harm(simulation));
+    finding.crash = Some(Box::new(crash));
+    case.prove(&mut finding, &window.failures);
+    finding
+}
+
+/// Leaves `simulation` at the last failure. Gives its place and that of the `opening` write, with their callers.
+fn run_to_failure(
+    case: &Case,
+    window: &Window,
+    opening: Option<Write>,
+    simulation: &mut Simulation,
+) -> (Location, Option<Location>) {
+    case.start(simulation, &case.with_failures(&window.failures));
+    let (mut touch, mut write) = (Touch::default(), None);
+    loop {
+        let event = simulation.advance(Pace::Run, &mut touch);
+        let to_come = window.failures.len() - simulation.ledger().failures as usize;
+        let is_opening = |registers: &[u32; 16]| opening.is_some_and(|it| it.pc.0 == registers[0]);
+        if let Some(registers) = touch.registers.take().filter(is_opening) {
+            write = Some(scene::locate(simulation, &registers));
+        }
+        match (event, opening) {
+            (Event::Booted, Some(opening)) if to_come == 1 => {
+                simulation.machine_mut().watch(opening.span, Watch::WRITE)
+            }
+            _ if to_come == 0 || event == Event::Ended => {
+                let registers = simulation.machine().cpu().registers();
+                return (scene::locate(simulation, &registers), write);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The first read of any of `spans` that no write has come before.
+fn first_read(
+    spans: impl Iterator<Item = Span>,
+    simulation: &mut Simulation,
+) -> Option<(Span, Location)> {
+    let spans = Vec::from_iter(spans);
+    (spans.iter()).for_each(|&span| {
+        simulation
+            .machine_mut()
+            .watch(span, Watch::READ | Watch::WRITE)
+    });
+    let (mut touch, mut found) = (Touch::of_first_reads(), None);
+    while found.is_none() && simulation.advance(Pace::Run, &mut touch) != Event::Ended {
+        found =
+            (touch.registers).map(|registers| (touch.span, scene::locate(simulation, &registers)));
+    }
+    found
+}
+
+fn runs_without_failures(case: &Case, pc: Address) -> bool {
+    let mut simulation = Simulation::new(case.judge.setup.clone(), &case.judge.continuous);
+    simulation.machine_mut().stop_at(pc);
+    while simulation.advance(Pace::Run, &mut ()) != Event::Ended {
+        if simulation.place() == pc {
+            return true;
+        }
+    }
+    false
+}

@@ -1,0 +1,64 @@
+//! What a failure did to firmware with its own runtime.
+
+use super::Location;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// The last failure of a witness, and what came of it. Values are written as their types have them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Crash {
+    /// The instruction that was next when power failed, with its callers.
+    pub failed_at: Location,
+    /// The last writes to non-volatile memory that had landed, in order. If the finding has a `write`,
+    /// that is the last of them: a failure before it does no harm.
+    pub landed: Vec<Store>,
+    /// The next ones, which had not.
+    pub pending: Vec<Store>,
+    /// The later write after which a failure does no harm again.
+    pub awaited: Option<Store>,
+    /// Whether it is output that is awaited instead.
+    pub awaits_output: bool,
+    /// A value of several words, of which only some had been written.
+    pub torn: Option<Torn>,
+    /// What the finding's `read` has read.
+    pub misread: Option<Misread>,
+    /// The assertion, fault or hang that the run ended in, with its callers.
+    pub broke_at: Option<Location>,
+}
+
+/// One write to non-volatile memory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Store {
+    /// The variable, down to its field and element, or else the address.
+    pub variable: String,
+    /// Its value before.
+    pub old: String,
+    /// Its value after.
+    pub new: String,
+    /// The instruction; for a DMA transfer, the one that it held up.
+    pub location: Location,
+}
+
+/// A value that is half written.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Torn {
+    /// The variable.
+    pub variable: String,
+    /// What the failure left in it.
+    pub value: String,
+    /// What it was.
+    pub old: String,
+    /// What it was to be.
+    pub new: String,
+}
+
+/// The first read after the reboot of what the failure left half done.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Misread {
+    /// The variable.
+    pub variable: String,
+    /// Its value.
+    pub value: String,
+    /// What it would have been, had all the writes landed or none.
+    pub instead: String,
+}

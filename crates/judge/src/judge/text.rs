@@ -1,0 +1,74 @@
+//! Text as it is compared: without the lines of `--ignore-output`, and with the rate that it is sent at.
+
+use brownout_sim::{Regard, Simulation};
+use brownout_units::Time;
+use brownout_world::{Port, Sent, Sink};
+
+/// Rates are told apart in this many steps to a doubling. A receiver tolerates about one.
+const STEPS_PER_DOUBLING: f64 = 8.0;
+
+/// The bits of a frame with eight of data, as most are.
+const FRAME_BITS: f64 = 10.0;
+
+/// One byte with its rate, which is in the upper bits.
+pub fn text_item(sent: &Sent) -> u64 {
+    let rate = (sent.duration.0.max(1) as f64).log2() * STEPS_PER_DOUBLING;
+    (rate.round() as u64) << 8 | u64::from(sent.byte)
+}
+
+/// The baud rate of `sent`, if it has one.
+pub(super) fn baud(sent: &Sent) -> Option<u64> {
+    (sent.duration != Time::ZERO).then(|| (FRAME_BITS / sent.duration.seconds()).round() as u64)
+}
+
+/// Whether what is sent to `port` is text that is not left out.
+pub fn is_compared_text(port: Port, simulation: &Simulation) -> bool {
+    let regard = || (simulation.setup()).regard(Sink::Port(port), simulation.world());
+    port.is_text() && regard() != Regard::LeftOut
+}
+
+pub(crate) fn contains(line: &[u8], part: &[u8]) -> bool {
+    part.is_empty() || line.windows(part.len()).any(|window| window == part)
+}
+
+/// Whether `line` contains any of `ignored`.
+pub(crate) fn is_ignored(line: &[u8], ignored: &[String]) -> bool {
+    ignored.iter().any(|text| contains(line, text.as_bytes()))
+}
+
+/// The lines of `text` that count, and then those that are `ignored`.
+pub(crate) fn sort_lines<T: Copy>(
+    text: &[T],
+    byte: impl Fn(&T) -> u8,
+    ignored: &[String],
+) -> (Vec<T>, Vec<Vec<u8>>) {
+    let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+    for line in text.split_inclusive(|it| byte(it) == b'\n') {
+        let bytes = Vec::from_iter(line.iter().map(&byte));
+        match is_ignored(&bytes, ignored) {
+            true => dropped.push(bytes),
+            false => kept.extend(line),
+        }
+    }
+    (kept, dropped)
+}
+
+/// Whether any of `abandoned` counts. A piece of a line does not if it is ignored, or is part of one of
+/// the `dropped` lines, which it would have become.
+pub(crate) fn counts(abandoned: &[u8], ignored: &[String], dropped: &[Vec<u8>]) -> bool {
+    let mut pieces = abandoned.split_inclusive(|&byte| byte == b'\n');
+    pieces.any(|piece| {
+        !is_ignored(piece, ignored) && !dropped.iter().any(|line| contains(line, piece))
+    })
+}
+
+/// The text so far that counts, and that no abandoned attempt sent; and the lines that are ignored.
+pub fn committed_text(simulation: &Simulation) -> (Vec<Sent>, Vec<Vec<u8>>) {
+    let mut sent = simulation.world().committed_output();
+    sent.retain(|sent| is_compared_text(sent.port, simulation));
+    sort_lines(
+        &sent,
+        |it| it.byte,
+        &simulation.setup().options().ignore_output,
+    )
+}

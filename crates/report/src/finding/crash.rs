@@ -1,0 +1,184 @@
+//! What is said of a failure that firmware with its own runtime does not survive.
+
+use super::excerpt::Mark;
+use crate::place;
+use brownout_study::{Crash, Finding, Store};
+
+/// The write after which a failure does harm, if one is to blame.
+fn opening<'a>(finding: &Finding, crash: &'a Crash) -> Option<&'a Store> {
+    crash
+        .landed
+        .last()
+        .filter(|_| finding.address.is_some() && finding.outside.is_none())
+}
+
+/// `` `head` was written (log.c:61) ``, or what it was set to if `other` is the same variable.
+fn written(store: &Store, other: Option<&Store>) -> String {
+    let (name, place) = (&store.variable, place::line(&store.location));
+    match other.is_some_and(|other| other.variable == *name) {
+        true => format!("`{name}` was set to {} ({place})", store.new),
+        false => format!("`{name}` was written ({place})"),
+    }
+}
+
+/// The cause, unless none was found.
+pub(super) fn cause(finding: &Finding) -> Option<String> {
+    let crash = finding.crash.as_ref()?;
+    let opening = opening(finding, crash)?;
+    let after = written(opening, crash.awaited.as_ref());
+    Some(match (&crash.torn, &crash.awaited) {
+        (Some(torn), _) => {
+            format!(
+                "power failed in the middle of a write to `{}` ({})",
+                torn.variable,
+                place::line(&opening.location)
+            )
+        }
+        (_, Some(awaited)) => format!(
+            "power failed after {after} and before {}",
+            written(awaited, Some(opening))
+        ),
+        _ if crash.awaits_output => {
+            format!("power failed after {after} and before the output that follows had left")
+        }
+        _ => format!("power failed after {after}, and nothing makes up for that"),
+    })
+}
+
+/// What to do about that cause.
+pub(super) fn advice(finding: &Finding) -> Option<String> {
+    let crash = finding
+        .crash
+        .as_ref()
+        .filter(|_| finding.outside.is_none())?;
+    let Some(Store { variable: name, .. }) = opening(finding, crash) else {
+        return Some("add --trace to the replay, and look for set-up or volatile state that the reboot does not bring back".into());
+    };
+    Some(match (&crash.torn, &crash.awaited) {
+        (Some(_), _) => format!(
+            "only a 16-bit write is atomic: narrow `{name}`, or keep two copies and switch between them with one word"
+        ),
+        (_, Some(awaited)) if awaited.variable == *name => {
+            format!(
+                "let start-up code recover from this value of `{name}`, or keep it out of FRAM until it is final"
+            )
+        }
+        (
+            _,
+            Some(Store {
+                variable: other, ..
+            }),
+        ) => format!(
+            "`{name}` and `{other}` have to change as one: derive one from the other, or write the new state where it is not yet read and commit it last, with one word"
+        ),
+        _ if crash.awaits_output => format!(
+            "write `{name}` only once the output has left, and let the receiver drop duplicates"
+        ),
+        _ => format!(
+            "make the code after the reboot safe for this value of `{name}`, or commit it with one word once the rest is written"
+        ),
+    })
+}
+
+/// The places to point at, the chief one first. There are none if no write is to blame.
+pub(super) fn marks(finding: &Finding) -> Option<Vec<Mark<'_>>> {
+    let crash = finding.crash.as_ref()?;
+    let opening = opening(finding, crash)?;
+    let change = |it: &Store| format!("`{}` from {} to {}", it.variable, it.old, it.new);
+    let misread = crash.misread.as_ref();
+    let places = [
+        (
+            "write",
+            finding.write.as_ref(),
+            Some(format!("landed: {}", change(opening))),
+        ),
+        (
+            "missed",
+            crash.awaited.as_ref().map(|it| &it.location),
+            crash
+                .awaited
+                .as_ref()
+                .map(|it| format!("had not landed: {}", change(it))),
+        ),
+        (
+            "read",
+            finding.read.as_ref(),
+            misread.map(|it| {
+                format!(
+                    "after the reboot, `{}` is {}, not {}",
+                    it.variable, it.value, it.instead
+                )
+            }),
+        ),
+        (
+            "end",
+            crash.broke_at.as_ref(),
+            Some("the run breaks here".into()),
+        ),
+    ];
+    let mark = |(role, location, label): (_, Option<_>, Option<_>)| {
+        Some(Mark {
+            role,
+            location: location?,
+            label: label?,
+        })
+    };
+    Some(places.into_iter().filter_map(mark).collect())
+}
+
+/// Where power failed and what that left, each under a name.
+pub(crate) fn notes(finding: &Finding) -> Vec<(&'static str, String)> {
+    let Some(crash) = &finding.crash else {
+        return Vec::new();
+    };
+    let list = |stores: &[Store]| {
+        let store = |it: &Store| {
+            format!(
+                "`{}` = {} ({})",
+                it.variable,
+                it.new,
+                place::line(&it.location)
+            )
+        };
+        (!stores.is_empty()).then(|| Vec::from_iter(stores.iter().map(store)).join(", "))
+    };
+    let callers = crash
+        .failed_at
+        .callers
+        .iter()
+        .map(|it| format!(", called from {}", place::in_brief(it)));
+    let is_unexplained = finding.address.is_none() && finding.outside.is_none();
+    let cause = match is_unexplained {
+        true => {
+            Some("not found: a failure before the last write to FRAM does the same harm".into())
+        }
+        false => cause(finding).filter(|_| finding.diverging().is_some()),
+    };
+    let torn = crash.torn.as_ref();
+    let notes = [
+        ("cause", cause),
+        (
+            "failure",
+            Some(format!(
+                "at {}{}",
+                place::in_brief(&crash.failed_at),
+                String::from_iter(callers)
+            )),
+        ),
+        ("landed", list(&crash.landed)),
+        ("not landed", list(&crash.pending)),
+        (
+            "torn",
+            torn.map(|it| {
+                format!(
+                    "`{}` is left at {}, on its way from {} to {}",
+                    it.variable, it.value, it.old, it.new
+                )
+            }),
+        ),
+    ];
+    notes
+        .into_iter()
+        .filter_map(|(name, text)| Some((name, text?)))
+        .collect()
+}

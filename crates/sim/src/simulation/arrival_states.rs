@@ -1,0 +1,180 @@
+//! What is live at each of the continuous run's arrivals at an end, with its values.
+
+use super::{Event, Pace, Simulation};
+use crate::Setup;
+use brownout_isa::Register;
+use brownout_machine::{AccessKind, Machine, Tracking};
+use brownout_units::{Address, Cycles, Span};
+use rustc_hash::FxHashMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+/// The values that are kept, which bounds memory.
+const MAX_VALUES: usize = 1 << 22;
+
+/// The run is followed for this many arrivals beyond the end, and as many again to see what they use.
+const BEYOND: u64 = 8;
+
+/// But for no more than this many cycles, beside as many as it took to get there.
+const GRACE: Cycles = Cycles(100_000);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Cell {
+    Register(Register),
+    Memory(Span),
+}
+
+/// A value that a cell has, and that is live, from one arrival to another.
+struct Held {
+    first: u32,
+    last: u32,
+    value: u32,
+}
+
+/// The live cells in which a state differs from that of one arrival.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Distance {
+    pub(super) lasting: i32,
+    volatile: i32,
+}
+
+impl Distance {
+    pub(super) fn total(self) -> i32 {
+        self.lasting + self.volatile
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct ArrivalStates {
+    /// Each cell's values ascend in time.
+    cells: FxHashMap<Cell, Vec<Held>>,
+    size: usize,
+    /// The number of the last arrival that is known.
+    pub(super) last: u64,
+    /// Whether there were too many values to get to the end.
+    pub(super) is_cut_short: bool,
+}
+
+impl ArrivalStates {
+    /// Those for a goal that takes `count` arrivals, if the setup knows its continuous run.
+    pub(super) fn of(setup: &Arc<Setup>, goal: usize, count: u64) -> Option<&Self> {
+        let continuous = setup.continuous.as_ref()?;
+        let record = || Self::record(Simulation::new(setup.clone(), continuous), goal, count);
+        Some(setup.arrival_states[goal].get_or_init(record))
+    }
+
+    fn record(mut simulation: Simulation, goal: usize, count: u64) -> Self {
+        let (setup, mut states) = (simulation.setup.clone(), Self::default());
+        simulation.state.passes_ends = true;
+        simulation.machine.track(Tracking::Everything);
+        // For each byte, the arrival after which it was last written.
+        let mut written: FxHashMap<Address, u32> = FxHashMap::default();
+        let (mut number, mut limit) = (0, Cycles::NEVER);
+        loop {
+            let event = simulation.advance(Pace::Until(limit), &mut ());
+            let machine = &mut simulation.machine;
+            let has_arrived = simulation.state.durable.arrivals[goal] > number.into();
+            let is_over = event == Event::Ended || machine.now() >= limit;
+            if !has_arrived && !is_over {
+                continue;
+            }
+            for access in machine.first_accesses() {
+                let bytes = || access.span().addresses();
+                let since = bytes().filter_map(|at| written.get(&at)).max();
+                let first = since.map_or(1, |since| since + 1);
+                match access.kind {
+                    AccessKind::Read if first <= number => {
+                        let value =
+                            u32::from(access.before) & ((1 << (8 * access.span().length)) - 1);
+                        states.hold(Cell::Memory(access.span()), first..=number, value);
+                    }
+                    AccessKind::Read => {}
+                    AccessKind::Write => written.extend(bytes().map(|at| (at, number))),
+                }
+            }
+            machine.begin_interval();
+            states.is_cut_short = states.size > MAX_VALUES;
+            if is_over || states.is_cut_short || u64::from(number) >= count + 2 * BEYOND {
+                break;
+            }
+            number += 1;
+            let live = setup.analysis().live_at(machine.cpu().pc()) | Register::PC | Register::SP;
+            for register in live.registers().filter(|&it| it != Register::SR) {
+                states.hold(
+                    Cell::Register(register),
+                    number..=number,
+                    machine.cpu().get(register),
+                );
+            }
+            if u64::from(number) == count {
+                limit = machine.now() * (2 + 2 * BEYOND / count) + GRACE;
+            }
+        }
+        states.last = u64::from(number).min(count + BEYOND);
+        // What never changes tells no two apart, and what is ignored may differ.
+        let is_ignored = |span: Span| {
+            setup
+                .ignored()
+                .iter()
+                .any(|it| it.span.overlap(span).is_some())
+        };
+        states.cells.retain(|&cell, _| match cell {
+            Cell::Memory(span) => {
+                span.addresses().any(|at| written.contains_key(&at)) && !is_ignored(span)
+            }
+            Cell::Register(_) => true,
+        });
+        states
+    }
+
+    fn hold(&mut self, cell: Cell, arrivals: RangeInclusive<u32>, value: u32) {
+        let (all, (first, last)) = (self.cells.entry(cell).or_default(), arrivals.into_inner());
+        match all.last_mut() {
+            Some(held) if held.value == value && held.last + 1 >= first => held.last = last,
+            _ => {
+                all.push(Held { first, last, value });
+                self.size += 1;
+            }
+        }
+    }
+
+    /// How far `machine` is from each arrival in `window`.
+    pub(super) fn distances(
+        &self,
+        window: RangeInclusive<u64>,
+        machine: &Machine,
+    ) -> Vec<Distance> {
+        let (low, high) = (*window.start() as u32, *window.end() as u32);
+        // Each entry is first the change from the one before.
+        let mut distances = vec![Distance::default(); window.count() + 1];
+        for (&cell, all) in self.cells.iter().filter(|_| low <= high) {
+            let memory = machine.memory();
+            let (value, is_lasting) = match cell {
+                Cell::Register(register) => (machine.cpu().get(register), false),
+                Cell::Memory(span) => (
+                    memory.number(span) as u32,
+                    !memory.layout().is_volatile(span.start),
+                ),
+            };
+            let within = all[all.partition_point(|held| held.last < low)..].iter();
+            for held in within
+                .take_while(|held| held.first <= high)
+                .filter(|held| held.value != value)
+            {
+                for (at, change) in [(held.first.max(low), 1), (held.last.min(high) + 1, -1)] {
+                    let distance = &mut distances[(at - low) as usize];
+                    *(if is_lasting {
+                        &mut distance.lasting
+                    } else {
+                        &mut distance.volatile
+                    }) += change;
+                }
+            }
+        }
+        for index in 1..distances.len() {
+            distances[index].lasting += distances[index - 1].lasting;
+            distances[index].volatile += distances[index - 1].volatile;
+        }
+        distances
+    }
+}

@@ -1,0 +1,146 @@
+//! Calling the user's invariants, in a fork that leaves no trace in the run.
+
+use super::{Event, Phase, Simulation};
+use crate::setup::{HOOK_RETURN, Invariant};
+use crate::{End, Stall};
+use brownout_isa::{Register, status};
+use brownout_machine::{Access, Cpu, Hooks, Limits, Reaction, Stop};
+use brownout_units::{Address, Cycles, Span};
+use rustc_hash::FxHashSet;
+
+/// An invariant hangs if it has not returned after this many cycles.
+const LONGEST_CALL: Cycles = Cycles(10_000_000);
+
+/// The memory that is read before it is written.
+#[derive(Default)]
+struct FirstReads {
+    touched: FxHashSet<Address>,
+    reads: Vec<Span>,
+}
+
+impl Hooks for FirstReads {
+    fn read(&mut self, access: Access, _value: &mut u16, _cpu: &Cpu) -> Reaction {
+        let new = access
+            .span()
+            .addresses()
+            .filter(|&at| self.touched.insert(at));
+        self.reads.extend(new.map(|at| Span::new(at, 1)));
+        Reaction::default()
+    }
+
+    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
+        self.touched.extend(access.span().addresses());
+        Reaction::default()
+    }
+}
+
+/// What the invariants have done since that was last asked.
+#[derive(Default)]
+pub struct InvariantUse {
+    /// The memory that they have read before they wrote it.
+    pub reads: Vec<Span>,
+    /// Their instructions.
+    pub steps: u64,
+}
+
+impl Simulation {
+    /// What the latest calls of the invariants have looked at.
+    pub fn take_invariant_use(&mut self) -> InvariantUse {
+        std::mem::take(&mut self.invariant_use)
+    }
+
+    /// Whether one was broken at an end that the user has given, which may lie in the middle of an update.
+    pub fn has_broken_invariant_at_goal(&self) -> bool {
+        self.state.statistics.broke_at_goal
+    }
+
+    /// Calls them at their place, if they are due, and ends the run if one is broken.
+    pub(super) fn meet_invariants(&mut self) -> Option<Event> {
+        let follows_failure = std::mem::take(&mut self.state.volatile.owes_invariants);
+        let is_due = follows_failure || self.setup.options().invariant_at.is_some();
+        let (end, place) = is_due.then(|| self.broken_invariant())??;
+        Some(self.conclude_at(end, place))
+    }
+
+    /// The first that is broken now, as an end with its place.
+    pub(super) fn broken_invariant(&mut self) -> Option<(End, Address)> {
+        self.setup.invariants().first()?;
+        let (setup, mut reads) = (self.setup.clone(), FirstReads::default());
+        let mut used = InvariantUse::default();
+        let broken = setup.invariants().iter().find_map(|invariant| {
+            reads.touched.clear();
+            let (end, place) =
+                self.aside(|fork| fork.call(invariant, &mut reads, &mut used.steps))?;
+            Some((End::Invariant(invariant.entry, Box::new(end)), place))
+        });
+        used.reads = reads.reads;
+        self.invariant_use = used;
+        broken
+    }
+
+    /// How the call goes wrong, if it does. No interrupt, watchdog, failure or modelled runtime disturbs it.
+    fn call(
+        &mut self,
+        invariant: &Invariant,
+        reads: &mut FirstReads,
+        steps: &mut u64,
+    ) -> Option<(End, Address)> {
+        // Four bytes serve RET and RETA alike.
+        let frame = self.machine.cpu().sp().offset(-4);
+        self.machine.store(frame, &HOOK_RETURN.0.to_le_bytes());
+        reads.touched.extend(Span::new(frame, 4).addresses());
+        self.machine.hold(&[]);
+        self.machine.hold_watchdog(true);
+        let cpu = self.machine.cpu_mut();
+        cpu.set(Register::SP, frame.0);
+        cpu.set(
+            Register::SR,
+            u32::from(cpu.status() & !(status::GIE | status::CPUOFF)),
+        );
+        cpu.set(Register::PC, invariant.entry.0);
+        cpu.arrived = false;
+        (self.state.volatile.phase, self.state.is_in_invariant) = (Phase::Running, true);
+        let limits = Limits {
+            pause: self.machine.now() + LONGEST_CALL,
+            cut: Cycles::NEVER,
+        };
+        let mut latest = invariant.entry;
+        while self.machine.cpu().pc() != HOOK_RETURN {
+            latest = self.machine.cpu().pc();
+            *steps += 1;
+            let stop = self
+                .machine
+                .step(limits, &mut self.state.durable.world, reads);
+            match stop {
+                Some(Stop::Fault(fault)) => return Some((End::Fault(fault), fault.pc)),
+                Some(Stop::Reset(cause)) => {
+                    return Some((End::NoProgress(Stall::Resets(cause)), latest));
+                }
+                Some(Stop::Arrived) => self.serve_invariant(reads),
+                Some(Stop::Halted) => return Some((End::Halt, latest)),
+                _ if self.machine.now() >= limits.pause => return Some((End::Halt, latest)),
+                _ => {}
+            }
+            match self.state.end.take() {
+                Some((End::Exit(_), _)) => {
+                    return Some((End::Abort, self.return_address().0.offset(-2)));
+                }
+                Some(end) => return Some(end),
+                None => {}
+            }
+        }
+        let size = invariant.result_size.filter(|&size| size > 0)?;
+        let mask = if size == 1 { 0xff } else { u32::MAX };
+        let mut result = self.setup.result_registers(size > 2);
+        let is_zero = result.all(|register| self.machine.cpu().get(register) & mask == 0);
+        is_zero.then_some((End::Exit(Some(0)), latest))
+    }
+
+    /// Does what the host does at PC, and nothing that a runtime or an end would.
+    fn serve_invariant(&mut self, hooks: &mut dyn Hooks) {
+        match self.setup.stops.roles(self.machine.cpu().pc()).service {
+            Some(service) => self.provide(service, hooks),
+            None => self.sense(hooks),
+        };
+    }
+}
