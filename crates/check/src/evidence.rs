@@ -93,7 +93,11 @@ fn explain(judge: &Judge, scenario: &Scenario) -> (Verdict, Findings, Simulation
     // One failure alone was not enough, so the second struck the firmware's recovery.
     let is_repeated = matches!(&scenario.power, Power::At(failures) if failures.len() > 1);
     for anomaly in &mut findings.anomalies {
-        if judge.setup.plan().is_none() && is_repeated && anomaly.kind == Kind::Data {
+        let is_later = anomaly
+            .crash
+            .as_ref()
+            .map_or(is_repeated, |it| it.failure > 1);
+        if judge.setup.plan().is_none() && is_later && anomaly.kind == Kind::Data {
             anomaly.kind = Kind::Recovery;
         }
     }

@@ -20,5 +20,5 @@ pub use options::{Options, Scenario, Until};
 pub use setup::{Invariant, Regard, Setup, SetupError, Watched, check_source, marked_invariants};
 pub use simulation::{
     Boundary, Event, Fingerprint, Fork, HostCall, Interval, InvariantUse, Message, Pace, Sample,
-    Simulation, Timer,
+    Simulation, Timer, Trail,
 };

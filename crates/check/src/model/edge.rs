@@ -1,7 +1,8 @@
 //! From one state to the next: a choice, and then steps up to a sync point.
 //!
 //! Sync points have to fall at the same places in all runs, so that runs can meet. They are the
-//! commits of a modelled runtime, or else each change to FRAM or to the world; and each reading.
+//! commits of a modelled runtime, or else each change to FRAM or to the world, with a DMA block
+//! as one; and each reading.
 //!
 //! A timer's own checkpoints are all that a device can take. Moving one, once in each boot, shows what
 //! another period or build would do. Where a peripheral counts the time of the save, it is moved only once
@@ -136,6 +137,7 @@ impl Firmware<'_, '_> {
             edge.inherits = is_shared.then(|| Flow(vec![Stage::Set(banks::fallback())]));
         }
         edge.flow = walk.flow;
+        edge.flow.0.shrink_to_fit();
         edge
     }
 

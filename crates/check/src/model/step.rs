@@ -83,13 +83,19 @@ impl Firmware<'_, '_> {
             (world.exchanges(), self.arrivals(), self.landmarks());
         let live = matches!(pace, Pace::Until(_)).then(|| self.live_registers());
         self.step.clear();
-        let driving = (pace, &mut self.step as _);
-        let event = (walk.draft.observer).advance(
-            &mut self.simulation,
-            driving,
-            &self.probes,
-            &mut self.journal,
-        );
+        // With no modelled runtime, only an input's terms can be broken whatever the result.
+        let event = match self.judge.setup.plan().is_some() || self.probes.follows_inputs() {
+            true => {
+                let (observer, driving) = (&mut walk.draft.observer, (pace, &mut self.step as _));
+                observer.advance(
+                    &mut self.simulation,
+                    driving,
+                    &self.probes,
+                    &mut self.journal,
+                )
+            }
+            false => self.simulation.advance(pace, &mut self.step),
+        };
         let now = self.simulation.machine().now();
         if let Some(live) = live {
             self.trace_coarsely(&before, live);
@@ -118,7 +124,13 @@ impl Firmware<'_, '_> {
             Event::Restored if pace != Pace::Ready => false,
             _ => now > began || walk.draft.may_fail_now && pace == Pace::Ready,
         };
-        let mut has_changed = self.note_writes(walk);
+        let is_in_block = self
+            .simulation
+            .machine()
+            .peripherals()
+            .next_transfer()
+            .is_some();
+        let mut has_changed = self.note_writes(walk) && !is_in_block;
         let news = self.simulation.world().exchanges() - exchanges;
         let has_own_runtime = self.judge.setup.plan().is_none();
         let point = Point {

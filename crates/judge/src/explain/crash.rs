@@ -3,11 +3,11 @@
 use super::scene::{self, Touch};
 use super::window::{Closing, Window};
 use super::writes::Write;
-use super::{Case, Namer};
+use super::{Case, Namer, breakage};
 use crate::finding::{Crash, Finding, Kind, Location, Misread, Store, Torn};
 use brownout_firmware::Firmware;
-use brownout_machine::{Image, Watch};
-use brownout_sim::{End, Event, Pace, Simulation};
+use brownout_machine::{AccessKind, Image, SpanSet, Tracking, Watch};
+use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::{Address, Span};
 
 /// The writes that are listed on either side of the failure.
@@ -121,6 +121,7 @@ pub(super) fn report(
         Closing::Output | Closing::Unknown => None,
     };
     let mut crash = Crash {
+        failure: window.index as u64 + 1,
         failed_at,
         landed: (landed.saturating_sub(LISTED)..landed)
             .map(|it| remains.store(it))
@@ -135,13 +136,14 @@ pub(super) fn report(
         ..Crash::default()
     };
     if let Some(opening) = opening {
-        let is_recovery = window.failures.len() > 1 && !runs_without_failures(case, opening.pc);
+        let is_recovery = window.index > 0 && !runs_without_failures(case, opening.pc);
         let address = opening.span.start;
         if !is_recovery {
             finding.kind = namer.kind(address, opening.pc, opening.sp);
         }
         (finding.variable, finding.address) = (firmware.variable_at(address), Some(address));
         finding.write = write.or(Some(Location::of(firmware, opening.pc)));
+        simulation.machine_mut().track(Tracking::Everything);
         let unwritten = closing.map_or(&[][..], |last| &window.writes[landed..=last]);
         let spans = unwritten.iter().chain([&opening]).map(|write| write.span);
         if let Some((span, location)) = first_read(spans, simulation) {
@@ -160,19 +162,25 @@ pub(super) fn report(
             });
         }
     }
-    crash.broke_at = match simulation.finish().clone() {
-        End::Exit(_) | End::Until(_) => None,
-        End::Halt if case.judge.reference.place == simulation.place() => None,
-        end => Some(scene::of_end(&end, simulation)),
-    };
+    simulation.finish();
+    if opening.is_some()
+        && window.closing == Closing::Unknown
+        && window.index + 1 == window.failures.len()
+    {
+        crash.unread =
+            unread(case, &window.writes[..landed], simulation).map(|it| remains.store(it));
+    }
+    let scenario = case.with_failures(&window.failures);
     finding.effect = case.judge.verdict(simulation).differences().to_vec();
+    let place = breakage::place(case, &scenario, simulation, &mut finding.effect);
+    crash.broke_at = place.map(|place| scene::of_end(place, simulation));
     finding.harm = Some(case.judge.harm(simulation));
     finding.crash = Some(Box::new(crash));
     case.prove(&mut finding, &window.failures);
     finding
 }
 
-/// Leaves `simulation` at the last failure. Gives its place and that of the `opening` write, with their callers.
+/// Leaves `simulation` at the failure of `window`. Gives its place and that of the `opening` write, with their callers.
 fn run_to_failure(
     case: &Case,
     window: &Window,
@@ -183,7 +191,7 @@ fn run_to_failure(
     let (mut touch, mut write) = (Touch::default(), None);
     loop {
         let event = simulation.advance(Pace::Run, &mut touch);
-        let to_come = window.failures.len() - simulation.ledger().failures as usize;
+        let to_come = window.index + 1 - simulation.ledger().failures as usize;
         let is_opening = |registers: &[u32; 16]| opening.is_some_and(|it| it.pc.0 == registers[0]);
         if let Some(registers) = touch.registers.take().filter(is_opening) {
             write = Some(scene::locate(simulation, &registers));
@@ -218,6 +226,31 @@ fn first_read(
             (touch.registers).map(|registers| (touch.span, scene::locate(simulation, &registers)));
     }
     found
+}
+
+/// The first of `writes` to a variable that only a save can have written, and that the run which has
+/// `ended` has not read since its last failure.
+fn unread(case: &Case, writes: &[Write], ended: &Simulation) -> Option<usize> {
+    let (firmware, accesses) = (
+        case.judge.setup.firmware(),
+        ended.machine().first_accesses(),
+    );
+    let reads = accesses.iter().filter(|it| it.kind == AccessKind::Read);
+    let read = SpanSet::from_iter(reads.map(|it| it.span()));
+    let mut continuous = Simulation::new(case.judge.setup.clone(), &case.judge.continuous);
+    continuous.machine_mut().track(Tracking::Writes);
+    continuous.finish();
+    let usual = SpanSet::from_iter(
+        continuous
+            .machine()
+            .first_accesses()
+            .iter()
+            .map(|it| it.span()),
+    );
+    writes.iter().position(|write| {
+        let variable = firmware.variable_holding(write.span.start);
+        variable.is_some_and(|it| !read.meets(it.span) && !usual.meets(it.span))
+    })
 }
 
 fn runs_without_failures(case: &Case, pc: Address) -> bool {

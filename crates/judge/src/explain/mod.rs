@@ -6,6 +6,7 @@
 
 mod attempts;
 mod blame;
+mod breakage;
 mod callers;
 mod crash;
 mod hazards;
@@ -203,6 +204,10 @@ impl<'a> Case<'a> {
             findings.anomalies.extend(self.uncaused(ended));
         }
         review::review(self, ended, &mut findings);
+        let mut effect = self.verdict.differences().to_vec();
+        if findings.anomalies.iter().any(|it| it.witness.is_none()) && !effect.is_empty() {
+            breakage::place(self, self.scenario, ended, &mut effect);
+        }
         let harm = (!findings.anomalies.is_empty()).then(|| self.judge.harm(ended));
         for finding in &mut findings.anomalies {
             finding.misuse = heap::misuse(finding).filter(|_| finding.kind == Kind::Heap);
@@ -221,7 +226,7 @@ impl<'a> Case<'a> {
                     }
                 }
                 None if finding.witness.is_none() => {
-                    (finding.effect, finding.harm) = (self.verdict.differences().to_vec(), harm);
+                    (finding.effect, finding.harm) = (effect.clone(), harm);
                     self.prove(finding, self.listed_failures());
                 }
                 None => {}

@@ -3,7 +3,7 @@
 use super::attempts::attempts_differ;
 use super::own_runtime::unlike_continuous;
 use super::{Case, Findings};
-use crate::finding::{Breach, Finding, InputUse, Kind, Location};
+use crate::finding::{Breach, Finding, Harm, InputUse, Kind, Location};
 use crate::judge::{Judge, Verdict};
 use crate::observer::{Emission, Incident, Journal, Moment, Observer, Probes, Scene, Weight};
 use brownout_sim::{End, Event, Regard, Simulation};
@@ -136,6 +136,20 @@ impl Review<'_> {
                 Breach::Lost | Breach::CutOff | Breach::Leftover { .. }
             )
         };
+        // A write is only the occasion, if what it makes the next boot skip is the set-up of an output.
+        let is_garbled = |it: &Finding| {
+            it.harm == Some(Harm::Output)
+                && it
+                    .crash
+                    .as_ref()
+                    .is_some_and(|it| it.awaited.is_none() && !it.awaits_output)
+        };
+        if self
+            .weighing(Weight::Likely)
+            .any(|it| it.breach == Breach::Lost)
+        {
+            anomalies.retain(|it| !is_garbled(it));
+        }
         let lacks_charge = simulation.end().is_some_and(End::lacks_charge);
         let is_unexplained = !found.iter().any(explains) && anomalies.iter().all(is_bare);
         if is_unexplained && matches!(verdict, Verdict::Differs(_)) && !lacks_charge {

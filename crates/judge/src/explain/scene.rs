@@ -89,17 +89,19 @@ pub(super) fn locate(simulation: &Simulation, registers: &[u32; 16]) -> Location
     }
 }
 
-/// The instruction that `end` is blamed on, with its callers.
-pub(super) fn of_end(end: &End, ended: &Simulation) -> Location {
+/// The instruction at `place`, which the end of a run is blamed on, with its callers.
+pub(super) fn of_end(place: Address, ended: &Simulation) -> Location {
     let mut callers = callers(ended, &ended.machine().cpu().registers());
-    let place = Location::of(ended.setup().firmware(), ended.place());
-    match end {
+    match ended.end() {
         // The CPU is in the function that the assertion has called.
-        End::Abort => callers = callers.into_iter().skip(1).collect(),
-        End::Invariant(..) => callers.clear(),
+        Some(End::Abort) => callers = callers.into_iter().skip(1).collect(),
+        Some(End::Invariant(..)) => callers.clear(),
         _ => {}
     }
-    Location { callers, ..place }
+    Location {
+        callers,
+        ..Location::of(ended.setup().firmware(), place)
+    }
 }
 
 /// What the stack holds at `address`, which the instruction that `registers` are at has read.

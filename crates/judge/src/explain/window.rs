@@ -17,10 +17,15 @@ const MAX_WRITES: usize = 4096;
 /// Those that are tried one by one. Beyond them, the edge of the window is found by bisection.
 const NEARBY: usize = 32;
 
+/// The failures, from the last, that are tried as the one to blame.
+const SUSPECTS: usize = 3;
+
 /// A failure that does harm, among the writes of its boot.
 pub(super) struct Window {
-    /// The fewest failures that do it. The last is just after the opening write, if there is one.
+    /// The fewest failures that do it.
     pub(super) failures: Vec<Cycles>,
+    /// Which of them this is. It comes just after the opening write, if there is one.
+    pub(super) index: usize,
     /// The changes to non-volatile memory that its boot would have made.
     pub(super) writes: Vec<Write>,
     /// How many of them it has made.
@@ -57,21 +62,87 @@ impl Trials<'_> {
             )
     }
 
-    fn is_fatal_at(&mut self, earlier: &[Cycles], cycle: Cycles) -> bool {
-        earlier.last() < Some(&cycle) && self.is_fatal(&[earlier, &[cycle]].concat())
+    fn is_fatal_at(&mut self, suspect: Suspect, cycle: Cycles) -> bool {
+        suspect.earlier().last() < Some(&cycle) && self.is_fatal(&suspect.moved_to(cycle))
     }
 
-    /// How many of `cycles` in a row are fatal after the `earlier` failures.
-    fn count_fatal(&mut self, earlier: &[Cycles], cycles: &[Cycles]) -> usize {
+    /// How many of `writes` in a row the `suspect` is fatal after.
+    fn count_fatal<'w>(
+        &mut self,
+        suspect: Suspect,
+        writes: impl Iterator<Item = &'w Write>,
+    ) -> usize {
+        let cycles = Vec::from_iter(writes.map(|write| write.cycle));
         let (near, far) = cycles.split_at(cycles.len().min(NEARBY));
-        let harmless = near.iter().position(|&at| !self.is_fatal_at(earlier, at));
+        let harmless = near.iter().position(|&at| !self.is_fatal_at(suspect, at));
         harmless.unwrap_or_else(|| {
-            near.len() + far.partition_point(|&at| self.is_fatal_at(earlier, at))
+            near.len() + far.partition_point(|&at| self.is_fatal_at(suspect, at))
         })
+    }
+
+    fn window(&mut self, suspect: Suspect) -> Window {
+        let cycle = suspect.failures[suspect.index];
+        let writes = writes_around(self.case, suspect.earlier(), cycle, self.simulation);
+        let (before, after) = writes.split_at(writes.partition_point(|write| write.cycle <= cycle));
+        let opening = before.len() - self.count_fatal(suspect, before.iter().rev());
+        let is_opened = (before.get(opening))
+            .is_some_and(|it| !self.is_fatal_at(suspect, it.cycle - Cycles(1)));
+        let mut closing = Closing::Unknown;
+        if is_opened {
+            let index = before.len() + self.count_fatal(suspect, after.iter());
+            // What is written over and over in the window only counts the work that is left to go wrong.
+            let is_new = |write: &Write| {
+                writes[opening + 1..index]
+                    .iter()
+                    .all(|it| (it.span, it.pc) != (write.span, write.pc))
+            };
+            closing = match writes.get(index).filter(|write| is_new(write)) {
+                Some(write) if self.is_fatal_at(suspect, write.cycle - Cycles(1)) => {
+                    Closing::Write(index)
+                }
+                Some(_) => Closing::Output,
+                None => Closing::Unknown,
+            };
+        }
+        let (landed, cycle) = match is_opened {
+            true => (opening + 1, before[opening].cycle),
+            false => (before.len(), cycle),
+        };
+        Window {
+            failures: suspect.moved_to(cycle),
+            index: suspect.index,
+            writes,
+            landed,
+            is_opened,
+            closing,
+        }
+    }
+}
+
+/// One of a list of failures.
+#[derive(Clone, Copy)]
+struct Suspect<'a> {
+    failures: &'a [Cycles],
+    index: usize,
+}
+
+impl Suspect<'_> {
+    fn earlier(&self) -> &[Cycles] {
+        &self.failures[..self.index]
+    }
+
+    /// The list with it at `cycle`, and each later boot as long as it was.
+    fn moved_to(&self, cycle: Cycles) -> Vec<Cycles> {
+        let later = self.failures[self.index..].iter();
+        let moved = later.map(|&it| cycle + (it - self.failures[self.index]));
+        self.earlier().iter().copied().chain(moved).collect()
     }
 }
 
 /// The window that the run of `case` fails in, unless a list of its failures does not show the same.
+///
+/// A later failure may only bring the reboot that shows the harm, and is then fatal almost anywhere. So
+/// the last one whose window closes is to blame.
 pub(super) fn find(case: &Case, breaks: bool, simulation: &mut Simulation) -> Option<Window> {
     let (all, mut trials) = (
         &case.tracker.failures,
@@ -85,37 +156,22 @@ pub(super) fn find(case: &Case, breaks: bool, simulation: &mut Simulation) -> Op
         return None;
     }
     let counts: Vec<_> = (1..all.len()).collect();
-    let (earlier, rest) =
-        all.split_at(counts.partition_point(|&count| !trials.is_fatal(&all[..count])));
-    let writes = writes_around(case, earlier, rest[0], trials.simulation);
-    let (before, after) = writes.split_at(writes.partition_point(|write| write.cycle <= rest[0]));
-    let back = Vec::from_iter(before.iter().rev().map(|write| write.cycle));
-    let opening = before.len() - trials.count_fatal(earlier, &back);
-    let is_opened =
-        (before.get(opening)).is_some_and(|it| !trials.is_fatal_at(earlier, it.cycle - Cycles(1)));
-    let mut closing = Closing::Unknown;
-    if is_opened {
-        let on = Vec::from_iter(after.iter().map(|write| write.cycle));
-        let index = before.len() + trials.count_fatal(earlier, &on);
-        closing = match writes.get(index) {
-            Some(write) if trials.is_fatal_at(earlier, write.cycle - Cycles(1)) => {
-                Closing::Write(index)
-            }
-            Some(_) => Closing::Output,
-            None => Closing::Unknown,
-        };
-    }
-    let (landed, failure) = match is_opened {
-        true => (opening + 1, before[opening].cycle),
-        false => (before.len(), rest[0]),
+    let last = counts.partition_point(|&count| !trials.is_fatal(&all[..count]));
+    let (failures, mut first) = (&all[..=last], None);
+    // Changes of voltage would not move along with the failures.
+    let suspects = if case.scenario.voltages.is_empty() {
+        SUSPECTS
+    } else {
+        1
     };
-    Some(Window {
-        failures: [earlier, &[failure]].concat(),
-        writes,
-        landed,
-        is_opened,
-        closing,
-    })
+    for index in (0..=last).rev().take(suspects) {
+        let window = trials.window(Suspect { failures, index });
+        if window.closing != Closing::Unknown {
+            return Some(window);
+        }
+        first.get_or_insert(window);
+    }
+    first
 }
 
 /// The changes to non-volatile memory before and after `cycle`, in the boot that follows `earlier`.

@@ -4,9 +4,11 @@ use super::Location;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The last failure of a witness, and what came of it. Values are written as their types have them.
+/// The failure of a witness that is to blame, and what came of it. Values are written as their types have them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Crash {
+    /// Which of the witness's failures it is, from 1. Later ones only bring the harm to light.
+    pub failure: u64,
     /// The instruction that was next when power failed, with its callers.
     pub failed_at: Location,
     /// The last writes to non-volatile memory that had landed, in order. If the finding has a `write`,
@@ -20,6 +22,8 @@ pub struct Crash {
     pub awaits_output: bool,
     /// A value of several words, of which only some had been written.
     pub torn: Option<Torn>,
+    /// A write that saved something which is not read after the reboot.
+    pub unread: Option<Store>,
     /// What the finding's `read` has read.
     pub misread: Option<Misread>,
     /// The assertion, fault or hang that the run ended in, with its callers.

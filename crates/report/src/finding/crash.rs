@@ -25,6 +25,15 @@ fn written(store: &Store, other: Option<&Store>) -> String {
 pub(super) fn cause(finding: &Finding) -> Option<String> {
     let crash = finding.crash.as_ref()?;
     let opening = opening(finding, crash)?;
+    if let Some(Store {
+        variable, location, ..
+    }) = &crash.unread
+    {
+        return Some(format!(
+            "`{variable}` is saved ({}), but is not read after the reboot",
+            place::line(location)
+        ));
+    }
     let after = written(opening, crash.awaited.as_ref());
     Some(match (&crash.torn, &crash.awaited) {
         (Some(torn), _) => {
@@ -54,6 +63,9 @@ pub(super) fn advice(finding: &Finding) -> Option<String> {
     let Some(Store { variable: name, .. }) = opening(finding, crash) else {
         return Some("add --trace to the replay, and look for set-up or volatile state that the reboot does not bring back".into());
     };
+    if let Some(Store { variable, .. }) = &crash.unread {
+        return Some(format!("restore what `{variable}` holds"));
+    }
     Some(match (&crash.torn, &crash.awaited) {
         (Some(_), _) => format!(
             "only a 16-bit write is atomic: narrow `{name}`, or keep two copies and switch between them with one word"
@@ -149,18 +161,22 @@ pub(crate) fn notes(finding: &Finding) -> Vec<(&'static str, String)> {
         .map(|it| format!(", called from {}", place::in_brief(it)));
     let is_unexplained = finding.address.is_none() && finding.outside.is_none();
     let cause = match is_unexplained {
-        true => {
-            Some("not found: a failure before the last write to FRAM does the same harm".into())
-        }
+        true => Some("no single write to FRAM makes the difference".into()),
         false => cause(finding).filter(|_| finding.diverging().is_some()),
     };
+    let count = finding
+        .witness
+        .as_ref()
+        .map_or(1, |it| it.split(',').count());
+    let which = (count > 1).then(|| format!("number {} of {count}, ", crash.failure));
     let torn = crash.torn.as_ref();
     let notes = [
         ("cause", cause),
         (
             "failure",
             Some(format!(
-                "at {}{}",
+                "{}at {}{}",
+                which.unwrap_or_default(),
                 place::in_brief(&crash.failed_at),
                 String::from_iter(callers)
             )),

@@ -30,8 +30,13 @@ pub fn headline(finding: &Finding) -> String {
 
 /// Adds a diagnostic for each of `anomalies`, or of divergences.
 pub(crate) fn anomalies(page: &mut Page, anomalies: &[Finding], subject: &Subject) {
-    for anomaly in anomalies.iter().take(MAX_ANOMALIES) {
-        page.diagnostic(&Renderer::styled().render(&[diagnostic(anomaly, subject)]));
+    for (index, anomaly) in anomalies.iter().enumerate().take(MAX_ANOMALIES) {
+        let cause = crash::cause(anomaly);
+        let is_told = cause.is_some()
+            && anomalies[..index]
+                .iter()
+                .any(|it| crash::cause(it) == cause);
+        page.diagnostic(&Renderer::styled().render(&[diagnostic(anomaly, is_told, subject)]));
     }
     if anomalies.len() > MAX_ANOMALIES {
         let rest = grouped((anomalies.len() - MAX_ANOMALIES) as u64);
@@ -110,16 +115,22 @@ fn hazard(hazard: &Finding) -> String {
     format!("{line}, met {}", counted(hazard.instances, "time"))
 }
 
-fn diagnostic(anomaly: &Finding, subject: &Subject) -> Group<'static> {
+/// If its cause `is_told` already, only the rest is shown.
+fn diagnostic(anomaly: &Finding, is_told: bool, subject: &Subject) -> Group<'static> {
     let level = match anomaly.diverging() {
         Some(_) => Level::WARNING.with_name("divergence"),
         None => Level::ERROR.with_name("anomaly"),
     };
     let title = level.primary_title(printable(&wording::title(anomaly)));
-    let marks = wording::marks(anomaly);
+    let marks = if is_told {
+        Vec::new()
+    } else {
+        wording::marks(anomaly)
+    };
     let (excerpts, unshown) = excerpt::excerpts(&marks, subject.sources.as_ref());
 
-    let notes = notes(anomaly, &marks, &unshown, subject);
+    let mut notes = notes(anomaly, &marks, &unshown, subject);
+    notes.retain(|(name, _)| !is_told || ["cause", "result", "replay", "help"].contains(name));
     let note = |(name, text): (&'static str, String)| {
         Level::NOTE.with_name(name).message(printable(&text))
     };
@@ -136,7 +147,7 @@ pub(crate) fn notes(
     unshown: &[&Mark],
     subject: &Subject,
 ) -> Vec<(&'static str, String)> {
-    let mut notes = Vec::new();
+    let mut notes = crash::notes(anomaly);
     let mut told: Vec<_> = marks.iter().collect();
     if anomaly.outside.is_some() {
         told.sort_by_key(|mark| mark.role);
@@ -156,7 +167,6 @@ pub(crate) fn notes(
             ));
         }
     }
-    notes.extend(crash::notes(anomaly));
     if anomaly.checkpoint.is_none()
         && anomaly.crash.is_none()
         && anomaly.witness.as_deref() != Some("continuous")

@@ -39,6 +39,9 @@ pub(crate) fn title(finding: &Finding) -> String {
         Kind::Data if !is_placed => {
             "a failure changes the result, though no read of a variable shows why".to_owned()
         }
+        Kind::Recovery if !is_placed && finding.checkpoint.is_none() => {
+            "a failure changes the result, and the cause was not found".to_owned()
+        }
         Kind::Recovery if !is_placed => "the recovery from a failure changes the result".to_owned(),
         Kind::PeripheralState if !is_placed => {
             "the result depends on a peripheral or an interrupt that a failure resets".to_owned()
@@ -89,6 +92,9 @@ pub(crate) fn advice_on_kind(finding: &Finding) -> &'static str {
         }
         Kind::Recovery if finding.address.is_none() && finding.checkpoint.is_some() => {
             "keep `on_restore` to peripherals: it should neither change nor depend on the program's variables"
+        }
+        Kind::Recovery if finding.address.is_none() => {
+            "`brownout check` looks for the one failure that does this, and for the writes around it"
         }
         Kind::Data if finding.checkpoint.is_none() => {
             "take a checkpoint between the read and the write, or make the update safe to repeat"

@@ -34,12 +34,17 @@ struct Held {
 /// The live cells in which a state differs from that of one arrival.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Distance {
+    /// Those in FRAM whose values are another arrival's, and so speak for that one.
     pub(super) lasting: i32,
+    /// The same in SRAM and registers.
     volatile: i32,
+    /// Those whose values are no arrival's. They are garbage or wrong, and speak for none.
+    unknown: i32,
 }
 
 impl Distance {
-    pub(super) fn total(self) -> i32 {
+    /// The cells that speak for other arrivals.
+    pub(super) fn against(self) -> i32 {
         self.lasting + self.volatile
     }
 }
@@ -156,24 +161,25 @@ impl ArrivalStates {
                     !memory.layout().is_volatile(span.start),
                 ),
             };
-            let within = all[all.partition_point(|held| held.last < low)..].iter();
-            for held in within
-                .take_while(|held| held.first <= high)
-                .filter(|held| held.value != value)
-            {
+            let within = &all[all.partition_point(|held| held.last < low)..];
+            let within = &within[..within.partition_point(|held| held.first <= high)];
+            let is_known = within.iter().any(|held| held.value == value);
+            for held in within.iter().filter(|held| held.value != value) {
                 for (at, change) in [(held.first.max(low), 1), (held.last.min(high) + 1, -1)] {
                     let distance = &mut distances[(at - low) as usize];
-                    *(if is_lasting {
-                        &mut distance.lasting
-                    } else {
-                        &mut distance.volatile
-                    }) += change;
+                    *match (is_known, is_lasting) {
+                        (false, _) => &mut distance.unknown,
+                        (true, true) => &mut distance.lasting,
+                        (true, false) => &mut distance.volatile,
+                    } += change;
                 }
             }
         }
         for index in 1..distances.len() {
-            distances[index].lasting += distances[index - 1].lasting;
-            distances[index].volatile += distances[index - 1].volatile;
+            let before = distances[index - 1];
+            distances[index].lasting += before.lasting;
+            distances[index].volatile += before.volatile;
+            distances[index].unknown += before.unknown;
         }
         distances
     }

@@ -1,9 +1,9 @@
 //! Calling the user's invariants, in a fork that leaves no trace in the run.
 
-use super::{Event, Phase, Simulation};
+use super::{Event, Phase, Simulation, Trail};
 use crate::setup::{HOOK_RETURN, Invariant};
 use crate::{End, Stall};
-use brownout_isa::{Register, status};
+use brownout_isa::{Instruction, Register, status};
 use brownout_machine::{Access, Cpu, Hooks, Limits, Reaction, Stop};
 use brownout_units::{Address, Cycles, Span};
 use rustc_hash::FxHashSet;
@@ -11,14 +11,19 @@ use rustc_hash::FxHashSet;
 /// An invariant hangs if it has not returned after this many cycles.
 const LONGEST_CALL: Cycles = Cycles(10_000_000);
 
-/// The memory that is read before it is written.
+/// The memory that is read before it is written, and the way that the call has come.
 #[derive(Default)]
 struct FirstReads {
     touched: FxHashSet<Address>,
     reads: Vec<Span>,
+    trail: Trail,
 }
 
 impl Hooks for FirstReads {
+    fn instruction(&mut self, pc: Address, instruction: &Instruction, cpu: &Cpu) {
+        self.trail.instruction(pc, instruction, cpu);
+    }
+
     fn read(&mut self, access: Access, _value: &mut u16, _cpu: &Cpu) -> Reaction {
         let new = access
             .span()
@@ -71,6 +76,12 @@ impl Simulation {
             reads.touched.clear();
             let (end, place) =
                 self.aside(|fork| fork.call(invariant, &mut reads, &mut used.steps))?;
+            let is_assertion = matches!(end, End::Abort | End::Halt);
+            let place = if is_assertion {
+                reads.trail.assertion(place, setup.firmware())
+            } else {
+                place
+            };
             Some((End::Invariant(invariant.entry, Box::new(end)), place))
         });
         used.reads = reads.reads;

@@ -32,6 +32,7 @@ mod sensor;
 mod state;
 mod supply_poll;
 mod supplying;
+mod trail;
 mod turn;
 mod value_watch;
 mod voltage;
@@ -44,6 +45,7 @@ pub use interval::{Boundary, Interval};
 pub use invariant::InvariantUse;
 pub use probe::Sample;
 pub use sender::Message;
+pub use trail::Trail;
 
 use crate::{Cause, End, Ledger, Recording, Scenario, Setup};
 use brownout_machine::{Hooks, Machine, Snapshot, Surprise};

@@ -85,7 +85,7 @@ impl Simulation {
             let (number, distance) = numbers.min_by_key(|&(number, distance)| {
                 let is_repeat_likely = looks == 0 && distance.lasting > 0;
                 let likeliest = 4 * before + if is_repeat_likely { 1 } else { 3 };
-                (distance.total(), (4 * number).abs_diff(likeliest))
+                (distance.against(), (4 * number).abs_diff(likeliest))
             })?;
             if looks > 0 || distance == Distance::default() || reach >= states.last {
                 break (number, distance);
