@@ -11,6 +11,8 @@ pub enum Group {
     Faulty,
     /// A faulty program with its anomaly removed.
     Repaired,
+    /// Never ends, and has its own runtime.
+    Endless,
     /// Deals with the outside world, rightly or wrongly. Most need a config in `programs/outside`.
     Outside,
     /// A self-checking benchmark in plain MSP430 code that needs no peripheral.
@@ -19,7 +21,7 @@ pub enum Group {
     ExtendedWorkload,
 }
 
-/// One program for the MSP430FR5969. On continuous power, each exits with 0.
+/// One program for the MSP430FR5969. On continuous power, each that ends exits with 0.
 #[derive(Clone, Copy, Debug)]
 pub struct Example {
     /// What follows `example:`.
@@ -64,6 +66,11 @@ pub static EXAMPLES: &[Example] = examples! {
     Repaired "lost-volatile-repaired": "`lost-volatile`, repaired",
     Faulty "no-progress": "No progress on charges of up to 20,000 cycles",
     Repaired "no-progress-repaired": "`no-progress`, repaired",
+    Faulty "transfer": "Breaks its invariant, under a runtime of its own",
+    Repaired "transfer-repaired": "`transfer`, repaired",
+    Faulty "torn": "A 32-bit count in FRAM that a failure tears, with no runtime",
+    Endless "meter": "Never ends, and has its own runtime, which publishes a record before it is written",
+    Endless "meter-repaired": "`meter`, repaired",
     Outside "adc-log": "Logs whatever an ADC reads; with programs/outside/adc-log.toml",
     Outside "two-flags": "A repeated input: a day is flagged both hot and cold; with programs/outside/two-flags.toml",
     Outside "two-flags-repaired": "`two-flags`, repaired",
@@ -140,6 +147,9 @@ static SOURCES: &[(&str, &str)] = sources! {
     "outside/split-dma.c",
     "outside/split-multiply.c",
     "outside/two-flags.c",
+    "own-runtime/meter.c",
+    "own-runtime/torn.c",
+    "own-runtime/transfer.c",
     "support/adc.h",
     "support/arithmetic.c",
     "support/heap.c",

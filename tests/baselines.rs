@@ -36,7 +36,7 @@ fn a_baseline_does_not_pass_what_an_accepted_anomaly_may_hide() {
 fn a_file_that_is_no_baseline_is_refused() {
     let folder = builds()
         .with("result.json", r#"{"schema": 1, "verdict": "clean"}"#)
-        .with("later.json", r#"{"schema": 2}"#);
+        .with("later.json", r#"{"schema": 3}"#);
     for (file, cause) in [
         ("result.json", "not a baseline"),
         ("later.json", "later release"),
@@ -59,7 +59,7 @@ fn an_entry_names_the_rule_that_is_broken_and_holds_no_prose() {
     assert_eq!(saved("resend")[0]["breach"], "repeated");
     assert_eq!(
         saved("stack-frame")[0],
-        json!({ "kind": "stack-frame", "breach": null, "variable": null, "read_in": "scale", "written_in": "main", "places": 1 })
+        json!({ "kind": "stack-frame", "breach": null, "variable": null, "read_in": "scale", "written_in": "main", "effect": "end", "places": 1 })
     );
 }
 

@@ -11,6 +11,13 @@ fn names(what: &str) -> Vec<String> {
     list[what].as_array().unwrap().iter().map(name).collect()
 }
 
+fn examples_that_end() -> Vec<String> {
+    let ends = |name: &String| {
+        brownout_programs::example(name).unwrap().group != brownout_programs::Group::Endless
+    };
+    names("examples").into_iter().filter(ends).collect()
+}
+
 #[test]
 fn list_names_what_the_options_take() {
     brownout("list devices")
@@ -34,7 +41,7 @@ fn list_names_what_the_options_take() {
 
 #[test]
 fn every_example_passes_its_own_check_on_continuous_power() {
-    for name in names("examples") {
+    for name in examples_that_end() {
         let run = brownout(&format!("run example:{name} --format json"))
             .exits(0)
             .json();
@@ -87,7 +94,7 @@ fn programs_built_again_behave_as_the_committed_ones() {
         std::env::var("BROWNOUT_REBUILT").expect("it names the folder that programs/build filled");
     // Only GCC builds for the MSP430X, and it may not be installed.
     let has_gcc = std::path::Path::new(&rebuilt).join("msp430x").exists();
-    let mut names = names("examples");
+    let mut names = examples_that_end();
     names.retain(|name| has_gcc || !name.starts_with("msp430x/"));
     for name in names {
         for options in ["", "--strategy quickrecall --power random:2000..20000"] {

@@ -24,6 +24,7 @@ mod invocation;
 mod limits;
 mod manual;
 mod outside;
+mod own_runtime;
 mod proofs;
 mod released;
 mod run_text;

@@ -126,3 +126,27 @@ fn a_task_on_a_stack_of_its_own_keeps_the_main_stack_too() {
     assert_ne!(run["failures"], 0);
     assert_eq!(run["exit_code"], 21);
 }
+
+#[test]
+fn a_fault_with_the_outside_world_and_its_repair_have_the_verdicts_of_the_model() {
+    for (name, config) in [
+        ("resend", "uart"),
+        ("long-term", "long-term"),
+        ("two-flags", "two-flags"),
+    ] {
+        let config = root().join(format!("programs/outside/{config}.toml"));
+        let declared = format!("check --config '{}'", config.display());
+        let faulty = if name == "resend" { "check" } else { &declared };
+        for (name, command) in [
+            (name.to_owned(), faulty),
+            (format!("{name}-repaired"), &declared),
+        ] {
+            let pair = Pair::of_example(&name);
+            assert_eq!(
+                pair.generated(command)["verdict"],
+                pair.modelled(command)["verdict"],
+                "{name}"
+            );
+        }
+    }
+}

@@ -11,7 +11,7 @@ use crate::passes;
 use brownout_judge::Judge;
 use brownout_judge::endless::{self, Horizon, Landmark, Period};
 use brownout_search::Reach;
-use brownout_sim::{Event, Scenario, Setup, SetupError, Simulation};
+use brownout_sim::{Event, Pace, Scenario, Setup, SetupError, Simulation};
 use brownout_units::{Cycles, Time};
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ const MAX_DEALINGS: u64 = 1 << 22;
 const TURNS: u64 = 4;
 
 /// The awake cycles within the first horizon, and the factor by which it grows.
-const HORIZONS: (Cycles, u64) = (Cycles(20_000), 4);
+const HORIZONS: (Cycles, u64) = (Cycles(4_000), 4);
 
 /// The shares of the budget after which no further horizon is begun, and that one search may take.
 const SHARES: (u64, u64) = (16, 2);
@@ -130,9 +130,13 @@ fn is_affordable(period: &Period, setup: &Setup, evidence: &Evidence) -> bool {
 fn first_horizon(setup: &Arc<Setup>, continuous: &Scenario) -> Time {
     let mut simulation = Simulation::new(setup.clone(), continuous);
     while simulation.ledger().total() < HORIZONS.0
+        && simulation.end().is_none()
         && endless::effort(&simulation) < FIRST_LOOK
-        && endless::go_on(&mut simulation, Time::NEVER, &mut ()) != Event::Ended
-    {}
+    {
+        let pause =
+            simulation.machine().next_activity() + (HORIZONS.0 - simulation.ledger().total());
+        simulation.advance(Pace::Until(pause), &mut ());
+    }
     rounded(simulation.time())
 }
 

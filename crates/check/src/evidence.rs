@@ -7,14 +7,12 @@ use crate::question::{Extent, Listener};
 use crate::witness::{self, Witness};
 use brownout_judge::{
     Case, Difference, Finding, Findings, Harm, Judge, Kind, Location, Namer, Verdict, describe,
+    endless,
 };
 use brownout_sim::{End, Options, Pace, Scenario, Simulation, Until};
 use brownout_units::{Cycles, Span, hash_of};
 use brownout_world::{Power, Source};
 use std::collections::BTreeSet;
-
-/// The runs that it takes to explain a witness, roughly.
-const RUNS_TO_EXPLAIN: u64 = 8;
 
 /// A run that reads inputs is given up after this many times the continuous run's cycles, and this many more.
 const LONGEST_WAIT: (u64, Cycles) = (16, Cycles(4_000_000));
@@ -85,25 +83,6 @@ fn key(finding: &Finding, judge: &Judge) -> u64 {
     ))
 }
 
-/// Runs `scenario` from the start, and gives its verdict and its end.
-fn explain(judge: &Judge, scenario: &Scenario) -> (Verdict, Findings, Simulation) {
-    let mut simulation = Simulation::new(judge.setup.clone(), scenario);
-    let mut case = Case::run(judge, scenario, &mut simulation);
-    let mut findings = case.explain(&simulation, &Namer::new(judge));
-    // One failure alone was not enough, so the second struck the firmware's recovery.
-    let is_repeated = matches!(&scenario.power, Power::At(failures) if failures.len() > 1);
-    for anomaly in &mut findings.anomalies {
-        let is_later = anomaly
-            .crash
-            .as_ref()
-            .map_or(is_repeated, |it| it.failure > 1);
-        if judge.setup.plan().is_none() && is_later && anomaly.kind == Kind::Data {
-            anomaly.kind = Kind::Recovery;
-        }
-    }
-    (case.verdict, findings, simulation)
-}
-
 impl<'a> Evidence<'a> {
     pub(crate) fn new(
         extent: Extent,
@@ -165,15 +144,26 @@ impl<'a> Evidence<'a> {
         simulation.end().is_none().then_some(limit)
     }
 
+    /// Runs `scenario` from the start, and gives its verdict and its end.
     fn explain(&mut self, judge: &Judge, scenario: &Scenario) -> (Verdict, Findings, Simulation) {
-        let explained = explain(judge, scenario);
-        let runs = match explained.0.is_same() {
-            true => 2,
-            false => RUNS_TO_EXPLAIN,
-        };
+        let mut simulation = Simulation::new(judge.setup.clone(), scenario);
+        let mut case = Case::run(judge, scenario, &mut simulation);
+        let mut findings = case.explain(&simulation, &Namer::new(judge));
+        let is_repeated = matches!(&scenario.power, Power::At(failures) if failures.len() > 1);
+        for anomaly in &mut findings.anomalies {
+            // One failure alone was not enough, so a later one that is to blame struck the firmware's recovery.
+            let is_later = anomaly
+                .crash
+                .as_ref()
+                .map_or(is_repeated, |it| it.failure > 1);
+            if judge.setup.plan().is_none() && is_later && anomaly.kind == Kind::Data {
+                anomaly.kind = Kind::Recovery;
+            }
+        }
+        let each = endless::effort(&simulation) + SIMULATION / 4;
         self.budget
-            .spend(runs * (explained.2.machine().now().0 + SIMULATION));
-        explained
+            .spend(2 * SIMULATION + (2 + case.reruns()) * each);
+        (case.verdict, findings, simulation)
     }
 
     /// Runs `witness` from the start, and enters what it shows.

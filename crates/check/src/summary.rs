@@ -9,6 +9,11 @@ use brownout_sim::{End, Event, Pace, Simulation, Stall};
 use brownout_units::{Cycles, Span};
 use brownout_world::Source;
 
+/// With more divergences than this, it is easier to say what matters than what does not.
+const MAX_QUESTIONS: usize = 3;
+
+const SHORTCUT: &str = "to settle all of these at once, say what matters: --until PLACE --watch VARIABLE for a result, or --invariant FUNCTION for a rule";
+
 /// Whether the continuous run comes to an end. A wait for memory that nothing can change is one.
 pub(crate) fn has_result(judge: &Judge) -> bool {
     let end = &judge.reference.end;
@@ -49,10 +54,12 @@ pub(crate) fn conclude(
             .gaps
             .extend((!judge.has_something_to_compare()).then_some(Gap::NothingToCompare));
     } else {
-        evidence.leave(Gap::NoResult(describe::fully(
-            &judge.reference.end,
-            &judge.setup,
-        )));
+        let mut end = describe::fully(&judge.reference.end, &judge.setup);
+        if matches!(judge.reference.end, End::Waiting(_)) && judge.setup.options().until.is_empty()
+        {
+            end += "; or if its work is done by then, name its end with --until";
+        }
+        evidence.leave(Gap::NoResult(end));
     }
     evidence
         .gaps
@@ -138,7 +145,9 @@ fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<Stri
     if !is_proved && is_wanted && (gaps.is_empty() || is_interrupted) {
         gaps.push(Gap::Unfinished(depth, evidence.budget.total));
     }
-    gaps.iter().map(Gap::to_string).collect()
+    let is_crowded = evidence.anomalies.is_empty() && evidence.divergences.len() > MAX_QUESTIONS;
+    let shortcut = is_crowded.then(|| SHORTCUT.to_owned());
+    gaps.iter().map(Gap::to_string).chain(shortcut).collect()
 }
 
 /// The most cycles from one checkpoint to the next, with the restore, if checkpoints have fixed places.

@@ -26,7 +26,7 @@ mod workable;
 pub use books::{Books, Demand};
 pub use checkpoint::{Checkpoint, Contents, Size};
 pub use footprint::Shape;
-pub use own::{OWN_PREFIX, is_built_into};
+pub use own::{OWN_PREFIX, commit_word, is_built_into};
 pub use placement::Occasion;
 pub use plan::Plan;
 pub use precedents::Precedents;

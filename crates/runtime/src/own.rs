@@ -1,6 +1,7 @@
 //! A runtime that is in the firmware, rather than modelled beside it.
 
 use brownout_firmware::Firmware;
+use brownout_units::Span;
 
 /// How the name of everything that `instrument` generates begins. The names of its saves go on with
 /// `save`, and those of its restores with `restore`.
@@ -8,5 +9,13 @@ pub const OWN_PREFIX: &str = "__brownout_";
 
 /// Whether `firmware` came out of `instrument`.
 pub fn is_built_into(firmware: &Firmware) -> bool {
-    firmware.symbol(&format!("{OWN_PREFIX}valid")).is_some()
+    commit_word(firmware).is_some()
+}
+
+/// If it did, the word whose write commits a checkpoint.
+pub fn commit_word(firmware: &Firmware) -> Option<Span> {
+    Some(Span::new(
+        firmware.symbol(&format!("{OWN_PREFIX}valid"))?.address,
+        2,
+    ))
 }

@@ -208,7 +208,12 @@ fn offers(walk: &mut Walk, state: &State, skips_dead_writes: bool) -> Vec<Offer<
     let price = match walk.choice.failure {
         Some(_) => Price::Failure,
         // Most faults with inputs need no more than a failure and another value for one reading.
-        None if is_plain_replay && state.is_at_commit && !walk.could_save => Price::Free,
+        None if is_plain_replay
+            && (state.is_at_commit || state.path.is_rereading)
+            && !walk.could_save =>
+        {
+            Price::Free
+        }
         None => Price::Alternative,
     };
     let readings = walk.readings.alternatives.drain(..).map(|readings| Choice {

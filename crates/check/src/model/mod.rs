@@ -228,7 +228,8 @@ impl<'a, 'e> Firmware<'a, 'e> {
         let evidence = &self.evidence;
         let has_anomaly = !evidence.anomalies.is_empty() && !evidence.extent.wants_every_anomaly;
         let has_first_depth = self.completed >= Some(1) || !evidence.varied.is_empty();
-        evidence.is_sampled() || has_first_depth && (has_anomaly || !evidence.gaps.is_empty())
+        evidence.is_sampled() && self.completed.is_some()
+            || has_first_depth && (has_anomaly || !evidence.gaps.is_empty())
     }
 }
 

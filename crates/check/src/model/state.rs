@@ -36,6 +36,8 @@ pub(super) struct Path {
     pub(super) commits: Option<u32>,
     /// Whether the latest failure came right after a write that its replay reads.
     pub(super) follows_hazard: bool,
+    /// With no modelled runtime: whether it has read nothing since its latest failure.
+    pub(super) is_rereading: bool,
     /// Whether it has left the time within which failures fall.
     pub(super) is_past_horizon: bool,
 }

@@ -158,6 +158,7 @@ impl Firmware<'_, '_> {
             walk.draft.monitor.send(&self.simulation, &self.expectation);
             walk.draft.follows_reading |=
                 self.note_readings(&mut walk.readings, &walk.choice.readings, &mut walk.draft);
+            walk.draft.path.is_rereading &= !walk.draft.follows_reading;
             has_changed = true;
         }
         walk.has_arrived |= walk.draft.follows_reading || has_own_runtime && has_changed;
@@ -295,6 +296,7 @@ impl Firmware<'_, '_> {
                 walk.flow.0.push(Stage::Outage);
                 draft.monitor.fail(&self.expectation);
                 draft.path.failures += 1;
+                draft.path.is_rereading = self.judge.setup.plan().is_none();
                 (draft.moves_checkpoints, walk.is_choosing) = ((true, true), false);
             }
             Event::Booted => {

@@ -5,7 +5,7 @@ use crate::program::supply;
 use brownout_check::CheckVerdict::{Anomalies, Clean, Inconclusive};
 use brownout_check::{CheckResult, Extent, check};
 use brownout_runtime::Volatile;
-use brownout_sim::{Options, Scenario};
+use brownout_sim::{Options, Scenario, Until};
 use brownout_study::{Finding, Standing, run};
 use brownout_units::Cycles;
 
@@ -34,10 +34,48 @@ pub fn replay(anomaly: &Finding, continuous: &Scenario) -> Scenario {
                 let cycles = value.split(',').map(|at| Cycles(at.parse().unwrap()));
                 scenario.checkpoints.extend(cycles);
             }
+            "--voltage-at" => {
+                let (cycle, voltage) = value.split_once('=').unwrap();
+                scenario
+                    .voltages
+                    .push((Cycles(cycle.parse().unwrap()), voltage.parse().unwrap()));
+            }
+            "--until" | "--until-value" | "--watch" => {}
             _ => panic!("{option} is not expected in a replay"),
         }
     }
     scenario
+}
+
+/// The result with no bound on the depth. `run` has found each of its findings wrong, by its replay.
+#[track_caller]
+pub fn replayed(options: &Options, continuous: &Scenario) -> CheckResult {
+    let result = checked(options, continuous, None);
+    for finding in result.anomalies.iter().chain(&result.divergences) {
+        let mut options = Options {
+            duration: None,
+            ..options.clone()
+        };
+        for [option, value] in finding.replay.as_chunks().0 {
+            match option.as_str() {
+                "--until" => options.until.push(Until::Arrival(value.clone())),
+                "--until-value" => options.until.push(Until::Value(value.clone())),
+                "--watch" => options.watch.push(value.clone()),
+                _ => {}
+            }
+        }
+        let standing = run(&options, &replay(finding, continuous))
+            .unwrap()
+            .standing();
+        assert_eq!(standing, Standing::Finding, "{:?}", finding.replay);
+    }
+    result
+}
+
+/// The same on a steady supply, with no inputs.
+#[track_caller]
+pub fn decided(options: &Options) -> CheckResult {
+    replayed(options, &supply("continuous"))
 }
 
 /// One question for both searches.

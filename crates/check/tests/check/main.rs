@@ -4,7 +4,11 @@ mod agreement;
 mod brute_force;
 #[path = "../../../study/tests/study/composed.rs"]
 mod composed;
+mod crashes;
+mod endless;
+mod ends;
 mod generated;
+mod invariants;
 mod looping;
 mod outside;
 #[path = "../../../study/tests/study/program.rs"]
@@ -15,7 +19,9 @@ mod results;
 #[path = "../../../study/tests/study/seeds.rs"]
 mod seeds;
 mod strategies;
+mod supply;
 #[path = "../../../study/tests/study/tangled.rs"]
 mod tangled;
 mod terse;
+mod text;
 mod verdicts;

@@ -163,7 +163,7 @@ pub(super) fn report(
         }
     }
     simulation.finish();
-    if opening.is_some()
+    if crash.misread.is_some()
         && window.closing == Closing::Unknown
         && window.index + 1 == window.failures.len()
     {

@@ -29,6 +29,7 @@ use brownout_sim::{End, Scenario, Simulation, Stall};
 use brownout_units::Cycles;
 use brownout_world::Power;
 use hazards::Tracker;
+use std::cell::Cell;
 
 /// A longer list of failures is no use as a witness; the supply and its seed serve instead.
 const LONGEST_WITNESS: usize = 8;
@@ -45,6 +46,7 @@ pub struct Case<'a> {
     keeps_dead_registers: bool,
     /// Whether the firmware has measured a supply that falls by itself.
     has_seen_a_slope: bool,
+    reruns: Cell<u64>,
 }
 
 /// What a run met.
@@ -99,6 +101,7 @@ impl<'a> Case<'a> {
                 )
             }),
             keeps_dead_registers: surprise.is_some(),
+            reruns: Cell::new(0),
             has_seen_a_slope: simulation.has_measured_supply()
                 && !matches!(scenario.power, Power::At(_)),
         }
@@ -114,11 +117,18 @@ impl<'a> Case<'a> {
             note: None,
             keeps_dead_registers: false,
             has_seen_a_slope: false,
+            reruns: Cell::new(0),
         }
+    }
+
+    /// How often it has been run again to be explained.
+    pub fn reruns(&self) -> u64 {
+        self.reruns.get()
     }
 
     /// Begins `scenario` as this case's own run was begun.
     fn start(&self, simulation: &mut Simulation, scenario: &Scenario) {
+        self.reruns.update(|count| count + 1);
         self.judge.start(simulation, scenario);
         if self.keeps_dead_registers {
             simulation.keep_dead_registers();

@@ -46,7 +46,8 @@ pub(super) fn find(
     scope: &Scope,
 ) -> Vec<Counter> {
     let setup = simulation.setup().clone();
-    let last = reference.now - Cycles(1);
+    // The instruction that ends the run may be too short for a failure to cut.
+    let last = reference.now - Cycles(8.min(reference.now.0 / 8).max(1));
     let probe = |simulation: &mut Simulation, failures: &[Cycles]| {
         simulation.restart(&Scenario {
             power: Power::At(failures.into()),

@@ -149,6 +149,9 @@ impl Observer {
         if probes.follows_inputs || !record.last.is_empty() {
             self.follow(&record, has_printed, &scene, journal);
         }
+        if record.commits {
+            self.freshness.commit();
+        }
         if has_news {
             self.seen.exchanges = simulation.world().exchanges();
             self.note_readings(&scene, journal);
@@ -251,8 +254,10 @@ impl Observer {
         let protects_fram = setup.options().strategy.fram != Fram::Alone;
         let rolls_back = |address| protects_fram || setup.layout().is_volatile(address);
         self.memory.roll_back(&self.committed.1, rolls_back);
-        if setup.plan().is_some() {
+        if setup.has_known_runtime() {
             self.freshness.roll_back(scene, journal);
+        }
+        if setup.plan().is_some() {
             self.sending.fail(scene, journal);
         } else {
             // Nothing tells where the firmware's own runtime resumes, so all set-up so far counts.

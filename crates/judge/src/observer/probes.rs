@@ -21,6 +21,8 @@ pub struct Probes {
     /// The entry of each function that is an input but runs as it is, with its declaration's place.
     pub(super) sensors: BTreeMap<Address, usize>,
     pub(super) arguments: [Register; 4],
+    /// What the runtime of `instrument` commits with.
+    pub(super) commit_word: Option<Span>,
     /// The lines of the continuous run that `--ignore-output` leaves out.
     pub(super) ignored_lines: Vec<Vec<u8>>,
     /// The memory that is part of the result, ascending.
@@ -51,6 +53,7 @@ impl Probes {
             explains,
             sensors: sensors.collect(),
             arguments: setup.argument_registers(),
+            commit_word: brownout_runtime::commit_word(setup.firmware()),
             ignored_lines: judge.reference.ignored_lines.clone(),
             watched,
         }

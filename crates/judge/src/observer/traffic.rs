@@ -30,6 +30,8 @@ pub(super) struct Record {
     pub(super) last: Vec<Touch>,
     /// Its instruction, if it was single-stepped.
     pub(super) stepped: Option<Executed>,
+    /// Whether it has committed a checkpoint of the runtime that `instrument` builds in.
+    pub(super) commits: bool,
 }
 
 impl Record {
@@ -78,6 +80,7 @@ impl<'a> Traffic<'a> {
         };
         let matters = self.probes.is_probed(span) || !touch.is_write && is_read_with_care();
         let follows_inputs = self.probes.follows_inputs;
+        record.commits |= touch.old != touch.new && self.probes.commit_word == Some(span);
         if matters || follows_inputs && record.stepped.is_some() || !record.last.is_empty() {
             record.last.push(touch);
         } else if touch.is_write && follows_inputs {
@@ -85,7 +88,7 @@ impl<'a> Traffic<'a> {
         }
         Reaction {
             unwatch: false,
-            attention: matters || record.plain.len() > MAX_PLAIN,
+            attention: matters || record.commits || record.plain.len() > MAX_PLAIN,
         }
     }
 }

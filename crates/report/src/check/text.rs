@@ -62,10 +62,12 @@ fn compared(result: &CheckResult, subject: &Subject) -> String {
             .iter()
             .map(|name| format!("the invariant `{name}`")),
     );
+    // A leading underscore marks what belongs to a library or a compiler.
+    let (own, others): (Vec<_>, Vec<_>) =
+        result.watched.keys().partition(|it| !it.starts_with('_'));
     let mut names = Vec::from_iter(
-        result
-            .watched
-            .keys()
+        own.into_iter()
+            .chain(others)
             .take(MAX_WATCHED)
             .map(|it| format!("`{it}`")),
     );

@@ -30,6 +30,8 @@ pub(super) struct Loop {
     /// Its highest SP, and the lowest address that it executes with that: the same wherever it is entered.
     pub(super) outermost: Option<(Reverse<Address>, Address)>,
     pub(super) has_choice: bool,
+    /// Whether it changes data in FRAM on its way round, and so is work and no wait.
+    pub(super) changes_fram: bool,
     pub(super) steps: u64,
     /// A digest of the addresses that it executes.
     pub(super) path: u64,
@@ -89,7 +91,11 @@ impl Hooks for Turn<'_> {
         Reaction::default()
     }
 
-    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
+    fn write(&mut self, access: Access, old: u16, new: u16, cpu: &Cpu) -> Reaction {
+        let is_fram =
+            (self.device.region_at(access.address)).is_some_and(|it| it.kind == RegionKind::Fram);
+        self.found.changes_fram |=
+            is_fram && old != new && access.address.0.abs_diff(cpu.sp().0) > 64;
         self.written.extend(access.span().addresses());
         Reaction::default()
     }

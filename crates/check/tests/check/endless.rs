@@ -1,0 +1,247 @@
+//! Firmware that never ends.
+
+use crate::agreement::{checked, decided};
+use crate::program::*;
+use crate::seeds::seeds;
+use brownout_check::CheckVerdict::{Anomalies, Clean, Inconclusive};
+use brownout_isa::Condition::{Always, NotZero};
+use brownout_isa::DoubleOp::{And, Cmp, Xor};
+use brownout_sim::{Event, Options, Pace, Setup, Simulation};
+use brownout_units::{Address, Cycles, Span, Time};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+fn forever(body: impl FnOnce(&mut Program)) -> Program {
+    let mut program = Program::new(SRAM_STACK);
+    let head = program.start().label("head").here();
+    body(&mut program);
+    program.jump(Always, head);
+    program
+}
+
+/// `to = (from + step) & 3`, in one write.
+fn count(program: &mut Program, from: u32, step: u32, to: u32) -> &mut Program {
+    program
+        .mov(at(from), r(9))
+        .add(n(step), r(9))
+        .op(And, n(3), r(9))
+        .mov(r(9), at(to))
+}
+
+#[test]
+fn a_state_that_repeats_is_proved_for_all_time() {
+    let program = forever(|it| _ = count(it, KEPT, 1, KEPT));
+    let result = decided(&program.options("none"));
+    let coverage = &result.coverage;
+    assert_eq!(
+        (result.verdict, coverage.any_depth, coverage.repeats),
+        (Clean, true, true)
+    );
+}
+
+#[test]
+fn two_counts_that_drift_apart_diverge_though_each_keeps_to_its_values() {
+    let program = forever(|it| _ = count(count(it, KEPT, 1, KEPT), KEPT + 2, 1, KEPT + 2));
+    let result = decided(&program.options("none"));
+    assert_eq!(
+        (result.verdict, result.divergences.len()),
+        (Inconclusive, 1)
+    );
+}
+
+/// Adds 5 three times, and starts over.
+fn forgetful() -> Program {
+    forever(|it| {
+        it.op(Cmp, n(5), at(KEPT + 2)).unless(NotZero, |it| {
+            _ = it.mov(n(1), at(KEPT)).mov(n(2), at(KEPT + 2))
+        });
+        it.add(n(5), at(KEPT)).add(n(1), at(KEPT + 2));
+    })
+}
+
+#[test]
+fn a_wrong_result_is_found_though_the_firmware_starts_over_and_forgets_it() {
+    let mut options = forgetful().options("none");
+    assert_eq!(
+        decided(&options).divergences[0].diverging().unwrap(),
+        "kept"
+    );
+    options.watch = vec!["0x8000+2".into()];
+    assert_eq!(decided(&options).verdict, Anomalies);
+}
+
+#[test]
+fn a_count_that_runs_ahead_of_the_commits_is_wrong_though_it_comes_round_again() {
+    let program = forever(|it| {
+        it.checkpoint().mov(n(0), at(KEPT)).repeat(r(10), 6, |it| {
+            it.checkpoint().op(Cmp, n(3), at(KEPT));
+            it.unless(brownout_isa::Condition::Carry, |it| {
+                _ = it.add(n(1), at(KEPT))
+            });
+        });
+    });
+    assert_eq!(decided(&program.options("manual")).verdict, Anomalies);
+    assert_eq!(decided(&program.options("ratchet")).verdict, Clean);
+}
+
+/// It counts in FRAM, and in 32 bits of SRAM. Unless it `is_safe`, its 400th turn adds to another word.
+fn never_repeating(is_safe: bool) -> Options {
+    let program = forever(|it| {
+        it.mov(at(KEPT), r(9)).add(n(1), r(9));
+        it.op(Cmp, n(400), r(9)).unless(NotZero, |it| {
+            if !is_safe {
+                it.add(n(1), at(KEPT + 4));
+            }
+        });
+        it.add(n(1), at(SCRATCH))
+            .op(brownout_isa::DoubleOp::Addc, n(0), at(SCRATCH + 2));
+        it.mov(r(9), at(KEPT));
+    });
+    Options {
+        max_cycles: Cycles(2_000_000),
+        ..program.options("none")
+    }
+}
+
+#[test]
+fn a_state_that_never_repeats_is_proved_only_within_a_horizon_that_the_user_gives() {
+    let mut options = never_repeating(true);
+    let result = decided(&options);
+    let time = Time::from_seconds(result.coverage.horizon_seconds.unwrap());
+    assert_eq!(result.verdict, Inconclusive);
+    assert!(
+        result.inconclusive[0].ends_with(&format!("--for {time}")),
+        "{:?}",
+        result.inconclusive
+    );
+    options.duration = Some(time);
+    assert_eq!(decided(&options).verdict, Clean);
+}
+
+#[test]
+fn only_failures_within_the_horizon_count() {
+    // A turn takes some 25 cycles of a microsecond, so the fault is 10 ms in.
+    let within = |time: &str| Options {
+        duration: time.parse().ok(),
+        ..never_repeating(false)
+    };
+    assert_eq!(decided(&within("3ms")).verdict, Clean);
+    assert_eq!(decided(&within("20ms")).divergences.len(), 1);
+}
+
+#[test]
+fn a_pin_that_blinks_in_step_with_its_work_diverges_and_one_that_only_blinks_does_not() {
+    let blinking = |has_work: bool| {
+        let mut program = Program::new(SRAM_STACK);
+        let head = program
+            .start()
+            .mov(n(0), at(0x130))
+            .mov(n(0), at(0x202))
+            .mov(n(1), at(0x204))
+            .here();
+        program.op(Xor, n(1), at(0x202)).op(Xor, n(1), at(0x202));
+        if has_work {
+            count(&mut program, KEPT, 1, KEPT);
+        }
+        program.mov(n(1), at(KEPT + 2)).jump(Always, head);
+        decided(&Options {
+            duration: (!has_work).then_some(Time(200_000)),
+            ..program.options("none")
+        })
+    };
+    assert_eq!(blinking(true).divergences[0].diverging().unwrap(), "P1.0");
+    assert!(blinking(false).anomalies.is_empty());
+}
+
+fn generated(seed: u64) -> Program {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut pick = |count: u32| random.random_range(0..count);
+    forever(|program| {
+        program.checkpoint();
+        for _ in 0..2 + pick(3) {
+            let [from, to] = [(); 2].map(|()| KEPT + 2 * pick(3));
+            match pick(6) {
+                0 => _ = program.checkpoint(),
+                1 => _ = program.mov(n(pick(4)), at(to)),
+                2 => {
+                    _ = program
+                        .op(Cmp, n(pick(4)), at(from))
+                        .unless(NotZero, |it| _ = it.mov(n(pick(4)), at(to)))
+                }
+                3 => _ = count(program, to, 1, to),
+                _ => _ = count(program, from, pick(3), to),
+            }
+        }
+    })
+}
+
+/// The three words of `kept` after each instruction, and with them whether the run is at `head`, or has committed.
+fn history(setup: &Arc<Setup>, power: &str, cycles: u64) -> Vec<([u64; 3], bool, bool)> {
+    let head = setup.firmware().symbol("head").unwrap().address;
+    let (mut simulation, mut history) =
+        (Simulation::new(setup.clone(), &supply(power)), Vec::new());
+    while simulation.machine().now() < Cycles(cycles) {
+        let event = simulation.advance(Pace::Step, &mut ());
+        let word = |index: u32| {
+            simulation
+                .machine()
+                .memory()
+                .number(Span::new(Address(KEPT + 2 * index), 2))
+        };
+        history.push((
+            [0, 1, 2].map(word),
+            simulation.place() == head,
+            event == Event::Committed,
+        ));
+    }
+    history
+}
+
+/// Whether one failure in the first `cycles` does what the contract calls wrong.
+fn is_wrong(options: &Options, cycles: u64) -> bool {
+    let setup = Arc::new(Setup::new(options).unwrap());
+    let length = 2 * cycles + 1000;
+    let right = history(&setup, "continuous", length + 1000);
+    let values = |history: &[([u64; 3], bool, bool)]| {
+        BTreeSet::from_iter(history.iter().flat_map(|it| it.0.into_iter().enumerate()))
+    };
+    let commits = |history: &[([u64; 3], bool, bool)]| {
+        Vec::from_iter(history.iter().filter(|it| it.2).map(|it| it.0))
+    };
+    let (allowed, expected) = (values(&right), commits(&right));
+    // A write takes three cycles at least.
+    (1..cycles).step_by(3).any(|cycle| {
+        let run = history(&setup, &format!("at:{cycle}"), length);
+        let last = run.iter().rfind(|it| it.1).unwrap();
+        !values(&run).is_subset(&allowed)
+            || match setup.plan() {
+                Some(_) => !expected.starts_with(&commits(&run)),
+                None => !right.iter().any(|it| it.1 && it.0 == last.0),
+            }
+    })
+}
+
+#[test]
+fn the_verdict_on_generated_loops_is_that_of_a_failure_after_every_write() {
+    let mut verdicts = [0, 0];
+    for (seed, strategy) in (0..seeds(20)).flat_map(|seed| [(seed, "none"), (seed, "manual")]) {
+        let program = generated(seed);
+        let options = program.options(strategy);
+        let result = checked(&options, &supply("continuous"), Some(1));
+        let has_finding = !result.anomalies.is_empty() || !result.divergences.is_empty();
+        let is_wrong = is_wrong(&options, result.coverage.failure_points.min(1200));
+        let says = format!(
+            "seed {seed} under {strategy}: {:?}\n{program}",
+            result.inconclusive
+        );
+        assert_eq!(
+            (has_finding, result.verdict == Clean),
+            (is_wrong, !is_wrong),
+            "{says}"
+        );
+        verdicts[usize::from(is_wrong)] += 1;
+    }
+    assert!(verdicts.iter().all(|&count| count >= 8), "{verdicts:?}");
+}
