@@ -179,6 +179,14 @@ fn the_readme_runs_and_its_chart_is_the_one_that_it_makes() {
 }
 
 #[test]
+fn the_page_on_own_runtimes_shows_what_is_printed() {
+    assert_eq!(
+        Reader::follow("docs/own-runtime.md", Scratch::new(), false).commands,
+        3
+    );
+}
+
+#[test]
 #[ignore = "needs clang-19 and ld.lld-19"]
 fn the_tutorial_runs() {
     let reader = Reader::follow("docs/tutorial.md", Scratch::new(), false);

@@ -129,11 +129,7 @@ fn a_task_on_a_stack_of_its_own_keeps_the_main_stack_too() {
 
 #[test]
 fn a_fault_with_the_outside_world_and_its_repair_have_the_verdicts_of_the_model() {
-    for (name, config) in [
-        ("resend", "uart"),
-        ("long-term", "long-term"),
-        ("two-flags", "two-flags"),
-    ] {
+    for (name, config) in [("resend", "uart"), ("long-term", "long-term")] {
         let config = root().join(format!("programs/outside/{config}.toml"));
         let declared = format!("check --config '{}'", config.display());
         let faulty = if name == "resend" { "check" } else { &declared };

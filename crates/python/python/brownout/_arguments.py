@@ -71,7 +71,8 @@ def plain(options: Mapping[str, object]) -> dict[str, object]:
     """`options`, made of nothing but the types of JSON."""
     converted: dict[str, object] = {}
     for name, value in options.items():
-        converter = _Converter(name.replace("-", "_"))
+        # `for` is a keyword of Python, so it is written `for_`.
+        converter = _Converter(name.replace("-", "_").removesuffix("_"))
         if converter.name in converted:
             raise converter.refuse("it is given twice")
         converted[converter.name] = converter.plain(value)

@@ -65,18 +65,23 @@ class _World(TypedDict, total=False):
     max_cycles: Count
     watch: List
     ignore: List
+    ignore_output: List
+    invariant: List
+    invariant_at: Text
     sram_retention: Text
 
 
 class _SizedWorld(_World, total=False):
     off_time: Text
     checkpoint_at: List
+    voltage_at: List
     capacitor: Text
     energy: Switch
 
 
 class Run(_OneStrategy, _SizedWorld, total=False):
     power: Text
+    for_: Text
     log: List
     vcd: Text
     fail: Table
@@ -84,6 +89,7 @@ class Run(_OneStrategy, _SizedWorld, total=False):
 
 class Check(_OneStrategy, _SizedWorld, total=False):
     power: Text
+    for_: Text
     depth: Count
     budget: Count
     baseline: Text
