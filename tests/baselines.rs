@@ -29,7 +29,12 @@ fn a_baseline_survives_another_compiler_and_accepts_nothing_else() {
 #[test]
 fn a_baseline_does_not_pass_what_an_accepted_anomaly_may_hide() {
     let check = "check example:lost-volatile --strategy registers-only --save-baseline known.json";
-    Scratch::new().brownout(check).exits(3).prints(&["hide"]);
+    let folder = Scratch::new();
+    folder
+        .brownout(check)
+        .exits(3)
+        .prints(&["hide", "no baseline was saved"]);
+    assert!(!folder.path("known.json").exists());
 }
 
 #[test]
@@ -58,8 +63,16 @@ fn an_entry_names_the_rule_that_is_broken_and_holds_no_prose() {
     };
     assert_eq!(saved("resend")[0]["breach"], "repeated");
     assert_eq!(
-        saved("stack-frame")[0],
-        json!({ "kind": "stack-frame", "breach": null, "variable": null, "read_in": "scale", "written_in": "main", "effect": "end", "places": 1 })
+        saved("counter")[0],
+        json!({ "kind": "data", "breach": null, "variable": "count", "read_in": "main", "written_in": "main", "effect": "end", "places": 1 })
+    );
+    let sarif = Scratch::new()
+        .brownout("check example:stack-frame --format sarif")
+        .json();
+    let identity = &sarif["runs"][0]["results"][0]["partialFingerprints"]["identity/v1"];
+    assert_eq!(
+        serde_json::from_str::<Value>(identity.as_str().unwrap()).unwrap()["variable"],
+        Value::Null
     );
 }
 

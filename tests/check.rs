@@ -86,7 +86,7 @@ fn the_stack_and_the_heap_are_named_for_what_they_hold() {
         "`doubled`, on the stack",
         "`scale's return address`",
         "the replay reads 102, not 2",
-        "called from programs/anomalies/stack-frame.c:",
+        "called from stack-frame.c:",
     ]);
     let heap = json("check example:heap");
     assert_eq!(heap["anomalies"][0]["misuse"], "use-after-free");

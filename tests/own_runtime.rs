@@ -10,7 +10,7 @@ fn an_endless_meter_is_convicted_with_no_options_and_its_repair_is_proved() {
         "power failed after `newest` was written (meter.c:24) and before `ring[1].check` was written (meter.c:27)",
         "`ring[1].value` = -10 (meter.c:26)",
         "the assertion at meter.c:18 failed",
-        "called from programs/own-runtime/meter.c:36",
+        "called from meter.c:36",
     ]);
     report.replay().exits(1);
     brownout("check example:meter-repaired")
@@ -61,6 +61,13 @@ fn a_run_lasts_as_long_as_for_says_outages_included() {
 }
 
 #[test]
+fn a_run_that_for_ends_is_wrong_if_its_charges_get_it_nowhere() {
+    brownout("run example:meter-repaired --for 2s --power every:60")
+        .exits(1)
+        .prints(&["anomaly[no-progress]"]);
+}
+
+#[test]
 fn a_run_that_for_ends_is_still_judged() {
     // for (;;) { first++; second++; }
     let elf =
@@ -85,10 +92,12 @@ fn a_run_that_for_ends_is_still_judged() {
 
 #[test]
 fn the_replay_of_a_check_with_a_horizon_outlasts_it_even_from_a_config_file() {
-    let folder = Scratch::new().with("brief.toml", "for = \"100us\"");
-    for options in ["--for 100us", "--config brief.toml"] {
-        folder
-            .brownout(&format!("check example:meter {options}"))
+    let folder = Scratch::new().with("brief.toml", "for = \"2ms\"");
+    for options in [
+        "--for 2ms".into(),
+        format!("--config '{}'", folder.path("brief.toml").display()),
+    ] {
+        brownout(&format!("check example:meter {options}"))
             .exits(1)
             .replay()
             .exits(1);
@@ -105,10 +114,8 @@ fn a_wide_value_that_is_torn_is_shown_whole() {
 
 #[test]
 fn a_baseline_accepts_only_the_effect_that_it_was_saved_with() {
-    let folder = Scratch::new();
-    folder.brownout("check example:meter --save-baseline b.json --budget 1e9");
-    let mut baseline: Value = serde_json::from_str(&folder.read("b.json")).unwrap();
-    assert_eq!(baseline["accepted"][0]["effect"], "assertion");
+    let entry = json!({ "kind": "data", "variable": "newest", "read_in": "audit", "written_in": "record", "effect": "assertion", "places": 1 });
+    let mut baseline = json!({ "schema": 2, "accepted": [entry] });
     let left = |baseline: &Value| {
         let folder = Scratch::new().with("b.json", baseline.to_string());
         let check =

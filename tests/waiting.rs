@@ -182,8 +182,9 @@ fn a_loop_that_only_pulses_a_pin_goes_on_to_its_edge() {
 
 #[test]
 fn a_loop_that_only_reads_constants_and_what_it_wrote_waits_for_nothing() {
+    let count = 0x1c00;
     let count_down = [
-        0x4292, 0x4802, FLAG, 0xf0b2, 3, FLAG, 0x5392, FLAG, 0x8392, FLAG, 0x23fd,
+        0x4292, 0x4802, count, 0xf0b2, 3, count, 0x5392, count, 0x8392, count, 0x23fd,
     ];
     let keep_pin_high = [0xd3d2, 0x0202];
     app(&[&again(ALWAYS, &[&count_down, &keep_pin_high])])

@@ -66,9 +66,9 @@ impl Budget {
             + (self.ceiling.min(self.total).saturating_sub(self.spent) as f64 * share) as u64;
     }
 
-    /// Leaves the pass only enough to look for witnesses nearby, or a `part` of that.
-    pub(crate) fn shorten_pass(&mut self, part: u64) {
-        let rest = self.total / SHARE_FOR_WITNESSES / part + self.least;
+    /// Leaves the pass only enough to look for witnesses nearby, or that many `times` as much.
+    pub(crate) fn shorten_pass(&mut self, times: f64) {
+        let rest = ((self.total / SHARE_FOR_WITNESSES) as f64 * times) as u64 + self.least;
         self.limit = self.limit.min(self.spent.saturating_add(rest));
     }
 }

@@ -28,7 +28,7 @@ const TURNS: u64 = 4;
 const HORIZONS: (Cycles, u64) = (Cycles(4_000), 4);
 
 /// The shares of the budget after which no further horizon is begun, and that one search may take.
-const SHARES: (u64, u64) = (16, 2);
+const SHARES: (u64, u64) = (32, 2);
 
 /// Where failures may fall, and where runs end.
 #[derive(Clone, Debug)]

@@ -8,13 +8,16 @@
 use crate::evidence::Evidence;
 use crate::gap::Gap;
 use crate::model::{self, Restart, Terms};
-use brownout_judge::Judge;
+use brownout_judge::{Judge, endless};
 use brownout_search::Reach;
 use brownout_sim::{Scenario, SetupError};
 use brownout_units::Time;
 
 /// The other seeds that are tried. A single lost bit is right under all once in 256 times.
 const SEEDS: u64 = 7;
+
+/// The continuous runs that a new judge takes, roughly.
+const RUNS_TO_BEGIN: u64 = 8;
 
 /// Searches, and says how far that got.
 pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, SetupError> {
@@ -45,7 +48,7 @@ pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, Se
         for other in kept.into_iter().chain(seeds) {
             pass(judge, &other, depth, evidence, &|it| {
                 it.budget.begin_pass(1.0);
-                it.budget.shorten_pass(SEEDS);
+                it.budget.shorten_pass(1.0 / SEEDS as f64);
             })?;
         }
     }
@@ -91,6 +94,10 @@ fn pass(
         let own = (!is_given)
             .then(|| Judge::new(&options, scenario))
             .transpose()?;
+        evidence.budget.spend(
+            own.as_ref()
+                .map_or(0, |own| RUNS_TO_BEGIN * endless::effort(&own.1)),
+        );
         allot(evidence);
         match model::explore(own.as_ref().map_or(given, |own| &own.0), terms, evidence) {
             Ok(reach) => return Ok(reach),

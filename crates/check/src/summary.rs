@@ -71,6 +71,11 @@ pub(crate) fn conclude(
         Reach::Closed => Some(evidence.extent.depth.unwrap_or(evidence.deepest + 1)),
     };
     let mut notes = notes(judge, ended);
+    for gap in &evidence.gaps {
+        if let Gap::Counter(name) = gap {
+            notes.retain(|note| !note.starts_with(&format!("`{name}` only counts")));
+        }
+    }
     if has_result
         && std::mem::replace(&mut continuous.outcome, Outcome::Completed) != Outcome::Completed
     {
@@ -128,7 +133,8 @@ pub(crate) fn conclude(
     }
 }
 
-/// Why there is no proof. A search with a gap is cut short on purpose, so its budget is no reason.
+/// Why there is no proof. A search with a gap is cut short on purpose, so its budget is a reason only
+/// if it has not even covered one failure.
 fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<String> {
     let mut gaps = Vec::from_iter(evidence.gaps.iter().cloned());
     // Any other gap is enough to make the search and the judge disagree.
@@ -142,7 +148,14 @@ fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<Stri
     // An anomaly is a better reason than any of them.
     gaps.retain(|gap| is_wanted || matches!(gap, Gap::Divergence(..) | Gap::Interrupted));
     let is_interrupted = gaps == [Gap::Interrupted] && depth > Some(0);
-    if !is_proved && is_wanted && (gaps.is_empty() || is_interrupted) {
+    let is_told = |gap: &Gap| {
+        matches!(
+            gap,
+            Gap::NoResult(_) | Gap::Interrupted | Gap::Endless(..) | Gap::Sampled(_)
+        )
+    };
+    let is_starved = depth <= Some(0) && !gaps.iter().any(is_told);
+    if !is_proved && is_wanted && (gaps.is_empty() || is_interrupted || is_starved) {
         gaps.push(Gap::Unfinished(depth, evidence.budget.total));
     }
     let is_crowded = evidence.anomalies.is_empty() && evidence.divergences.len() > MAX_QUESTIONS;

@@ -38,6 +38,8 @@ pub fn briefly(end: &End, pc: Address, setup: &Setup) -> String {
     });
     let place = line.unwrap_or(pc.to_string());
     match end {
+        // A wild jump may land there too.
+        End::Abort if setup.firmware().word(pc).is_none() => "jumped to abort".into(),
         End::Abort => format!("the assertion at {place} failed"),
         End::Invariant(_, how) if **how != End::Exit(Some(0)) => {
             format!("{} at {place}", fully(end, setup))

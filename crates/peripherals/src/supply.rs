@@ -46,6 +46,11 @@ impl Peripherals {
         modules.adc.may_convert_supply() || modules.comparator.threshold().is_some()
     }
 
+    /// The supply at which the comparator changes its output.
+    pub fn supply_threshold(&self) -> Option<Volts> {
+        self.state.modules.comparator.threshold()
+    }
+
     /// Whether it is the converter, whose result tells more than on which side of a threshold it is.
     pub fn converts_supply(&self) -> bool {
         self.state.modules.adc.may_convert_supply()

@@ -43,7 +43,11 @@ fn call(py: Python, command: &str, config: Option<PathBuf>, keywords: &str) -> P
 #[pyfunction]
 fn keywords(command: &str) -> PyResult<Vec<(String, &'static str, String)>> {
     let keywords = embedded::keywords(command).map_err(refuse)?.into_iter();
-    Ok(keywords.map(|it| (it.name, it.shape, it.help)).collect())
+    // `for` is a keyword of Python itself.
+    let spelled = |name: String| if name == "for" { name + "_" } else { name };
+    Ok(keywords
+        .map(|it| (spelled(it.name), it.shape, it.help))
+        .collect())
 }
 
 #[pyfunction]

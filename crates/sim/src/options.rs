@@ -46,7 +46,7 @@ pub struct Options {
 /// An end for a program that never exits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Until {
-    /// `PLACE[:N]`: the nth arrival at a symbol, an address or `FILE:LINE`.
+    /// `PLACE[:N]`: the nth arrival at a symbol, an address or `FILE:LINE`, or at any of several.
     Arrival(String),
     /// This text has been sent.
     Output(String),

@@ -1,8 +1,8 @@
 //! What the continuous run of endless firmware does on its way, which other runs are held to on theirs.
 //!
 //! Such firmware may start its work over, and so forget a wrong result before any end is reached. So no
-//! run may store a value where the continuous run never has it. Under a modelled runtime, memory must also be
-//! the same when a run first gets to each arrival at the landmark.
+//! run may store a value where the continuous run never has it. Memory must also be the same
+//! when a run first gets to each arrival at the landmark; by then it has rewritten what failed attempts left.
 
 use super::banks::cells;
 use super::end;
@@ -15,15 +15,16 @@ use brownout_search::Locations;
 use brownout_sim::{Event, Simulation};
 use brownout_units::{Address, Span, Time, hash_of};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
 
 pub(super) struct Course {
     /// The cells that are held to it.
-    pub(super) judged: Locations,
+    pub(super) judged: Rc<Locations>,
     /// Those of them that the continuous run writes.
     written: Vec<Span>,
     /// Every value that a byte or a word which it changes ever has.
     values: FxHashSet<(Span, u16)>,
-    /// Under a modelled runtime, a hash of the written cells at each arrival.
+    /// A hash of the written cells at each arrival.
     memories: Vec<u64>,
 }
 
@@ -69,7 +70,7 @@ impl Course {
             written: spans(
                 &cells(judge.written_memory().spans().iter().copied()).intersection(&judged),
             ),
-            judged,
+            judged: Rc::new(judged),
             values: FxHashSet::default(),
             memories: Vec::new(),
         };
@@ -85,7 +86,7 @@ impl Course {
         };
         while endless::go_on(&mut simulation, Time::NEVER, &mut stores) != Event::Ended {
             let is_new = simulation.arrivals()[bounds.landmark.goal] > course.memories.len() as u64;
-            if is_new && judge.setup.plan().is_some() {
+            if is_new {
                 course.memories.push(course.memory(&simulation));
             }
         }
@@ -97,11 +98,6 @@ impl Course {
         hash_of(&Vec::from_iter(
             self.written.iter().map(|&span| memory.bytes(span)),
         ))
-    }
-
-    /// Whether memory is compared at each arrival.
-    pub(super) fn compares_arrivals(&self) -> bool {
-        !self.memories.is_empty()
     }
 
     /// What is wrong with the arrival that has made `count`, if anything.

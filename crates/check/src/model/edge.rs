@@ -120,7 +120,8 @@ impl Firmware<'_, '_> {
         {
             offer.price = Price::Free;
         }
-        walk.draft.may_recur |= self.simulation.has_low_supply();
+        walk.draft.may_recur = self.simulation.has_low_supply()
+            || walk.has_turned && self.is_in_step(&walk.draft.monitor);
         self.doubt_surroundings();
         self.confirm_breaches(&walk.draft);
         let is_final = !self.may_fail(&walk.draft.path) && !self.simulation.is_restoring();
@@ -193,6 +194,7 @@ impl Firmware<'_, '_> {
             is_choosing: choice.failure.is_some() || choice.saves,
             has_arrived: choice.fall.is_some(),
             sign: None,
+            has_turned: false,
             work: 0,
             draft,
         };

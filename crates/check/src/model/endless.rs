@@ -1,26 +1,28 @@
 //! What each step of endless firmware is held to, beside all that other firmware is.
 
 use super::flow::Stage;
+use super::monitor::Monitor;
 use super::step::Walk;
 use super::{Firmware, Restart, end};
 use crate::gap::Gap;
 use brownout_judge::flow::cell;
-use std::rc::Rc;
 
 impl Firmware<'_, '_> {
     /// The arrivals at the landmark so far.
-    pub(super) fn landmarks(&self) -> u64 {
+    fn landmarks(&self) -> u64 {
         let goal = self.evidence.bounds.as_ref().map(|it| it.landmark.goal);
         goal.map_or(0, |goal| self.simulation.arrivals()[goal])
     }
 
-    /// Holds the step that has just been made to the course. The count was at `before`.
-    pub(super) fn keep_to_course(&mut self, before: u64, walk: &mut Walk) {
+    /// Holds the step that has just been made to the course.
+    pub(super) fn keep_to_course(&mut self, walk: &mut Walk) {
         let (count, Some(bounds)) = (self.landmarks(), &self.evidence.bounds) else {
             return;
         };
         let (draft, period) = (&mut walk.draft, bounds.period);
         draft.path.is_past_horizon = count > bounds.within && !self.simulation.has_low_supply();
+        draft.monitor.turn =
+            period.map_or(0, |(first, length)| count.saturating_sub(first) / length);
         let Some(course) = &self.course else {
             if !self.compared.is_empty() && !self.evidence.read.is_empty() {
                 self.evidence.gaps.insert(Gap::EndlessInputs);
@@ -35,7 +37,7 @@ impl Firmware<'_, '_> {
                 .sign
                 .or_else(|| course.store(access.span(), new).filter(|_| old != new));
         }
-        let is_compared = count > draft.monitor.furthest && course.compares_arrivals();
+        let is_compared = count > draft.monitor.furthest;
         if is_compared {
             draft.monitor.furthest = count;
             walk.sign = walk
@@ -44,10 +46,10 @@ impl Firmware<'_, '_> {
         }
         draft.monitor.lag = draft.monitor.furthest.saturating_sub(count);
         let is_turn = |(first, length)| count >= first && (count - first) % length == 0;
-        let has_turned = count > before && draft.path.failures == 0 && period.is_some_and(is_turn);
-        if is_compared || has_turned {
-            let judged = Rc::new(course.judged.clone());
-            (draft.may_recur, walk.has_arrived) = (has_turned, true);
+        walk.has_turned |= is_compared && period.is_some_and(is_turn);
+        if is_compared {
+            let judged = course.judged.clone();
+            walk.has_arrived = true;
             self.end_segment(&mut walk.flow);
             walk.flow.0.push(Stage::Use(judged));
         }
@@ -59,6 +61,14 @@ impl Firmware<'_, '_> {
                 self.restart = Some(Restart::CopiesGarbage);
             }
         }
+    }
+
+    /// Whether a run that begins a turn with the right memory has also sent and counted what the continuous
+    /// run has. It may then go round for ever, even by a way of its own.
+    pub(super) fn is_in_step(&mut self, monitor: &Monitor) -> bool {
+        let turning = self.turning.get_or_insert_with(|| monitor.clone());
+        turning.fingerprints()[0] == monitor.fingerprints()[0]
+            && turning.is_as_strict_as(monitor, &self.expectation)
     }
 
     /// Whether the search is to cover all time, so that no run may come to the end that they have been given.

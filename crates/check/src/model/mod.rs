@@ -86,6 +86,8 @@ struct Firmware<'a, 'e> {
     compared: Rc<Locations>,
     /// What endless firmware is held to on its way, if that is known.
     course: Option<course::Course>,
+    /// If its state repeats: the monitor of the continuous run as a turn begins.
+    turning: Option<monitor::Monitor>,
     failures: failures::Known,
     /// The kinds of broken rule that have been run from the start.
     breaches: FxHashSet<u64>,
@@ -157,17 +159,17 @@ impl<'a, 'e> Firmware<'a, 'e> {
         simulation.dictate_checkpoints(&[NO_CHECKPOINT]);
         probes.attach(&mut simulation);
         (evidence.checkpoint_positions, evidence.supply_falls) = (0, 0);
+        let phases = phases::Phases::new(judge, bounds.as_ref());
         match bounds.as_ref().and_then(|it| it.period) {
-            Some((first, length)) if judge.setup.plan().is_some() => {
-                simulation.count_in_a_cycle(first, length)
+            // With a runtime of the firmware's own the count follows from the state, but for its turn.
+            Some(_) if judge.setup.plan().is_none() && !phases.has_turns() => {
+                simulation.count_in_a_cycle(0, 1)
             }
-            // Only its state tells where a runtime of the firmware's own has got to.
-            Some(_) => simulation.count_in_a_cycle(0, 1),
+            Some((first, length)) => simulation.count_in_a_cycle(first, length),
             None => {}
         }
         let course = bounds.as_ref().filter(|_| inputs.is_empty());
         let course = course.map(|it| course::Course::new(judge, it, terms.knows_garbage));
-        let phases = phases::Phases::new(judge, bounds.as_ref());
         evidence
             .budget
             .spend(bounds.map_or(0, |_| 8 * judge.reference.cycles.0));
@@ -189,6 +191,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
             references: references::References::new(judge, &inputs),
             expectation: monitor::Expectation::new(judge, &inputs, terms.dropped_readings, phases),
             course,
+            turning: None,
             compared: Rc::new(end::compared(judge)),
             inputs,
             banks,
@@ -273,7 +276,12 @@ impl Model for Firmware<'_, '_> {
         }
         if !self.is_shortened && self.is_decided() {
             self.is_shortened = true;
-            self.evidence.budget.shorten_pass(1);
+            // Past a divergence, an assertion may fail only after further failures.
+            let is_open =
+                self.evidence.anomalies.is_empty() && !self.evidence.divergences.is_empty();
+            self.evidence
+                .budget
+                .shorten_pass(if is_open { 10.0 } else { 1.0 });
         }
         self.restart.is_some() || self.evidence.budget.is_pass_over()
     }

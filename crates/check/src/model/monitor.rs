@@ -38,6 +38,9 @@ pub(super) struct Monitor {
     sent: [u64; 2],
     /// With no modelled runtime: the rises of each other output that may only have put it back.
     doubtful: Vec<u64>,
+    /// If the state repeats: the whole turns of the work, and those of each other output that has turns.
+    pub(super) turn: u64,
+    turns_sent: Vec<u64>,
     /// The furthest arrival at the landmark, and how many of those are to be made again.
     pub(super) furthest: u64,
     pub(super) lag: u64,
@@ -61,10 +64,6 @@ impl Expectation {
             true => judge.reference.may_repeat_text(),
             false => declared.all(|(sink, it)| !sink.is_text() || it.idempotent),
         };
-        let stream = |sink| Stream {
-            period: phases.period(sink),
-            ..judge.reference.stream(sink, &judge.setup)
-        };
         let sinks = judge
             .reference
             .sinks()
@@ -75,7 +74,9 @@ impl Expectation {
         Self {
             is_modelled,
             dropped_readings,
-            streams: names.map(|it| (it, stream(it))).collect(),
+            streams: names
+                .map(|it| (it, judge.reference.stream(it, &judge.setup)))
+                .collect(),
             has_inputs: !inputs.is_empty(),
             phases,
             counters: judge.counters().to_vec(),
@@ -150,12 +151,15 @@ impl Monitor {
             return;
         }
         let is_exact = |name: Option<Sink>| name.is_none_or(is_kept) && stream(name).is_none();
-        let digests = phases::digests(simulation, is_exact)
-            .map(|(_, it)| expectation.phases.earliest_like(it));
+        let digests = phases::digests(simulation, is_exact);
+        let (digests, turns): (Vec<_>, Vec<_>) = digests
+            .map(|(sink, it)| expectation.phases.earliest_like(sink, it))
+            .unzip();
+        self.turns_sent = turns.into_iter().flatten().collect();
         let tallies = world.tallies().iter().filter(|it| is_exact(Some(it.sink)));
         let levels = Vec::from_iter(tallies.clone().map(|it| (it.is_driven, it.is_high)));
         self.doubtful = tallies.map(|it| it.doubtful).collect();
-        self.sent[0] = hash_of(&(Vec::from_iter(digests), levels));
+        self.sent[0] = hash_of(&(digests, levels));
     }
 
     /// Takes the values that the counters have now; at a boot, as those that it begins with.
@@ -172,8 +176,14 @@ impl Monitor {
         }
     }
 
+    /// A hash of what all other outputs have been sent, and of how that stands to the work.
+    fn sent_in_turn(&self) -> u64 {
+        let leads = self.turns_sent.iter().map(|it| it.wrapping_sub(self.turn));
+        leads.fold(self.sent[0], |hash, lead| hash_of(&(hash, lead)))
+    }
+
     pub(super) fn commit(&mut self) {
-        self.sent[1] = self.sent[0];
+        self.sent[1] = self.sent_in_turn();
         self.fallbacks
             .iter_mut()
             .for_each(|it| it.clone_from(&self.candidates));
@@ -210,7 +220,7 @@ impl Monitor {
             .is_modelled
             .then_some((&self.candidates, &self.fallbacks));
         [
-            hash_of(&(self.sent[0], counted, runs.map(|it| it.0))),
+            hash_of(&(self.sent_in_turn(), counted, runs.map(|it| it.0))),
             hash_of(&(self.sent[1], runs.map(|it| it.1))),
         ]
     }
@@ -235,7 +245,10 @@ impl Monitor {
             && (self.is_modelled
                 || self.candidates.iter().all(has_now)
                     && self.fallbacks.iter().flatten().all(has_ever)
-                    && repeats
-                        .all(|((ours, theirs), stream)| ours.is_as_strict_as(theirs, &stream.1)))
+                    && repeats.all(|((ours, theirs), (sink, _))| {
+                        let items = i64::from(expectation.phases.items_per_turn(*sink));
+                        let shift = u32::try_from(items * (other.turn as i64 - self.turn as i64));
+                        shift.is_ok_and(|shift| ours.is_as_strict_as(theirs, shift))
+                    }))
     }
 }

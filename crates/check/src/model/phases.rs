@@ -1,4 +1,5 @@
-//! How far each output has got in firmware whose state repeats. Points that lie whole turns apart are the same.
+//! How far each output has got in firmware whose state repeats. Two points are the same if
+//! they lie as many whole turns apart as their work does.
 
 use crate::endless::Bounds;
 use brownout_judge::{Judge, Stream, committed_text, endless, text_item};
@@ -38,10 +39,10 @@ pub(super) fn digests(
 
 #[derive(Default)]
 pub(super) struct Phases {
-    /// For each digest of the continuous run, the first from which its output goes on alike.
-    earliest: FxHashMap<u64, u64>,
-    /// For each output, the items before the first turn, and those in one.
-    periods: FxHashMap<Option<Sink>, (u32, u32)>,
+    /// For each digest of the continuous run, the first from which its output goes on alike, and the turns between.
+    earliest: FxHashMap<u64, (u64, u64)>,
+    /// For each output, the items in one turn.
+    periods: FxHashMap<Option<Sink>, u32>,
 }
 
 impl Phases {
@@ -81,21 +82,34 @@ impl Phases {
             return phases;
         };
         for ((sink, before), after) in sinks.iter().zip(before).zip(after) {
-            phases.periods.insert(*sink, (before.1, after.1 - before.1));
+            phases.periods.insert(*sink, after.1 - before.1);
             let history = histories.remove(sink).unwrap_or_default();
             let (start, length) = (before.0.saturating_sub(1), after.0 - before.0);
             for index in (start + length..history.len()).filter(|_| length > 0) {
-                (phases.earliest).insert(history[index], history[start + (index - start) % length]);
+                (phases.earliest).insert(
+                    history[index],
+                    (
+                        history[start + (index - start) % length],
+                        ((index - start) / length) as u64,
+                    ),
+                );
             }
         }
         phases
     }
 
-    pub(super) fn earliest_like(&self, digest: u64) -> u64 {
-        self.earliest.get(&digest).copied().unwrap_or(digest)
+    /// The first digest of `sink` that is like `digest` and, if it is sent more in each turn, the turns since.
+    pub(super) fn earliest_like(&self, sink: Option<Sink>, digest: u64) -> (u64, Option<u64>) {
+        let (earliest, turns) = self.earliest.get(&digest).copied().unwrap_or((digest, 0));
+        (earliest, (self.items_per_turn(sink) > 0).then_some(turns))
     }
 
-    pub(super) fn period(&self, sink: Option<Sink>) -> Option<(u32, u32)> {
-        self.periods.get(&sink).copied()
+    /// Whether anything is sent in each turn.
+    pub(super) fn has_turns(&self) -> bool {
+        self.periods.values().any(|&items| items > 0)
+    }
+
+    pub(super) fn items_per_turn(&self, sink: Option<Sink>) -> u32 {
+        self.periods.get(&sink).copied().unwrap_or(0)
     }
 }

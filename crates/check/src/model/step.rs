@@ -36,6 +36,8 @@ pub(super) struct Walk<'c> {
     pub(super) has_arrived: bool,
     /// What has been seen to be wrong on the way.
     pub(super) sign: Option<Sign>,
+    /// Whether it has come to the beginning of a turn, in firmware whose state repeats.
+    pub(super) has_turned: bool,
     /// What it has cost so far.
     pub(super) work: u64,
 }
@@ -79,8 +81,7 @@ impl Firmware<'_, '_> {
     fn advance(&mut self, walk: &mut Walk, pace: Pace) {
         let (machine, world) = (self.simulation.machine(), self.simulation.world());
         let (before, held, began) = (*machine.cpu(), machine.held_writes().len(), machine.now());
-        let (exchanges, arrivals, landmarks) =
-            (world.exchanges(), self.arrivals(), self.landmarks());
+        let (exchanges, arrivals) = (world.exchanges(), self.arrivals());
         let live = matches!(pace, Pace::Until(_)).then(|| self.live_registers());
         self.step.clear();
         // With no modelled runtime, only an input's terms can be broken whatever the result.
@@ -116,7 +117,7 @@ impl Firmware<'_, '_> {
             );
         }
         walk.work += STEP + invariants.steps * STEP / 4;
-        self.keep_to_course(landmarks, walk);
+        self.keep_to_course(walk);
         // A write that is held lands in no time, but only if power lasts up to then.
         walk.draft.may_fail_now = match event {
             Event::Booted | Event::Failed => false,

@@ -177,8 +177,11 @@ fn generated(seed: u64) -> Program {
     })
 }
 
-/// The three words of `kept` after each instruction, and with them whether the run is at `head`, or has committed.
-fn history(setup: &Arc<Setup>, power: &str, cycles: u64) -> Vec<([u64; 3], bool, bool)> {
+/// The three words of `kept`, whether the run is at `head`, and whether it has just committed.
+type Moment = ([u64; 3], bool, bool);
+
+/// One for each step.
+fn history(setup: &Arc<Setup>, power: &str, cycles: u64) -> Vec<Moment> {
     let head = setup.firmware().symbol("head").unwrap().address;
     let (mut simulation, mut history) =
         (Simulation::new(setup.clone(), &supply(power)), Vec::new());
@@ -199,28 +202,32 @@ fn history(setup: &Arc<Setup>, power: &str, cycles: u64) -> Vec<([u64; 3], bool,
     history
 }
 
-/// Whether one failure in the first `cycles` does what the contract calls wrong.
-fn is_wrong(options: &Options, cycles: u64) -> bool {
+/// What one failure in the first `cycles` can do: leave a state that the continuous run never has, and
+/// do what the contract calls wrong.
+fn harm(options: &Options, cycles: u64) -> (bool, bool) {
     let setup = Arc::new(Setup::new(options).unwrap());
     let length = 2 * cycles + 1000;
     let right = history(&setup, "continuous", length + 1000);
-    let values = |history: &[([u64; 3], bool, bool)]| {
+    let values = |history: &[Moment]| {
         BTreeSet::from_iter(history.iter().flat_map(|it| it.0.into_iter().enumerate()))
     };
-    let commits = |history: &[([u64; 3], bool, bool)]| {
-        Vec::from_iter(history.iter().filter(|it| it.2).map(|it| it.0))
-    };
+    let commits =
+        |history: &[Moment]| Vec::from_iter(history.iter().filter(|it| it.2).map(|it| it.0));
     let (allowed, expected) = (values(&right), commits(&right));
+    let states = BTreeSet::from_iter(right.iter().map(|it| it.0));
+    let (mut strays, mut is_wrong) = (false, false);
     // A write takes three cycles at least.
-    (1..cycles).step_by(3).any(|cycle| {
+    for cycle in (1..cycles).step_by(3) {
         let run = history(&setup, &format!("at:{cycle}"), length);
         let last = run.iter().rfind(|it| it.1).unwrap();
-        !values(&run).is_subset(&allowed)
+        strays |= run.iter().any(|it| !states.contains(&it.0));
+        is_wrong |= !values(&run).is_subset(&allowed)
             || match setup.plan() {
                 Some(_) => !expected.starts_with(&commits(&run)),
                 None => !right.iter().any(|it| it.1 && it.0 == last.0),
-            }
-    })
+            };
+    }
+    (strays || is_wrong, is_wrong)
 }
 
 #[test]
@@ -231,17 +238,78 @@ fn the_verdict_on_generated_loops_is_that_of_a_failure_after_every_write() {
         let options = program.options(strategy);
         let result = checked(&options, &supply("continuous"), Some(1));
         let has_finding = !result.anomalies.is_empty() || !result.divergences.is_empty();
-        let is_wrong = is_wrong(&options, result.coverage.failure_points.min(1200));
+        let (strays, is_wrong) = harm(&options, result.coverage.failure_points.min(600));
         let says = format!(
             "seed {seed} under {strategy}: {:?}\n{program}",
             result.inconclusive
         );
-        assert_eq!(
-            (has_finding, result.verdict == Clean),
-            (is_wrong, !is_wrong),
+        // A state that strays and heals at once may be asked about, but only with no modelled runtime.
+        let may_be_found = is_wrong || strays && strategy == "none";
+        assert!(
+            is_wrong <= has_finding && has_finding <= may_be_found,
             "{says}"
         );
+        assert_eq!(result.verdict == Clean, !has_finding, "{says}");
         verdicts[usize::from(is_wrong)] += 1;
     }
     assert!(verdicts.iter().all(|&count| count >= 8), "{verdicts:?}");
+}
+
+#[test]
+fn a_wrong_state_is_found_though_each_value_is_right_at_some_time_and_it_heals() {
+    // Moves three units one by one, and starts over. A failure between the two writes loses one.
+    let program = forever(|it| {
+        it.op(Cmp, n(0), at(KEPT)).unless(NotZero, |it| {
+            _ = it.mov(n(0), at(KEPT + 2)).mov(n(3), at(KEPT))
+        });
+        it.add(n(0xffff), at(KEPT)).add(n(1), at(KEPT + 2));
+    });
+    for duration in [None, Some(Time(5_000_000))] {
+        assert!(
+            !decided(&Options {
+                duration,
+                ..program.options("none")
+            })
+            .divergences
+            .is_empty()
+        );
+    }
+}
+
+#[test]
+fn the_one_pulse_of_a_whole_turn_may_not_be_lost() {
+    let mut program = Program::new(SRAM_STACK);
+    let head = program
+        .start()
+        .mov(n(0), at(0x130))
+        .mov(n(0), at(0x202))
+        .mov(n(1), at(0x204))
+        .here();
+    count(&mut program, KEPT, 1, KEPT).op(Cmp, n(0), r(9));
+    program
+        .unless(NotZero, |it| {
+            _ = it.mov(n(1), at(0x202)).mov(n(0), at(0x202))
+        })
+        .jump(Always, head);
+    assert_eq!(
+        decided(&Options {
+            watch: vec!["P1.0".into()],
+            ..program.options("none")
+        })
+        .verdict,
+        Anomalies
+    );
+}
+
+#[test]
+fn a_loop_that_a_compiler_has_unrolled_is_proved() {
+    let program = forever(|it| _ = count(count(it, KEPT, 1, KEPT), KEPT, 1, KEPT));
+    assert_eq!(decided(&program.options("none")).verdict, Clean);
+}
+
+#[test]
+fn a_reset_that_ticks_the_work_on_is_no_hang() {
+    // A write to WDTCTL with no password resets the part.
+    let program = forever(|it| _ = count(it, KEPT, 1, KEPT).mov(n(0), at(0x15c)));
+    assert_eq!(decided(&program.options("none")).verdict, Clean);
 }

@@ -67,6 +67,17 @@ fn an_edge_that_a_failure_repeats_counts_once() {
 }
 
 #[test]
+fn an_end_that_an_outage_skips_convicts_nobody() {
+    let mut program = Program::new(SRAM_STACK);
+    let head = program.start().here();
+    program.add(n(1), at(KEPT)).label("tick").jump(Always, head);
+    for end in ["tick", "tick:5"] {
+        let result = decided(&until(&program, Until::Arrival(end.into()), "kept"));
+        assert!(result.anomalies.is_empty() && result.inconclusive[0].contains("--until-value"));
+    }
+}
+
+#[test]
 fn a_value_ends_the_run_even_if_power_fails_as_it_lands() {
     let options = until(
         &ticking(1, |_| {}),

@@ -1,16 +1,17 @@
 //! An instruction that the firmware keeps coming back to, and whose arrivals measure its work.
 //!
-//! How often a polling loop turns or a timer interrupts depends on time, so those will not do. A write
-//! to FRAM outside a handler is best. Under a modelled runtime, memory is compared at each arrival, so it
-//! is the commonest checkpoint or write. A runtime of the firmware's own may adapt its inner loops to
-//! failures, so there it is the rarest.
+//! How often a polling loop turns or a timer interrupts depends on time, so those will not do. Memory is
+//! compared at each arrival, so the commonest checkpoint is best, and then the commonest commit of the
+//! firmware's own: a write to one fixed word of FRAM, outside a handler. All the instructions that write
+//! that word count, since a compiler may have copied one. Of other writes the rarest is taken, which is
+//! least likely to lie in an inner loop.
 
 use super::{effort, go_on};
 use brownout_isa::status;
 use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction};
-use brownout_sim::{Event, Options, Scenario, Setup, Simulation, Until};
+use brownout_sim::{Event, Options, Pace, Scenario, Setup, Simulation, Until};
 use brownout_units::{Address, Cycles, Time};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// The effort that is spent on finding one.
@@ -19,10 +20,14 @@ const SURVEY: u64 = 1 << 22;
 /// An instruction is taken to recur once it has been met this often.
 const RECURRENT: u64 = 4;
 
+/// The stretches of sleep that are waited for an instruction.
+const STEPS_TO_WAKE: u32 = 1 << 12;
+
 /// What an instruction does, from the best for a landmark to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Checkpoint,
+    WritesFramWord,
     WritesFram,
     WritesPeripheral,
     WritesSram,
@@ -32,6 +37,8 @@ enum Rank {
 struct Tally {
     count: u64,
     latest: Cycles,
+    /// The one address that it writes, unless there are several.
+    address: Option<Address>,
 }
 
 struct Survey<'a> {
@@ -43,11 +50,15 @@ struct Survey<'a> {
 }
 
 impl Survey<'_> {
-    fn meet(&mut self, rank: Rank, pc: Address, cycle: Cycles, cpu: &Cpu) {
+    fn meet(&mut self, rank: Rank, pc: Address, cycle: Cycles, address: Address, cpu: &Cpu) {
         let is_in_handler = self.has_interrupts && cpu.status() & status::GIE == 0;
         let tally = self.tallies.entry((is_in_handler, rank, pc)).or_default();
         // One instruction may write several words.
-        tally.count += u64::from(cycle - tally.latest > Cycles(2));
+        if cycle - tally.latest > Cycles(2) {
+            tally.address =
+                Some(address).filter(|&it| tally.count == 0 || tally.address == Some(it));
+            tally.count += 1;
+        }
         tally.latest = cycle;
         self.has_best |= tally.count >= RECURRENT && !is_in_handler && rank <= Rank::WritesFram;
     }
@@ -64,7 +75,7 @@ impl Hooks for Survey<'_> {
             true => Rank::WritesFram,
         };
         match access.by {
-            Agent::Cpu => self.meet(rank, access.pc, access.cycle, cpu),
+            Agent::Cpu => self.meet(rank, access.pc, access.cycle, access.address, cpu),
             Agent::Interrupt => self.has_interrupts = true,
             Agent::Dma => {}
         }
@@ -72,7 +83,16 @@ impl Hooks for Survey<'_> {
     }
 }
 
-/// Such an instruction.
+/// One that `simulation` goes on to execute, for firmware that writes nothing.
+fn next_instruction(simulation: &mut Simulation) -> Option<Address> {
+    (0..STEPS_TO_WAKE).find_map(|_| {
+        let (pc, count) = (simulation.place(), simulation.machine().instructions());
+        simulation.advance(Pace::Step, &mut ());
+        (simulation.machine().instructions() > count).then_some(pc)
+    })
+}
+
+/// Such an instruction, with its copies.
 #[derive(Clone, Debug)]
 pub struct Landmark {
     /// What `--until` calls it.
@@ -85,7 +105,7 @@ impl Landmark {
     /// The best in what `simulation` goes on to do, up to `time` if that is enough to tell.
     pub fn from_here(simulation: &mut Simulation, time: Time) -> Option<Self> {
         let (setup, began) = (simulation.setup().clone(), simulation.machine().now());
-        let (limit, mut awake) = (effort(simulation) + SURVEY, None);
+        let limit = effort(simulation) + SURVEY;
         let mut survey = Survey {
             setup: &setup,
             has_interrupts: false,
@@ -103,9 +123,8 @@ impl Landmark {
             match event {
                 Event::Ended => return None,
                 Event::Committed if sites.iter().any(|site| site.0 == cpu.pc()) => {
-                    survey.meet(Rank::Checkpoint, cpu.pc(), now, cpu);
+                    survey.meet(Rank::Checkpoint, cpu.pc(), now, cpu.pc(), cpu);
                 }
-                _ if cpu.status() & status::CPUOFF == 0 => awake = Some(cpu.pc()),
                 _ => {}
             }
         }
@@ -115,21 +134,52 @@ impl Landmark {
             .iter()
             .filter(|(_, it)| it.count >= RECURRENT && it.latest >= middle);
         let best = recurrent.min_by_key(|&(&(is_in_handler, rank, _), tally)| {
-            let count = if setup.plan().is_some() {
-                u64::MAX - tally.count
+            let rank = if rank == Rank::WritesFram && tally.address.is_some() {
+                Rank::WritesFramWord
             } else {
-                tally.count
+                rank
             };
-            (rank > Rank::WritesFram, is_in_handler, rank, count)
+            let is_commonest = rank < Rank::WritesFram || setup.plan().is_some();
+            (
+                rank > Rank::WritesFram,
+                is_in_handler,
+                rank,
+                if is_commonest {
+                    u64::MAX - tally.count
+                } else {
+                    tally.count
+                },
+            )
         });
-        let (pc, firmware) = (best.map(|(key, _)| key.2).or(awake)?, setup.firmware());
-        let function = firmware
-            .function_at(pc)
-            .map(|function| function.name.clone());
+        let places = match best {
+            Some((
+                &(is_in_handler, Rank::WritesFram, _),
+                &Tally {
+                    address: word @ Some(_),
+                    ..
+                },
+            )) => {
+                let copies = survey
+                    .tallies
+                    .iter()
+                    .filter(|(key, it)| key.0 == is_in_handler && it.address == word);
+                BTreeSet::from_iter(copies.map(|(key, _)| key.2))
+            }
+            Some((key, _)) => BTreeSet::from([key.2]),
+            None => BTreeSet::from([next_instruction(simulation)?]),
+        };
+        let name = |pc| {
+            let function = setup
+                .firmware()
+                .function_at(pc)
+                .map(|function| function.name.clone());
+            let is_entry = |name: &String| {
+                !name.contains(',') && setup.firmware().code_named(name).ok() == Some(vec![pc])
+            };
+            function.filter(is_entry).unwrap_or(pc.to_string())
+        };
         Some(Self {
-            name: function
-                .filter(|it| firmware.code_named(it).ok() == Some(vec![pc]))
-                .unwrap_or(pc.to_string()),
+            name: Vec::from_iter(places.into_iter().map(name)).join(","),
             goal: setup.options().until.len(),
         })
     }
@@ -147,10 +197,11 @@ impl Landmark {
 
     /// A continuous run that counts its arrivals, and takes any two counts for the same state.
     pub fn simulation(&self, setup: &Setup, continuous: &Scenario) -> Simulation {
-        let options = self.as_end(u64::from(u32::MAX), setup.options());
+        let options = self.as_end(1, setup.options());
         let setup = Setup::new(&options).expect("it names an instruction that has been executed");
         let mut simulation = Simulation::new(Arc::new(setup), continuous);
         simulation.count_in_a_cycle(0, 1);
+        simulation.pass_ends();
         simulation
     }
 

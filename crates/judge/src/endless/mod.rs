@@ -17,6 +17,9 @@ use std::sync::Arc;
 /// The arrivals that follow the horizon at least, so that the last failure has time to show.
 const LEAST_FOLLOW_UP: u64 = 3;
 
+/// The effort after which a landmark is taken never to come again.
+const LONGEST_GAP: u64 = 1 << 27;
+
 /// A time in the continuous run, as arrivals at a landmark.
 #[derive(Clone, Debug)]
 pub struct Horizon {
@@ -57,8 +60,9 @@ impl Horizon {
         let mut simulation = landmark.simulation(setup, continuous);
         let (mut within, mut cycles) = (0, Cycles::NEVER);
         for count in 1.. {
+            let limit = effort(&simulation) + LONGEST_GAP;
             landmark
-                .reach(count, &mut simulation, u64::MAX)
+                .reach(count, &mut simulation, limit)
                 .then_some(())?;
             match simulation.time() <= time {
                 true => within = count,

@@ -6,7 +6,7 @@ use super::writes::Write;
 use super::{Case, Namer, breakage};
 use crate::finding::{Crash, Finding, Kind, Location, Misread, Store, Torn};
 use brownout_firmware::Firmware;
-use brownout_machine::{AccessKind, Image, SpanSet, Tracking, Watch};
+use brownout_machine::{Image, SpanSet, Tracking, Watch};
 use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::{Address, Span};
 
@@ -159,7 +159,8 @@ pub(super) fn report(
                 variable,
                 value: remains.value(scalar, landed),
                 instead: remains.value(scalar, right),
-            });
+            })
+            .filter(|it| it.value != it.instead);
         }
     }
     simulation.finish();
@@ -229,14 +230,13 @@ fn first_read(
 }
 
 /// The first of `writes` to a variable that only a save can have written, and that the run which has
-/// `ended` has not read since its last failure.
+/// `ended` has not touched since its last failure.
 fn unread(case: &Case, writes: &[Write], ended: &Simulation) -> Option<usize> {
     let (firmware, accesses) = (
         case.judge.setup.firmware(),
         ended.machine().first_accesses(),
     );
-    let reads = accesses.iter().filter(|it| it.kind == AccessKind::Read);
-    let read = SpanSet::from_iter(reads.map(|it| it.span()));
+    let read = SpanSet::from_iter(accesses.iter().map(|it| it.span()));
     let mut continuous = Simulation::new(case.judge.setup.clone(), &case.judge.continuous);
     continuous.machine_mut().track(Tracking::Writes);
     continuous.finish();

@@ -197,9 +197,8 @@ impl<'a> Case<'a> {
         }
         let mut crash = None;
         if setup.plan().is_none() && matches!(self.verdict, Verdict::Differs(_)) {
-            let (breaks, spare) = (ended.end().is_some_and(End::is_broken), &mut spare());
-            crash =
-                window::find(self, breaks, spare).map(|it| crash::report(self, &it, namer, spare));
+            let (end, spare) = (ended.end().expect("it has ended"), &mut spare());
+            crash = window::find(self, end, spare).map(|it| crash::report(self, &it, namer, spare));
             findings
                 .anomalies
                 .extend(crash.take_if(|it| it.address.is_some()));
@@ -293,7 +292,10 @@ impl<'a> Case<'a> {
             (Verdict::Differs(_), _) if lost_peripherals => Kind::PeripheralState,
             // The supply is not to blame for a program that is stuck without it.
             (_, Some(End::NoProgress(_))) if ended.ledger().failures == 0 => return None,
-            (_, Some(End::NoProgress(_))) => Kind::NoProgress,
+            (_, Some(End::NoProgress(_))) if plan.is_some() => Kind::NoProgress,
+            (_, Some(End::NoProgress(_))) if !matches!(self.verdict, Verdict::Differs(_)) => {
+                Kind::NoProgress
+            }
             (Verdict::Differs(_), _) if plan.is_none_or(|plan| plan.hook().is_some()) => {
                 Kind::Recovery
             }

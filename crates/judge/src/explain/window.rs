@@ -7,15 +7,18 @@
 use super::Case;
 use super::writes::{Write, Writes};
 use crate::judge::Verdict;
-use brownout_sim::{Event, Pace, Simulation};
+use brownout_sim::{End, Event, Pace, Simulation, Stall};
 use brownout_units::Cycles;
 use std::collections::VecDeque;
 
 /// The writes that are kept on either side of a failure.
 const MAX_WRITES: usize = 4096;
 
-/// Those that are tried one by one. Beyond them, the edge of the window is found by bisection.
-const NEARBY: usize = 32;
+/// Those that are tried one by one. Beyond them, the steps double, and bisection finds the edge of the window.
+const NEARBY: usize = 8;
+
+/// The share of the usual limit after which a trial counts as a hang too.
+const IMPATIENCE: u64 = 25;
 
 /// The failures, from the last, that are tried as the one to blame.
 const SUSPECTS: usize = 3;
@@ -49,13 +52,18 @@ pub(super) enum Closing {
 struct Trials<'a> {
     case: &'a Case<'a>,
     simulation: &'a mut Simulation,
-    breaks: bool,
+    /// How the run itself has ended.
+    end: &'a End,
 }
 
 impl Trials<'_> {
     fn is_fatal(&mut self, failures: &[Cycles]) -> bool {
         (self.case).start(self.simulation, &self.case.with_failures(failures));
-        self.simulation.finish().is_broken() == self.breaks
+        // The run itself has shown that it hangs, so one that is like it need not be waited for as long.
+        if let End::NoProgress(Stall::Overrun(limit)) = *self.end {
+            self.simulation.limit_cycles(Cycles(limit.0 / IMPATIENCE));
+        }
+        self.simulation.finish().is_broken() == self.end.is_broken()
             && matches!(
                 self.case.judge.verdict(self.simulation),
                 Verdict::Differs(_)
@@ -73,11 +81,17 @@ impl Trials<'_> {
         writes: impl Iterator<Item = &'w Write>,
     ) -> usize {
         let cycles = Vec::from_iter(writes.map(|write| write.cycle));
-        let (near, far) = cycles.split_at(cycles.len().min(NEARBY));
-        let harmless = near.iter().position(|&at| !self.is_fatal_at(suspect, at));
-        harmless.unwrap_or_else(|| {
-            near.len() + far.partition_point(|&at| self.is_fatal_at(suspect, at))
-        })
+        let (mut known, mut next) = (0, 0);
+        while cycles
+            .get(next)
+            .is_some_and(|&at| self.is_fatal_at(suspect, at))
+        {
+            known = next + 1;
+            next = if known < NEARBY { known } else { 2 * known };
+        }
+        known
+            + cycles[known..next.min(cycles.len())]
+                .partition_point(|&at| self.is_fatal_at(suspect, at))
     }
 
     fn window(&mut self, suspect: Suspect) -> Window {
@@ -143,13 +157,13 @@ impl Suspect<'_> {
 ///
 /// A later failure may only bring the reboot that shows the harm, and is then fatal almost anywhere. So
 /// the last one whose window closes is to blame.
-pub(super) fn find(case: &Case, breaks: bool, simulation: &mut Simulation) -> Option<Window> {
+pub(super) fn find(case: &Case, end: &End, simulation: &mut Simulation) -> Option<Window> {
     let (all, mut trials) = (
         &case.tracker.failures,
         Trials {
             case,
             simulation,
-            breaks,
+            end,
         },
     );
     if all.is_empty() || case.has_seen_a_slope || !trials.is_fatal(all) {

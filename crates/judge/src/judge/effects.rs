@@ -179,7 +179,6 @@ impl Effects {
                 items: self.sent.iter().map(text_item).collect(),
                 is_text: true,
                 ignored: setup.options().ignore_output.clone(),
-                period: None,
             },
         }
     }

@@ -65,7 +65,10 @@ pub(super) fn fields<'a>(
         });
         let value = |effects: &Effects| {
             let bytes = effects.memory.bytes(span).into_iter();
-            (bytes.rfold(0, |value, byte| value << 8 | u64::from(byte))).to_string()
+            firmware.value_in(
+                span,
+                bytes.rfold(0, |value, byte| value << 8 | u64::from(byte)),
+            )
         };
         described = span;
         let difference = Difference {

@@ -20,8 +20,6 @@ pub struct Stream {
     pub is_text: bool,
     /// Lines that contain one of these are left out.
     pub ignored: Vec<String>,
-    /// If it goes on for ever: from which item it repeats, and after how many.
-    pub period: Option<(u32, u32)>,
 }
 
 impl Stream {
@@ -32,7 +30,6 @@ impl Stream {
                 items: committed_text(simulation).0.iter().map(text_item).collect(),
                 is_text: true,
                 ignored: simulation.setup().options().ignore_output.clone(),
-                period: None,
             };
         };
         let items = simulation.world().items_since(0).into_iter();
@@ -42,14 +39,6 @@ impl Stream {
                 .map(|it| it.content)
                 .collect(),
             ..Self::default()
-        }
-    }
-
-    /// The first position from which it goes on as it does from `at`.
-    fn earliest_like(&self, at: u32) -> u32 {
-        match self.period {
-            Some((first, length @ 1..)) if at > first => first + (at - first) % length,
-            _ => at,
         }
     }
 }
@@ -149,18 +138,17 @@ impl Repeats {
         !self.is_wrong() && self.furthest() as usize == stream.items.len()
     }
 
-    /// Whether all that is right from here on is right from `other` too.
-    pub fn is_as_strict_as(&self, other: &Self, stream: &Stream) -> bool {
+    /// Whether all that is right from here on is right from `other` too, in a stream that goes on
+    /// alike `shift` items later.
+    pub fn is_as_strict_as(&self, other: &Self, shift: u32) -> bool {
         let is_open = |at: &u32| {
-            let is_like = |&it: &u32| stream.earliest_like(it) == stream.earliest_like(*at);
-            other.may_begin && *at <= other.reached
-                || other.positions.binary_search(at).is_ok()
-                || stream.period.is_some() && other.positions.iter().any(is_like)
+            other.may_begin && at + shift <= other.reached
+                || other.positions.binary_search(&(at + shift)).is_ok()
         };
         self.is_wrong() == other.is_wrong()
             && self.line == other.line
-            && self.reached <= other.reached
-            && self.furthest() <= other.furthest()
+            && self.reached + shift * u32::from(self.may_begin) <= other.reached
+            && self.furthest() + shift <= other.furthest()
             && (other.may_begin || !self.may_begin)
             && (self.greeting == other.greeting
                 || self.greeting.is_none_or(|it| it >= self.reached))
@@ -295,7 +283,7 @@ mod tests {
                 .iter()
                 .flat_map(|a| states.iter().map(move |b| (a, b)))
             {
-                for future in pasts().filter(|_| a != b && a.is_as_strict_as(b, &stream)) {
+                for future in pasts().filter(|_| a != b && a.is_as_strict_as(b, 0)) {
                     let [a, b] = [a, b].map(|it| after(it.clone(), &future, &stream));
                     assert!(!a.is_complete(&stream) || b.is_complete(&stream));
                     pairs += 1;

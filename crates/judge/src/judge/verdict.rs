@@ -124,7 +124,9 @@ impl Judge {
 
     /// Whether agreeing with the continuous run means anything.
     pub fn has_something_to_compare(&self) -> bool {
-        self.has_a_result() || !self.scope().writes.is_empty()
+        self.has_a_result()
+            || !self.scope().writes.is_empty()
+            || self.reference.sinks().next().is_some()
     }
 
     fn is_same_in_fram(&self, simulation: &Simulation) -> bool {
@@ -306,8 +308,26 @@ impl Judge {
             None => {
                 let written = self.written_memory();
                 let run = written.spans().iter().find(|span| span.contains(address));
-                run.copied()
-                    .unwrap_or(Span::new(Address(address.0 & !1), 2))
+                // What only a failure makes it write is most likely a buffer.
+                let is_free = |at: &Address| {
+                    self.scope().memory.contains(*at)
+                        && !written.contains(*at)
+                        && firmware.variable_holding(*at).is_none()
+                };
+                let block = Span::new(Address(address.0 & !0xff), 0x100);
+                let first = Span::between(block.start, address)
+                    .addresses()
+                    .rev()
+                    .take_while(is_free)
+                    .last();
+                let rest = Span::between(address, block.end())
+                    .addresses()
+                    .take_while(is_free)
+                    .count();
+                run.copied().unwrap_or(Span::between(
+                    first.unwrap_or(address),
+                    address.offset(rest.max(1) as i32),
+                ))
             }
         };
         format!("{}+{}", span.start, span.length)

@@ -11,8 +11,9 @@ use std::sync::Arc;
 
 pub(crate) const PAGE_BYTES: usize = 256;
 pub(crate) const PAGES: usize = Address::SPACE as usize / PAGE_BYTES;
-/// The pages in a group, and the groups in memory.
-const FAN: usize = PAGES.isqrt();
+/// The entries of a table. Three levels of them reach every page, and keep a copy with one changed page small.
+const FAN: usize = 16;
+const _: () = assert!(FAN.pow(3) == PAGES);
 /// What non-volatile memory holds where nothing was programmed.
 pub(super) const ERASED: u8 = 0xff;
 
@@ -37,6 +38,12 @@ impl PageNumber {
     #[inline]
     pub(super) fn index(self) -> usize {
         usize::from(self.0) % PAGES
+    }
+
+    /// Its entry in each level of tables.
+    #[inline]
+    fn digits(self) -> [usize; 3] {
+        [FAN * FAN, FAN, 1].map(|unit| self.index() / unit % FAN)
     }
 
     #[inline]
@@ -71,11 +78,21 @@ struct Page {
 
 type Table<T> = [Option<Arc<T>>; FAN];
 
-static UNWRITTEN: Table<Page> = [const { None }; FAN];
+fn filled<T>(entry: &mut Option<Arc<Table<T>>>) -> &mut Table<T> {
+    Arc::make_mut(entry.get_or_insert_with(|| Arc::new([const { None }; FAN])))
+}
+
+/// The entries that two tables do not share, each with its index.
+fn unshared<'a, T>(
+    tables: [Option<&'a Table<T>>; 2],
+) -> impl Iterator<Item = (usize, [Option<&'a T>; 2])> {
+    let entries = (0..FAN).map(move |index| (index, tables.map(|table| table?[index].as_deref())));
+    entries.filter(|(_, [own, other])| own.map(std::ptr::from_ref) != other.map(std::ptr::from_ref))
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Pages {
-    groups: Arc<Table<Table<Page>>>,
+    groups: Arc<Table<Table<Table<Page>>>>,
     pub(super) era: Era,
 }
 
@@ -93,7 +110,8 @@ impl Pages {
     }
 
     fn stored(&self, page: PageNumber) -> Option<&Arc<Page>> {
-        self.groups[page.index() / FAN].as_ref()?[page.index() % FAN].as_ref()
+        let [top, middle, low] = page.digits();
+        self.groups[top].as_ref()?[middle].as_ref()?[low].as_ref()
     }
 
     /// The page, if it has been written since the latest power-up.
@@ -103,9 +121,9 @@ impl Pages {
     }
 
     pub(super) fn put(&mut self, page: PageNumber, bytes: &PageBytes) {
-        let group = Arc::make_mut(&mut self.groups)[page.index() / FAN]
-            .get_or_insert_with(|| Arc::new([const { None }; FAN]));
-        Arc::make_mut(group)[page.index() % FAN] = Some(Arc::new(Page {
+        let [top, middle, low] = page.digits();
+        let group = filled(&mut Arc::make_mut(&mut self.groups)[top]);
+        filled(&mut group[middle])[low] = Some(Arc::new(Page {
             bytes: *bytes,
             era: self.era.number,
         }));
@@ -163,20 +181,13 @@ impl Pages {
 
     /// Adds to `pages` those that the two do not share.
     pub(super) fn unshared(&self, other: &Self, pages: &mut Vec<PageNumber>) {
-        fn is_shared<T>(own: Option<&Arc<T>>, other: Option<&Arc<T>>) -> bool {
-            own.map(Arc::as_ptr) == other.map(Arc::as_ptr)
-        }
         if Arc::ptr_eq(&self.groups, &other.groups) {
             return;
         }
-        for (index, (own, others)) in self.groups.iter().zip(other.groups.iter()).enumerate() {
-            if !is_shared(own.as_ref(), others.as_ref()) {
-                let [own, others] = [own, others].map(|it| it.as_deref().unwrap_or(&UNWRITTEN));
-                for (offset, (own, other)) in own.iter().zip(others).enumerate() {
-                    if !is_shared(own.as_ref(), other.as_ref()) {
-                        pages.push(PageNumber((index * FAN + offset) as u16));
-                    }
-                }
+        for (top, tables) in unshared([Some(&*self.groups), Some(&*other.groups)]) {
+            for (middle, tables) in unshared(tables) {
+                let first = (top * FAN + middle) * FAN;
+                pages.extend(unshared(tables).map(|(low, _)| PageNumber((first + low) as u16)));
             }
         }
     }

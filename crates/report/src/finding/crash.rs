@@ -61,7 +61,15 @@ pub(super) fn advice(finding: &Finding) -> Option<String> {
         .as_ref()
         .filter(|_| finding.outside.is_none())?;
     let Some(Store { variable: name, .. }) = opening(finding, crash) else {
-        return Some("add --trace to the replay, and look for set-up or volatile state that the reboot does not bring back".into());
+        let is_false_at_once = crash.failure == 1 && crash.landed.is_empty();
+        let is_invariant = finding
+            .effect
+            .iter()
+            .any(|it| it.actual.starts_with("the invariant"));
+        return Some(match is_false_at_once && is_invariant {
+            true => "the invariant does not hold even of FRAM as it was programmed; it has to return a value other than 0 if all is well".into(),
+            false => "add --trace to the replay, and look for set-up or volatile state that the reboot does not bring back".into(),
+        });
     };
     if let Some(Store { variable, .. }) = &crash.unread {
         return Some(format!("restore what `{variable}` holds"));
@@ -158,7 +166,7 @@ pub(crate) fn notes(finding: &Finding) -> Vec<(&'static str, String)> {
         .failed_at
         .callers
         .iter()
-        .map(|it| format!(", called from {}", place::in_brief(it)));
+        .map(|it| format!(", called from {}", place::line(it)));
     let is_unexplained = finding.address.is_none() && finding.outside.is_none();
     let cause = match is_unexplained {
         true => Some("no single write to FRAM makes the difference".into()),
@@ -177,7 +185,7 @@ pub(crate) fn notes(finding: &Finding) -> Vec<(&'static str, String)> {
             Some(format!(
                 "{}at {}{}",
                 which.unwrap_or_default(),
-                place::in_brief(&crash.failed_at),
+                place::line(&crash.failed_at),
                 String::from_iter(callers)
             )),
         ),

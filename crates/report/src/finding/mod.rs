@@ -89,7 +89,7 @@ pub(crate) fn effects(differences: &[Difference]) -> Vec<String> {
         let actual = abridged(&difference.actual, MAX_VALUE_CHARACTERS);
         let continuous = abridged(&difference.continuous, MAX_VALUE_CHARACTERS);
         match difference.what.as_str() {
-            "outcome" => format!("{actual}; on continuous power, {continuous}"),
+            "outcome" => format!("{}; on continuous power, {continuous}", difference.actual),
             what => format!("{what} is {actual}; on continuous power, {continuous}"),
         }
     };
@@ -160,7 +160,7 @@ pub(crate) fn notes(
             ));
         }
         if !mark.location.callers.is_empty() {
-            let callers: Vec<_> = mark.location.callers.iter().map(place::in_brief).collect();
+            let callers: Vec<_> = mark.location.callers.iter().map(place::line).collect();
             notes.push((
                 mark.role,
                 format!("called from {}", callers.join(", from ")),

@@ -36,7 +36,20 @@ fn goal(options: &Options, until: &Until) -> Result<Goal, SetupError> {
     match until {
         Until::Arrival(text) => {
             // `main.c:7` is a line and `main:7` a count, so the whole text has the first claim.
-            let named = |text| options.firmware.code_named(text);
+            let named = |text: &str| {
+                let listed = text
+                    .split(',')
+                    .map(|part| options.firmware.code_named(part));
+                let listed = || {
+                    listed
+                        .collect::<Result<Vec<_>, _>>()
+                        .map(|all| all.concat())
+                };
+                options
+                    .firmware
+                    .code_named(text)
+                    .or_else(|error| listed().map_err(|_| error))
+            };
             let (places, count) = match (named(text), counted("--until", text)?) {
                 (Ok(places), _) => (places, 1),
                 (Err(error), (place, _))

@@ -5,23 +5,32 @@ use crate::Setup;
 use brownout_isa::Register;
 use brownout_machine::{AccessKind, Machine, Tracking};
 use brownout_units::{Address, Cycles, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 /// The values that are kept, which bounds memory.
-const MAX_VALUES: usize = 1 << 22;
+const MAX_VALUES: usize = 1 << 21;
 
 /// The run is followed for this many arrivals beyond the end, and as many again to see what they use.
 const BEYOND: u64 = 8;
 
-/// But for no more than this many cycles, beside as many as it took to get there.
+/// But for no more than this many cycles, beside twice as many as it took to get there.
 const GRACE: Cycles = Cycles(100_000);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Cell {
     Register(Register),
     Memory(Span),
+}
+
+impl Cell {
+    fn value(self, machine: &Machine) -> u32 {
+        match self {
+            Self::Register(register) => machine.cpu().get(register),
+            Self::Memory(span) => machine.memory().number(span) as u32,
+        }
+    }
 }
 
 /// A value that a cell has, and that is live, from one arrival to another.
@@ -36,26 +45,23 @@ struct Held {
 pub(super) struct Distance {
     /// Those in FRAM whose values are another arrival's, and so speak for that one.
     pub(super) lasting: i32,
-    /// The same in SRAM and registers.
-    volatile: i32,
+    /// The same in SRAM and registers, in halves. PC is half a cell, since a compiler may have copied the code.
+    pub(super) volatile: i32,
     /// Those whose values are no arrival's. They are garbage or wrong, and speak for none.
-    unknown: i32,
-}
-
-impl Distance {
-    /// The cells that speak for other arrivals.
-    pub(super) fn against(self) -> i32 {
-        self.lasting + self.volatile
-    }
+    pub(super) unknown: i32,
 }
 
 #[derive(Default)]
 pub(crate) struct ArrivalStates {
     /// Each cell's values ascend in time.
     cells: FxHashMap<Cell, Vec<Held>>,
+    /// The same with no times.
+    values: FxHashSet<(Cell, u32)>,
     size: usize,
     /// The number of the last arrival that is known.
     pub(super) last: u64,
+    /// Whether FRAM tells any two arrivals apart. If not, each boot starts over.
+    pub(super) has_memory: bool,
     /// Whether there were too many values to get to the end.
     pub(super) is_cut_short: bool,
 }
@@ -70,11 +76,11 @@ impl ArrivalStates {
 
     fn record(mut simulation: Simulation, goal: usize, count: u64) -> Self {
         let (setup, mut states) = (simulation.setup.clone(), Self::default());
-        simulation.state.passes_ends = true;
+        simulation.pass_ends();
         simulation.machine.track(Tracking::Everything);
         // For each byte, the arrival after which it was last written.
         let mut written: FxHashMap<Address, u32> = FxHashMap::default();
-        let (mut number, mut limit) = (0, Cycles::NEVER);
+        let (mut number, mut limit, mut place) = (0, Cycles::NEVER, Address(0));
         loop {
             let event = simulation.advance(Pace::Until(limit), &mut ());
             let machine = &mut simulation.machine;
@@ -87,14 +93,19 @@ impl ArrivalStates {
                 let bytes = || access.span().addresses();
                 let since = bytes().filter_map(|at| written.get(&at)).max();
                 let first = since.map_or(1, |since| since + 1);
-                match access.kind {
-                    AccessKind::Read if first <= number => {
-                        let value =
-                            u32::from(access.before) & ((1 << (8 * access.span().length)) - 1);
-                        states.hold(Cell::Memory(access.span()), first..=number, value);
-                    }
-                    AccessKind::Read => {}
-                    AccessKind::Write => written.extend(bytes().map(|at| (at, number))),
+                let value = u32::from(access.before) & ((1 << (8 * access.span().length)) - 1);
+                // What the arrival's own instruction overwrites may be a commit that is never read again.
+                let is_telling = access.kind == AccessKind::Read || access.pc == place;
+                if is_telling && first <= number {
+                    let first = if access.kind == AccessKind::Read {
+                        first
+                    } else {
+                        number
+                    };
+                    states.hold(Cell::Memory(access.span()), first..=number, value);
+                }
+                if access.kind == AccessKind::Write {
+                    written.extend(bytes().map(|at| (at, number)));
                 }
             }
             machine.begin_interval();
@@ -102,7 +113,7 @@ impl ArrivalStates {
             if is_over || states.is_cut_short || u64::from(number) >= count + 2 * BEYOND {
                 break;
             }
-            number += 1;
+            (number, place) = (number + 1, machine.cpu().pc());
             let live = setup.analysis().live_at(machine.cpu().pc()) | Register::PC | Register::SP;
             for register in live.registers().filter(|&it| it != Register::SR) {
                 states.hold(
@@ -112,7 +123,7 @@ impl ArrivalStates {
                 );
             }
             if u64::from(number) == count {
-                limit = machine.now() * (2 + 2 * BEYOND / count) + GRACE;
+                limit = machine.now() * 3 + GRACE;
             }
         }
         states.last = u64::from(number).min(count + BEYOND);
@@ -129,6 +140,10 @@ impl ArrivalStates {
             }
             Cell::Register(_) => true,
         });
+        states.has_memory = states.cells.iter().any(|(cell, all)| {
+            matches!(cell, Cell::Memory(span) if !setup.layout().is_volatile(span.start))
+                && all.iter().any(|it| it.value != all[0].value)
+        });
         states
     }
 
@@ -138,9 +153,21 @@ impl ArrivalStates {
             Some(held) if held.value == value && held.last + 1 >= first => held.last = last,
             _ => {
                 all.push(Held { first, last, value });
+                self.values.insert((cell, value));
                 self.size += 1;
             }
         }
+    }
+
+    /// Whether `machine` has a value that only arrivals outside `window` have.
+    pub(super) fn points_beyond(&self, window: &RangeInclusive<u64>, machine: &Machine) -> bool {
+        self.cells.iter().any(|(&cell, all)| {
+            let value = cell.value(machine);
+            let later =
+                all[all.partition_point(|held| u64::from(held.last) < *window.start())..].iter();
+            let mut within = later.take_while(|held| u64::from(held.first) <= *window.end());
+            self.values.contains(&(cell, value)) && !within.any(|held| held.value == value)
+        })
     }
 
     /// How far `machine` is from each arrival in `window`.
@@ -153,19 +180,21 @@ impl ArrivalStates {
         // Each entry is first the change from the one before.
         let mut distances = vec![Distance::default(); window.count() + 1];
         for (&cell, all) in self.cells.iter().filter(|_| low <= high) {
-            let memory = machine.memory();
-            let (value, is_lasting) = match cell {
-                Cell::Register(register) => (machine.cpu().get(register), false),
-                Cell::Memory(span) => (
-                    memory.number(span) as u32,
-                    !memory.layout().is_volatile(span.start),
-                ),
+            let value = cell.value(machine);
+            let is_lasting = matches!(cell, Cell::Memory(span) if !machine.memory().layout().is_volatile(span.start));
+            let weight = if cell == Cell::Register(Register::PC) {
+                1
+            } else {
+                2
             };
             let within = &all[all.partition_point(|held| held.last < low)..];
             let within = &within[..within.partition_point(|held| held.first <= high)];
             let is_known = within.iter().any(|held| held.value == value);
             for held in within.iter().filter(|held| held.value != value) {
-                for (at, change) in [(held.first.max(low), 1), (held.last.min(high) + 1, -1)] {
+                for (at, change) in [
+                    (held.first.max(low), weight),
+                    (held.last.min(high) + 1, -weight),
+                ] {
                     let distance = &mut distances[(at - low) as usize];
                     *match (is_known, is_lasting) {
                         (false, _) => &mut distance.unknown,

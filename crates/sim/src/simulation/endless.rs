@@ -131,12 +131,7 @@ impl Simulation {
 
     /// Ends the run, if `found` is endless.
     pub(super) fn judge_loop(&mut self, found: &Loop) -> Option<Event> {
-        // Such a loop is a hang only beside an end: one that was asked for, or that a failure may have kept it from.
-        let may_go_on =
-            self.state.statistics.ledger.failures == 0 || self.setup.options().duration.is_some();
-        if found.fate == Fate::Open
-            || found.changes_fram && may_go_on && self.setup.goals.is_empty()
-        {
+        if found.fate == Fate::Open || found.changes_fram && self.may_go_on() {
             return None;
         }
         let Some((read, advice)) = self.awaited_by(found) else {

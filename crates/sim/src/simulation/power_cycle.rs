@@ -82,7 +82,7 @@ impl Simulation {
                 .durable
                 .arrivals
                 .clone_from(&state.durable.committed.arrivals);
-        } else if state.count_repeats.is_none() {
+        } else {
             state.statistics.trust = vec![Trust::Unsettled(0); self.setup.goals.len()];
         }
         state.durable.world.release_pins();

@@ -64,6 +64,8 @@ struct Recurrence {
 struct Earlier {
     memory: Snapshot,
     fingerprint: Fingerprint,
+    /// The count of the recurrence then, and the exchanges with the world.
+    counts: (u64, u64),
 }
 
 impl Progress {
@@ -80,7 +82,8 @@ impl Simulation {
         let total = self.state.statistics.ledger.total();
         self.note_discharge(total);
         self.state.statistics.progress.resets = Recurrence::default();
-        if self.state.supply.is_finite() {
+        // Whether a runtime of the firmware's own gets anywhere shows only against an end.
+        if self.state.supply.is_finite() || self.setup.plan().is_none() && self.may_go_on() {
             return None;
         }
         // An endless loop that takes checkpoints goes on from one boot to the next.
@@ -188,20 +191,36 @@ impl Simulation {
         recurs && !cause.is_wake_up() && !self.awaits_input(true) && !self.state.supply.can_fail()
     }
 
+    /// Whether it is in order to come round to a state for ever, with FRAM or output changing on the way. It is
+    /// not if there is an end: one that was asked for, or one that a failure may have kept the run from.
+    pub(super) fn may_go_on(&self) -> bool {
+        let has_no_end =
+            self.state.statistics.ledger.failures == 0 || self.setup.options().duration.is_some();
+        has_no_end && self.setup.goals.is_empty() || self.state.passes_ends
+    }
+
     fn recurs(&mut self, recurrence: &mut Recurrence, volatile_too: bool) -> bool {
         recurrence.count += 1;
         let is_as_in = |memory| match volatile_too {
             true => self.machine.differences(memory).next().is_none(),
             false => self.machine.lasting_differences(memory).next().is_none(),
         };
+        let (counts, may_go_on) = (
+            (recurrence.count, self.world().exchanges()),
+            self.may_go_on(),
+        );
         let recurs = recurrence.earlier.as_ref().is_some_and(|earlier| {
-            is_as_in(&earlier.memory) && earlier.fingerprint == self.lasting_fingerprint()
+            let is_idle = counts == (earlier.counts.0 + 1, earlier.counts.1);
+            (is_idle || !may_go_on)
+                && is_as_in(&earlier.memory)
+                && earlier.fingerprint == self.lasting_fingerprint()
         });
         if recurrence.count > 1 && recurrence.count.is_power_of_two() {
             let memory = self.machine.snapshot();
             recurrence.earlier = Some(Arc::new(Earlier {
                 memory,
                 fingerprint: self.lasting_fingerprint(),
+                counts,
             }));
             recurrence.tried = false;
         }

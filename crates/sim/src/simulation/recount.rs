@@ -53,17 +53,21 @@ impl Simulation {
         self.state.statistics.has_missed_end
     }
 
-    /// Makes fingerprints take counts from `first` on for the same every `length` arrivals. All arrivals
-    /// then count, repeated or not.
+    /// Makes fingerprints take counts from `first` on for the same every `length` arrivals.
     pub fn count_in_a_cycle(&mut self, first: u64, length: u64) {
         self.state.count_repeats = Some((first, length));
+    }
+
+    /// Makes arrivals only be counted, and end nothing.
+    pub fn pass_ends(&mut self) {
+        self.state.passes_ends = true;
     }
 
     /// Counts one arrival, and says whether that makes `count`.
     fn count_towards(&mut self, goal: usize, count: u64) -> bool {
         let before = self.state.durable.arrivals[goal];
         let number = match self.state.statistics.trust.get(goal) {
-            Some(&Trust::Unsettled(looks)) if count > 1 => self.look_up(goal, looks, count),
+            Some(&Trust::Unsettled(looks)) => self.look_up(goal, looks, count),
             _ => None,
         };
         let number = number.unwrap_or(before + 1);
@@ -80,14 +84,28 @@ impl Simulation {
         let mut reach = NEARBY;
         let (number, distance) = loop {
             let window = before.saturating_sub(reach).max(1)..=states.last.min(before + reach);
-            let numbers = window.clone().zip(states.distances(window, &self.machine));
-            // Where two fit alike, the variable that was written last is taken for the commit.
+            let numbers = window
+                .clone()
+                .zip(states.distances(window.clone(), &self.machine));
+            // To have passed the end, a run must be just like a later arrival.
+            let numbers =
+                numbers.filter(|&(number, it)| number <= count || it.lasting + it.unknown == 0);
+            // Where two fit alike, no work is taken to be skipped, and the variable that was written last is the commit.
             let (number, distance) = numbers.min_by_key(|&(number, distance)| {
-                let is_repeat_likely = looks == 0 && distance.lasting > 0;
-                let likeliest = 4 * before + if is_repeat_likely { 1 } else { 3 };
-                (distance.against(), (4 * number).abs_diff(likeliest))
+                let likeliest =
+                    before + u64::from(looks > 0 || distance.lasting == 0 && states.has_memory);
+                (
+                    distance.lasting,
+                    distance.volatile,
+                    number > likeliest,
+                    number.abs_diff(likeliest),
+                )
             })?;
-            if looks > 0 || distance == Distance::default() || reach >= states.last {
+            let is_settled = looks > 0 || distance == Distance::default() || reach >= states.last;
+            if is_settled
+                || distance.lasting + distance.volatile == 0
+                    && !states.points_beyond(&window, &self.machine)
+            {
                 break (number, distance);
             }
             reach *= NEARBY;

@@ -22,11 +22,13 @@ impl Simulation {
         self.state.volatile.millivolts.is_some()
     }
 
-    /// The next lower voltage that the firmware could tell from the present one: just below its
-    /// next threshold, or else just above the off threshold.
+    /// The next lower voltage that the firmware could tell from the present one: just below the
+    /// comparator's threshold, or else just above the off threshold.
     pub fn next_lower_voltage(&self) -> Option<Volts> {
         let (world, floor) = (self.world(), self.state.supply.off() + MARGIN);
-        let (threshold, _) = self.machine.peripherals().supply_window(world);
+        let threshold = (self.machine.peripherals().supply_threshold())
+            .filter(|&it| it <= world.supply())
+            .unwrap_or(floor);
         let below = Volts(((threshold.0 * 1e3).floor() - 1.0).max((floor.0 * 1e3).round()) / 1e3);
         (below < world.supply()).then_some(below)
     }

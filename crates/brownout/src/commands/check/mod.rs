@@ -6,8 +6,9 @@ use super::Command;
 use crate::config::{Group, Key, Shape};
 use crate::setup::{self, Setup, scenario};
 use crate::{Config, Error, Format, Report, files, threads};
-use brownout_check::{Baseline, CheckResult, CheckVerdict, Extent};
+use brownout_check::{Baseline, CheckResult, Extent};
 use brownout_report::{Subject, check, json};
+use brownout_study::Standing;
 use brownout_units::Count;
 use serde_json::{Value, json};
 use std::io::{self, Write};
@@ -90,21 +91,19 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let result = brownout_check::check(&setup.options, &scenario, extent, &listener);
     drop(listener);
     let mut result = result.map_err(setup::refuse)?;
-    let baseline = match &destination {
-        Some(_) if result.verdict == CheckVerdict::Inconclusive => {
-            let note = "no baseline was saved, since the search was not complete";
-            result.notes.push(note.into());
-            baseline
+    let baseline = destination
+        .as_ref()
+        .map(|_| Baseline::of(&result))
+        .or(baseline);
+    baseline.iter().for_each(|it| it.apply(&mut result));
+    match destination.zip(baseline) {
+        Some(_) if result.standing() == Standing::Undecided => {
+            result
+                .notes
+                .push("no baseline was saved, since the check is inconclusive".into());
         }
-        Some(path) => {
-            let baseline = Baseline::of(&result);
-            files::write(path, json::text(&json!(baseline)).as_bytes())?;
-            Some(baseline)
-        }
-        None => baseline,
-    };
-    if let Some(baseline) = baseline {
-        baseline.apply(&mut result);
+        Some((path, baseline)) => files::write(&path, json::text(&json!(baseline)).as_bytes())?,
+        None => {}
     }
     Ok(Report::about(
         setup.subject,
