@@ -32,8 +32,8 @@ fn a_baseline_does_not_pass_what_an_accepted_anomaly_may_hide() {
     let folder = Scratch::new();
     folder
         .brownout(check)
-        .exits(3)
-        .prints(&["hide", "no baseline was saved"]);
+        .exits(1)
+        .prints(&["anomaly[", "hide", "no baseline was saved"]);
     assert!(!folder.path("known.json").exists());
 }
 

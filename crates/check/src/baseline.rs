@@ -157,7 +157,7 @@ impl Baseline {
             .count();
         if gone > 0 && result.coverage.complete {
             result.notes.push(format!(
-                "{gone} of the baseline's entries no longer apply; --save-baseline drops them"
+                "{gone} of the baseline's entries no longer apply, as no anomaly has their cause and their effect; --save-baseline drops them"
             ));
         }
     }

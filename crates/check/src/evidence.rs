@@ -183,6 +183,7 @@ impl<'a> Evidence<'a> {
             let options = witness::options(exact);
             let reason = match verdict {
                 Verdict::Same { .. } => return Confirmation::Refuted(options),
+                Verdict::Doubtful(_, reason) if !self.options.watch.is_empty() => reason.into(),
                 Verdict::Doubtful(_, reason) => {
                     format!("{reason}; use --watch to compare only what does not depend on that")
                 }

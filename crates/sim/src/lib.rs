@@ -19,6 +19,6 @@ pub use ledger::{Cause, Ledger};
 pub use options::{Options, Scenario, Until};
 pub use setup::{Invariant, Regard, Setup, SetupError, Watched, check_source, marked_invariants};
 pub use simulation::{
-    Boundary, Event, Fingerprint, Fork, HostCall, Interval, InvariantUse, Message, Pace, Sample,
+    Boundary, Event, Fingerprint, Fork, HostCall, Inspection, Interval, Message, Pace, Sample,
     Simulation, Timer, Trail,
 };

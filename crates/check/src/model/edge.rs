@@ -45,7 +45,10 @@ impl Firmware<'_, '_> {
         }
         self.go_to(state);
         let is_low = self.simulation.has_low_supply();
-        let fall = self.next_fall(&state.path).filter(|_| choice.is_none());
+        let (fall, measured) = (
+            self.next_fall(&state.path),
+            self.simulation.measures_supply(),
+        );
         let mut walk = self.begin(state, choice);
         let reserve = self
             .simulation
@@ -103,6 +106,13 @@ impl Firmware<'_, '_> {
         let has_position = walk.could_save || is_short;
         self.evidence.checkpoint_positions += u64::from(has_position && state.path.failures == 0);
         edge.offers = offers(&mut walk, state, reductions.dead_writes);
+        // It may be low already when the firmware begins to measure it.
+        let fall = if measured {
+            fall
+        } else {
+            self.next_fall(&state.path)
+        };
+        let fall = fall.filter(|_| choice.is_none());
         self.evidence.supply_falls +=
             u64::from(fall.is_some() && state.path.failures == 0 && !is_low);
         edge.offers.extend(fall.map(|fall| Offer {

@@ -105,18 +105,20 @@ impl Firmware<'_, '_> {
         } else if pace == Pace::Step {
             self.trace_step((&before, held));
         }
-        let invariants = self.simulation.take_invariant_use();
-        if invariants.steps > 0 {
+        let inspection = self.simulation.take_inspection();
+        self.tracer
+            .consume_cells(inspection.compared.into_iter().flat_map(cell::of_span));
+        if inspection.steps > 0 {
             let stack = cell::of_register(Register::SP);
             self.tracer.consume_cells(
-                invariants
+                inspection
                     .reads
                     .into_iter()
                     .flat_map(cell::of_span)
                     .chain(stack),
             );
         }
-        walk.work += STEP + invariants.steps * STEP / 4;
+        walk.work += STEP + inspection.steps * STEP / 4;
         self.keep_to_course(walk);
         // A write that is held lands in no time, but only if power lasts up to then.
         walk.draft.may_fail_now = match event {

@@ -4,7 +4,7 @@ use crate::agreement::decided;
 use crate::program::*;
 use brownout_check::CheckVerdict::{Anomalies, Clean};
 use brownout_isa::Condition::{Always, Carry, NotZero, Zero};
-use brownout_isa::DoubleOp::{Cmp, Xor};
+use brownout_isa::DoubleOp::{And, Cmp, Xor};
 use brownout_sim::{Options, Until};
 use brownout_study::run;
 
@@ -161,4 +161,47 @@ fn start_up_code_that_passes_on_something_else_keeps_its_exit_code() {
             .exit_code,
         Some(9)
     );
+}
+
+/// Takes the turn's number from the first word of `kept`, does `work`, and stores the next number.
+fn numbered(work: impl FnOnce(&mut Program)) -> Program {
+    let mut program = Program::new(SRAM_STACK);
+    let head = program.start().here();
+    work(program.mov(at(KEPT), r(10)));
+    program.add(n(1), r(10)).mov(r(10), at(KEPT));
+    program.jump(Always, head);
+    program
+}
+
+#[test]
+fn a_commit_that_only_a_reboot_reads_still_numbers_the_arrivals() {
+    let program = numbered(|it| _ = it.label("bill").add(n(3), at(KEPT + 2)));
+    let options = until(&program, Until::Arrival("bill:5".into()), "0x8002+2");
+    assert_eq!(decided(&options).verdict, Anomalies);
+}
+
+#[test]
+fn scratch_that_is_about_to_be_cleared_does_not_number_the_arrivals() {
+    let program = numbered(|it| {
+        it.label("clear").mov(n(0), at(KEPT + 2));
+        it.add(r(10), at(KEPT + 2)).add(n(5), at(KEPT + 2));
+    });
+    let options = until(&program, Until::Arrival("clear:5".into()), "0x8000+2");
+    assert_eq!(decided(&options).verdict, Clean);
+}
+
+#[test]
+fn a_variable_that_only_numbers_the_arrivals_sets_states_apart() {
+    let mut program = Program::new(SRAM_STACK);
+    let head = program.start().here();
+    for (word, step) in [(KEPT + 2, 3), (KEPT, 1)] {
+        program.mov(at(word), r(10)).add(n(step), r(10));
+        program.op(And, n(7), r(10)).mov(r(10), at(word));
+    }
+    program.jump(Always, head);
+    let options = Options {
+        watch: vec!["0x8002+2".into()],
+        ..program.options("none")
+    };
+    assert_eq!(decided(&options).verdict, Anomalies);
 }

@@ -117,3 +117,21 @@ fn a_witness_of_run_keeps_a_supply_whose_fall_the_firmware_has_seen() {
         assert_eq!(again.unwrap().standing(), Standing::Finding);
     }
 }
+
+#[test]
+fn the_supply_may_be_low_before_the_comparator_is_switched_on() {
+    const CEINT: u32 = 0x8cc;
+    let mut program = Program::new(SRAM_STACK);
+    program.start().mov(n(0x80), at(CECTL0));
+    program.mov(n(0x33b3), at(CECTL2)).mov(n(0x400), at(CECTL1));
+    // Only a supply above the threshold gives an edge.
+    program.op(Bit, n(3), at(CEINT));
+    program
+        .unless(NotZero, |it| _ = it.mov(n(1), at(KEPT + 4)))
+        .exit(n(0));
+    let options = Options {
+        watch: vec!["0x8004+2".into()],
+        ..program.options("none")
+    };
+    assert_eq!(checked(&options).verdict, Anomalies);
+}

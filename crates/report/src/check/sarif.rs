@@ -99,13 +99,16 @@ fn entry(finding: &Finding, subject: &Subject) -> Value {
     });
     let whole_file =
         json!({ "physicalLocation": { "artifactLocation": artifact(&subject.firmware) } });
+    // One write may make several things diverge.
+    let identity =
+        json!(Identity::of(finding)).to_string() + finding.diverging().map_or("", |it| it);
     json!({
         "ruleId": finding.kind,
         "level": if finding.diverging().is_some() { "warning" } else { "error" },
         "message": message(&lines.join("\n")),
         "locations": [places.next().unwrap_or(whole_file)],
         "relatedLocations": places.collect::<Vec<_>>(),
-        "partialFingerprints": { "identity/v1": json!(Identity::of(finding)).to_string() },
+        "partialFingerprints": { "identity/v1": identity },
         "properties": { "witness": finding.witness, "replay": finding.replay },
     })
 }

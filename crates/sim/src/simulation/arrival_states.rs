@@ -1,9 +1,11 @@
 //! What is live at each of the continuous run's arrivals at an end, with its values.
+//!
+//! FRAM is live if the run goes on to read it, or if a reboot would. A commit is often read only by a reboot.
 
 use super::{Event, Pace, Simulation};
 use crate::Setup;
 use brownout_isa::Register;
-use brownout_machine::{AccessKind, Machine, Tracking};
+use brownout_machine::{AccessKind, Machine, SpanSet, Tracking};
 use brownout_units::{Address, Cycles, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
@@ -17,6 +19,12 @@ const BEYOND: u64 = 8;
 
 /// But for no more than this many cycles, beside twice as many as it took to get there.
 const GRACE: Cycles = Cycles(100_000);
+
+/// The cycles that all reboots together may take. Later ones are taken to read what the last did.
+const REBOOTS: Cycles = Cycles(200_000_000);
+
+/// What each is charged beside its own.
+const FORK: Cycles = Cycles(5_000);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Cell {
@@ -60,8 +68,8 @@ pub(crate) struct ArrivalStates {
     size: usize,
     /// The number of the last arrival that is known.
     pub(super) last: u64,
-    /// Whether FRAM tells any two arrivals apart. If not, each boot starts over.
-    pub(super) has_memory: bool,
+    /// The FRAM that tells any two arrivals apart. If there is none, each boot starts over.
+    pub(super) telling: Vec<Span>,
     /// Whether there were too many values to get to the end.
     pub(super) is_cut_short: bool,
 }
@@ -80,7 +88,8 @@ impl ArrivalStates {
         simulation.machine.track(Tracking::Everything);
         // For each byte, the arrival after which it was last written.
         let mut written: FxHashMap<Address, u32> = FxHashMap::default();
-        let (mut number, mut limit, mut place) = (0, Cycles::NEVER, Address(0));
+        let (mut number, mut limit) = (0, Cycles::NEVER);
+        let (mut read_by_reboot, mut left) = (Vec::new(), REBOOTS);
         loop {
             let event = simulation.advance(Pace::Until(limit), &mut ());
             let machine = &mut simulation.machine;
@@ -94,14 +103,7 @@ impl ArrivalStates {
                 let since = bytes().filter_map(|at| written.get(&at)).max();
                 let first = since.map_or(1, |since| since + 1);
                 let value = u32::from(access.before) & ((1 << (8 * access.span().length)) - 1);
-                // What the arrival's own instruction overwrites may be a commit that is never read again.
-                let is_telling = access.kind == AccessKind::Read || access.pc == place;
-                if is_telling && first <= number {
-                    let first = if access.kind == AccessKind::Read {
-                        first
-                    } else {
-                        number
-                    };
+                if access.kind == AccessKind::Read && first <= number {
                     states.hold(Cell::Memory(access.span()), first..=number, value);
                 }
                 if access.kind == AccessKind::Write {
@@ -113,7 +115,14 @@ impl ArrivalStates {
             if is_over || states.is_cut_short || u64::from(number) >= count + 2 * BEYOND {
                 break;
             }
-            (number, place) = (number + 1, machine.cpu().pc());
+            number += 1;
+            if left > Cycles::ZERO {
+                read_by_reboot = simulation.aside(|it| it.read_by_reboot(goal, &mut left));
+            }
+            let machine = &simulation.machine;
+            for cell in read_by_reboot.iter().copied().map(Cell::Memory) {
+                states.hold(cell, number..=number, cell.value(machine));
+            }
             let live = setup.analysis().live_at(machine.cpu().pc()) | Register::PC | Register::SP;
             for register in live.registers().filter(|&it| it != Register::SR) {
                 states.hold(
@@ -140,23 +149,26 @@ impl ArrivalStates {
             }
             Cell::Register(_) => true,
         });
-        states.has_memory = states.cells.iter().any(|(cell, all)| {
-            matches!(cell, Cell::Memory(span) if !setup.layout().is_volatile(span.start))
-                && all.iter().any(|it| it.value != all[0].value)
+        let telling = states.cells.iter().filter_map(|(&cell, all)| match cell {
+            Cell::Memory(span) if all.iter().any(|it| it.value != all[0].value) => Some(span),
+            _ => None,
         });
+        let telling: SpanSet = telling
+            .filter(|it| !setup.layout().is_volatile(it.start))
+            .collect();
+        states.telling = telling.spans().to_vec();
         states
     }
 
     fn hold(&mut self, cell: Cell, arrivals: RangeInclusive<u32>, value: u32) {
-        let (all, (first, last)) = (self.cells.entry(cell).or_default(), arrivals.into_inner());
-        match all.last_mut() {
-            Some(held) if held.value == value && held.last + 1 >= first => held.last = last,
-            _ => {
-                all.push(Held { first, last, value });
-                self.values.insert((cell, value));
-                self.size += 1;
-            }
+        let (all, (mut first, last)) = (self.cells.entry(cell).or_default(), arrivals.into_inner());
+        while let Some(held) = all.pop_if(|it| it.value == value && it.last + 1 >= first) {
+            first = first.min(held.first);
+            self.size -= 1;
         }
+        all.push(Held { first, last, value });
+        self.values.insert((cell, value));
+        self.size += 1;
     }
 
     /// Whether `machine` has a value that only arrivals outside `window` have.
@@ -211,5 +223,26 @@ impl ArrivalStates {
             distances[index].unknown += before.unknown;
         }
         distances
+    }
+}
+
+impl Simulation {
+    /// Fails, and gives the FRAM that is read first on the way to the next arrival. That uses up cycles that are `left`.
+    fn read_by_reboot(&mut self, goal: usize, left: &mut Cycles) -> Vec<Span> {
+        let (began, count) = (self.machine.now(), self.arrivals()[goal]);
+        let limit = began * 2 + GRACE;
+        self.fail();
+        self.state.statistics.trust.clear();
+        while self.arrivals()[goal] == count
+            && self.machine.now() < limit
+            && self.advance(Pace::Until(limit), &mut ()) != Event::Ended
+        {}
+        *left = *left - (self.state.statistics.ledger.pending + FORK);
+        let layout = self.setup.layout();
+        let reads = self.machine.first_accesses().iter();
+        let reads = reads
+            .filter(|it| it.kind == AccessKind::Read)
+            .map(|it| it.span());
+        reads.filter(|it| !layout.is_volatile(it.start)).collect()
     }
 }

@@ -39,19 +39,21 @@ impl Hooks for FirstReads {
     }
 }
 
-/// What the invariants have done since that was last asked.
+/// What the run has been judged by, beside its own accesses: in invariants, and to number an arrival.
 #[derive(Default)]
-pub struct InvariantUse {
-    /// The memory that they have read before they wrote it.
+pub struct Inspection {
+    /// The memory that the invariants have read before they wrote it.
     pub reads: Vec<Span>,
-    /// Their instructions.
+    /// The memory that an arrival was numbered by.
+    pub compared: Vec<Span>,
+    /// The instructions of the invariants.
     pub steps: u64,
 }
 
 impl Simulation {
-    /// What the latest calls of the invariants have looked at.
-    pub fn take_invariant_use(&mut self) -> InvariantUse {
-        std::mem::take(&mut self.invariant_use)
+    /// What has been looked at in the latest step.
+    pub fn take_inspection(&mut self) -> Inspection {
+        std::mem::take(&mut self.inspection)
     }
 
     /// Whether one was broken at an end that the user has given, which may lie in the middle of an update.
@@ -71,11 +73,10 @@ impl Simulation {
     pub(super) fn broken_invariant(&mut self) -> Option<(End, Address)> {
         self.setup.invariants().first()?;
         let (setup, mut reads) = (self.setup.clone(), FirstReads::default());
-        let mut used = InvariantUse::default();
+        let mut steps = 0;
         let broken = setup.invariants().iter().find_map(|invariant| {
             reads.touched.clear();
-            let (end, place) =
-                self.aside(|fork| fork.call(invariant, &mut reads, &mut used.steps))?;
+            let (end, place) = self.aside(|fork| fork.call(invariant, &mut reads, &mut steps))?;
             let is_assertion = matches!(end, End::Abort | End::Halt);
             let place = if is_assertion {
                 reads.trail.assertion(place, setup.firmware())
@@ -84,8 +85,8 @@ impl Simulation {
             };
             Some((End::Invariant(invariant.entry, Box::new(end)), place))
         });
-        used.reads = reads.reads;
-        self.invariant_use = used;
+        self.inspection.reads = reads.reads;
+        self.inspection.steps = steps;
         broken
     }
 

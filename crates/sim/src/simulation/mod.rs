@@ -42,7 +42,7 @@ pub use call::HostCall;
 pub use fingerprint::{Fingerprint, Timer};
 pub use fork::Fork;
 pub use interval::{Boundary, Interval};
-pub use invariant::InvariantUse;
+pub use invariant::Inspection;
 pub use probe::Sample;
 pub use sender::Message;
 pub use trail::Trail;
@@ -102,7 +102,7 @@ pub struct Simulation {
     /// Those that stand for outputs.
     senders: Vec<(Address, Sink)>,
     recording: Option<Box<Recording>>,
-    invariant_use: InvariantUse,
+    inspection: Inspection,
 }
 
 impl Simulation {
@@ -136,7 +136,7 @@ impl Simulation {
             sensors,
             senders,
             recording: None,
-            invariant_use: InvariantUse::default(),
+            inspection: Inspection::default(),
             setup,
         }
     }

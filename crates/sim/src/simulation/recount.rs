@@ -81,6 +81,7 @@ impl Simulation {
         let (setup, before) = (self.setup.clone(), self.state.durable.arrivals[goal]);
         let states = ArrivalStates::of(&setup, goal, count)?;
         self.state.statistics.has_missed_end |= states.is_cut_short && before >= states.last;
+        self.inspection.compared.clone_from(&states.telling);
         let mut reach = NEARBY;
         let (number, distance) = loop {
             let window = before.saturating_sub(reach).max(1)..=states.last.min(before + reach);
@@ -92,8 +93,8 @@ impl Simulation {
                 numbers.filter(|&(number, it)| number <= count || it.lasting + it.unknown == 0);
             // Where two fit alike, no work is taken to be skipped, and the variable that was written last is the commit.
             let (number, distance) = numbers.min_by_key(|&(number, distance)| {
-                let likeliest =
-                    before + u64::from(looks > 0 || distance.lasting == 0 && states.has_memory);
+                let likeliest = before
+                    + u64::from(looks > 0 || distance.lasting == 0 && !states.telling.is_empty());
                 (
                     distance.lasting,
                     distance.volatile,

@@ -91,19 +91,20 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let result = brownout_check::check(&setup.options, &scenario, extent, &listener);
     drop(listener);
     let mut result = result.map_err(setup::refuse)?;
-    let baseline = destination
-        .as_ref()
-        .map(|_| Baseline::of(&result))
-        .or(baseline);
-    baseline.iter().for_each(|it| it.apply(&mut result));
-    match destination.zip(baseline) {
-        Some(_) if result.standing() == Standing::Undecided => {
-            result
-                .notes
-                .push("no baseline was saved, since the check is inconclusive".into());
+    if let Some(path) = destination {
+        let (baseline, mut accepted) = (Baseline::of(&result), result.clone());
+        baseline.apply(&mut accepted);
+        if accepted.standing() == Standing::Undecided {
+            let reasons = accepted.inconclusive.join("; ");
+            result.notes.push(format!(
+                "no baseline was saved, since the check would be inconclusive with it: {reasons}"
+            ));
+        } else {
+            files::write(&path, json::text(&json!(baseline)).as_bytes())?;
+            result = accepted;
         }
-        Some((path, baseline)) => files::write(&path, json::text(&json!(baseline)).as_bytes())?,
-        None => {}
+    } else if let Some(baseline) = baseline {
+        baseline.apply(&mut result);
     }
     Ok(Report::about(
         setup.subject,
