@@ -2,7 +2,7 @@
 //!
 //! The lattice is flat: `Constant`, `Stack` and `Entry` lie below `Opaque`, and that below `Computed`.
 
-use brownout_isa::{DoubleOp, Flags, Register, Width, alu};
+use brownout_isa::{DoubleOp, Flags, Numbers, Register, Width, alu};
 use brownout_units::Address;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Value {
         match (op, source, destination) {
             (Mov, Constant(value), _) => Constant(value & width.mask()),
             (_, Constant(a), Constant(b)) if !op.reads_carry() => {
-                Constant(alu::double(op, width, a, b, Flags::default()).value)
+                Constant(alu::double(Numbers, op, width, a, b, Flags::default()).value)
             }
             _ if width == Width::Byte => Computed,
             (Mov, ..) => source,

@@ -56,14 +56,17 @@ impl Budget {
         self.spent >= self.ceiling.min(self.total)
     }
 
+    pub(crate) fn left(&self) -> u64 {
+        self.ceiling.min(self.total).saturating_sub(self.spent)
+    }
+
     pub(crate) fn is_pass_over(&self) -> bool {
         self.spent >= self.limit
     }
 
     /// Begins a pass that may take `share` of what is left.
     pub(crate) fn begin_pass(&mut self, share: f64) {
-        self.limit = self.spent
-            + (self.ceiling.min(self.total).saturating_sub(self.spent) as f64 * share) as u64;
+        self.limit = self.spent + (self.left() as f64 * share) as u64;
     }
 
     /// Leaves the pass only enough to look for witnesses nearby, or that many `times` as much.

@@ -131,11 +131,16 @@ impl<'a> Evidence<'a> {
         self.gaps.iter().any(|gap| matches!(gap, Gap::Sampled(_)))
     }
 
+    /// The cycles after which a run that reads inputs is given up.
+    pub(crate) fn longest_wait(judge: &Judge) -> Cycles {
+        judge.reference.now * LONGEST_WAIT.0 + LONGEST_WAIT.1
+    }
+
     /// The cycles after which `scenario` is still running, if that is far longer than the continuous run.
     /// The judge sets no limit where inputs vary, since a wait for one may take any time.
     pub(crate) fn overrun(&mut self, judge: &Judge, scenario: &Scenario) -> Option<Cycles> {
         judge.reference.read_varying_input.then_some(())?;
-        let limit = judge.reference.now * LONGEST_WAIT.0 + LONGEST_WAIT.1;
+        let limit = Self::longest_wait(judge);
         let mut simulation = Simulation::new(judge.setup.clone(), scenario);
         while simulation.end().is_none() && simulation.machine().now() < limit {
             simulation.advance(Pace::Until(limit), &mut ());

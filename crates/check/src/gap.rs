@@ -25,10 +25,14 @@ pub(crate) enum Gap {
     UnknownBits(String),
     /// An input that has no values is read.
     Unconnected(Source),
+    /// An I2C target that has no values never answers.
+    Silent(Source),
     /// It can interrupt, at times that were not varied.
     Asynchronous(Source),
     /// It has too many values to try them all.
     Sampled(Source),
+    /// The symbolic executor has no proof either, for this reason.
+    Unproved(String),
     /// It has terms of use, but the firmware never reads it.
     Unread(Source),
     /// The firmware converts its supply, which is given only a few voltages.
@@ -53,11 +57,18 @@ impl Gap {
         }
     }
 
+    /// Whether it is there only because some value could be anything, which the symbolic executor makes up for.
+    pub(crate) fn is_unknown_value(&self) -> bool {
+        use Gap::*;
+        matches!(self, Garbage(_) | UnknownBits(_) | Unconnected(_) | Sampled(_) | SupplyMeasured | EndlessInputs)
+    }
+
     /// Whether the two are for the same kind of reason, so that one is enough to show.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Undecided(_), Self::Undecided(_))
             | (Self::Unconfirmed(_), Self::Unconfirmed(_))
+            | (Self::Unproved(_), Self::Unproved(_))
             | (Self::Garbage(_), Self::Garbage(_)) => true,
             _ => self == other,
         }
@@ -76,8 +87,10 @@ impl fmt::Display for Gap {
             Self::Garbage(place) => write!(f, "the firmware uses {place} before it sets it; the garbage that was tried did no harm, but other garbage may"),
             Self::UnknownBits(register) => write!(f, "the firmware uses bits of {register} that could be anything; if they come from an input, give its values under [inputs] in a --config file"),
             Self::Unconnected(source) => write!(f, "`{source}` was only ever read as 0 V; give its values in a --config file, as in inputs.\"{source}\".values = [0.5, 2.5]"),
+            Self::Silent(source) => write!(f, "`{source}` never answered; give its bytes in a --config file, as in inputs.\"{source}\".values = [0, 1]"),
             Self::Asynchronous(source) => write!(f, "`{source}` can change or interrupt at any time, and the times were not varied"),
-            Self::Sampled(source) => write!(f, "only a sample of the values of `{source}` was tried; list the `values` that matter"),
+            Self::Sampled(source) => write!(f, "only a sample of the values of `{source}` was tried"),
+            Self::Unproved(reason) => write!(f, "there is no proof for every value: {reason}"),
             Self::Unread(source) => write!(f, "the config declares `{source}`, but the firmware never reads it"),
             Self::SupplyMeasured => f.write_str("the firmware reads its supply with the ADC, and only 3 V and the lowest voltage were tried; for those between, use `run` with a falling supply such as --power random:2000..20000"),
             Self::Unmodelled => f.write_str("the firmware uses hardware that is not modelled, so the device may behave otherwise"),

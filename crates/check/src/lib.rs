@@ -17,6 +17,7 @@ mod question;
 mod result;
 mod summary;
 mod supply;
+mod unknowns;
 mod witness;
 
 pub use baseline::{Baseline, Identity};
@@ -25,8 +26,10 @@ pub use result::{CheckResult, CheckVerdict, Coverage};
 
 use brownout_judge::Judge;
 use brownout_sim::{End, Options, Scenario, Setup, SetupError};
+use brownout_world::{Override, Source, Value};
 use endless::{Bounds, Searched};
 use evidence::Evidence;
+use gap::Gap;
 use std::sync::Arc;
 
 /// Searches all that power failures can do to the firmware.
@@ -39,6 +42,30 @@ pub fn check(
     extent: Extent,
     listener: &dyn Listener,
 ) -> Result<CheckResult, SetupError> {
+    let (first, mut silent) = check_as_given(options, scenario, extent, listener)?;
+    let mut scenario = scenario.clone();
+    // A bus that the config does not name may answer anything. If that gives no verdict, the advice to name it is the best.
+    while first.anomalies.is_empty() && !silent.is_empty() && extent.reductions.unknown_values {
+        for source in silent {
+            scenario.world.open(source);
+            scenario.world.override_reading(Override { source, index: 0, count: 1, value: Value(0.0) });
+        }
+        let result;
+        (result, silent) = check_as_given(options, &scenario, extent, listener)?;
+        if result.verdict != CheckVerdict::Inconclusive {
+            return Ok(result);
+        }
+    }
+    Ok(first)
+}
+
+/// Also gives the buses that the continuous run has waited for in vain.
+fn check_as_given(
+    options: &Options,
+    scenario: &Scenario,
+    extent: Extent,
+    listener: &dyn Listener,
+) -> Result<(CheckResult, Vec<Source>), SetupError> {
     let (mut options, continuous) = (options.clone(), scenario.on_continuous_power());
     let time = options.duration.take();
     let mut evidence = Evidence::new(extent, listener, &options, scenario);
@@ -55,12 +82,11 @@ pub fn check(
     if summary::has_result(&searched.judge) {
         supply::try_given(&searched.judge, scenario, &mut evidence);
     }
-    Ok(summary::conclude(
-        &searched.judge,
-        &searched.ended,
-        evidence,
-        searched.reach,
-    ))
+    let has_result = summary::has_result(&searched.judge);
+    let mut silent = searched.ended.world().unconfigured().to_vec();
+    silent.retain(|it| matches!(it, Source::I2c(..)) || matches!(it, Source::Spi(_)) && !has_result);
+    evidence.gaps.extend(silent.iter().filter(|_| has_result).copied().map(Gap::Silent));
+    Ok((summary::conclude(&searched.judge, &searched.ended, evidence, searched.reach), silent))
 }
 
 /// Searches the whole run, whether it ends or not.

@@ -3,11 +3,12 @@
 //! One is enough for most firmware. It begins again if it learns that it has asked the wrong question:
 //! a divergence is left out, so that the search can close and find what lies beyond it. If garbage
 //! decides anything there is no proof, and short searches with SRAM kept and with other garbage look
-//! for a witness.
+//! for a witness. [Unknown values](crate::unknowns) are covered first if an input varies, and else where the search has met any.
 
 use crate::evidence::Evidence;
 use crate::gap::Gap;
 use crate::model::{self, Restart, Terms};
+use crate::unknowns::{self, Covered};
 use brownout_judge::{Judge, endless};
 use brownout_search::Reach;
 use brownout_sim::{Scenario, SetupError};
@@ -24,14 +25,42 @@ pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, Se
     if !crate::summary::has_result(judge) {
         return Ok(Reach::Nothing);
     }
-    let (scenario, depth) = (with_longest_outage(judge, evidence), evidence.extent.depth);
+    let (scenario, may_cover) = (with_longest_outage(judge, evidence), evidence.extent.reductions.unknown_values);
+    let cover = |evidence: &mut Evidence| cover(judge, &scenario, evidence);
+    let mut covered = (may_cover && unknowns::are_read(judge)).then(|| cover(evidence)).transpose()?;
+    let reach = match &covered {
+        Some(covered) if covered.is_whole(evidence) => Reach::Nothing,
+        _ => search_concretely(judge, &scenario, evidence)?,
+    };
+    let has_unknowns = evidence.gaps.iter().any(Gap::is_unknown_value);
+    if may_cover && covered.is_none() && has_unknowns && evidence.anomalies.is_empty() {
+        covered = Some(cover(evidence)?);
+    }
+    Ok(covered.map_or(reach, |it| it.enter(judge, reach, evidence)))
+}
+
+/// Covers the unknown values of firmware that never ends, for all time. It says how far that got, if it is far enough.
+pub(crate) fn cover_for_ever(judge: &Judge, evidence: &mut Evidence) -> Result<Option<Reach>, SetupError> {
+    let covered = cover(judge, &with_longest_outage(judge, evidence), evidence)?;
+    Ok(covered.is_whole(evidence).then(|| covered.enter(judge, Reach::Nothing, evidence)))
+}
+
+fn cover(judge: &Judge, scenario: &Scenario, evidence: &mut Evidence) -> Result<Covered, SetupError> {
+    let is_given = scenario.off_time == judge.continuous.off_time;
+    let own = (!is_given).then(|| Judge::new(judge.setup.options(), scenario)).transpose()?;
+    Ok(Covered::new(own.as_ref().map_or(judge, |it| &it.0), evidence))
+}
+
+/// Searches with each unknown given some values.
+fn search_concretely(judge: &Judge, scenario: &Scenario, evidence: &mut Evidence) -> Result<Reach, SetupError> {
+    let depth = evidence.extent.depth;
     let is_bounded = depth == Some(1);
-    let mut reach = pass(judge, &scenario, depth, evidence, &|it| {
+    let mut reach = pass(judge, scenario, depth, evidence, &|it| {
         it.budget.begin_pass(if is_bounded { 1.0 } else { 0.75 })
     })?;
     // Replays can be covered much sooner if no second failure has to be thought of.
     if reach == Reach::Depth(0) && !is_bounded && evidence.gaps.is_empty() {
-        reach = pass(judge, &scenario, Some(1), evidence, &|it| {
+        reach = pass(judge, scenario, Some(1), evidence, &|it| {
             it.budget.begin_pass(1.0)
         })?;
     }

@@ -50,6 +50,8 @@ pub struct Reductions {
     pub harmless_positions: bool,
     /// A long replay is first run to its end on the fast path, in case it is wrong.
     pub look_ahead: bool,
+    /// The values of an input are covered at once, as an unknown, where that can be done.
+    pub unknown_values: bool,
 }
 
 impl Reductions {
@@ -64,6 +66,7 @@ impl Reductions {
         idempotent_intervals: true,
         harmless_positions: true,
         look_ahead: true,
+        unknown_values: true,
     };
 }
 

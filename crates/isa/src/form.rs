@@ -1,6 +1,6 @@
 //! The encodings that an instruction can have, and what an extension word adds.
 
-use crate::{Flags, Register, Width};
+use crate::{Flags, Numbers, Register, Values, Width};
 use brownout_units::Address;
 
 /// How often an extended instruction on registers is executed (RPT).
@@ -52,13 +52,20 @@ impl Form {
 
     /// The address of `index(Rn)` when Rn holds `base`.
     #[inline(always)]
-    pub const fn indexed(self, base: u32, index: i32) -> Address {
+    pub fn indexed(self, base: u32, index: i32) -> Address {
+        Address(self.indexed_in(Numbers, base, index))
+    }
+
+    /// The same for any values.
+    #[inline(always)]
+    pub fn indexed_in<V: Values>(self, v: V, base: V::Word, index: i32) -> V::Word {
+        let (near, far) = (v.word(Width::Word.mask()), v.word(Width::Address.mask()));
         // A plain instruction cannot index its way out of the low 64 KiB (SLAU445I, 4.4.2).
         let reach = match self {
-            Self::Plain if base <= Width::Word.mask() => Width::Word,
-            _ => Width::Address,
+            Self::Plain => v.select(v.is_less(near, base), far, near),
+            _ => far,
         };
-        Address(base.wrapping_add_signed(index) & reach.mask())
+        v.and(v.plus(base, v.word(index.cast_unsigned())), reach)
     }
 
     /// How often the instruction is executed.
@@ -84,11 +91,9 @@ impl Form {
 
     /// The flags to hand to the ALU, at each execution.
     #[inline(always)]
-    pub const fn flags_in(self, flags: Flags) -> Flags {
-        Flags {
-            carry: flags.carry && !self.zero_carry(),
-            ..flags
-        }
+    pub fn flags_in<V: Values>(self, v: V, flags: Flags<V::Bit>) -> Flags<V::Bit> {
+        let carry = if self.zero_carry() { v.truth(false) } else { flags.carry };
+        Flags { carry, ..flags }
     }
 
     pub(crate) const fn for_width(width: Width) -> Self {

@@ -59,7 +59,7 @@ impl Width {
 
     /// The top bit.
     #[inline(always)]
-    pub(crate) const fn sign(self) -> u32 {
+    pub const fn sign(self) -> u32 {
         1 << (self.bits() - 1)
     }
 

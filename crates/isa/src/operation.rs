@@ -1,6 +1,6 @@
 //! Operations and jump conditions, each in the order of its opcodes.
 
-use crate::{Core, Flags, RegisterSet, Width};
+use crate::{Core, Flags, RegisterSet, Values, Width};
 
 /// An operation on a source and a destination (format I).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -167,16 +167,16 @@ impl Condition {
 
     /// Whether the jump is taken.
     #[inline(always)]
-    pub const fn holds(self, flags: Flags) -> bool {
+    pub fn holds<V: Values>(self, v: V, flags: Flags<V::Bit>) -> V::Bit {
         match self {
-            Self::NotZero => !flags.zero,
+            Self::NotZero => v.negate(flags.zero),
             Self::Zero => flags.zero,
-            Self::NoCarry => !flags.carry,
+            Self::NoCarry => v.negate(flags.carry),
             Self::Carry => flags.carry,
             Self::Negative => flags.negative,
-            Self::GreaterOrEqual => flags.negative == flags.overflow,
-            Self::Less => flags.negative != flags.overflow,
-            Self::Always => true,
+            Self::GreaterOrEqual => v.negate(v.differ(flags.negative, flags.overflow)),
+            Self::Less => v.differ(flags.negative, flags.overflow),
+            Self::Always => v.truth(true),
         }
     }
 

@@ -1,5 +1,7 @@
 //! The bits of the status register (SLAU049F, 3.2.3).
 
+use crate::Values;
+
 /// Carry.
 pub const C: u16 = 0x001;
 /// Zero.
@@ -25,35 +27,35 @@ pub const SLEEP: u16 = CPUOFF | OSCOFF | SCG0 | SCG1;
 
 /// The arithmetic flags, unpacked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Flags {
+pub struct Flags<Bit = bool> {
     /// C. After a subtraction it means that there was no borrow.
-    pub carry: bool,
+    pub carry: Bit,
     /// Z.
-    pub zero: bool,
+    pub zero: Bit,
     /// N.
-    pub negative: bool,
+    pub negative: Bit,
     /// V.
-    pub overflow: bool,
+    pub overflow: Bit,
 }
 
-impl Flags {
+impl<Bit: Copy> Flags<Bit> {
     /// The flags in a value of SR.
     #[inline(always)]
-    pub const fn unpack(status: u16) -> Self {
+    pub fn unpacked<A: Values<Bit = Bit>>(v: A, status: A::Word) -> Self {
         Self {
-            carry: status & C != 0,
-            zero: status & Z != 0,
-            negative: status & N != 0,
-            overflow: status & V != 0,
+            carry: v.has(status, C.into()),
+            zero: v.has(status, Z.into()),
+            negative: v.has(status, N.into()),
+            overflow: v.has(status, V.into()),
         }
     }
 
     /// The flags at their places in SR, with every other bit clear.
     #[inline(always)]
-    pub const fn pack(self) -> u16 {
-        (self.carry as u16 * C)
-            | (self.zero as u16 * Z)
-            | (self.negative as u16 * N)
-            | (self.overflow as u16 * V)
+    pub fn packed<A: Values<Bit = Bit>>(self, v: A) -> A::Word {
+        v.or(
+            v.or(v.when(self.carry, C.into()), v.when(self.zero, Z.into())),
+            v.or(v.when(self.negative, N.into()), v.when(self.overflow, V.into())),
+        )
     }
 }

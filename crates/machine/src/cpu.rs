@@ -1,6 +1,6 @@
 //! The registers.
 
-use brownout_isa::{Core, Flags, Register, RegisterSet, status};
+use brownout_isa::{Core, Flags, Numbers, Register, RegisterSet, status};
 use brownout_units::Address;
 use std::hash::Hash;
 
@@ -70,7 +70,7 @@ impl Cpu {
         let kept = match register {
             Register::PC | Register::SP => self.register_mask & !1,
             Register::SR => {
-                self.flags = Flags::unpack(value as u16);
+                self.flags = Flags::unpacked(Numbers, value);
                 CONTROL_BITS.into()
             }
             Register::CG => 0,
@@ -94,7 +94,7 @@ impl Cpu {
     /// SR.
     #[inline]
     pub fn status(&self) -> u16 {
-        self.control() | self.flags.pack()
+        self.control() | self.flags.packed(Numbers) as u16
     }
 
     /// SR without the flags.
@@ -108,8 +108,19 @@ impl Cpu {
         self.control() & control_bit != 0
     }
 
+    /// The four flags.
+    pub fn flags(&self) -> Flags {
+        self.flags
+    }
+
+    /// Writes them.
+    pub fn set_flags(&mut self, flags: Flags) {
+        self.flags = flags;
+    }
+
+    /// Writes PC, even with an odd address.
     #[inline]
-    pub(crate) fn go_to(&mut self, pc: Address) {
+    pub fn go_to(&mut self, pc: Address) {
         self.registers[Register::PC.index()] = pc.0;
     }
 }

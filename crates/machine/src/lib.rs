@@ -31,5 +31,6 @@ pub use memory::{FirstAccess, Image, Memory, Tracking};
 pub use meter::Activity;
 pub use snapshot::Snapshot;
 pub use span_set::SpanSet;
+pub use stepper::{Dictation, Reach, Upcoming};
 pub use stop::{Fault, FaultKind, Limits, Stop};
 pub use vigil::Vigil;

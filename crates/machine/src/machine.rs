@@ -3,7 +3,7 @@
 use crate::expectations::Guard;
 use crate::fast::Blocks;
 use crate::meter::Meter;
-use crate::stepper::Redirection;
+use crate::stepper::{Dictation, Redirection};
 use crate::vigil::KeptVigil;
 use crate::{
     Activity, Cpu, Expectations, FirstAccess, Layout, Memory, Surprise, Tracking, Watch, Write,
@@ -46,6 +46,9 @@ pub struct Machine {
     /// The settings of memory protection that the gates and blocks were made under.
     pub(crate) protection: u64,
     pub(crate) redirection: Option<Redirection>,
+    /// What the next step is to do, if that is dictated.
+    pub(crate) dictation: Dictation,
+    pub(crate) is_dictated: bool,
     always_meters: bool,
 }
 
@@ -82,6 +85,8 @@ impl Machine {
             stops: FxHashSet::default(),
             guard: Guard::default(),
             redirection: None,
+            dictation: Dictation::default(),
+            is_dictated: false,
             always_meters: false,
         }
     }

@@ -1,111 +1,125 @@
 //! The CRC generators: CRC-CCITT, and the module that has CRC-32 beside another of those.
+//!
+//! Each is one left-shifting register. That of CRC-CCITT is the top half of a word of 32 bits.
 
 use crate::store::Store;
+use brownout_isa::{Numbers, Values};
 
-const CCITT: u32 = 0x1021;
+const CCITT: u32 = 0x1021 << 16;
 const ISO_3309: u32 = 0x04c1_1db7;
 
-/// One left-shifting register.
+/// What a register of a generator is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CrcRegister {
+    /// It takes data.
+    Data {
+        /// The generator's, in the top bits.
+        polynomial: u32,
+        /// Whether each byte enters from its lowest bit.
+        from_lowest_bit: bool,
+    },
+    /// It has a word of the result.
+    Result {
+        /// 1 for the high one of two.
+        word: u8,
+        /// Whether its bits are reversed. It cannot be written then.
+        is_reversed: bool,
+    },
+}
+
+/// `word`, with the order of its bits reversed.
+#[inline]
+pub fn reversed<V: Values>(v: V, word: V::Word) -> V::Word {
+    let swaps = [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f), (8, 0x00ff_00ff), (16, 0xffff)];
+    swaps.into_iter().fold(word, |word, (shift, mask)| {
+        v.or(v.left(v.masked(word, mask), shift), v.masked(v.right(word, shift), mask))
+    })
+}
+
+/// `register`, once `byte` has been shifted into its top.
+#[inline]
+pub fn crc_after<V: Values>(v: V, register: V::Word, polynomial: u32, byte: V::Word, from_lowest_bit: bool) -> V::Word {
+    let entering = if from_lowest_bit { reversed(v, byte) } else { v.left(byte, 24) };
+    (0..8).fold(v.xor(register, entering), |crc, _| v.xor(v.left(crc, 1), v.when(v.has(crc, 1 << 31), polynomial)))
+}
+
+impl CrcRegister {
+    /// What it reads as, of a generator whose result is `result`.
+    fn read(self, result: u32) -> u16 {
+        match self {
+            Self::Data { .. } => 0,
+            Self::Result { word, is_reversed: false } => (result >> (16 * word)) as u16,
+            Self::Result { word, .. } => ((result >> (16 * word)) as u16).reverse_bits(),
+        }
+    }
+
+    /// What `store` makes of that result.
+    fn write(self, result: u32, store: Store) -> u32 {
+        match self {
+            Self::Data { polynomial, from_lowest_bit } => {
+                let shift = if polynomial == CCITT { 16 } else { 0 };
+                let lanes = store.value.to_le_bytes().into_iter().zip(store.mask.to_le_bytes());
+                let bytes = lanes.filter(|&(_, mask)| mask != 0).map(|(byte, _)| byte.into());
+                bytes.fold(result << shift, |it, byte| crc_after(Numbers, it, polynomial, byte, from_lowest_bit)) >> shift
+            }
+            Self::Result { word, is_reversed: false } => store.onto_word(result.into(), word.into()) as u32,
+            Self::Result { .. } => result,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Crc16(u16);
-
-/// Shifts the bytes that `store` carries into the top of `register`, the low one first.
-fn feed(register: u32, polynomial: u32, store: Store, from_lowest_bit: bool) -> u32 {
-    let lanes = store
-        .value
-        .to_le_bytes()
-        .into_iter()
-        .zip(store.mask.to_le_bytes());
-    lanes
-        .filter(|&(_, mask)| mask != 0)
-        .fold(register, |register, (byte, _)| {
-            let byte = if from_lowest_bit {
-                byte.reverse_bits()
-            } else {
-                byte
-            };
-            (0..8).fold(register ^ u32::from(byte) << 24, |crc, _| {
-                crc << 1 ^ ((crc >> 31) * polynomial)
-            })
-        })
-}
 
 impl Crc16 {
     pub(crate) const fn new() -> Self {
         Self(0xffff)
     }
 
-    pub(crate) fn peek(self, offset: u16) -> u16 {
-        match offset {
-            4 => self.0,
-            6 => self.0.reverse_bits(),
-            _ => 0,
-        }
-    }
-
     /// CRCDI takes each byte from its lowest bit, and CRCDIRB from its highest.
-    pub(crate) fn write(&mut self, store: Store) {
-        match store.offset {
-            0 | 2 => {
-                self.0 = (feed(
-                    u32::from(self.0) << 16,
-                    CCITT << 16,
-                    store,
-                    store.offset == 0,
-                ) >> 16) as u16
-            }
-            4 => store.apply(&mut self.0),
-            _ => {}
+    pub(crate) fn register(offset: u16) -> CrcRegister {
+        match offset {
+            0 | 2 => CrcRegister::Data { polynomial: CCITT, from_lowest_bit: offset == 0 },
+            _ => CrcRegister::Result { word: 0, is_reversed: offset != 4 },
         }
+    }
+
+    pub(crate) fn peek(self, offset: u16) -> u16 {
+        Self::register(offset).read(self.0.into())
+    }
+
+    pub(crate) fn write(&mut self, store: Store) {
+        self.0 = Self::register(store.offset).write(self.0.into(), store) as u16;
     }
 }
 
+/// The result of CRC-32, and that of CRC-CCITT.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Crc32 {
-    register: u32,
-    ccitt: Crc16,
-}
+pub(crate) struct Crc32([u32; 2]);
 
 impl Crc32 {
     pub(crate) const fn new() -> Self {
-        Self {
-            register: u32::MAX,
-            ccitt: Crc16::new(),
-        }
+        Self([u32::MAX, 0xffff])
     }
 
-    /// The offset in [`Crc16`] of the register that is at `offset` here.
-    fn ccitt_offset(offset: u16) -> u16 {
+    pub(crate) fn register(offset: u16) -> CrcRegister {
         match offset {
-            0x10 => 0,
-            0x16 => 2,
-            0x18 => 4,
-            _ => 6,
+            0..=6 => CrcRegister::Data { polynomial: ISO_3309, from_lowest_bit: offset < 4 },
+            8 | 0xa => CrcRegister::Result { word: u8::from(offset == 0xa), is_reversed: false },
+            0xc | 0xe => CrcRegister::Result { word: u8::from(offset == 0xe), is_reversed: true },
+            0x10 => Crc16::register(0),
+            0x16 => Crc16::register(2),
+            0x18 => Crc16::register(4),
+            _ => Crc16::register(6),
         }
     }
 
     pub(crate) fn peek(&self, offset: u16) -> u16 {
-        match offset {
-            8 => self.register as u16,
-            0xa => (self.register >> 16) as u16,
-            0xc => (self.register.reverse_bits() >> 16) as u16,
-            0xe => self.register.reverse_bits() as u16,
-            0x10.. => self.ccitt.peek(Self::ccitt_offset(offset)),
-            _ => 0,
-        }
+        Self::register(offset).read(self.0[usize::from(offset >= 0x10)])
     }
 
     pub(crate) fn write(&mut self, store: Store) {
-        match store.offset {
-            0..=6 => self.register = feed(self.register, ISO_3309, store, store.offset < 4),
-            8 | 0xa => {
-                self.register = store.onto_word(self.register.into(), store.index() - 4) as u32
-            }
-            0x10.. => self.ccitt.write(Store {
-                offset: Self::ccitt_offset(store.offset),
-                ..store
-            }),
-            _ => {}
-        }
+        let result = &mut self.0[usize::from(store.offset >= 0x10)];
+        *result = Self::register(store.offset).write(*result, store);
     }
 }

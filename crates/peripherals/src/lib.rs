@@ -6,6 +6,7 @@
 mod access;
 mod analog;
 mod backup;
+mod carrier;
 mod clock;
 mod clock_system;
 mod crc;
@@ -37,6 +38,9 @@ mod waiting;
 mod watchdog;
 
 pub use access::vacant;
+pub use analog::adc_code;
+pub use carrier::Carrier;
+pub use crc::{CrcRegister, crc_after, reversed};
 pub use dma::Transfer;
 pub use load::Load;
 pub use peripherals::Peripherals;

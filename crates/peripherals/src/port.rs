@@ -6,7 +6,7 @@ use brownout_world::{Pin, Source, World};
 
 pub(crate) const INPUT_OFFSET: u16 = 0;
 pub(crate) const VECTOR_OFFSET: u16 = 0xe;
-const FLAGS_OFFSET: u16 = 0x1c;
+pub(crate) const FLAGS_OFFSET: u16 = 0x1c;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Port {
@@ -110,6 +110,10 @@ impl Port {
 
     pub(crate) fn requests(&self) -> bool {
         self.flags & self.enables != 0
+    }
+
+    pub(crate) fn inputs(&self) -> u8 {
+        !self.direction
     }
 
     /// The inputs whose interrupt is enabled.

@@ -30,4 +30,4 @@ pub use sink::{OutputConfig, OutputsConfig, Sink};
 pub use tally::Tally;
 pub use trace::TraceError;
 pub use wiring::{Function, NameError, Pin, Port, Source, Unit};
-pub use world::{Mark, World};
+pub use world::{Conversion, Converted, Exchange, Mark, World};

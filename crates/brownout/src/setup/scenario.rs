@@ -110,7 +110,7 @@ pub(crate) fn scenario(config: &Config) -> Result<Scenario, Error> {
         let reading: Override = text
             .parse()
             .map_err(|problem| config.refuse(&READING, problem))?;
-        if !world.is_configured(reading.source) {
+        if !world.is_configured(reading.source) && !world.open(reading.source) {
             return Err(config.refuse(
                 &READING,
                 format!("the config's [inputs] give `{}` no values", reading.source),

@@ -9,7 +9,7 @@ use super::shape::{Action, Mode, Needed, Shape};
 use crate::meter::Metering;
 use crate::{AccessKind, Cpu};
 use brownout_isa::{
-    Condition, DoubleOp, Flags, Form, Register, Repeat, RotateOp, SingleOp, Width, alu,
+    Condition, DoubleOp, Flags, Form, Numbers, Register, Repeat, RotateOp, SingleOp, Width, alu,
 };
 use brownout_units::{Address, Span};
 
@@ -61,7 +61,7 @@ impl<M: Metering> Execution<'_, '_, M> {
                 op,
                 #[inline(always)]
                 |cpu, value, flags| {
-                    alu::double(
+                    alu::double(Numbers, 
                         operation,
                         width,
                         cpu.registers[op.source as usize],
@@ -76,7 +76,7 @@ impl<M: Metering> Execution<'_, '_, M> {
             } => self.repeat(
                 op,
                 #[inline(always)]
-                |_, value, flags| alu::single(operation, width, value, flags),
+                |_, value, flags| alu::single(Numbers, operation, width, value, flags),
             ),
             Action::Shift {
                 op: operation,
@@ -94,7 +94,7 @@ impl<M: Metering> Execution<'_, '_, M> {
                 let value = self.engine.cpu.registers[op.destination as usize];
                 self.finish(
                     op,
-                    alu::rotate(operation, width, op.first as u8, value, self.flags()),
+                    alu::rotate(Numbers, operation, width, op.first as u8, value, self.flags()),
                 );
             }
             Action::Push { width, source } => {
@@ -127,7 +127,7 @@ impl<M: Metering> Execution<'_, '_, M> {
 
     #[inline(always)]
     fn branch(&self, condition: Condition) -> Next {
-        if condition.holds(self.flags()) {
+        if condition.holds(Numbers, self.flags()) {
             Next::Taken
         } else {
             Next::On
@@ -147,8 +147,8 @@ impl<M: Metering> Execution<'_, '_, M> {
             _ => (value & width.mask()) >> earlier,
         };
         let outcome = match operation {
-            RotateOp::Rlam => alu::double(DoubleOp::Add, width, value, value, self.flags()),
-            _ => alu::rotate(operation, width, 1, value, self.flags()),
+            RotateOp::Rlam => alu::double(Numbers, DoubleOp::Add, width, value, value, self.flags()),
+            _ => alu::rotate(Numbers, operation, width, 1, value, self.flags()),
         };
         self.finish(op, outcome);
     }
@@ -165,7 +165,7 @@ impl<M: Metering> Execution<'_, '_, M> {
         let value = self.source(op, width, source)?;
         if matches!(destination, Mode::Register) {
             self.increment(op, source);
-            let outcome = alu::double(
+            let outcome = alu::double(Numbers, 
                 operation,
                 width,
                 value,
@@ -189,7 +189,7 @@ impl<M: Metering> Execution<'_, '_, M> {
         } else {
             0
         };
-        let outcome = alu::double(operation, width, value, old, self.flags());
+        let outcome = alu::double(Numbers, operation, width, value, old, self.flags());
         if operation.writes_destination() {
             self.store(address, width, outcome.value)?;
         }
@@ -249,10 +249,10 @@ impl<M: Metering> Execution<'_, '_, M> {
     ) -> Result<(), Refused> {
         let register = self.engine.cpu.registers[op.destination as usize];
         if matches!(mode, Mode::Register) {
-            self.finish(op, alu::single(operation, width, register, self.flags()));
+            self.finish(op, alu::single(Numbers, operation, width, register, self.flags()));
         } else {
             let address = indexed(op, register, op.second);
-            let outcome = alu::single(operation, width, self.load(address, width)?, self.flags());
+            let outcome = alu::single(Numbers, operation, width, self.load(address, width)?, self.flags());
             self.store(address, width, outcome.value)?;
             self.put_flags(outcome.flags);
         }
@@ -275,7 +275,7 @@ impl<M: Metering> Execution<'_, '_, M> {
             let value = self.engine.cpu.registers[op.destination as usize];
             self.finish(
                 op,
-                operate(&self.engine.cpu, value, form.flags_in(self.flags())),
+                operate(&self.engine.cpu, value, form.flags_in(Numbers, self.flags())),
             );
         }
     }

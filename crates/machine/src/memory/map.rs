@@ -48,7 +48,7 @@ pub(crate) struct Map {
     /// For each page, the first segment that reaches into it.
     first_segment: Vec<u32>,
     pub(super) image: Vec<(Address, Vec<u8>)>,
-    pub(super) programmed: SpanSet,
+    pub(crate) programmed: SpanSet,
     pub(super) layout: Layout,
 }
 

@@ -36,7 +36,7 @@ impl<'a> Bus<'a> {
     }
 }
 
-fn permission(kind: AccessKind) -> Permission {
+pub(super) fn permission(kind: AccessKind) -> Permission {
     match kind {
         AccessKind::Read => Permission::Read,
         AccessKind::Write => Permission::Write,

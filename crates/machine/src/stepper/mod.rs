@@ -6,11 +6,13 @@
 
 mod bus;
 mod commit;
+mod dictation;
 mod fetch;
 mod instruction;
 mod interposition;
 mod step;
 
+pub use dictation::{Dictation, Reach, Upcoming};
 pub(crate) use interposition::Redirection;
 
 use crate::fast::Handover;

@@ -2,7 +2,7 @@
 
 use super::bus::Bus;
 use crate::{Agent, Cpu, Fault, FaultKind, Machine, Stop};
-use brownout_isa::{Flow, Instruction, Register, Width, status};
+use brownout_isa::{Flow, Instruction, Numbers, Register, Width, status};
 use brownout_peripherals::Transfer;
 use brownout_units::{Address, Cycles};
 
@@ -17,7 +17,7 @@ impl Machine {
 
     /// Where a jump or call to `target` leaves PC.
     #[inline]
-    pub(crate) fn landing(&self, target: u32) -> Address {
+    pub fn landing(&self, target: u32) -> Address {
         let is_odd_stop = target % 2 == 1 && self.stops.contains(&Address(target));
         Address(if is_odd_stop { target } else { target & !1 })
     }
@@ -39,8 +39,9 @@ impl Machine {
         }
         let (flow, size) = (instruction.flow(), instruction.size());
         let is_spinning = match (instruction, flow) {
+            (Instruction::Jump { .. }, _) if self.is_dictated => self.dictation.cpu.pc() == pc,
             (Instruction::Jump { condition, target }, _) => {
-                target == pc && condition.holds(self.state.cpu.flags)
+                target == pc && condition.holds(Numbers, self.state.cpu.flags)
             }
             _ => flow == Flow::Jump(pc),
         };
@@ -54,7 +55,7 @@ impl Machine {
             bus.hooks.instruction(pc, &instruction, &self.state.cpu);
         }
         self.meter_fetch(pc, size);
-        let (after, cycles) = self.execute(&instruction, size, bus);
+        let (after, cycles) = self.execute(&instruction, bus);
         let is_steady = self.state.meter.stalls() == 0;
         let stop = self.commit(cycles, bus);
         if stop != Some(Stop::Cut) {
@@ -131,13 +132,12 @@ impl Machine {
 
     #[inline(never)]
     pub(super) fn transfer(&mut self, transfer: Transfer, bus: &mut Bus<'_>) -> Option<Stop> {
-        let value = self.read(transfer.source, transfer.source_width, Agent::Dma, bus);
-        self.write(
-            transfer.destination,
-            transfer.destination_width,
-            value,
-            Agent::Dma,
-        );
+        if self.is_dictated {
+            self.follow_dictation(Agent::Dma, bus);
+        } else {
+            let value = self.read(transfer.source, transfer.source_width, Agent::Dma, bus);
+            self.write(transfer.destination, transfer.destination_width, value, Agent::Dma);
+        }
         let stop = self.commit(transfer.cycles, bus);
         if stop != Some(Stop::Cut) {
             self.peripherals.finish_transfer();

@@ -5,6 +5,7 @@ mod comparator;
 mod reference;
 
 pub(crate) use adc::Adc;
+pub use adc::adc_code;
 pub(crate) use comparator::Comparator;
 pub(crate) use reference::Reference;
 

@@ -133,6 +133,14 @@ impl Serial {
         0xff * u16::from(has_data && !world.is_configured(self.source()))
     }
 
+    pub(crate) fn unit(&self) -> Unit {
+        self.unit
+    }
+
+    pub(crate) fn bytes_to_send(&self) -> u32 {
+        u32::from(self.buffer.is_some()) + u32::from(matches!(self.task, Some((Task::Send(_), _))))
+    }
+
     pub(crate) fn is_busy(&self) -> bool {
         self.task.is_some()
     }

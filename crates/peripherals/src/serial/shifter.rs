@@ -8,7 +8,7 @@ use crate::clock::{Clock, Clocks};
 use crate::store::field;
 use brownout_device::Model;
 use brownout_units::Time;
-use brownout_world::{Port, Source, World};
+use brownout_world::{Exchange, Port, Source, World};
 
 impl Serial {
     /// The ticks of the port's clock that one byte takes.
@@ -63,7 +63,10 @@ impl Serial {
             self.emit(byte, clock, world, time);
             // With no reply in the config, none is made up: firmware that waits for one is told so.
             let reply = match (self.status & LOOPBACK != 0, self.mode()) {
-                (true, _) => Some(byte),
+                (true, _) => {
+                    world.record(|| Exchange::Echoed(self.unit));
+                    Some(byte)
+                }
                 (_, Mode::Spi) => world.receive(Source::Spi(self.unit), time),
                 _ => None,
             };

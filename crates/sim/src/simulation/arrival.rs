@@ -14,6 +14,8 @@ impl Simulation {
         let in_hook = self.state.volatile.phase == Phase::Hook;
         if in_hook && pc == HOOK_RETURN {
             return Some(self.complete_restore());
+        } else if self.state.is_in_invariant {
+            return self.serve_invariant(hooks);
         }
         let Roles {
             service,

@@ -72,6 +72,10 @@ impl Simulation {
     /// The first that is broken now, as an end with its place.
     pub(super) fn broken_invariant(&mut self) -> Option<(End, Address)> {
         self.setup.invariants().first()?;
+        if self.is_steered {
+            self.wants_invariants = true;
+            return None;
+        }
         let (setup, mut reads) = (self.setup.clone(), FirstReads::default());
         let mut steps = 0;
         let broken = setup.invariants().iter().find_map(|invariant| {
@@ -90,17 +94,11 @@ impl Simulation {
         broken
     }
 
-    /// How the call goes wrong, if it does. No interrupt, watchdog, failure or modelled runtime disturbs it.
-    fn call(
-        &mut self,
-        invariant: &Invariant,
-        reads: &mut FirstReads,
-        steps: &mut u64,
-    ) -> Option<(End, Address)> {
+    /// Calls `invariant`, with interrupts off and the watchdog held, even if the run has ended.
+    pub fn enter_invariant(&mut self, invariant: &Invariant) {
         // Four bytes serve RET and RETA alike.
         let frame = self.machine.cpu().sp().offset(-4);
         self.machine.store(frame, &HOOK_RETURN.0.to_le_bytes());
-        reads.touched.extend(Span::new(frame, 4).addresses());
         self.machine.hold(&[]);
         self.machine.hold_watchdog(true);
         let cpu = self.machine.cpu_mut();
@@ -112,6 +110,18 @@ impl Simulation {
         cpu.set(Register::PC, invariant.entry.0);
         cpu.arrived = false;
         (self.state.volatile.phase, self.state.is_in_invariant) = (Phase::Running, true);
+        self.state.end = None;
+    }
+
+    /// How the call goes wrong, if it does. No interrupt, watchdog, failure or modelled runtime disturbs it.
+    fn call(
+        &mut self,
+        invariant: &Invariant,
+        reads: &mut FirstReads,
+        steps: &mut u64,
+    ) -> Option<(End, Address)> {
+        self.enter_invariant(invariant);
+        reads.touched.extend(Span::new(self.machine.cpu().sp(), 4).addresses());
         let limits = Limits {
             pause: self.machine.now() + LONGEST_CALL,
             cut: Cycles::NEVER,
@@ -128,7 +138,7 @@ impl Simulation {
                 Some(Stop::Reset(cause)) => {
                     return Some((End::NoProgress(Stall::Resets(cause)), latest));
                 }
-                Some(Stop::Arrived) => self.serve_invariant(reads),
+                Some(Stop::Arrived) => _ = self.serve_invariant(reads),
                 Some(Stop::Halted) => return Some((End::Halt, latest)),
                 _ if self.machine.now() >= limits.pause => return Some((End::Halt, latest)),
                 _ => {}
@@ -149,10 +159,10 @@ impl Simulation {
     }
 
     /// Does what the host does at PC, and nothing that a runtime or an end would.
-    fn serve_invariant(&mut self, hooks: &mut dyn Hooks) {
+    pub(super) fn serve_invariant(&mut self, hooks: &mut dyn Hooks) -> Option<Event> {
         match self.setup.stops.roles(self.machine.cpu().pc()).service {
             Some(service) => self.provide(service, hooks),
             None => self.sense(hooks),
-        };
+        }
     }
 }

@@ -30,6 +30,7 @@ mod saving;
 mod sender;
 mod sensor;
 mod state;
+mod steering;
 mod supply_poll;
 mod supplying;
 mod trail;
@@ -103,6 +104,8 @@ pub struct Simulation {
     senders: Vec<(Address, Sink)>,
     recording: Option<Box<Recording>>,
     inspection: Inspection,
+    is_steered: bool,
+    wants_invariants: bool,
 }
 
 impl Simulation {
@@ -137,6 +140,8 @@ impl Simulation {
             senders,
             recording: None,
             inspection: Inspection::default(),
+            is_steered: false,
+            wants_invariants: false,
             setup,
         }
     }

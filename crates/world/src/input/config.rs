@@ -82,6 +82,15 @@ pub(crate) struct Input {
 }
 
 impl Input {
+    fn new(signal: Signal) -> Self {
+        let name = signal.source.to_string();
+        Self {
+            varies: signal.varies(),
+            salt: name.bytes().fold(0, |salt, byte| mix(salt, byte.into())),
+            signal,
+        }
+    }
+
     pub fn depends_on_time(&self) -> bool {
         let is_timed = !matches!(self.signal.pace, Pace::Reading);
         let is_uart = matches!(self.signal.source, Source::Uart(_));
@@ -108,19 +117,39 @@ impl Inputs {
         let entries = signals.map(|((&input, config), _)| {
             let signal = config.signal(input, &mut open);
             let signal = signal.map_err(|problem| InputError { input, problem })?;
-            Ok(Input {
-                varies: signal.varies(),
-                salt: input
-                    .to_string()
-                    .bytes()
-                    .fold(0, |salt, byte| mix(salt, byte.into())),
-                signal,
-            })
+            Ok(Input::new(signal))
         });
         Ok(Self {
             entries: entries.collect::<Result<_, _>>()?,
             declarations,
         })
+    }
+
+    /// The most that a pin of any part may be given.
+    pub const HIGHEST_VOLTAGE: Volts = Volts(3.6);
+
+    pub(crate) fn open(&mut self, source: Source) -> bool {
+        let highest = match source {
+            _ if self.find(source).is_some() => return false,
+            Source::Adc(_) => Self::HIGHEST_VOLTAGE.0,
+            Source::Pin(_) => 1.0,
+            Source::Spi(_) | Source::I2c(..) => 255.0,
+            Source::Comparator(_) | Source::Uart(_) | Source::Function(_) => return false,
+        };
+        let values = Values::Open(Value(highest));
+        self.entries.push(Input::new(Signal { source, values, pace: Pace::Reading, repeats: false }));
+        self.declarations.push(Declaration { source, has_signal: true, policy: None, max_age: None, group: None });
+        true
+    }
+
+    /// What the config calls `source`, which need not name its unit.
+    pub fn name_for(&self, source: Source) -> Option<Source> {
+        Some(self.entries[self.find(source)?].signal.source)
+    }
+
+    /// Whether the config lists the values of `source`, and does not give a range.
+    pub fn is_listed(&self, source: Source) -> bool {
+        (self.find(source)).is_some_and(|slot| matches!(self.entries[slot].signal.values, Values::List(_)))
     }
 
     /// What the config says of the use of each input.

@@ -18,6 +18,8 @@ pub(crate) enum Values {
     List(Vec<Value>),
     Random { min: Value, max: Value },
     ShareOfSupply(f64),
+    /// Any from 0 up to this, and 0 unless a reading is given another.
+    Open(Value),
 }
 
 #[derive(Clone)]
@@ -84,6 +86,7 @@ impl Signal {
                 }
             }
             Values::ShareOfSupply(share) => Value(supply.0 * share),
+            Values::Open(_) => Value(0.0),
         }
     }
 
@@ -104,6 +107,7 @@ impl Signal {
             Values::List(values) => values.iter().any(|value| *value != values[0]),
             Values::Random { min, max } => min != max,
             Values::ShareOfSupply(_) => false,
+            Values::Open(_) => true,
         }
     }
 
@@ -128,6 +132,10 @@ impl Signal {
                 let spread = (0..limit).map(|n| Value(min.0 + (step * n as f64).round()));
                 let within = spread.take_while(|value| *value <= max);
                 return (within.collect(), width < limit as f64);
+            }
+            Values::Open(max) => {
+                let values = Values::Random { min: Value(0.0), max };
+                return Self { values, ..self.clone() }.allowed(limit);
             }
             Values::ShareOfSupply(_) => return (Vec::new(), false),
         };

@@ -3,8 +3,11 @@
 //! It never goes back: a list goes on from where it was, and what was sent stays sent. Beside that
 //! it keeps the *committed* view, which leaves out the attempts that a failure abandoned.
 
+mod exchange;
 mod reading;
 mod sending;
+
+pub use exchange::{Conversion, Converted, Exchange};
 
 use crate::input::{Progress, Readings};
 use crate::output::{Committed, Observed};
@@ -29,6 +32,7 @@ pub struct World {
     attends_to_exchanges: bool,
     attended_edges: Vec<Pin>,
     ended: Option<usize>,
+    record: Option<Vec<Exchange>>,
 }
 
 #[derive(Clone, Default)]
@@ -96,7 +100,17 @@ impl World {
             attends_to_exchanges: false,
             attended_edges: Vec::new(),
             ended: None,
+            record: None,
         }
+    }
+
+    /// Lets a channel, a pin or a bus that the config does not name have any value, and says whether `source` is
+    /// one. It reads as 0 where no override says otherwise. Nothing may have been read yet.
+    pub fn open(&mut self, source: Source) -> bool {
+        let is_open = Arc::make_mut(&mut Arc::make_mut(&mut self.setup).inputs).open(source);
+        let count = self.setup.inputs.entries.len();
+        Arc::make_mut(&mut self.history).inputs.resize(count, Progress::default());
+        is_open
     }
 
     /// The number of boots before this one.

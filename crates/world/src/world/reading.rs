@@ -1,6 +1,6 @@
 //! The world's side of input. A reading of an input that is not configured gives `None`.
 
-use super::World;
+use super::{Exchange, World};
 use crate::input::Readings;
 use crate::{Consumed, Inputs, Override, Pin, Reading, Script, Source, Unit, Value};
 use brownout_units::{Time, Volts};
@@ -40,11 +40,14 @@ impl World {
 
     /// Reads an SPI or I2C target's next byte, or the UART byte that has arrived by `time`.
     pub fn receive(&mut self, source: Source, time: Time) -> Option<u8> {
-        self.read(source, time).map(|value| value.0 as u8)
+        let byte = self.read(source, time)?.0 as u8;
+        self.record(|| Exchange::Received(source.unit().unwrap_or(Unit::ANY), source, byte));
+        Some(byte)
     }
 
     /// Reads what a function that stands for an input returns.
     pub fn call(&mut self, source: Source, time: Time) -> Option<u32> {
+        self.record(|| Exchange::Called(source));
         self.read(source, time).map(|value| value.0 as i64 as u32)
     }
 

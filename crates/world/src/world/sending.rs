@@ -1,6 +1,6 @@
 //! The world's side of output.
 
-use super::{Mark, World};
+use super::{Exchange, Mark, World};
 use crate::garbage::mix;
 use crate::{
     Edge, Item, MAX_ITEMS, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, OutputsConfig, Pin, Port, Sent,
@@ -97,6 +97,7 @@ impl World {
     /// The same for one that has taken `duration`, which its receiver has to expect.
     pub fn emit_over(&mut self, duration: Time, port: Port, byte: u8, time: Time) {
         self.count_exchange();
+        self.record(|| Exchange::Sent(port, duration));
         if !port.is_text() {
             self.tally(Sink::Port(port), &[byte.into()]);
         }
@@ -130,6 +131,7 @@ impl World {
     /// Notes that the chip has changed the level of `pin`.
     pub fn edge(&mut self, pin: Pin, high: bool, time: Time) {
         self.count_exchange();
+        self.record(|| Exchange::Edge(pin, high));
         self.tally(Sink::Pin(pin), &[high.into()]);
         if self.setup.attended_pins.contains(&pin) {
             self.attended_edges.push(pin);

@@ -3,11 +3,13 @@
 mod registers;
 mod transfer;
 
+pub use transfer::adc_code;
+
 use super::{Level, Reference};
 use crate::clock::{Clock, Clocks, Lapse};
 use crate::store::field;
 use brownout_units::Time;
-use brownout_world::World;
+use brownout_world::{Exchange, World};
 
 // ADC12CTL0
 const START: u16 = 1;
@@ -222,7 +224,14 @@ impl Adc {
                 let (input, stays) = self.input(world, time);
                 let full = self.full_scale(input, reference, world);
                 let before = (self.flags, self.results[self.slot]);
-                self.store_result(self.formatted(self.code([input, full], world.supply())));
+                let result = self.formatted(self.code([input, full], world.supply()));
+                if world.records_exchanges() {
+                    let conversion = self.conversion([input, full], result, world);
+                    world.record(|| Exchange::Converted(conversion));
+                }
+                // A record has each conversion, so the converter must not coast.
+                let stays = stays && !world.records_exchanges();
+                self.store_result(result);
                 let is_same =
                     stays && !self.has(SEQUENCE) && before == (self.flags, self.results[self.slot]);
                 self.phase = match self.go_on() {

@@ -1,13 +1,19 @@
 //! The converter's transfer function: from the selected voltages to a code.
 
-use super::{AGAINST, Adc, CHANNEL, MAPS_SUPPLY, MAPS_TEMPERATURE, Phase, SIGNED};
+use super::{AGAINST, Adc, CHANNEL, MAPS_SUPPLY, MAPS_TEMPERATURE, Phase, SIGNED, WINDOW};
 use crate::analog::{Level, Reference};
 use crate::store::field;
 use brownout_units::{Time, Volts};
-use brownout_world::{Source, World};
+use brownout_world::{Conversion, Converted, Source, World};
 
 /// The sensor at 25 degrees Celsius (SLAS704G, table 5-30).
 const TEMPERATURE: Level = Level::fixed(0.7625);
+
+/// What an ideal converter of so many `bits` makes of `input`.
+pub fn adc_code(input: Volts, full_scale: Volts, bits: u16) -> u16 {
+    let steps = 1 << bits;
+    ((input.0 / full_scale.0 * f64::from(steps)).round() as u16).min(steps - 1)
+}
 
 impl Adc {
     /// The channel that it converts next, unless that is half the supply.
@@ -45,8 +51,24 @@ impl Adc {
     }
 
     pub(super) fn code(&self, [input, full]: [Level; 2], supply: Volts) -> u16 {
-        let steps = 1 << self.bits();
-        ((input.at(supply) / full.at(supply) * f64::from(steps)).round() as u16).min(steps - 1)
+        adc_code(Volts(input.at(supply)), Volts(full.at(supply)), self.bits())
+    }
+
+    /// The conversion of `input` that has given `result`, for the world's record.
+    pub(super) fn conversion(&self, [input, full]: [Level; 2], result: u16, world: &World) -> Conversion {
+        Conversion {
+            input: match self.source() {
+                _ if input.share != 0.0 => Converted::Supply,
+                Some(source) if input != TEMPERATURE || world.is_configured(source) => Converted::Channel(source),
+                _ => Converted::Constant,
+            },
+            full_scale: Volts(full.at(world.supply())),
+            bits: self.bits(),
+            is_signed: self.control[2] & SIGNED != 0,
+            has_window: self.slots[self.slot] & WINDOW != 0,
+            slot: self.slot as u8,
+            result,
+        }
     }
 
     /// The signed format is left-aligned, with the middle of the range as zero.

@@ -1,0 +1,84 @@
+//! Inputs with too many values to try, and whatever else could be anything: they are left to the symbolic executor.
+//!
+//! It covers the same runs as the search, with the same judge. Where it has a proof, the search need not be made.
+//! Where it has a [lead](leads), that is run from the start like any witness.
+
+mod leads;
+mod wording;
+
+use crate::evidence::Evidence;
+use crate::gap::Gap;
+use brownout_judge::Judge;
+use brownout_search::Reach;
+use brownout_symbolic::{Answer, Period, Question, Work, cover};
+
+/// It may take one of so many parts of the budget that is left.
+const SHARE: u64 = 2;
+
+/// The fewest turns of a loop that are followed one by one.
+const TURNS: u32 = 256;
+
+/// What the executor has made of a check.
+pub(crate) struct Covered(Answer);
+
+/// Whether the continuous run shows that there are unknowns, so that the executor goes first.
+pub(crate) fn are_read(judge: &Judge) -> bool {
+    judge.reference.read_varying_input
+}
+
+impl Covered {
+    /// Lets the executor cover what it can, and enters the witnesses that come of its leads.
+    pub(crate) fn new(judge: &Judge, evidence: &mut Evidence) -> Self {
+        let (bounds, listener) = (evidence.bounds.as_ref(), evidence.listener);
+        let period = match bounds {
+            None => Period::Whole,
+            Some(bounds) if bounds.period.is_some() && judge.setup.plan().is_some() => Period::Endless,
+            Some(bounds) => Period::Until(bounds.landmark.goal, bounds.within),
+        };
+        // Endless firmware with its own runtime has to be held to its course, which the executor does not do.
+        let has_course = bounds.is_some_and(|it| it.period.is_some() || !judge.compared_memory().spans().is_empty());
+        let turns = if period == Period::Endless { 0 } else { judge.reference.instructions };
+        let question = Question {
+            judge,
+            depth: evidence.extent.depth,
+            period,
+            turns: turns.clamp(TURNS.into(), u32::MAX.into()) as u32,
+        };
+        let is_cancelled = || listener.is_interrupted();
+        let work = Work::new(evidence.budget.left() / SHARE, &is_cancelled);
+        let mut answer = cover(question, &work, &mut |lead| leads::confirm(lead, judge, evidence));
+        evidence.budget.spend(work.spent());
+        if has_course && judge.setup.plan().is_none() {
+            (answer.depth, answer.obstacle) = (0, None);
+        }
+        Self(answer)
+    }
+
+    fn reach(&self) -> Reach {
+        match self.0.depth {
+            0 => Reach::Nothing,
+            u32::MAX => Reach::Closed,
+            depth => Reach::Depth(depth),
+        }
+    }
+
+    /// Whether it has covered all that was asked.
+    pub(crate) fn is_whole(&self, evidence: &Evidence) -> bool {
+        self.reach() >= evidence.extent.depth.map_or(Reach::Closed, Reach::Depth)
+    }
+
+    /// Enters it beside a search that has come as far as `searched`, and says how far the two have come.
+    pub(crate) fn enter(self, judge: &Judge, searched: Reach, evidence: &mut Evidence) -> Reach {
+        let has_gaps = evidence.gaps.iter().any(Gap::is_unknown_value);
+        if self.0.depth > 0 && (has_gaps || self.reach() > searched) {
+            evidence.gaps.retain(|gap| !gap.is_unknown_value());
+            (evidence.states, evidence.replays) = (evidence.states + self.0.states, evidence.replays + self.0.replays);
+            evidence.read.extend(&self.0.inputs);
+            evidence.varied.extend(&self.0.inputs);
+            return self.reach();
+        } else if let Some(obstacle) = self.0.obstacle.filter(|_| has_gaps) {
+            evidence.leave(Gap::Unproved(wording::reason(obstacle, judge, evidence.budget.total)));
+        }
+        searched
+    }
+}

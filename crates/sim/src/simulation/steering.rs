@@ -1,0 +1,42 @@
+//! A run whose values a driver computes. What it has in their place means nothing, so it judges nothing by them.
+
+use super::{Phase, Simulation};
+use crate::setup::{HOOK_RETURN, Service};
+use brownout_isa::Register;
+use brownout_machine::Upcoming;
+
+impl Simulation {
+    /// From now on it looks for no endless loop, leaves the invariants to the driver, and records its exchanges.
+    pub fn steer(&mut self) {
+        self.is_steered = true;
+        self.state.durable.world.record_exchanges();
+    }
+
+    /// The firmware's next step, unless the runtime or nobody has control.
+    #[inline]
+    pub fn upcoming(&mut self) -> Option<Upcoming> {
+        let has_control = matches!(self.state.volatile.phase, Phase::Hook | Phase::Running);
+        has_control.then(|| self.machine.upcoming(&mut self.state.durable.world))
+    }
+
+    /// Whether the invariants have been due since this was last asked.
+    #[inline]
+    pub fn take_call_for_invariants(&mut self) -> bool {
+        std::mem::take(&mut self.wants_invariants)
+    }
+
+    /// Whether one that has been [entered](Self::enter_invariant) is over.
+    #[inline]
+    pub fn has_invariant_returned(&self) -> bool {
+        self.state.is_in_invariant && self.machine.cpu().pc() == HOOK_RETURN
+    }
+
+    /// The register that has the code, if the run has just exited with one.
+    pub fn exit_register(&self) -> Option<Register> {
+        let roles = self.setup.stops.roles(self.machine.cpu().pc());
+        match roles.service {
+            Some(Service::Exit(register)) => register,
+            _ => crate::setup::start_up::status(self.setup.firmware()).filter(|_| roles.after_main),
+        }
+    }
+}

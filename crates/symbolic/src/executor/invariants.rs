@@ -1,0 +1,52 @@
+//! Calling the user's invariants on all the values of a path, in a run that leaves no trace in it.
+
+use super::{Executor, Halt, Path, Role, Stop};
+use crate::obstacle::Kind;
+use crate::state;
+use crate::values::{Guard, Term};
+use brownout_isa::Values;
+use brownout_sim::Invariant;
+
+impl Executor<'_> {
+    pub(super) fn call_invariants(&mut self, path: &Path) -> Result<(), Halt> {
+        let (judge, fork) = (self.judge, self.pilot.fork());
+        judge.setup.invariants().iter().try_for_each(|invariant| {
+            let broken = self.call(invariant, path.clone());
+            self.pilot.resume(&fork);
+            match broken? {
+                Guard::NEVER => Ok(()),
+                guard => self.meet(guard, Kind::Invariant.at(invariant.entry)).map_err(|it| Halt::Obstacle(it.kind)),
+            }
+        })
+    }
+
+    /// The paths on which `invariant` is not shown to hold.
+    fn call(&mut self, invariant: &Invariant, mut path: Path) -> Result<Guard, Halt> {
+        self.pilot.enter_invariant(invariant);
+        let outer = std::mem::take(&mut self.run);
+        let entered = self.enter_frame(&mut path);
+        self.run = outer;
+        entered?;
+        let role = Role { begins_with_failure: false, passes_obstacles: true, lists_failures: false, ..self.run.role };
+        let start = self.parked(path);
+        let run = self.run(start, role).map_err(|it| Halt::Obstacle(it.kind))?;
+        self.run.reads.extend(run.reads);
+        self.run.is_particular |= run.is_particular;
+        let mut broken = run.obstacles.iter().fold(Guard::NEVER, |all, it| self.guards.or(all, it.0));
+        for ending in run.endings {
+            let (path, terms) = (&ending.parked.path, self.terms);
+            let is_broken = match invariant.result_size.filter(|&size| size > 0) {
+                _ if ending.stop != Stop::Return => Term::TRUE,
+                None => Term::FALSE,
+                Some(size) => {
+                    let registers = self.judge.setup.result_registers(size > 2);
+                    let result = terms.any(registers.map(|it| self.value(path, state::of_register(it))));
+                    terms.negate(terms.has(result, if size == 1 { 0xff } else { u32::MAX }))
+                }
+            };
+            let guard = self.guards.with(path.guard, is_broken);
+            broken = self.guards.or(broken, guard);
+        }
+        Ok(broken)
+    }
+}

@@ -1,0 +1,176 @@
+//! What a location holds, and accesses to memory at an address that may be unknown.
+
+use super::{Event, Executor, Halt, Path, Store};
+use crate::cells::Location;
+use crate::obstacle::Kind;
+use crate::state::{self, CARRIED, FLAGS, REGISTERS, State};
+use crate::values::{Name, Range, Term};
+use brownout_isa::{Register, Values, Width};
+use brownout_machine::{AccessKind, Reach};
+use brownout_units::{Address, Span};
+use smallvec::SmallVec;
+
+/// The most addresses that one access is followed to without a fork.
+const MAX_ADDRESSES: usize = 4_096;
+
+/// The bytes or words of memory that an access may go to, each with the condition that it does.
+pub(super) type Targets = SmallVec<[(Address, Term); 1]>;
+
+/// The byte of its word that an access is to, unless it is to both.
+pub(super) fn lane(address: Address, width: Width) -> Option<u32> {
+    (width == Width::Byte).then_some(address.0 % 2)
+}
+
+impl Executor<'_> {
+    /// What the image puts in volatile memory, which is there at the first boot.
+    pub(super) fn programmed_sram(&self) -> State {
+        let (setup, mut state) = (&self.judge.setup, State::default());
+        let chunks = setup.firmware().image().iter().map(|chunk| chunk.span());
+        for location in chunks.filter(|it| setup.layout().is_volatile(it.start)).flat_map(state::touched) {
+            state.set(location, Some(Term::Known(self.programmed_word(location))));
+        }
+        state
+    }
+
+    fn programmed_word(&self, location: Location) -> u32 {
+        u16::from_le_bytes([0, 1].map(|lane| self.programmed.byte(Address(2 * location + lane)))).into()
+    }
+
+    /// Whether a failure takes what is in `location`.
+    pub(crate) fn is_volatile(&self, location: Location) -> bool {
+        let is_in_sram = |address| self.judge.setup.layout().is_volatile(address);
+        state::address(location).map_or(location < CARRIED.end, is_in_sram)
+    }
+
+    /// What `location` holds until it is written, unless that is garbage.
+    pub(crate) fn initial(&self, location: Location) -> Option<Term> {
+        match state::address(location) {
+            _ if REGISTERS.contains(&location) => None,
+            None => super::carried::initial(location).map(Term::Known),
+            Some(_) if self.is_volatile(location) => None,
+            Some(address) if self.pilot.machine().starts_as_garbage(address) && self.run.role.garbage.is_some() => {
+                Some(self.terms.unknown(Name::Garbage(self.first_garbage, location), Range::WORD))
+            }
+            Some(_) => Some(Term::Known(self.programmed_word(location))),
+        }
+    }
+
+    /// All that `location` can hold.
+    pub(crate) fn capacity(&self, location: Location) -> Range {
+        match location {
+            _ if !REGISTERS.contains(&location) => Range::WORD,
+            FLAGS.. => Range::BIT,
+            _ => Range::of_bits(self.judge.setup.device().core.register_width().bits()),
+        }
+    }
+
+    /// What `state` has in `location`, with garbage that is like no other.
+    pub(crate) fn value_in(&self, state: &State, location: Location) -> Term {
+        let value = state.get(location).or_else(|| self.initial(location));
+        value.unwrap_or_else(|| self.terms.garbage(self.capacity(location)))
+    }
+
+    /// What `path` has there, with the garbage of this run.
+    #[inline]
+    pub(super) fn value(&mut self, path: &Path, location: Location) -> Term {
+        match path.state.get(location).or_else(|| self.initial(location)) {
+            Some(term) => path.facts.apply(term, self.terms),
+            None => self.garbage(location),
+        }
+    }
+
+    fn garbage(&mut self, location: Location) -> Term {
+        self.run.is_particular = true;
+        if let Some(generation) = self.run.role.garbage {
+            return self.terms.unknown(Name::Garbage(generation, location), self.capacity(location));
+        }
+        let (machine, flags) = (self.pilot.machine(), self.pilot.machine().cpu().flags());
+        Term::Known(match (state::address(location), location.wrapping_sub(REGISTERS.start)) {
+            (Some(address), _) => machine.memory().word(address).into(),
+            (_, number @ 0..16) => machine.cpu().get(Register::new(number as u8)),
+            (_, number @ 16..20) => [flags.carry, flags.zero, flags.negative, flags.overflow][number as usize - 16].into(),
+            _ => 0,
+        })
+    }
+
+    /// Where an access to the unknown `address` may go. It has to be plain memory, or else the path forks.
+    pub(super) fn targets(&self, address: Term, width: Width, kind: AccessKind) -> Result<Targets, Halt> {
+        let (setup, values) = (&self.judge.setup, self.terms.range(address).values());
+        let values = Vec::from_iter(values.take(MAX_ADDRESSES + 1));
+        let target = |&value: &u32| match self.pilot.machine().reach(Address(value), kind) {
+            Reach::Memory(it) if !setup.awaited_memory().any(|span| span.overlap(Span::new(it, width.bytes())).is_some()) => {
+                Some((it, self.terms.is_equal(address, Term::Known(value))))
+            }
+            _ => None,
+        };
+        // The observer follows readings to the one address that the pilot is told.
+        let may_spread = values.len() <= MAX_ADDRESSES && !self.probes.follows_inputs();
+        let targets = may_spread.then(|| values.iter().map(target).collect());
+        targets.flatten().ok_or(Halt::Values(address))
+    }
+
+    /// The byte or word at `address`, which is memory.
+    #[inline]
+    pub(super) fn load(&mut self, path: &Path, address: Address, width: Width) -> Term {
+        let location = state::of_address(address);
+        if !self.is_volatile(location) {
+            self.run.reads.insert(location);
+        }
+        let word = self.value(path, location);
+        lane(address, width).map_or(word, |lane| path.facts.apply(self.terms.byte(word, lane), self.terms))
+    }
+
+    pub(super) fn store(&mut self, path: &mut Path, targets: &[(Address, Term)], width: Width, value: Term) {
+        let (ordinal, stores) = (self.run.trail.len() as u32, self.run.stores.len());
+        for &(address, condition) in targets {
+            let (location, lane) = (state::of_address(address), lane(address, width));
+            let word = match (lane, condition) {
+                (None, Term::TRUE) => value,
+                _ => {
+                    let old = self.value(path, location);
+                    self.overwritten(old, lane, condition, value)
+                }
+            };
+            path.state.set(location, Some(word));
+            if !self.is_volatile(location) {
+                let guard = self.guards.with(path.guard, condition);
+                self.run.stores.push(Store { guard, location, lane, value, ordinal });
+                self.writers.insert(location, self.run.pc);
+            }
+        }
+        if self.run.stores.len() > stores {
+            self.run.trail.push((path.guard, Event::Write));
+            if self.run.role.lists_failures {
+                self.run.landed.push((path.state.cells.clone(), self.run.trail.len()));
+            }
+        }
+    }
+
+    /// The word `old`, with `value` in `lane` if `condition` holds.
+    pub(crate) fn overwritten(&self, old: Term, lane: Option<u32>, condition: Term, value: Term) -> Term {
+        let terms = self.terms;
+        match lane {
+            None => terms.select(condition, value, old),
+            Some(lane) => terms.with_byte(old, lane, terms.select(condition, value, terms.byte(old, lane))),
+        }
+    }
+
+    /// Takes over the word that the pilot has put at `address` by itself.
+    pub(super) fn copy_from_pilot(&mut self, path: &mut Path, address: Address, change: impl FnOnce(u32) -> Term) -> Result<(), Halt> {
+        let Reach::Memory(address) = self.pilot.machine().reach(address, AccessKind::Write) else {
+            return Err(Halt::Obstacle(Kind::Breaks));
+        };
+        let word = change(self.pilot.machine().memory().word(address).into());
+        self.store(path, &[(address, Term::TRUE)], Width::Word, word);
+        Ok(())
+    }
+
+    /// Makes sure that the pilot, which looks at `span` by itself, has the right values there.
+    pub(super) fn vouch_for(&mut self, path: &Path, span: Span) -> Result<(), Halt> {
+        let is_right = |address| {
+            let byte = self.pilot.machine().memory().byte(address);
+            self.load(path, address, Width::Byte) == Term::Known(byte.into())
+        };
+        span.addresses().all(is_right).then_some(()).ok_or(Halt::Obstacle(Kind::Steers))
+    }
+}

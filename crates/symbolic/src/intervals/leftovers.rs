@@ -1,0 +1,77 @@
+//! What any number of failed attempts at one interval can leave in FRAM.
+//!
+//! Each write of an attempt may have landed or not, whatever the others have. A write that depends on that attempt's
+//! readings may have gone anywhere that it can, with any value. The set is complete once a replay, which may
+//! fail too, makes no write that is not in it.
+//!
+//! A write is left out if no replay reads its word, and each replay makes it too, whatever it reads: it is then
+//! overwritten before anything could tell.
+
+use crate::cells::Location;
+use crate::executor::{Executor, Run, Store};
+use crate::state::{self, State};
+use crate::values::{Guard, Range, Term};
+use brownout_isa::Values;
+use rustc_hash::FxHashSet;
+use std::collections::BTreeMap;
+
+struct Leftover {
+    guard: Guard,
+    lane: Option<u32>,
+    /// None for any.
+    value: Option<Term>,
+}
+
+#[derive(Default)]
+pub(super) struct Leftovers(BTreeMap<Location, Vec<Leftover>>);
+
+impl Leftovers {
+    /// Adds the writes of `attempt` that `replay` could tell, and says whether any is new.
+    pub(super) fn add(&mut self, attempt: &Run, replay: &Run, executor: &mut Executor) -> bool {
+        let place = |it: &Store| (it.location, it.lane, it.guard);
+        let (terms, repeated) = (executor.terms, FxHashSet::from_iter(replay.stores.iter().map(place)));
+        let mut has_grown = false;
+        for store in &attempt.stores {
+            let is_code = state::address(store.location).is_some_and(|it| executor.pilot.machine().has_fetched(it));
+            let is_unseen = !replay.reads.contains(&store.location) && !is_code && repeated.contains(&place(store));
+            if is_unseen && !terms.is_recent(executor.guards.term(store.guard)) || self.has(store, executor) {
+                continue;
+            }
+            has_grown = true;
+            self.0.entry(store.location).or_default().push(Leftover {
+                guard: executor.guards.loosened(store.guard, &|it| terms.is_recent(it)),
+                lane: store.lane,
+                value: Some(store.value).filter(|&it| !terms.is_recent(it)),
+            });
+        }
+        has_grown
+    }
+
+    fn has(&self, store: &Store, executor: &mut Executor) -> bool {
+        let (terms, mut is_known) = (executor.terms, Term::FALSE);
+        for known in self.0.get(&store.location).into_iter().flatten().filter(|it| it.lane == store.lane) {
+            let has_value = known.value.map_or(Term::TRUE, |it| terms.is_equal(it, store.value));
+            if has_value == Term::TRUE && executor.guards.and(known.guard, store.guard) == store.guard {
+                return true;
+            }
+            is_known = terms.or(is_known, terms.and(has_value, executor.guards.term(known.guard)));
+        }
+        is_known != Term::FALSE && !executor.may_hold(store.guard, terms.negate(is_known))
+    }
+
+    /// Lets any of them have landed in `state`.
+    pub(super) fn leave_in(&self, state: &mut State, executor: &mut Executor) {
+        let terms = executor.terms;
+        for (&location, leftovers) in &self.0 {
+            let mut word = executor.value_in(state, location);
+            // A byte that a word has overwritten might as well not have landed.
+            let (words, bytes): (Vec<_>, Vec<_>) = leftovers.iter().partition(|it| it.lane.is_none());
+            for leftover in words.into_iter().chain(bytes) {
+                let any = || terms.choice(Range::of_bits(if leftover.lane.is_some() { 8 } else { 16 }));
+                let has_landed = terms.and(terms.choice(Range::BIT), executor.guards.term(leftover.guard));
+                word = executor.overwritten(word, leftover.lane, has_landed, leftover.value.unwrap_or_else(any));
+            }
+            state.set(location, Some(word));
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! From a condition that can hold to a run that may be wrong.
+
+use crate::executor::{Event, Executor};
+use crate::solver::Model;
+use crate::values::{Guard, Term, View};
+use brownout_isa::Values;
+use brownout_world::{Source, Value};
+
+/// A run with one failure, told by what it reads and by what it does before power fails.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Lead {
+    /// The readings before the failure, in order, and maybe some that it cuts off. `None` is any value.
+    pub before: Vec<(Source, Option<Value>)>,
+    /// Those after it.
+    pub after: Vec<(Source, Option<Value>)>,
+    /// The checkpoints before it.
+    pub commits: u64,
+    /// The writes to FRAM between the last of them and the failure; none if it comes just before the next.
+    pub writes: Option<u64>,
+}
+
+/// Events in the order of any one run. Each happens if both its term and its guard hold.
+pub(crate) type Trail = Vec<(Term, Guard, Event)>;
+
+impl Executor<'_> {
+    /// The run that `model` chooses from `trail`, if power fails in it.
+    pub(crate) fn lead(&mut self, trail: &Trail, model: &Model) -> Option<Lead> {
+        let (terms, mut roots) = (self.terms, Vec::new());
+        for &(condition, guard, event) in trail {
+            roots.push(terms.and(condition, self.guards.term(guard)));
+            roots.push(if let Event::Reading(number) = event { self.readings.get(number).1 } else { Term::FALSE });
+        }
+        let values = model.evaluate(terms, &roots, View::History);
+        let (mut lead, mut writes, mut has_failed) = (Lead::default(), 0, false);
+        for (&(.., event), values) in trail.iter().zip(values.as_chunks().0).filter(|(_, [holds, _])| *holds == 1) {
+            match event {
+                Event::Reading(number) => {
+                    let (source, value) = self.readings.value(number, values[1]);
+                    let matters = model.has(self.readings.get(number).1) || self.judge.continuous.world.is_configured(source);
+                    let readings = if has_failed { &mut lead.after } else { &mut lead.before };
+                    readings.push((source, matters.then_some(value)));
+                }
+                _ if has_failed => {}
+                Event::Write => writes += 1,
+                Event::Commit => (lead.commits, writes) = (lead.commits + 1, 0),
+                Event::Failure { is_late } => (has_failed, lead.writes) = (true, (!is_late).then_some(writes)),
+            }
+        }
+        has_failed.then_some(lead)
+    }
+}

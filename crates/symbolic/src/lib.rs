@@ -1,0 +1,105 @@
+//! Covers every value of the inputs at once, by running the firmware on unknown values.
+//!
+//! The [`executor`] follows all paths with [`values`] that are terms with ranges, and asks the [`solver`] what
+//! those leave open. Under a modelled runtime, [`intervals`] holds each replay against its continuous run. With
+//! none, [`reboots`] does so for each state that a failure can leave.
+//!
+//! What is compared is the judge's to say. Nothing here accuses: a run that may be wrong is only a [`Lead`].
+//!
+//! Internal to brownout: any release may change this API.
+
+mod cells;
+mod comparison;
+mod executor;
+mod intervals;
+mod lead;
+mod obstacle;
+mod position;
+mod readings;
+mod reboots;
+mod solver;
+mod state;
+mod values;
+mod work;
+
+pub use lead::Lead;
+pub use obstacle::{Kind, Obstacle};
+pub use work::Work;
+
+use brownout_judge::Judge;
+use brownout_sim::Simulation;
+use brownout_world::Source;
+use executor::{Executor, Role, Stop};
+use values::Terms;
+
+/// What is to be covered.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    /// What is right.
+    pub judge: &'a Judge,
+    /// The most failures; none for any number.
+    pub depth: Option<u32>,
+    /// When power may fail.
+    pub period: Period,
+    /// The turns of a loop around a checkpoint that are followed one by one.
+    pub turns: u32,
+}
+
+/// The part of a run in which power may fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Period {
+    /// All of it, up to its end.
+    Whole,
+    /// Until the end with this index has been arrived at more often than this.
+    Until(usize, u64),
+    /// For ever: the judge's ends are passed.
+    Endless,
+}
+
+/// How much has been shown to be right for every input.
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    /// The most failures that are covered; `u32::MAX` for any number.
+    pub depth: u32,
+    /// Why that is not more.
+    pub obstacle: Option<Obstacle>,
+    /// The inputs that were unknowns.
+    pub inputs: Vec<Source>,
+    /// The states that runs began in.
+    pub states: u64,
+    /// The runs that began with a failure.
+    pub replays: u64,
+}
+
+/// Covers as much of `question` as it can. `confirm` is shown runs that may be wrong, and says which are.
+pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> bool) -> Answer {
+    let setup = &question.judge.setup;
+    let splits_a_word = (setup.layout().volatile_spans().iter()).any(|it| (it.start.0 | it.length) % 2 == 1);
+    let refuse = |kind: Kind| Answer { obstacle: Some(kind.at(brownout_isa::RESET_VECTOR)), ..Answer::default() };
+    let has_terms = question.judge.continuous.world.inputs().declarations().iter().any(|it| it.is_binding());
+    match setup.plan().map(|plan| (plan, plan.strategy())) {
+        _ if splits_a_word => refuse(Kind::Strategy),
+        Some((plan, it)) if it.when.floats() || it.keeps_books() || plan.saves_peripherals() => refuse(Kind::Strategy),
+        Some(_) => intervals::cover(question, work, confirm),
+        None if has_terms => refuse(Kind::OwnRuntime),
+        None => reboots::cover(question, work, confirm),
+    }
+}
+
+/// Makes the continuous run with the executor, on the values that the scenario gives.
+///
+/// # Errors
+/// If the executor cannot follow it.
+pub fn run_on_known_values(judge: &Judge, work: &Work) -> Result<Simulation, Obstacle> {
+    let terms = Terms::default();
+    let (mut executor, mut next) = Executor::new(judge, &terms, work, false);
+    loop {
+        let ending = executor.run(next, Role::default())?.endings.pop();
+        let ending = ending.expect("known values take one path");
+        if !matches!(ending.stop, Stop::Commit(_)) {
+            executor.pilot.resume(&ending.parked.fork);
+            return Ok(executor.pilot);
+        }
+        next = ending.parked;
+    }
+}

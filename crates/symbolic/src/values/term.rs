@@ -1,0 +1,244 @@
+//! Terms of 32 bits. Equal ones are stored once, and each comes after its operands.
+
+use super::Range;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use std::cell::{Cell, RefCell};
+
+/// A number, or the place of a node among the [`Terms`]. A truth is 0 or 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Term {
+    Known(u32),
+    Node(u32),
+}
+
+/// What an unknown stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Name {
+    /// The reading with this number, which runs with and without failures share.
+    Reading(u32),
+    /// What one generation of garbage has in one location. No two runs share it.
+    Garbage(u32, u32),
+    /// A choice of when power fails, or any value of a range.
+    Choice(u32),
+    /// Whether it fails in one interval at all.
+    Failure(u32),
+}
+
+/// How a node is computed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Unknown(Name),
+    /// The term itself, with a narrower range.
+    Narrowed(Term),
+    /// What a checkpoint has kept of the term in this location. To one interval, it is any value of its range.
+    Kept(u32, Term),
+    /// The word with this high and this low byte.
+    Bytes(Term, Term),
+    And(Term, Term),
+    Or(Term, Term),
+    Xor(Term, Term),
+    Plus(Term, Term),
+    Times(Term, Term),
+    Left(Term, u32),
+    Right(Term, u32),
+    IsLess(Term, Term),
+    IsEqual(Term, Term),
+    Select(Term, Term, Term),
+}
+
+/// How much of the past a question looks at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum View {
+    /// One interval, with ranges in place of what came before.
+    Interval,
+    History,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Node {
+    op: Op,
+    range: Range,
+    is_recent: bool,
+    has_garbage: bool,
+}
+
+/// All the terms of one pass.
+#[derive(Default)]
+pub(crate) struct Terms {
+    nodes: RefCell<IndexSet<Node, FxBuildHasher>>,
+    serial: Cell<u32>,
+}
+
+impl Term {
+    pub(crate) const FALSE: Self = Self::Known(0);
+    pub(crate) const TRUE: Self = Self::Known(1);
+
+    pub(crate) fn known(self) -> Option<u32> {
+        match self {
+            Self::Known(value) => Some(value),
+            Self::Node(_) => None,
+        }
+    }
+}
+
+impl Op {
+    /// Its operands, which are none if it is free in this `view`.
+    pub(crate) fn operands(self, view: View) -> impl Iterator<Item = Term> {
+        use Op::*;
+        let none = Term::FALSE;
+        let (all, count) = match self {
+            Unknown(_) => ([none; 3], 0),
+            Kept(_, a) => ([a, none, none], usize::from(view == View::History)),
+            Narrowed(a) | Left(a, _) | Right(a, _) => ([a, none, none], 1),
+            Bytes(a, b) | And(a, b) | Or(a, b) | Xor(a, b) | Plus(a, b) | Times(a, b) | IsLess(a, b) | IsEqual(a, b) => ([a, b, none], 2),
+            Select(a, b, c) => ([a, b, c], 3),
+        };
+        all.into_iter().take(count)
+    }
+
+    /// Its value, given those of its operands.
+    pub(crate) fn apply(self, [a, b, c]: [u32; 3]) -> u32 {
+        match self {
+            Self::Unknown(_) | Self::Narrowed(_) | Self::Kept(..) => a,
+            Self::Bytes(..) => a << 8 | b,
+            Self::And(..) => a & b,
+            Self::Or(..) => a | b,
+            Self::Xor(..) => a ^ b,
+            Self::Plus(..) => a.wrapping_add(b),
+            Self::Times(..) => a.wrapping_mul(b),
+            Self::Left(_, count) => a << count,
+            Self::Right(_, count) => a >> count,
+            Self::IsLess(..) => (a < b).into(),
+            Self::IsEqual(..) => (a == b).into(),
+            Self::Select(..) if a != 0 => b,
+            Self::Select(..) => c,
+        }
+    }
+}
+
+impl Terms {
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.borrow().len()
+    }
+
+    /// A number that it has not given before.
+    pub(crate) fn serial(&self) -> u32 {
+        self.serial.replace(self.serial.get() + 1)
+    }
+
+    fn node(&self, term: Term) -> Option<Node> {
+        match term {
+            Term::Known(_) => None,
+            Term::Node(index) => Some(self.nodes.borrow()[index as usize]),
+        }
+    }
+
+    pub(crate) fn op(&self, term: Term) -> Option<Op> {
+        self.node(term).map(|node| node.op)
+    }
+
+    pub(crate) fn range(&self, term: Term) -> Range {
+        match term {
+            Term::Known(value) => Range::only(value),
+            Term::Node(index) => self.nodes.borrow()[index as usize].range,
+        }
+    }
+
+    /// Whether it depends on anything that no checkpoint has kept, and that another attempt may find otherwise.
+    pub(crate) fn is_recent(&self, term: Term) -> bool {
+        self.node(term).is_some_and(|node| node.is_recent)
+    }
+
+    /// Whether garbage is among that.
+    pub(crate) fn has_garbage(&self, term: Term) -> bool {
+        self.node(term).is_some_and(|node| node.has_garbage)
+    }
+
+    /// The term for `op`, whose values are all in `range`.
+    pub(super) fn make(&self, op: Op, range: Range) -> Term {
+        if let Some(value) = range.single() {
+            return Term::Known(value);
+        }
+        let mut node = Node {
+            op,
+            range,
+            is_recent: matches!(op, Op::Unknown(_)),
+            has_garbage: matches!(op, Op::Unknown(Name::Garbage(..))),
+        };
+        for operand in op.operands(View::Interval).filter_map(|it| self.node(it)) {
+            node.is_recent |= operand.is_recent;
+            node.has_garbage |= operand.has_garbage;
+        }
+        Term::Node(self.nodes.borrow_mut().insert_full(node).0 as u32)
+    }
+
+    pub(crate) fn unknown(&self, name: Name, range: Range) -> Term {
+        self.make(Op::Unknown(name), range)
+    }
+
+    /// A new one, with any value of `range`.
+    pub(crate) fn choice(&self, range: Range) -> Term {
+        self.unknown(Name::Choice(self.serial()), range)
+    }
+
+    /// A new word of garbage.
+    pub(crate) fn garbage(&self, range: Range) -> Term {
+        self.unknown(Name::Garbage(self.serial(), 0), range)
+    }
+
+    /// `term`, without what a path has learnt of it.
+    pub(crate) fn bare(&self, term: Term) -> Term {
+        match self.op(term) {
+            Some(Op::Narrowed(inner)) => inner,
+            _ => term,
+        }
+    }
+
+    /// `term`, on a path where it is in `range`.
+    pub(crate) fn narrowed(&self, term: Term, range: Range) -> Term {
+        let bare = self.bare(term);
+        match self.range(bare).meet(range) {
+            Some(range) if range != self.range(bare) => self.make(Op::Narrowed(bare), range),
+            _ => bare,
+        }
+    }
+
+    /// `term`, as a checkpoint keeps it in `location`.
+    pub(crate) fn kept(&self, location: u32, term: Term) -> Term {
+        match self.op(term) {
+            Some(Op::Bytes(high, low)) => {
+                self.bytes(self.kept(!location, high), self.kept(location, low))
+            }
+            _ => self.make(Op::Kept(location, self.bare(term)), self.range(term)),
+        }
+    }
+
+    /// Whether it is garbage that has only been moved.
+    pub(crate) fn is_copy_of_garbage(&self, mut term: Term) -> bool {
+        loop {
+            term = match self.op(term) {
+                Some(Op::Unknown(name)) => return matches!(name, Name::Garbage(..)),
+                Some(Op::Kept(_, it) | Op::Right(it, 8) | Op::And(Term::Known(0xff | 0xffff), it)) => it,
+                _ => return false,
+            };
+        }
+    }
+
+    /// The nodes from number `floor` on that `roots` are made of, each after its operands.
+    pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Term>, floor: u32, view: View) -> Vec<u32> {
+        let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
+        let nodes = self.nodes.borrow();
+        while let Some(term) = pending.pop() {
+            if let Term::Node(index) = term
+                && index >= floor
+                && seen.insert(index)
+            {
+                pending.extend(nodes[index as usize].op.operands(view));
+            }
+        }
+        let mut cone = Vec::from_iter(seen);
+        cone.sort_unstable();
+        cone
+    }
+}
