@@ -4,7 +4,7 @@ use crate::cells::Location;
 use crate::executor::{Ending, Executor, Path, Stop};
 use crate::obstacle::{Kind, Obstacle};
 use crate::state::{self, EXIT_CODE, MEMORY, RESULTS};
-use crate::values::Term;
+use crate::values::{Likeness, Term};
 use brownout_units::Address;
 
 impl Executor<'_> {
@@ -13,15 +13,15 @@ impl Executor<'_> {
         paths.map(|it| it.facts.apply(self.value_in(&it.state, location), self.terms))
     }
 
-    /// Each byte of compared memory in `location`, with the condition that it differs between `values`.
-    pub(crate) fn differing_bytes(&self, location: Location, values: [Term; 2]) -> impl Iterator<Item = (Obstacle, Term)> {
+    /// Each byte of compared memory in `location`, with what the two `values` have in it.
+    pub(crate) fn compared_bytes(&self, location: Location, values: [Term; 2]) -> impl Iterator<Item = (Obstacle, [Term; 2])> {
         let (judge, terms) = (self.judge, self.terms);
         let bytes = state::address(location).into_iter().flat_map(|it| [it, it.offset(1)]);
         bytes.filter(|&it| judge.compared_memory().contains(it)).filter_map(move |address| {
             let [right, other] = values.map(|it| terms.byte(it, address.0 % 2));
             let is_excused = terms.is_copy_of_garbage(right) && judge.setup.firmware().is_padding(address);
             let pc = self.writers.get(&location).copied().unwrap_or(Address(0));
-            (!is_excused).then(|| (Kind::Differs(address).at(pc), terms.differs(right, other)))
+            (!is_excused).then(|| (Kind::Differs(address).at(pc), [right, other]))
         })
     }
 
@@ -36,9 +36,8 @@ impl Executor<'_> {
         }
         let changed = |within| paths[0].state.cells.differences(&paths[1].state.cells, within);
         let mut found = Vec::from_iter(changed(RESULTS).into_iter().map(|location| {
-            let [a, b] = self.values_in(paths, location);
             let stream = self.streams.all().find(|it| it.1.contains(&location) && location != EXIT_CODE);
-            (stream.map_or(Kind::Strays, |it| Kind::Sends(it.0)).at(pc), self.terms.differs(a, b))
+            (stream.map_or(Kind::Strays, |it| Kind::Sends(it.0)).at(pc), self.values_in(paths, location))
         }));
         if is_compared_on_the_way || !matches!(right.stop, Stop::Commit(_) | Stop::Wait(..)) {
             // Where neither has a value, each has garbage of its own.
@@ -47,10 +46,11 @@ impl Executor<'_> {
             let volatile = spans.flat_map(|span| layout.volatile_spans().iter().filter_map(|it| it.overlap(*span)));
             let unset = volatile.flat_map(state::touched).filter(|&it| paths.iter().all(|path| path.state.get(it).is_none()));
             for location in changed(MEMORY).into_iter().chain(unset) {
-                found.extend(self.differing_bytes(location, self.values_in(paths, location)));
+                found.extend(self.compared_bytes(location, self.values_in(paths, location)));
             }
         }
-        found.retain(|it| it.1 != Term::FALSE);
-        found
+        let mut likeness = Likeness::new(self.terms);
+        let conditions = found.into_iter().map(|(obstacle, [a, b])| (obstacle, likeness.differs(a, b)));
+        conditions.filter(|it| it.1 != Term::FALSE).collect()
     }
 }

@@ -6,6 +6,7 @@
 use super::incident::{Moment, Weight};
 use super::registers::{Family, Slot, Slots, at};
 use super::reliance::{Inquiry, Reliance};
+use brownout_isa::status;
 use brownout_machine::Machine;
 use brownout_units::{Address, Span, hash_of};
 use std::collections::BTreeMap;
@@ -184,8 +185,20 @@ impl Losses {
         };
         find(Slot::controls_a_transfer)
             .or_else(|| find(|slot| slot.family == Family::Timer))
+            .or_else(|| self.stopped_timer(at, slots, machine))
             .or_else(|| find(Slot::enables_interrupts))
             .or_else(|| find(|slot| !matches!(slot.family, Family::Multiplier | Family::Crc)))
+    }
+
+    /// A timer that was set up otherwise at the checkpoint, and that the CPU sleeps beside. `on_restore` may have set it wrongly.
+    fn stopped_timer(&self, used: Moment, slots: &Slots, machine: &Machine) -> Option<Reliance> {
+        let is_asleep = machine.cpu().status() & status::CPUOFF != 0;
+        self.committed.iter().find_map(|(&place, setting)| {
+            let slot = &slots.all()[place];
+            let (expected, actual) = (setting.expected, slot.peek(machine));
+            let differs = slot.family == Family::Timer && (expected ^ actual) & slot.settings != 0;
+            (is_asleep && differs).then_some(Reliance { slot: place, set: setting.at, used, expected, actual, weight: Weight::Possible })
+        })
     }
 
     pub(super) fn commit(&mut self, slots: &Slots, machine: &Machine) {

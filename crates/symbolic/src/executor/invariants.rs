@@ -27,7 +27,7 @@ impl Executor<'_> {
         let entered = self.enter_frame(&mut path);
         self.run = outer;
         entered?;
-        let role = Role { begins_with_failure: false, passes_obstacles: true, lists_failures: false, ..self.run.role };
+        let role = Role { begins_with_failure: false, passes_obstacles: true, boot: None, ..self.run.role };
         let start = self.parked(path);
         let run = self.run(start, role).map_err(|it| Halt::Obstacle(it.kind))?;
         self.run.reads.extend(run.reads);

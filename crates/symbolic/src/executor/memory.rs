@@ -140,7 +140,7 @@ impl Executor<'_> {
         }
         if self.run.stores.len() > stores {
             self.run.trail.push((path.guard, Event::Write));
-            if self.run.role.lists_failures {
+            if self.run.role.boot.is_some() {
                 self.run.landed.push((path.state.cells.clone(), self.run.trail.len()));
             }
         }

@@ -62,8 +62,8 @@ pub(crate) struct Executor<'a> {
     pub(crate) pilot: Simulation,
     /// An instruction that writes each word of FRAM.
     pub(crate) writers: FxHashMap<u32, Address>,
-    /// With no modelled runtime: the states whose futures have been shown to be right.
-    pub(crate) proved: rustc_hash::FxHashSet<u64>,
+    /// With no modelled runtime: the states whose futures have been shown to be right, each with the boot that did so.
+    pub(crate) proved: FxHashMap<u64, u64>,
     /// The serial ports that have carried data.
     serials: indexmap::IndexSet<brownout_world::Unit>,
     probes: Probes,

@@ -24,7 +24,8 @@ pub(crate) struct Role {
     pub(crate) has_any_supply: bool,
     /// Whether the other paths go on when one meets an obstacle.
     pub(crate) passes_obstacles: bool,
-    /// Whether its failure points are wanted, with no modelled runtime.
+    /// With no modelled runtime: the number of its boot, and whether its failure points are wanted.
+    pub(crate) boot: Option<u64>,
     pub(crate) lists_failures: bool,
 }
 

@@ -11,6 +11,9 @@ use brownout_machine::{Cpu, Hooks, Upcoming};
 use brownout_sim::{End, Event, Pace};
 use brownout_units::{Address, Span, hash_of};
 
+/// The most failure points of one boot, which bounds memory.
+const MAX_FAILURE_POINTS: usize = 50_000;
+
 /// Gives `cpu` a stand-in for each general register and flag that has been written.
 pub(super) fn stand_in_for(registers: &Registers, cpu: &mut Cpu) {
     for (number, term) in (4..16).zip(&registers[4..16]) {
@@ -141,21 +144,27 @@ impl Executor<'_> {
 
     /// Lists a failure after each write to FRAM in this step, or after an arrival that counts towards an end.
     fn list_failures(&mut self, path: &Path, arrivals: u64) -> Result<(), Halt> {
-        if !self.run.role.lists_failures {
+        if self.run.role.boot.is_none() {
             return Ok(());
         } else if self.pilot.arrivals().iter().sum::<u64>() != arrivals {
             self.run.landed.push((path.state.cells.clone(), self.run.trail.len()));
         } else if self.run.landed.is_empty() {
             return Ok(());
         }
-        let parked = self.parked(path.clone());
-        for (cells, events) in self.run.landed.drain(..) {
-            let mut parked = parked.clone();
-            parked.path.state.cells = cells;
-            self.run.failure_points.push(FailurePoint { pc: self.run.pc, parked, events });
+        if self.run.role.lists_failures {
+            let parked = self.parked(path.clone());
+            for (cells, events) in self.run.landed.drain(..) {
+                let mut parked = parked.clone();
+                parked.path.state.cells = cells;
+                self.run.failure_points.push(FailurePoint { pc: self.run.pc, parked, events });
+            }
         }
-        let state = hash_of(&(parked.key, path.state.hash(), &path.counts, path.guard));
+        let state = hash_of(&(self.key(path), path.state.hash(), &path.counts, path.guard));
         self.run.states.push(state);
-        if self.proved.contains(&state) { Err(Halt::Dropped) } else { Ok(()) }
+        match self.proved.get(&state) {
+            Some(&boot) if Some(boot) != self.run.role.boot => Err(Halt::Dropped),
+            _ if self.run.failure_points.len() > MAX_FAILURE_POINTS => Err(Halt::Obstacle(Kind::Budget)),
+            _ => Ok(()),
+        }
     }
 }

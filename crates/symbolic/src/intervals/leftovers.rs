@@ -10,7 +10,7 @@
 use crate::cells::Location;
 use crate::executor::{Executor, Run, Store};
 use crate::state::{self, State};
-use crate::values::{Guard, Range, Term};
+use crate::values::{Guard, Likeness, Range, Term};
 use brownout_isa::Values;
 use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
@@ -30,33 +30,42 @@ impl Leftovers {
     pub(super) fn add(&mut self, attempt: &Run, replay: &Run, executor: &mut Executor) -> bool {
         let place = |it: &Store| (it.location, it.lane, it.guard);
         let (terms, repeated) = (executor.terms, FxHashSet::from_iter(replay.stores.iter().map(place)));
-        let mut has_grown = false;
+        let (mut likeness, mut doubtful) = (Likeness::new(terms), Vec::new());
         for store in &attempt.stores {
             let is_code = state::address(store.location).is_some_and(|it| executor.pilot.machine().has_fetched(it));
             let is_unseen = !replay.reads.contains(&store.location) && !is_code && repeated.contains(&place(store));
-            if is_unseen && !terms.is_recent(executor.guards.term(store.guard)) || self.has(store, executor) {
-                continue;
+            if !is_unseen || terms.is_recent(executor.guards.term(store.guard)) {
+                doubtful.push((store, self.lacks(store, &mut likeness, executor)));
             }
-            has_grown = true;
-            self.0.entry(store.location).or_default().push(Leftover {
-                guard: executor.guards.loosened(store.guard, &|it| terms.is_recent(it)),
-                lane: store.lane,
-                value: Some(store.value).filter(|&it| !terms.is_recent(it)),
-            });
         }
-        has_grown
+        if !executor.may_hold(Guard::ALWAYS, terms.any(doubtful.iter().map(|it| it.1))) {
+            return false;
+        }
+        for (store, _) in doubtful {
+            let is_new = self.lacks(store, &mut likeness, executor);
+            if !self.0.contains_key(&store.location) || executor.may_hold(Guard::ALWAYS, is_new) {
+                self.0.entry(store.location).or_default().push(Leftover {
+                    guard: executor.guards.loosened(store.guard, &|it| terms.is_recent(it)),
+                    lane: store.lane,
+                    value: Some(store.value).filter(|&it| !terms.is_recent(it)),
+                });
+            }
+        }
+        true
     }
 
-    fn has(&self, store: &Store, executor: &mut Executor) -> bool {
-        let (terms, mut is_known) = (executor.terms, Term::FALSE);
-        for known in self.0.get(&store.location).into_iter().flatten().filter(|it| it.lane == store.lane) {
-            let has_value = known.value.map_or(Term::TRUE, |it| terms.is_equal(it, store.value));
-            if has_value == Term::TRUE && executor.guards.and(known.guard, store.guard) == store.guard {
-                return true;
-            }
-            is_known = terms.or(is_known, terms.and(has_value, executor.guards.term(known.guard)));
-        }
-        is_known != Term::FALSE && !executor.may_hold(store.guard, terms.negate(is_known))
+    /// The condition that `store` is made, and that none of them stands for it.
+    fn lacks(&self, store: &Store, likeness: &mut Likeness, executor: &mut Executor) -> Term {
+        let (terms, guard) = (executor.terms, executor.guards.term(store.guard));
+        let like = self.0.get(&store.location).into_iter().flatten().filter(|it| it.lane == store.lane);
+        like.fold(guard, |is_new, known| {
+            let is_other = known.value.map_or(Term::FALSE, |it| likeness.differs(it, store.value));
+            let is_elsewhere = match executor.guards.and(known.guard, store.guard) == store.guard {
+                true => Term::FALSE,
+                false => likeness.differs(executor.guards.term(known.guard), guard),
+            };
+            terms.and(is_new, terms.or(is_other, is_elsewhere))
+        })
     }
 
     /// Lets any of them have landed in `state`.

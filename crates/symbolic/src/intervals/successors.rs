@@ -8,7 +8,7 @@ use crate::executor::{Ending, Path, Run, Stop};
 use crate::obstacle::Obstacle;
 use crate::solver::{self, Answer, Effort};
 use crate::state::{REGISTERS, RESULTS};
-use crate::values::{Facts, Guard, Op, Term, View};
+use crate::values::{Facts, Guard, Likeness, Op, Term, View};
 use brownout_isa::Values;
 use std::collections::BTreeMap;
 
@@ -78,9 +78,10 @@ impl Pass<'_> {
                 for (location, values) in self.unlike(paths, guard) {
                     let is_old = variant.differences.get(&location) == Some(&values[1]);
                     differences.insert(location, if is_old { values[1] } else { terms.kept(location, values[1]) });
-                    if !variant.differences.contains_key(&location) || !is_old {
-                        let bytes = self.executor.differing_bytes(location, values);
-                        bytes.for_each(|(obstacle, differs)| self.doubts.hint(obstacle, terms.and(history, differs)));
+                    if self.doubts.view == View::History && !is_old {
+                        for (obstacle, [a, b]) in self.executor.compared_bytes(location, values) {
+                            self.doubts.hint(obstacle, terms.and(history, terms.differs(a, b)));
+                        }
                     }
                 }
                 successor.add(Variant { parked: other.parked.clone(), history, differences }, &self.executor);
@@ -96,8 +97,9 @@ impl Pass<'_> {
         let values = locations.map(|it| (it, executor.values_in(paths, it))).filter(|(_, [a, b])| !terms.is_same(*a, *b));
         let is_simple = |&it: &Term| matches!(terms.op(terms.bare(it)), None | Some(Op::Unknown(_) | Op::Kept(..)));
         let (mut unlike, mut open): (Vec<_>, Vec<_>) = values.partition(|it| it.1.iter().all(is_simple));
+        let mut likeness = Likeness::new(terms);
         while !open.is_empty() {
-            let each = Vec::from_iter(open.iter().map(|&(_, [a, b])| terms.differs(a, b)));
+            let each = Vec::from_iter(open.iter().map(|&(_, [a, b])| likeness.differs(a, b)));
             let goal = terms.and(executor.guards.term(guard), terms.any(each.iter().copied()));
             let mut differs = match solver::solve(terms, goal, Effort::INTERVAL, executor.work) {
                 Answer::Never => return unlike,

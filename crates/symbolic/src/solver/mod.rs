@@ -20,7 +20,7 @@ pub(crate) struct Effort {
 
 impl Effort {
     /// For the many small questions about one interval.
-    pub(crate) const INTERVAL: Self = Self { view: View::Interval, trials: 4, conflicts: 20_000 };
+    pub(crate) const INTERVAL: Self = Self { view: View::Interval, trials: 16, conflicts: 20_000 };
 }
 
 pub(crate) enum Answer {

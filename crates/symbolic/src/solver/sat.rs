@@ -117,6 +117,7 @@ pub(super) fn solve(program: &Program, root: usize, conflicts: u64, work: &Work)
         result = solver.solve_limited(&[]);
         work.spend(work::PROPAGATION * (solver.num_propagations() - before));
     }
+    log::trace!("{} gates, {} conflicts: {result:?}", circuit.gates.len(), solver.num_conflicts());
     let free = (0..program.steps.len()).filter(|&place| program.steps[place].2.is_none());
     match result {
         _ if result == lbool::FALSE => Answer::Never,

@@ -5,12 +5,18 @@ use super::{Op, Range, Term, Terms};
 use brownout_isa::alu::Outcome;
 use brownout_isa::{Flags, Values, Width};
 
-/// The two in the order that they are stored in: a number first.
-fn ordered(a: Term, b: Term) -> (Term, Term) {
-    (a.min(b), a.max(b))
-}
-
 impl Terms {
+    /// The two in the order that they are stored in: a number first.
+    #[inline]
+    fn ordered(&self, a: Term, b: Term) -> (Term, Term) {
+        match (a, b) {
+            (Known(_), _) => (a, b),
+            (_, Known(_)) => (b, a),
+            _ if self.rank(a) < self.rank(b) => (a, b),
+            _ => (b, a),
+        }
+    }
+
     fn binary(&self, op: fn(Term, Term) -> Op, range: fn(Range, Range) -> Range, a: Term, b: Term) -> Term {
         self.make(op(a, b), range(self.range(a), self.range(b)))
     }
@@ -20,7 +26,7 @@ impl Terms {
     }
 
     pub(crate) fn times(&self, a: Term, b: Term) -> Term {
-        match ordered(a, b) {
+        match self.ordered(a, b) {
             (Known(a), Known(b)) => Known(a.wrapping_mul(b)),
             (Known(1), other) => other,
             (a, b) => self.binary(Op::Times, Range::times, a, b),
@@ -90,7 +96,7 @@ impl Values for &Terms {
 
     #[inline]
     fn and(self, a: Term, b: Term) -> Term {
-        match ordered(a, b) {
+        match self.ordered(a, b) {
             (Known(a), Known(b)) => Known(a & b),
             (Known(mask), other) if mask | self.range(other).zeros == u32::MAX => other,
             (Known(mask), other) => match self.op(other) {
@@ -104,7 +110,7 @@ impl Values for &Terms {
 
     #[inline]
     fn or(self, a: Term, b: Term) -> Term {
-        match ordered(a, b) {
+        match self.ordered(a, b) {
             (Known(a), Known(b)) => Known(a | b),
             (Known(0), other) => other,
             (a, b) if self.is_same(a, b) => b,
@@ -114,7 +120,7 @@ impl Values for &Terms {
 
     #[inline]
     fn xor(self, a: Term, b: Term) -> Term {
-        match ordered(a, b) {
+        match self.ordered(a, b) {
             (Known(a), Known(b)) => Known(a ^ b),
             (Known(0), other) => other,
             (a, b) if self.is_same(a, b) => Known(0),
@@ -127,7 +133,7 @@ impl Values for &Terms {
 
     #[inline]
     fn plus(self, a: Term, b: Term) -> Term {
-        match ordered(a, b) {
+        match self.ordered(a, b) {
             (Known(a), Known(b)) => Known(a.wrapping_add(b)),
             (Known(0), other) => other,
             (a, b) if self.is_same(a, b) => self.left(b, 1),
@@ -165,7 +171,7 @@ impl Values for &Terms {
 
     #[inline]
     fn is_equal(self, a: Term, b: Term) -> Term {
-        match ordered(a, b) {
+        match self.ordered(a, b) {
             (Known(a), Known(b)) => self.truth(a == b),
             (Known(value @ 0..=1), bit) if self.range(bit) == Range::BIT => self.xor(Known(value ^ 1), bit),
             (a, b) if self.is_same(a, b) => Term::TRUE,

@@ -106,7 +106,7 @@ impl<'t> Guards<'t> {
             return known;
         }
         let tests = [a, b].map(|it| self.test(it).expect("the others have been dealt with"));
-        let condition = tests[0].condition.max(tests[1].condition);
+        let condition = tests[usize::from(self.terms.rank(tests[0].condition) < self.terms.rank(tests[1].condition))].condition;
         let arms = |guard, test: Test| if test.condition == condition { test.arms } else { [guard; 2] };
         let (ours, theirs) = (arms(a, tests[0]), arms(b, tests[1]));
         let result = match (operation, theirs) {

@@ -7,6 +7,7 @@
 mod arithmetic;
 mod facts;
 mod guard;
+mod likeness;
 mod range;
 mod term;
 #[cfg(test)]
@@ -14,5 +15,6 @@ mod tests;
 
 pub(crate) use facts::Facts;
 pub(crate) use guard::{Guard, Guards};
+pub(crate) use likeness::Likeness;
 pub(crate) use range::Range;
 pub(crate) use term::{Name, Op, Term, Terms, View};

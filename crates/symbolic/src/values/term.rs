@@ -1,8 +1,10 @@
 //! Terms of 32 bits. Equal ones are stored once, and each comes after its operands.
 
 use super::Range;
+use brownout_units::hash_of;
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 
 /// A number, or the place of a node among the [`Terms`]. A truth is 0 or 1.
@@ -61,12 +63,16 @@ struct Node {
     range: Range,
     is_recent: bool,
     has_garbage: bool,
+    /// The number of the first node that is like it but for the generations of its garbage, if it has any.
+    likeness: Option<u32>,
 }
 
 /// All the terms of one pass.
 #[derive(Default)]
 pub(crate) struct Terms {
     nodes: RefCell<IndexSet<Node, FxBuildHasher>>,
+    /// For a hash of each shape that has garbage, the first node with it.
+    shapes: RefCell<FxHashMap<u64, u32>>,
     serial: Cell<u32>,
 }
 
@@ -145,6 +151,11 @@ impl Terms {
         }
     }
 
+    /// What terms are put in order by: numbers first, and then by age. Runs that differ only in their garbage order theirs alike.
+    pub(super) fn rank(&self, term: Term) -> (Term, Term) {
+        (self.node(term).and_then(|it| it.likeness).map_or(term, Term::Node), term)
+    }
+
     /// Whether it depends on anything that no checkpoint has kept, and that another attempt may find otherwise.
     pub(crate) fn is_recent(&self, term: Term) -> bool {
         self.node(term).is_some_and(|node| node.is_recent)
@@ -165,10 +176,19 @@ impl Terms {
             range,
             is_recent: matches!(op, Op::Unknown(_)),
             has_garbage: matches!(op, Op::Unknown(Name::Garbage(..))),
+            likeness: None,
         };
         for operand in op.operands(View::Interval).filter_map(|it| self.node(it)) {
             node.is_recent |= operand.is_recent;
             node.has_garbage |= operand.has_garbage;
+        }
+        if node.has_garbage {
+            let operands = SmallVec::<[_; 3]>::from_iter(op.operands(View::Interval).map(|it| self.rank(it).0));
+            let shape = match op {
+                Op::Unknown(Name::Garbage(_, location)) => hash_of(&location),
+                _ => hash_of(&(std::mem::discriminant(&op), operands, range)),
+            };
+            node.likeness = Some(*self.shapes.borrow_mut().entry(shape).or_insert(self.len() as u32));
         }
         Term::Node(self.nodes.borrow_mut().insert_full(node).0 as u32)
     }

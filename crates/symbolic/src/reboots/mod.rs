@@ -1,21 +1,21 @@
 //! The proof for firmware with its own runtime: a reboot on each state that a failure can leave.
 //!
-//! A boot keeps some first part of its readings. What depends on the others is made garbage, and the next boot's
+//! A boot keeps some first part of its readings. What depends on the others is [made garbage](remains), and the next boot's
 //! readings take their names. Its result then has to be the continuous run's, term for term. One way to drop
 //! readings that gives this is enough. Once no reboot leaves a new state, any number of failures is covered.
 
-use crate::cells::Location;
+mod remains;
+
 use crate::executor::{Event, Executor, FailurePoint, Parked, Role, Run};
 use crate::lead::Trail;
 use crate::obstacle::{Kind, Obstacle};
-use crate::readings::Counts;
 use crate::solver::{self, Answer as Solution, Effort};
-use crate::state::MEMORY;
-use crate::values::{Facts, Guard, Name, Op, Range, Term, Terms, View};
+use crate::values::{Guard, Term, Terms, View};
 use crate::work::{self, Work};
 use crate::{Answer, Lead, Period, Question};
 use brownout_isa::Values;
 use brownout_units::{Address, hash_of};
+use remains::Remains;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
@@ -23,20 +23,27 @@ use std::rc::Rc;
 const MAX_DROPPED: usize = 8;
 const ALL: usize = usize::MAX;
 
-/// The most failure points that wait, which bounds memory.
-const MAX_POINTS: usize = 40_000;
+/// The most states that are rebooted on, which bounds memory.
+const MAX_BOOTS: u64 = 50_000;
 
 /// The failure points with no proof that are tried for leads.
 const MAX_FAILED: u32 = 24;
 
 const SEARCH: Effort = Effort { view: View::History, trials: 64, conflicts: 50_000 };
 
-/// A failure point, with the events of the boots before it.
-struct Point {
-    failure: FailurePoint,
-    /// The readings that earlier boots have kept, and the events of its own boot.
-    kept: Rc<Vec<u32>>,
-    trail: Rc<Vec<(Guard, Event)>>,
+/// A boot that is right. Its failure points take much memory, so it is run again when their turn comes.
+struct Boot {
+    start: Parked,
+    role: Role,
+    /// The readings that earlier boots have kept.
+    kept: Vec<u32>,
+}
+
+/// One of those points, with the events of its boot.
+struct Point<'a> {
+    failure: &'a FailurePoint,
+    kept: &'a [u32],
+    trail: &'a [(Guard, Event)],
 }
 
 /// A run that is not shown to be right, with the condition that it is wrong.
@@ -53,25 +60,25 @@ struct Search<'a> {
     role: Role,
     /// The generation of the garbage that stands for dropped readings.
     dropped: u32,
-    /// The states that have been rebooted on, and were right.
-    rebooted: FxHashSet<u64>,
+    /// The states that have been rebooted on, with any doubt about each.
+    rebooted: FxHashMap<u64, Option<Rc<Doubt>>>,
     /// For each instruction, the number of readings that it was last right to drop after it.
     drops: FxHashMap<Address, usize>,
-    next: Vec<Point>,
+    next: Vec<Boot>,
     answer: Answer,
 }
 
 pub(crate) fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> bool) -> Answer {
     let terms = Terms::default();
     let (executor, start) = Executor::new(question.judge, &terms, work, false);
-    let role = Role { has_any_supply: true, passes_obstacles: true, lists_failures: true, ..executor.role(0) };
+    let role = Role { has_any_supply: true, passes_obstacles: true, ..executor.role(0) };
     let mut search = Search {
         question,
         executor,
         continuous: Run::default(),
         role,
         dropped: terms.serial(),
-        rebooted: FxHashSet::default(),
+        rebooted: FxHashMap::default(),
         drops: FxHashMap::default(),
         next: Vec::new(),
         answer: Answer::default(),
@@ -84,9 +91,6 @@ pub(crate) fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Le
 impl Search<'_> {
     fn all(&mut self, start: Parked, confirm: &mut dyn FnMut(&Lead) -> bool) -> Result<(), Obstacle> {
         self.continuous = self.executor.run(start.clone(), self.executor.role(0))?;
-        // The first boot may have any supply, and a failure before it has written anything leaves it as it was.
-        let first = FailurePoint { pc: start.pc(), parked: start.clone(), events: 0 };
-        self.next.push(Point { failure: first, kept: Rc::default(), trail: Rc::default() });
         if let Some(doubt) = self.boot(start, self.role, Vec::new())? {
             return Err(doubt.obstacle);
         }
@@ -94,31 +98,41 @@ impl Search<'_> {
             if Some(self.answer.depth) == self.question.depth {
                 return Ok(());
             }
-            let (mut obstacle, mut failed, mut confirmed) = (None, 0, FxHashSet::default());
-            for point in std::mem::take(&mut self.next) {
-                if confirmed.contains(&point.failure.pc) {
-                    continue;
-                }
-                let doubts = self.fail_at(&point).map_err(|it| obstacle.unwrap_or(it))?;
-                obstacle = obstacle.or(doubts.first().map(|it| it.obstacle));
-                failed += u32::from(!doubts.is_empty());
-                let is_first = self.answer.depth == 0;
-                if is_first && doubts.iter().any(|it| self.lead(&point, it).is_some_and(|it| confirm(&it))) {
-                    confirmed.insert(point.failure.pc);
-                }
-                if failed > MAX_FAILED * u32::from(is_first) {
-                    break;
-                }
+            for boot in std::mem::take(&mut self.next) {
+                self.fail_everywhere(boot, confirm)?;
             }
-            obstacle.map_or(Ok(()), Err)?;
             self.answer.depth += 1;
         }
         self.answer.depth = u32::MAX;
         Ok(())
     }
 
+    fn fail_everywhere(&mut self, boot: Boot, confirm: &mut dyn FnMut(&Lead) -> bool) -> Result<(), Obstacle> {
+        let run = self.executor.run(boot.start.clone(), Role { lists_failures: true, ..boot.role })?;
+        run.obstacles.first().map_or(Ok(()), |it| Err(it.1))?;
+        let is_first = !boot.role.begins_with_failure;
+        let unwritten = is_first.then(|| FailurePoint { pc: boot.start.pc(), parked: boot.start, events: 0 });
+        let (mut obstacle, mut failed) = (None, 0);
+        for failure in unwritten.iter().chain(&run.failure_points) {
+            if matches!(self.question.period, Period::Until(goal, count) if failure.parked.fork.arrivals()[goal] > count) {
+                continue;
+            }
+            let point = Point { failure, kept: &boot.kept, trail: &run.trail };
+            let doubts = self.fail_at(&point).map_err(|it| obstacle.unwrap_or(it))?;
+            let Some(doubt) = doubts.first() else {
+                continue;
+            };
+            (obstacle, failed) = (obstacle.or(Some(doubt.obstacle)), failed + 1);
+            let mut leads = doubts.iter().take(2).filter_map(|it| self.lead(&point, it));
+            if !is_first || failed > MAX_FAILED || leads.any(|it| confirm(&it)) {
+                break;
+            }
+        }
+        obstacle.map_or(Ok(()), Err)
+    }
+
     /// Looks for a way to drop readings that makes a failure at `point` right. If none does, it gives a doubt for each.
-    fn fail_at(&mut self, point: &Point) -> Result<Vec<Doubt>, Obstacle> {
+    fn fail_at(&mut self, point: &Point) -> Result<Vec<Rc<Doubt>>, Obstacle> {
         let own = point.trail[..point.failure.events].iter().filter_map(|it| match it.1 {
             Event::Reading(number) => Some(number),
             _ => None,
@@ -138,17 +152,11 @@ impl Search<'_> {
                 continue;
             }
             tried.push(kept);
-            let (start, kept) = self.after_failure(&point.failure.parked, &readings, kept);
-            let path = &start.path;
-            let state = hash_of(&(path.state.hash(), &path.counts, path.guard, start.fork.arrivals()));
-            if !self.rebooted.contains(&state) {
-                self.answer.replays += 1;
-                if let Some(doubt) = self.boot(start, Role { begins_with_failure: true, ..self.role }, kept)? {
-                    doubts.push(doubt);
-                    continue;
-                }
+            let remains = Remains::new(&point.failure.parked, &readings, kept, &mut self.executor);
+            if let Some(doubt) = self.reboot_on(&remains)? {
+                doubts.push(doubt);
+                continue;
             }
-            self.rebooted.insert(state);
             self.drops.insert(pc, dropped);
             return Ok(Vec::new());
         }
@@ -157,53 +165,36 @@ impl Search<'_> {
         Ok(doubts)
     }
 
-    /// What a failure leaves of `parked`, if only the first `kept` of its `readings` count. It also gives those that do.
-    fn after_failure(&mut self, parked: &Parked, readings: &[u32], kept: usize) -> (Parked, Vec<u32>) {
-        let (executor, mut parked) = (&mut self.executor, parked.clone());
-        let (terms, path) = (executor.terms, &mut parked.path);
-        executor.lose_all(&mut path.state);
-        for reading in readings[kept..].iter().map(|&it| executor.readings.get(it).0) {
-            path.counts.set(reading.input, path.counts.of(reading.input).min(reading.index));
-        }
-        let counts: &Counts = &path.counts;
-        let is_dropped = |number| {
-            let reading = executor.readings.get(number).0;
-            reading.index >= counts.of(reading.input)
+    /// The doubt that is left of a reboot on `remains`, if there is one even once its cases are told apart.
+    fn reboot_on(&mut self, remains: &Remains) -> Result<Option<Rc<Doubt>>, Obstacle> {
+        let doubt = self.reboot(remains.blurred(self.dropped), &remains.kept)?;
+        let Some(cases) = doubt.as_ref().and_then(|_| remains.cases(self.dropped)) else {
+            return Ok(doubt);
         };
-        let locations = path.state.cells.locations(MEMORY);
-        let values = Vec::from_iter(locations.iter().filter_map(|&it| path.state.get(it)));
-        let roots = values.iter().copied().chain([executor.guards.term(path.guard)]);
-        let (cone, mut tainted) = (terms.cone(roots, executor.readings.first_unknown(counts), View::History), FxHashSet::default());
-        executor.work.spend(work::TERM * cone.len() as u64 + work::EVALUATION * 4 * locations.len() as u64);
-        for term in cone.into_iter().map(Term::Node) {
-            let is_tainted = match terms.op(term).expect("it is a node") {
-                Op::Unknown(Name::Reading(number)) => is_dropped(number),
-                op => op.operands(View::History).any(|it| tainted.contains(&it)),
-            };
-            tainted.extend(is_tainted.then_some(term));
+        for case in cases {
+            if self.reboot(case, &remains.kept)?.is_some() {
+                return Ok(doubt);
+            }
         }
-        let is_lost = |term| tainted.contains(&term) || terms.has_garbage(term);
-        let garbage = |location: Location, bits| terms.unknown(Name::Garbage(self.dropped, location), Range::of_bits(bits));
-        for (location, value) in locations.into_iter().zip(values) {
-            let value = match terms.op(value) {
-                Some(Op::Bytes(high, low)) => {
-                    let [high, low] = [(high, !location), (low, location)].map(|(it, name)| if is_lost(it) { garbage(name, 8) } else { it });
-                    terms.bytes(high, low)
-                }
-                _ if is_lost(value) => garbage(location, 16),
-                _ => value,
-            };
-            path.state.set(location, Some(value));
-        }
-        let kept = readings[..kept].iter().copied().filter(|&it| !is_dropped(it)).collect();
-        (path.guard, path.facts) = (executor.guards.loosened(path.guard, &is_lost), Facts::default());
-        (parked, kept)
+        Ok(None)
     }
 
-    /// Runs from `start` to the end. If that is right, its failure points are entered.
+    fn reboot(&mut self, start: Parked, kept: &[u32]) -> Result<Option<Rc<Doubt>>, Obstacle> {
+        let path = &start.path;
+        let state = hash_of(&(path.state.hash(), &path.counts, path.guard, start.fork.arrivals()));
+        self.executor.work.spend(work::STEP);
+        if !self.rebooted.contains_key(&state) {
+            self.answer.replays += 1;
+            let doubt = self.boot(start, Role { begins_with_failure: true, ..self.role }, kept.to_vec())?;
+            self.rebooted.insert(state, doubt.map(Rc::new));
+        }
+        Ok(self.rebooted[&state].clone())
+    }
+
+    /// Runs from `start` to the end. If that is right, it is entered for further failures.
     fn boot(&mut self, start: Parked, role: Role, kept: Vec<u32>) -> Result<Option<Doubt>, Obstacle> {
-        let (pc, terms) = (start.pc(), self.executor.terms);
-        let run = self.executor.run(start, role)?;
+        let (role, terms) = (Role { boot: Some(self.answer.states), ..role }, self.executor.terms);
+        let run = self.executor.run(start.clone(), role)?;
         let executor = &mut self.executor;
         let mut doubts = Vec::from_iter(run.obstacles.iter().map(|&(guard, it)| (it, executor.guards.term(guard))));
         for (right, other) in self.continuous.endings.iter().flat_map(|it| run.endings.iter().map(move |other| (it, other))) {
@@ -217,17 +208,13 @@ impl Search<'_> {
         if let Some(&(obstacle, _)) = doubts.first() {
             return Ok(Some(Doubt { obstacle, condition: terms.any(doubts.iter().map(|it| it.1)), trail: run.trail }));
         }
+        for state in run.states {
+            executor.proved.entry(state).or_insert(self.answer.states);
+        }
         self.answer.states += 1;
-        executor.proved.extend(run.states);
-        let is_deepest = role.begins_with_failure && Some(self.answer.depth + 1) == self.question.depth && !self.next.is_empty();
-        let may_fail = |it: &FailurePoint| match self.question.period {
-            Period::Until(goal, count) => it.parked.fork.arrivals()[goal] <= count,
-            Period::Whole | Period::Endless => true,
-        };
-        let (kept, trail) = (Rc::new(kept), Rc::new(run.trail));
-        let points = run.failure_points.into_iter().filter(|it| !is_deepest && may_fail(it));
-        self.next.extend(points.map(|failure| Point { failure, kept: kept.clone(), trail: trail.clone() }));
-        if self.next.len() > MAX_POINTS { Err(Kind::Budget.at(pc)) } else { Ok(None) }
+        let pc = start.pc();
+        self.next.push(Boot { start, role, kept });
+        if self.answer.states > MAX_BOOTS { Err(Kind::Budget.at(pc)) } else { Ok(None) }
     }
 
     /// A run in which the first boot fails at `point`, and the next one is as `doubt` fears.
