@@ -5,6 +5,7 @@
 
 use crate::executor::Turn;
 use brownout_analysis::Function;
+use brownout_isa::{Operand, RegisterSet};
 use brownout_units::{Address, hash_of};
 use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
@@ -31,6 +32,16 @@ struct Place {
     /// The ranks of the headers of its loops, the outermost first.
     loops: Rc<[u32]>,
     is_join: bool,
+    pointers: RegisterSet,
+}
+
+/// The registers that `function` has addresses in, if it has a cycle that is no loop, whose turns are not counted.
+fn pointers(function: &Function) -> RegisterSet {
+    let is_header = |block| function.loops.iter().any(|it| it.header == block);
+    let mut blocks = function.blocks.iter().enumerate();
+    let is_tangled = blocks.any(|(index, block)| block.successors.iter().any(|&it| it <= index && !is_header(it)));
+    let steps = function.blocks.iter().filter(|_| is_tangled).flat_map(|it| &it.steps);
+    steps.flat_map(|it| it.instruction.operands()).filter_map(Operand::base).collect()
 }
 
 /// The place of each instruction.
@@ -46,13 +57,14 @@ impl Order {
                 next += block.steps.len() as u32;
                 block.successors.iter().for_each(|&it| ways_in[it] += 1);
             }
+            let pointers = pointers(function);
             for (index, block) in function.blocks.iter().enumerate() {
                 let outwards = std::iter::successors(block.innermost_loop, |&it| function.loops[it].parent);
                 let headers = Vec::from_iter(outwards.map(|it| ranks[function.loops[it].header]));
                 let loops: Rc<[u32]> = headers.into_iter().rev().collect();
                 places.extend(block.steps.iter().zip(ranks[index]..).map(|(step, rank)| {
                     let is_join = rank == ranks[index] && ways_in[index] != 1;
-                    (step.address, Place { rank, function: function.address, loops: loops.clone(), is_join })
+                    (step.address, Place { rank, function: function.address, loops: loops.clone(), is_join, pointers: pointers & step.live })
                 }));
             }
         }
@@ -85,6 +97,8 @@ pub(crate) struct Position {
     rank: u32,
     /// Whether other paths may come here too.
     pub(crate) is_join: bool,
+    /// Paths that have different numbers in one of these are in different turns.
+    pub(crate) pointers: RegisterSet,
 }
 
 impl Position {
@@ -106,6 +120,7 @@ impl Position {
     pub(crate) fn go(&mut self, order: &Order, entry: Entry, pc: Address, sp: Address) -> Option<u32> {
         let (place, mut may_turn) = (order.0.get(&pc), true);
         self.is_join = place.is_none_or(|it| it.is_join);
+        self.pointers = place.map_or(RegisterSet::EMPTY, |it| it.pointers);
         if entry != Entry::Other {
             self.levels.drain(..self.levels.len().saturating_sub(MAX_LEVELS));
             let turn = if entry == Entry::Call { IN_CALLEE } else { IN_HANDLER };

@@ -3,6 +3,7 @@
 use super::{Ending, Executor, Halt, Parked, Path};
 use crate::obstacle::{Kind, Obstacle};
 use crate::solver::{self, Answer, Effort};
+use crate::state;
 use crate::values::{Guard, Term, View};
 use crate::work;
 use brownout_isa::Values;
@@ -80,7 +81,7 @@ impl Executor<'_> {
         let order = |it: &Parked| it.path.position.compare(&parked.path.position);
         let first = self.run.pending.partition_point(|it| order(it).is_gt());
         let mut level = self.run.pending[first..].iter().take_while(|it| order(it).is_eq());
-        if let Some(index) = level.position(|it| can_join(it, &parked)) {
+        if let Some(index) = level.position(|it| can_join(it, &parked) && is_in_step(&it.path, &parked.path)) {
             let earlier = self.run.pending.remove(first + index);
             parked = self.join(earlier, parked);
         }
@@ -109,4 +110,9 @@ impl Executor<'_> {
 
 fn can_join(a: &Parked, b: &Parked) -> bool {
     a.key == b.key && a.path.counts == b.path.counts
+}
+
+fn is_in_step(a: &Path, b: &Path) -> bool {
+    let number = |path: &Path, register| path.state.get(state::of_register(register))?.known();
+    (a.position.pointers.registers()).all(|it| number(a, it).zip(number(b, it)).is_none_or(|(a, b)| a == b))
 }

@@ -66,6 +66,8 @@ pub(crate) struct Executor<'a> {
     pub(crate) proved: FxHashMap<u64, u64>,
     /// The serial ports that have carried data.
     serials: indexmap::IndexSet<brownout_world::Unit>,
+    /// Whether each condition that has been asked about may hold.
+    answers: FxHashMap<Term, bool>,
     probes: Probes,
     journal: Journal,
     programmed: Image,
@@ -106,6 +108,7 @@ impl<'a> Executor<'a> {
             writers: FxHashMap::default(),
             proved: Default::default(),
             serials: Default::default(),
+            answers: FxHashMap::default(),
             probes,
             journal: Journal::default(),
             programmed: pilot.machine().memory().image(),
@@ -202,7 +205,8 @@ impl<'a> Executor<'a> {
     pub(crate) fn may_hold(&mut self, guard: Guard, condition: Term) -> bool {
         let guard = self.guards.with(guard, condition);
         let goal = self.guards.term(guard);
-        !matches!(solver::solve(self.terms, goal, Effort::INTERVAL, self.work), Answer::Never)
+        let solve = || !matches!(solver::solve(self.terms, goal, Effort::INTERVAL, self.work), Answer::Never);
+        *self.answers.entry(goal).or_insert_with(solve)
     }
 
     /// Enters that the paths of `guard` meet `obstacle`, if there are any.

@@ -86,9 +86,14 @@ impl<'t> Remains<'t> {
     /// A state for each way that the branches on what is lost may have gone, if there are several but not too many.
     pub(super) fn cases(&self, generation: u32) -> Option<Vec<Parked>> {
         let (mut pending, mut cases) = (vec![self.lost.clone()], Vec::new());
-        let choice = |word| match self.terms.op(word) {
-            Some(Op::Select(condition, a, b)) if self.is_lost(condition) => Some((condition, [a, b])),
-            _ => None,
+        let choice = |word| {
+            let is_bit = self.terms.range(word) == Range::BIT;
+            let choice = match self.terms.op(word)? {
+                Op::Select(condition, a, b) => (condition, [a, b]),
+                Op::Xor(Term::TRUE, condition) if is_bit => (condition, [Term::FALSE, Term::TRUE]),
+                _ => (is_bit.then_some(word)?, [Term::TRUE, Term::FALSE]),
+            };
+            self.is_lost(choice.0).then_some(choice)
         };
         while let Some(words) = pending.pop().filter(|_| cases.len() <= MAX_CASES) {
             let Some(latest) = words.iter().filter_map(|it| Some(choice(it.1)?.0)).max() else {

@@ -41,6 +41,13 @@ impl<'t> Likeness<'t> {
             return known;
         }
         let shapes = terms.op(a).zip(terms.op(b)).filter(|_| depth > 0 && self.known.len() < MAX_PAIRS);
+        let over = |it, other| match terms.op(it) {
+            Some(Op::Select(condition, _, rest)) if terms.is_same(rest, other) => Some(condition),
+            _ => None,
+        };
+        if let Some(condition) = over(a, b).or(over(b, a)) {
+            return terms.and(condition, terms.differs(a, b));
+        }
         let mut follow = |a, b| self.follow(a, b, depth - 1);
         let condition = match shapes.filter(|(a, b)| discriminant(a) == discriminant(b)) {
             Some((Op::Select(c, a, b), Op::Select(d, x, y))) => terms.or(follow(c, d), terms.select(c, follow(a, x), follow(b, y))),
