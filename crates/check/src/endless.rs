@@ -148,17 +148,40 @@ fn rounded(time: Time) -> Time {
 }
 
 /// With unknowns for its readings, the state of firmware may repeat that never does on any one sequence of them.
-fn cover_for_ever(first: Option<Bounds>, setup: &Setup, scenario: &Scenario, evidence: &mut Evidence) -> Result<Option<Searched>, SetupError> {
-    let may_cover = setup.plan().is_some() && setup.invariants().is_empty() && evidence.extent.reductions.unknown_values;
+fn cover_for_ever(
+    first: Option<Bounds>,
+    setup: &Setup,
+    scenario: &Scenario,
+    evidence: &mut Evidence,
+) -> Result<Option<Searched>, SetupError> {
+    let may_cover = setup.plan().is_some()
+        && setup.invariants().is_empty()
+        && evidence.extent.reductions.unknown_values;
     let Some(first) = first.filter(|_| may_cover) else {
         return Ok(None);
     };
-    let (judge, ended) = Judge::new(&first.landmark.as_end(first.end, &evidence.options), scenario)?;
+    let (judge, ended) = Judge::new(
+        &first.landmark.as_end(first.end, &evidence.options),
+        scenario,
+    )?;
     if !judge.reference.read_varying_input && ended.world().unconfigured().is_empty() {
         return Ok(None);
     }
-    evidence.begin(&judge, Some(Bounds { period: Some((0, 1)), time: None, ..first }));
-    Ok(passes::cover_for_ever(&judge, evidence)?.map(|reach| Searched { judge, ended, reach }))
+    evidence.begin(
+        &judge,
+        Some(Bounds {
+            period: Some((0, 1)),
+            time: None,
+            ..first
+        }),
+    );
+    Ok(
+        passes::cover_for_ever(&judge, evidence)?.map(|reach| Searched {
+            judge,
+            ended,
+            reach,
+        }),
+    )
 }
 
 /// Searches firmware whose user has given it no horizon. It is `None` if there is no landmark to go by.
@@ -180,7 +203,12 @@ pub(crate) fn search(
         latest = Some(searched);
     }
     let (mut time, began) = (first_horizon(setup, &continuous), evidence.budget.spent);
-    if let Some(searched) = cover_for_ever(Bounds::at(time, setup, &continuous), setup, scenario, evidence)? {
+    if let Some(searched) = cover_for_ever(
+        Bounds::at(time, setup, &continuous),
+        setup,
+        scenario,
+        evidence,
+    )? {
         return Ok(Some(searched));
     }
     let mut covered: Option<(Time, Searched, Option<Bounds>)> = None;

@@ -60,7 +60,15 @@ impl Gap {
     /// Whether it is there only because some value could be anything, which the symbolic executor makes up for.
     pub(crate) fn is_unknown_value(&self) -> bool {
         use Gap::*;
-        matches!(self, Garbage(_) | UnknownBits(_) | Unconnected(_) | Sampled(_) | SupplyMeasured | EndlessInputs)
+        matches!(
+            self,
+            Garbage(_)
+                | UnknownBits(_)
+                | Unconnected(_)
+                | Sampled(_)
+                | SupplyMeasured
+                | EndlessInputs
+        )
     }
 
     /// Whether the two are for the same kind of reason, so that one is enough to show.

@@ -48,7 +48,12 @@ pub fn check(
     while first.anomalies.is_empty() && !silent.is_empty() && extent.reductions.unknown_values {
         for source in silent {
             scenario.world.open(source);
-            scenario.world.override_reading(Override { source, index: 0, count: 1, value: Value(0.0) });
+            scenario.world.override_reading(Override {
+                source,
+                index: 0,
+                count: 1,
+                value: Value(0.0),
+            });
         }
         let result;
         (result, silent) = check_as_given(options, &scenario, extent, listener)?;
@@ -84,9 +89,19 @@ fn check_as_given(
     }
     let has_result = summary::has_result(&searched.judge);
     let mut silent = searched.ended.world().unconfigured().to_vec();
-    silent.retain(|it| matches!(it, Source::I2c(..)) || matches!(it, Source::Spi(_)) && !has_result);
-    evidence.gaps.extend(silent.iter().filter(|_| has_result).copied().map(Gap::Silent));
-    Ok((summary::conclude(&searched.judge, &searched.ended, evidence, searched.reach), silent))
+    silent
+        .retain(|it| matches!(it, Source::I2c(..)) || matches!(it, Source::Spi(_)) && !has_result);
+    evidence.gaps.extend(
+        silent
+            .iter()
+            .filter(|_| has_result)
+            .copied()
+            .map(Gap::Silent),
+    );
+    Ok((
+        summary::conclude(&searched.judge, &searched.ended, evidence, searched.reach),
+        silent,
+    ))
 }
 
 /// Searches the whole run, whether it ends or not.

@@ -25,9 +25,14 @@ pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, Se
     if !crate::summary::has_result(judge) {
         return Ok(Reach::Nothing);
     }
-    let (scenario, may_cover) = (with_longest_outage(judge, evidence), evidence.extent.reductions.unknown_values);
+    let (scenario, may_cover) = (
+        with_longest_outage(judge, evidence),
+        evidence.extent.reductions.unknown_values,
+    );
     let cover = |evidence: &mut Evidence| cover(judge, &scenario, evidence);
-    let mut covered = (may_cover && unknowns::are_read(judge)).then(|| cover(evidence)).transpose()?;
+    let mut covered = (may_cover && unknowns::are_read(judge))
+        .then(|| cover(evidence))
+        .transpose()?;
     let reach = match &covered {
         Some(covered) if covered.is_whole(evidence) => Reach::Nothing,
         _ => search_concretely(judge, &scenario, evidence)?,
@@ -40,19 +45,37 @@ pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, Se
 }
 
 /// Covers the unknown values of firmware that never ends, for all time. It says how far that got, if it is far enough.
-pub(crate) fn cover_for_ever(judge: &Judge, evidence: &mut Evidence) -> Result<Option<Reach>, SetupError> {
+pub(crate) fn cover_for_ever(
+    judge: &Judge,
+    evidence: &mut Evidence,
+) -> Result<Option<Reach>, SetupError> {
     let covered = cover(judge, &with_longest_outage(judge, evidence), evidence)?;
-    Ok(covered.is_whole(evidence).then(|| covered.enter(judge, Reach::Nothing, evidence)))
+    Ok(covered
+        .is_whole(evidence)
+        .then(|| covered.enter(judge, Reach::Nothing, evidence)))
 }
 
-fn cover(judge: &Judge, scenario: &Scenario, evidence: &mut Evidence) -> Result<Covered, SetupError> {
+fn cover(
+    judge: &Judge,
+    scenario: &Scenario,
+    evidence: &mut Evidence,
+) -> Result<Covered, SetupError> {
     let is_given = scenario.off_time == judge.continuous.off_time;
-    let own = (!is_given).then(|| Judge::new(judge.setup.options(), scenario)).transpose()?;
-    Ok(Covered::new(own.as_ref().map_or(judge, |it| &it.0), evidence))
+    let own = (!is_given)
+        .then(|| Judge::new(judge.setup.options(), scenario))
+        .transpose()?;
+    Ok(Covered::new(
+        own.as_ref().map_or(judge, |it| &it.0),
+        evidence,
+    ))
 }
 
 /// Searches with each unknown given some values.
-fn search_concretely(judge: &Judge, scenario: &Scenario, evidence: &mut Evidence) -> Result<Reach, SetupError> {
+fn search_concretely(
+    judge: &Judge,
+    scenario: &Scenario,
+    evidence: &mut Evidence,
+) -> Result<Reach, SetupError> {
     let depth = evidence.extent.depth;
     let is_bounded = depth == Some(1);
     let mut reach = pass(judge, scenario, depth, evidence, &|it| {

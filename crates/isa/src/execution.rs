@@ -1,6 +1,8 @@
 //! What one instruction reads and writes, and where. The results come from [`alu`].
 
-use crate::{Core, Flags, Form, Instruction, Operand, Register, RotateOp, SingleOp, Values, Width, alu};
+use crate::{
+    Core, Flags, Form, Instruction, Operand, Register, RotateOp, SingleOp, Values, Width, alu,
+};
 use brownout_units::Address;
 
 type Word<P> = <<P as Processor>::Values as Values>::Word;
@@ -52,15 +54,31 @@ struct Execution<'a, P> {
 
 /// Executes `instruction`, which is at `pc`, and says how often it was repeated.
 #[inline]
-pub fn execute<P: Processor>(processor: &mut P, core: Core, pc: Address, instruction: &Instruction) -> u32 {
+pub fn execute<P: Processor>(
+    processor: &mut P,
+    core: Core,
+    pc: Address,
+    instruction: &Instruction,
+) -> u32 {
     let (v, form) = (processor.values(), instruction.form());
     let times = form.repeat().times(|register| {
         let count = v.masked(processor.get(register), 15);
         processor.known(count)
     });
     processor.set(Register::PC, v.word(pc.0 + instruction.size()));
-    let source_pc = pc.0 + if matches!(form, Form::Extended { .. }) { 4 } else { 2 };
-    let mut execution = Execution { processor, core, source_pc, form, width: instruction.width() };
+    let source_pc = pc.0
+        + if matches!(form, Form::Extended { .. }) {
+            4
+        } else {
+            2
+        };
+    let mut execution = Execution {
+        processor,
+        core,
+        source_pc,
+        form,
+        width: instruction.width(),
+    };
     for _ in 0..times {
         execution.execute(instruction);
     }
@@ -72,10 +90,19 @@ impl<P: Processor> Execution<'_, P> {
     fn execute(&mut self, instruction: &Instruction) {
         let (v, width) = (self.processor.values(), self.width);
         match *instruction {
-            Instruction::Double { op, source, destination, .. } => {
+            Instruction::Double {
+                op,
+                source,
+                destination,
+                ..
+            } => {
                 let source = self.source(source);
                 let place = self.locate(destination);
-                let old = if op.reads_destination() { self.get(place) } else { v.word(0) };
+                let old = if op.reads_destination() {
+                    self.get(place)
+                } else {
+                    v.word(0)
+                };
                 let outcome = alu::double(v, op, width, source, old, self.flags(!op.reads_carry()));
                 if !op.flags().is_empty() {
                     self.processor.set_flags(outcome.flags);
@@ -90,14 +117,32 @@ impl<P: Processor> Execution<'_, P> {
                     Place::Register(_) => op.width_in_register(width, self.core),
                     _ => width,
                 };
-                let outcome = alu::single(v, op, width, self.get(place), self.flags(op != SingleOp::Rrc));
+                let outcome = alu::single(
+                    v,
+                    op,
+                    width,
+                    self.get(place),
+                    self.flags(op != SingleOp::Rrc),
+                );
                 if !op.flags().is_empty() {
                     self.processor.set_flags(outcome.flags);
                 }
                 self.put(place, outcome.value);
             }
-            Instruction::Rotate { op, count, register, .. } => {
-                let outcome = alu::rotate(v, op, width, count, self.processor.get(register), self.flags(op != RotateOp::Rrcm));
+            Instruction::Rotate {
+                op,
+                count,
+                register,
+                ..
+            } => {
+                let outcome = alu::rotate(
+                    v,
+                    op,
+                    width,
+                    count,
+                    self.processor.get(register),
+                    self.flags(op != RotateOp::Rrcm),
+                );
                 self.processor.set_flags(outcome.flags);
                 self.put(Place::Register(register), outcome.value);
             }
@@ -114,7 +159,8 @@ impl<P: Processor> Execution<'_, P> {
             Instruction::Reti => {
                 let (sr, pc) = (self.pop(), self.pop());
                 self.processor.set(Register::SR, sr);
-                self.processor.set(Register::PC, v.or(v.left(v.right(sr, 12), 16), pc));
+                self.processor
+                    .set(Register::PC, v.or(v.left(v.right(sr, 12), 16), pc));
             }
             Instruction::Jump { condition, target } => {
                 let is_taken = condition.holds(v, self.flags(condition.flags().is_empty()));
@@ -124,7 +170,8 @@ impl<P: Processor> Execution<'_, P> {
             }
             Instruction::PushMultiple { count, highest, .. } => {
                 for n in 0..count {
-                    let value = self.lower_sp_and_read(Register::new(highest.index() as u8 - n).into());
+                    let value =
+                        self.lower_sp_and_read(Register::new(highest.index() as u8 - n).into());
                     self.put_on_stack(value);
                 }
             }
@@ -151,9 +198,15 @@ impl<P: Processor> Execution<'_, P> {
 
     /// The classic CPU lowers SP before it reads the operand (SLAU049F, figure 3-5); MSP430X after.
     fn lower_sp_and_read(&mut self, operand: Operand) -> Word<P> {
-        let (v, early) = (self.processor.values(), self.core.is_extended().then(|| self.source(operand)));
+        let (v, early) = (
+            self.processor.values(),
+            self.core.is_extended().then(|| self.source(operand)),
+        );
         let sp = self.processor.get(Register::SP);
-        self.processor.set(Register::SP, v.plus(sp, v.word(self.width.stack_bytes().wrapping_neg())));
+        self.processor.set(
+            Register::SP,
+            v.plus(sp, v.word(self.width.stack_bytes().wrapping_neg())),
+        );
         early.unwrap_or_else(|| self.source(operand))
     }
 
@@ -172,7 +225,9 @@ impl<P: Processor> Execution<'_, P> {
             Operand::Register(Register::PC) => Place::Value(self.source_pc),
             _ => self.locate(operand),
         };
-        self.processor.values().masked(self.get(place), self.width.mask())
+        self.processor
+            .values()
+            .masked(self.get(place), self.width.mask())
     }
 
     #[inline]
@@ -181,13 +236,18 @@ impl<P: Processor> Execution<'_, P> {
         match operand {
             Operand::Register(register) => Place::Register(register),
             Operand::Constant(value) | Operand::Immediate(value) => Place::Value(value),
-            Operand::Indexed(base, index) => Place::Memory(self.form.indexed_in(v, self.processor.get(base), index)),
-            Operand::Symbolic(address) | Operand::Absolute(address) => Place::Memory(v.word(address.0)),
+            Operand::Indexed(base, index) => {
+                Place::Memory(self.form.indexed_in(v, self.processor.get(base), index))
+            }
+            Operand::Symbolic(address) | Operand::Absolute(address) => {
+                Place::Memory(v.word(address.0))
+            }
             Operand::Indirect(Register::PC) => Place::Memory(v.word(self.source_pc)),
             Operand::Indirect(base) => Place::Memory(self.processor.get(base)),
             Operand::Increment(base) => {
                 let address = self.processor.get(base);
-                self.processor.set(base, v.plus(address, v.word(self.width.step(base))));
+                self.processor
+                    .set(base, v.plus(address, v.word(self.width.step(base))));
                 Place::Memory(address)
             }
         }

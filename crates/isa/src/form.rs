@@ -92,7 +92,11 @@ impl Form {
     /// The flags to hand to the ALU, at each execution.
     #[inline(always)]
     pub fn flags_in<V: Values>(self, v: V, flags: Flags<V::Bit>) -> Flags<V::Bit> {
-        let carry = if self.zero_carry() { v.truth(false) } else { flags.carry };
+        let carry = if self.zero_carry() {
+            v.truth(false)
+        } else {
+            flags.carry
+        };
         Flags { carry, ..flags }
     }
 

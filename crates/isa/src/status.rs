@@ -55,7 +55,10 @@ impl<Bit: Copy> Flags<Bit> {
     pub fn packed<A: Values<Bit = Bit>>(self, v: A) -> A::Word {
         v.or(
             v.or(v.when(self.carry, C.into()), v.when(self.zero, Z.into())),
-            v.or(v.when(self.negative, N.into()), v.when(self.overflow, V.into())),
+            v.or(
+                v.when(self.negative, N.into()),
+                v.when(self.overflow, V.into()),
+            ),
         )
     }
 }

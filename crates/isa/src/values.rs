@@ -61,8 +61,19 @@ pub trait Values: Copy {
 
     /// `a - b`, with its flags. Another statement of it has to give the same.
     #[inline(always)]
-    fn subtract(self, width: Width, a: Self::Word, b: Self::Word) -> Outcome<Self::Word, Self::Bit> {
-        alu::add(self, width, self.xor(b, self.word(width.mask())), a, self.truth(true))
+    fn subtract(
+        self,
+        width: Width,
+        a: Self::Word,
+        b: Self::Word,
+    ) -> Outcome<Self::Word, Self::Bit> {
+        alu::add(
+            self,
+            width,
+            self.xor(b, self.word(width.mask())),
+            a,
+            self.truth(true),
+        )
     }
 }
 

@@ -30,17 +30,38 @@ pub enum CrcRegister {
 /// `word`, with the order of its bits reversed.
 #[inline]
 pub fn reversed<V: Values>(v: V, word: V::Word) -> V::Word {
-    let swaps = [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f), (8, 0x00ff_00ff), (16, 0xffff)];
+    let swaps = [
+        (1, 0x5555_5555),
+        (2, 0x3333_3333),
+        (4, 0x0f0f_0f0f),
+        (8, 0x00ff_00ff),
+        (16, 0xffff),
+    ];
     swaps.into_iter().fold(word, |word, (shift, mask)| {
-        v.or(v.left(v.masked(word, mask), shift), v.masked(v.right(word, shift), mask))
+        v.or(
+            v.left(v.masked(word, mask), shift),
+            v.masked(v.right(word, shift), mask),
+        )
     })
 }
 
 /// `register`, once `byte` has been shifted into its top.
 #[inline]
-pub fn crc_after<V: Values>(v: V, register: V::Word, polynomial: u32, byte: V::Word, from_lowest_bit: bool) -> V::Word {
-    let entering = if from_lowest_bit { reversed(v, byte) } else { v.left(byte, 24) };
-    (0..8).fold(v.xor(register, entering), |crc, _| v.xor(v.left(crc, 1), v.when(v.has(crc, 1 << 31), polynomial)))
+pub fn crc_after<V: Values>(
+    v: V,
+    register: V::Word,
+    polynomial: u32,
+    byte: V::Word,
+    from_lowest_bit: bool,
+) -> V::Word {
+    let entering = if from_lowest_bit {
+        reversed(v, byte)
+    } else {
+        v.left(byte, 24)
+    };
+    (0..8).fold(v.xor(register, entering), |crc, _| {
+        v.xor(v.left(crc, 1), v.when(v.has(crc, 1 << 31), polynomial))
+    })
 }
 
 impl CrcRegister {
@@ -48,7 +69,10 @@ impl CrcRegister {
     fn read(self, result: u32) -> u16 {
         match self {
             Self::Data { .. } => 0,
-            Self::Result { word, is_reversed: false } => (result >> (16 * word)) as u16,
+            Self::Result {
+                word,
+                is_reversed: false,
+            } => (result >> (16 * word)) as u16,
             Self::Result { word, .. } => ((result >> (16 * word)) as u16).reverse_bits(),
         }
     }
@@ -56,13 +80,27 @@ impl CrcRegister {
     /// What `store` makes of that result.
     fn write(self, result: u32, store: Store) -> u32 {
         match self {
-            Self::Data { polynomial, from_lowest_bit } => {
+            Self::Data {
+                polynomial,
+                from_lowest_bit,
+            } => {
                 let shift = if polynomial == CCITT { 16 } else { 0 };
-                let lanes = store.value.to_le_bytes().into_iter().zip(store.mask.to_le_bytes());
-                let bytes = lanes.filter(|&(_, mask)| mask != 0).map(|(byte, _)| byte.into());
-                bytes.fold(result << shift, |it, byte| crc_after(Numbers, it, polynomial, byte, from_lowest_bit)) >> shift
+                let lanes = store
+                    .value
+                    .to_le_bytes()
+                    .into_iter()
+                    .zip(store.mask.to_le_bytes());
+                let bytes = lanes
+                    .filter(|&(_, mask)| mask != 0)
+                    .map(|(byte, _)| byte.into());
+                bytes.fold(result << shift, |it, byte| {
+                    crc_after(Numbers, it, polynomial, byte, from_lowest_bit)
+                }) >> shift
             }
-            Self::Result { word, is_reversed: false } => store.onto_word(result.into(), word.into()) as u32,
+            Self::Result {
+                word,
+                is_reversed: false,
+            } => store.onto_word(result.into(), word.into()) as u32,
             Self::Result { .. } => result,
         }
     }
@@ -79,8 +117,14 @@ impl Crc16 {
     /// CRCDI takes each byte from its lowest bit, and CRCDIRB from its highest.
     pub(crate) fn register(offset: u16) -> CrcRegister {
         match offset {
-            0 | 2 => CrcRegister::Data { polynomial: CCITT, from_lowest_bit: offset == 0 },
-            _ => CrcRegister::Result { word: 0, is_reversed: offset != 4 },
+            0 | 2 => CrcRegister::Data {
+                polynomial: CCITT,
+                from_lowest_bit: offset == 0,
+            },
+            _ => CrcRegister::Result {
+                word: 0,
+                is_reversed: offset != 4,
+            },
         }
     }
 
@@ -104,9 +148,18 @@ impl Crc32 {
 
     pub(crate) fn register(offset: u16) -> CrcRegister {
         match offset {
-            0..=6 => CrcRegister::Data { polynomial: ISO_3309, from_lowest_bit: offset < 4 },
-            8 | 0xa => CrcRegister::Result { word: u8::from(offset == 0xa), is_reversed: false },
-            0xc | 0xe => CrcRegister::Result { word: u8::from(offset == 0xe), is_reversed: true },
+            0..=6 => CrcRegister::Data {
+                polynomial: ISO_3309,
+                from_lowest_bit: offset < 4,
+            },
+            8 | 0xa => CrcRegister::Result {
+                word: u8::from(offset == 0xa),
+                is_reversed: false,
+            },
+            0xc | 0xe => CrcRegister::Result {
+                word: u8::from(offset == 0xe),
+                is_reversed: true,
+            },
             0x10 => Crc16::register(0),
             0x16 => Crc16::register(2),
             0x18 => Crc16::register(4),

@@ -60,17 +60,32 @@ fn set(link: &mut Link, shift: u32, location: Location, term: Option<Term>) -> u
     }));
     let hash = |term: Option<Term>| term.map_or(0, |term| hash_of(&(location, term)));
     let change = match &mut tree.children {
-        Children::Cells(cells) => hash(term).wrapping_sub(hash(std::mem::replace(&mut cells[digit(location, 0)], term))),
-        Children::Trees(trees) => set(&mut trees[digit(location, shift)], shift - DIGIT, location, term),
+        Children::Cells(cells) => hash(term).wrapping_sub(hash(std::mem::replace(
+            &mut cells[digit(location, 0)],
+            term,
+        ))),
+        Children::Trees(trees) => set(
+            &mut trees[digit(location, shift)],
+            shift - DIGIT,
+            location,
+            term,
+        ),
     };
     tree.hash = tree.hash.wrapping_add(change);
-    if tree.hash == 0 && matches!(&tree.children, Children::Cells(cells) if *cells == [None; WIDTH]) {
+    if tree.hash == 0 && matches!(&tree.children, Children::Cells(cells) if *cells == [None; WIDTH])
+    {
         *link = None;
     }
     change
 }
 
-fn compare(links: [&Link; 2], shift: u32, first: Location, within: &Range<Location>, found: &mut Vec<Location>) {
+fn compare(
+    links: [&Link; 2],
+    shift: u32,
+    first: Location,
+    within: &Range<Location>,
+    found: &mut Vec<Location>,
+) {
     if links[0].as_ref().map(Rc::as_ptr) == links[1].as_ref().map(Rc::as_ptr) {
         return;
     }
@@ -79,7 +94,13 @@ fn compare(links: [&Link; 2], shift: u32, first: Location, within: &Range<Locati
         if start >= within.end || start + (1 << shift) <= within.start {
             continue;
         } else if shift > 0 {
-            compare(links.map(|it| child(it, digit)), shift - DIGIT, start, within, found);
+            compare(
+                links.map(|it| child(it, digit)),
+                shift - DIGIT,
+                start,
+                within,
+                found,
+            );
         } else if cell(links[0], digit) != cell(links[1], digit) {
             found.push(start);
         }

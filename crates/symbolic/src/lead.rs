@@ -28,22 +28,37 @@ impl Executor<'_> {
         let (terms, mut roots) = (self.terms, Vec::new());
         for &(condition, guard, event) in trail {
             roots.push(terms.and(condition, self.guards.term(guard)));
-            roots.push(if let Event::Reading(number) = event { self.readings.get(number).1 } else { Term::FALSE });
+            roots.push(if let Event::Reading(number) = event {
+                self.readings.get(number).1
+            } else {
+                Term::FALSE
+            });
         }
         let values = model.evaluate(terms, &roots, View::History);
         let (mut lead, mut writes, mut has_failed) = (Lead::default(), 0, false);
-        for (&(.., event), values) in trail.iter().zip(values.as_chunks().0).filter(|(_, [holds, _])| *holds == 1) {
+        for (&(.., event), values) in trail
+            .iter()
+            .zip(values.as_chunks().0)
+            .filter(|(_, [holds, _])| *holds == 1)
+        {
             match event {
                 Event::Reading(number) => {
                     let (source, value) = self.readings.value(number, values[1]);
-                    let matters = model.has(self.readings.get(number).1) || self.judge.continuous.world.is_configured(source);
-                    let readings = if has_failed { &mut lead.after } else { &mut lead.before };
+                    let matters = model.has(self.readings.get(number).1)
+                        || self.judge.continuous.world.is_configured(source);
+                    let readings = if has_failed {
+                        &mut lead.after
+                    } else {
+                        &mut lead.before
+                    };
                     readings.push((source, matters.then_some(value)));
                 }
                 _ if has_failed => {}
                 Event::Write => writes += 1,
                 Event::Commit => (lead.commits, writes) = (lead.commits + 1, 0),
-                Event::Failure { is_late } => (has_failed, lead.writes) = (true, (!is_late).then_some(writes)),
+                Event::Failure { is_late } => {
+                    (has_failed, lead.writes) = (true, (!is_late).then_some(writes))
+                }
             }
         }
         has_failed.then_some(lead)

@@ -74,12 +74,25 @@ pub struct Answer {
 /// Covers as much of `question` as it can. `confirm` is shown runs that may be wrong, and says which are.
 pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> bool) -> Answer {
     let setup = &question.judge.setup;
-    let splits_a_word = (setup.layout().volatile_spans().iter()).any(|it| (it.start.0 | it.length) % 2 == 1);
-    let refuse = |kind: Kind| Answer { obstacle: Some(kind.at(brownout_isa::RESET_VECTOR)), ..Answer::default() };
-    let has_terms = question.judge.continuous.world.inputs().declarations().iter().any(|it| it.is_binding());
+    let splits_a_word =
+        (setup.layout().volatile_spans().iter()).any(|it| (it.start.0 | it.length) % 2 == 1);
+    let refuse = |kind: Kind| Answer {
+        obstacle: Some(kind.at(brownout_isa::RESET_VECTOR)),
+        ..Answer::default()
+    };
+    let has_terms = question
+        .judge
+        .continuous
+        .world
+        .inputs()
+        .declarations()
+        .iter()
+        .any(|it| it.is_binding());
     match setup.plan().map(|plan| (plan, plan.strategy())) {
         _ if splits_a_word => refuse(Kind::Strategy),
-        Some((plan, it)) if it.when.floats() || it.keeps_books() || plan.saves_peripherals() => refuse(Kind::Strategy),
+        Some((plan, it)) if it.when.floats() || it.keeps_books() || plan.saves_peripherals() => {
+            refuse(Kind::Strategy)
+        }
         Some(_) => intervals::cover(question, work, confirm),
         None if has_terms => refuse(Kind::OwnRuntime),
         None => reboots::cover(question, work, confirm),

@@ -47,7 +47,10 @@ impl Kind {
     /// Whether a run that meets it may be wrong, and not just hard to follow.
     pub(crate) fn may_be_wrong(self) -> bool {
         use Kind::*;
-        matches!(self, Differs(_) | Strays | Sends(_) | Breaches | Invariant | Breaks)
+        matches!(
+            self,
+            Differs(_) | Strays | Sends(_) | Breaches | Invariant | Breaks
+        )
     }
 
     pub(crate) fn at(self, pc: Address) -> Obstacle {

@@ -32,16 +32,28 @@ struct Place {
     /// The ranks of the headers of its loops, the outermost first.
     loops: Rc<[u32]>,
     is_join: bool,
-    pointers: RegisterSet,
+    /// In a tangled function, the live registers that it has addresses in.
+    pointers: Option<RegisterSet>,
 }
 
-/// The registers that `function` has addresses in, if it has a cycle that is no loop, whose turns are not counted.
-fn pointers(function: &Function) -> RegisterSet {
+/// The registers that `function` has addresses in, if it is tangled: it has a cycle with two ways in. Its turns
+/// then say little, so paths are told apart by those registers.
+fn pointers(function: &Function) -> Option<RegisterSet> {
     let is_header = |block| function.loops.iter().any(|it| it.header == block);
     let mut blocks = function.blocks.iter().enumerate();
-    let is_tangled = blocks.any(|(index, block)| block.successors.iter().any(|&it| it <= index && !is_header(it)));
-    let steps = function.blocks.iter().filter(|_| is_tangled).flat_map(|it| &it.steps);
-    steps.flat_map(|it| it.instruction.operands()).filter_map(Operand::base).collect()
+    let is_tangled = blocks.any(|(index, block)| {
+        block
+            .successors
+            .iter()
+            .any(|&it| it <= index && !is_header(it))
+    });
+    let steps = function.blocks.iter().flat_map(|it| &it.steps);
+    is_tangled.then(|| {
+        steps
+            .flat_map(|it| it.instruction.operands())
+            .filter_map(Operand::base)
+            .collect()
+    })
 }
 
 /// The place of each instruction.
@@ -59,12 +71,22 @@ impl Order {
             }
             let pointers = pointers(function);
             for (index, block) in function.blocks.iter().enumerate() {
-                let outwards = std::iter::successors(block.innermost_loop, |&it| function.loops[it].parent);
+                let outwards =
+                    std::iter::successors(block.innermost_loop, |&it| function.loops[it].parent);
                 let headers = Vec::from_iter(outwards.map(|it| ranks[function.loops[it].header]));
                 let loops: Rc<[u32]> = headers.into_iter().rev().collect();
                 places.extend(block.steps.iter().zip(ranks[index]..).map(|(step, rank)| {
                     let is_join = rank == ranks[index] && ways_in[index] != 1;
-                    (step.address, Place { rank, function: function.address, loops: loops.clone(), is_join, pointers: pointers & step.live })
+                    (
+                        step.address,
+                        Place {
+                            rank,
+                            function: function.address,
+                            loops: loops.clone(),
+                            is_join,
+                            pointers: pointers.map(|it| it & step.live),
+                        },
+                    )
                 }));
             }
         }
@@ -85,6 +107,8 @@ struct Level {
     /// That of the call, or of the loop's header.
     rank: u32,
     turn: u32,
+    /// Whether paths are put in order by it.
+    counts: bool,
     /// For a call: SP on entry, and the callee.
     frame: Option<(Address, Address)>,
     /// For a loop: an earlier turn, to compare this one with.
@@ -103,7 +127,11 @@ pub(crate) struct Position {
 
 impl Position {
     fn key(&self) -> impl Iterator<Item = (u32, u32)> {
-        let levels = self.levels.iter().map(|it| (it.rank, it.turn));
+        let levels = self
+            .levels
+            .iter()
+            .filter(|it| it.counts)
+            .map(|it| (it.rank, it.turn));
         levels.chain([(self.rank, AT)])
     }
 
@@ -117,31 +145,62 @@ impl Position {
     }
 
     /// Moves to `pc`. If a loop has come round, it gives the number of the new turn.
-    pub(crate) fn go(&mut self, order: &Order, entry: Entry, pc: Address, sp: Address) -> Option<u32> {
+    pub(crate) fn go(
+        &mut self,
+        order: &Order,
+        entry: Entry,
+        pc: Address,
+        sp: Address,
+    ) -> Option<u32> {
         let (place, mut may_turn) = (order.0.get(&pc), true);
         self.is_join = place.is_none_or(|it| it.is_join);
-        self.pointers = place.map_or(RegisterSet::EMPTY, |it| it.pointers);
+        let pointers = place.and_then(|it| it.pointers);
+        self.pointers = pointers.unwrap_or_default();
         if entry != Entry::Other {
-            self.levels.drain(..self.levels.len().saturating_sub(MAX_LEVELS));
-            let turn = if entry == Entry::Call { IN_CALLEE } else { IN_HANDLER };
-            self.levels.push(Level { rank: self.rank, turn, frame: Some((sp, pc)), earlier: None });
+            self.levels
+                .drain(..self.levels.len().saturating_sub(MAX_LEVELS));
+            let turn = if entry == Entry::Call {
+                IN_CALLEE
+            } else {
+                IN_HANDLER
+            };
+            self.levels.push(Level {
+                rank: self.rank,
+                turn,
+                counts: true,
+                frame: Some((sp, pc)),
+                earlier: None,
+            });
         }
         while let Some((index, _)) = self.frame().filter(|(_, frame)| frame.0 < sp) {
             may_turn = self.levels[index].turn != IN_HANDLER;
             self.levels.truncate(index);
             self.is_join = true;
         }
-        let (base, callee) = self.frame().map_or((0, None), |(index, frame)| (index + 1, Some(frame.1)));
+        let (base, callee) = self
+            .frame()
+            .map_or((0, None), |(index, frame)| (index + 1, Some(frame.1)));
         let tail = TAIL * u32::from(place.map(|it| it.function) != callee);
         self.rank = place.map_or(UNKNOWN + pc.0, |it| it.rank) + tail;
         let loops = place.map_or(&[][..], |it| &it.loops);
         let shared = self.levels[base..].iter().zip(loops);
-        let shared = shared.take_while(|(level, header)| level.rank == *header + tail).count();
+        let shared = shared
+            .take_while(|(level, header)| level.rank == *header + tail)
+            .count();
         self.levels.truncate(base + shared);
-        let entered = loops[shared..].iter().map(|it| Level { rank: it + tail, turn: 0, frame: None, earlier: None });
+        let entered = loops[shared..].iter().map(|it| Level {
+            rank: it + tail,
+            turn: 0,
+            counts: pointers.is_none(),
+            frame: None,
+            earlier: None,
+        });
         self.levels.extend(entered);
         let has_turned = may_turn && shared > 0 && shared == loops.len();
-        let innermost = self.levels.last_mut().filter(|it| has_turned && it.rank == self.rank)?;
+        let innermost = self
+            .levels
+            .last_mut()
+            .filter(|it| has_turned && it.rank == self.rank)?;
         innermost.turn = innermost.turn.saturating_add(1);
         Some(innermost.turn)
     }
@@ -151,9 +210,11 @@ impl Position {
         &mut self.levels.last_mut().expect("it is in a loop").earlier
     }
 
-    /// Takes all turns from `limit` on for the same, and says whether there is one.
+    /// Makes it that of a checkpoint, where all loops count. All turns from `limit` on are the same; it says whether it is in one.
     pub(crate) fn saturate(&mut self, limit: u32) -> bool {
-        self.levels.iter_mut().for_each(|it| (it.turn, it.earlier) = (it.turn.min(limit), None));
+        self.levels
+            .iter_mut()
+            .for_each(|it| (it.turn, it.counts, it.earlier) = (it.turn.min(limit), true, None));
         self.levels.iter().any(|it| it.turn == limit)
     }
 

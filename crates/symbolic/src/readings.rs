@@ -55,7 +55,9 @@ impl Scale {
     fn read(self, value: f64) -> u32 {
         match self {
             Self::Whole => value as i64 as u32,
-            Self::Converted(full, bits) => adc_code(Volts(value), Volts(f64::from_bits(full)), bits).into(),
+            Self::Converted(full, bits) => {
+                adc_code(Volts(value), Volts(f64::from_bits(full)), bits).into()
+            }
         }
     }
 }
@@ -68,13 +70,19 @@ impl Counts {
     pub(crate) fn set(&mut self, input: usize, count: u32) {
         self.0.resize(self.0.len().max(input + 1), 0);
         self.0[input] = count;
-        self.0.truncate(self.0.iter().rposition(|&it| it > 0).map_or(0, |it| it + 1));
+        self.0
+            .truncate(self.0.iter().rposition(|&it| it > 0).map_or(0, |it| it + 1));
     }
 }
 
 impl<'a> Readings<'a> {
     pub(crate) fn new(world: &'a World, terms: &'a Terms) -> Self {
-        Self { world, terms, inputs: IndexMap::default(), all: IndexMap::default() }
+        Self {
+            world,
+            terms,
+            inputs: IndexMap::default(),
+            all: IndexMap::default(),
+        }
     }
 
     /// The inputs that have been read as unknowns.
@@ -104,13 +112,25 @@ impl<'a> Readings<'a> {
     pub(crate) fn take(&mut self, reading: Reading) -> (u32, Term) {
         let (terms, scale, entry) = (self.terms, reading.scale, self.all.entry(reading));
         let number = entry.index() as u32;
-        let unknown = |low, high| terms.unknown(Name::Reading(number), Range::between(low, high).expect("they ascend"));
+        let unknown = |low, high| {
+            terms.unknown(
+                Name::Reading(number),
+                Range::between(low, high).expect("they ascend"),
+            )
+        };
         let &mut (_, read) = entry.or_insert_with(|| match self.inputs[reading.input] {
             Allowed::Listed(ref values) => {
                 let choice = unknown(0, values.len() as u32 - 1);
-                let read = (1..).zip(&values[1..]).fold(Term::Known(scale.read(values[0].0)), |rest, (index, value)| {
-                    terms.select(terms.is_equal(choice, Term::Known(index)), Term::Known(scale.read(value.0)), rest)
-                });
+                let read = (1..).zip(&values[1..]).fold(
+                    Term::Known(scale.read(values[0].0)),
+                    |rest, (index, value)| {
+                        terms.select(
+                            terms.is_equal(choice, Term::Known(index)),
+                            Term::Known(scale.read(value.0)),
+                            rest,
+                        )
+                    },
+                );
                 (choice, read)
             }
             Allowed::Between(low, high) if scale == Scale::Whole && low < 0.0 => {
@@ -127,13 +147,19 @@ impl<'a> Readings<'a> {
 
     /// The reading with this number, and its unknown.
     pub(crate) fn get(&self, number: u32) -> (Reading, Term) {
-        let (&reading, &(unknown, _)) = self.all.get_index(number as usize).expect("it has been taken");
+        let (&reading, &(unknown, _)) = self
+            .all
+            .get_index(number as usize)
+            .expect("it has been taken");
         (reading, unknown)
     }
 
     /// The least node that is the unknown of a reading beyond `counts`.
     pub(crate) fn first_unknown(&self, counts: &Counts) -> u32 {
-        let beyond = self.all.iter().filter(|(it, _)| it.index >= counts.of(it.input));
+        let beyond = self
+            .all
+            .iter()
+            .filter(|(it, _)| it.index >= counts.of(it.input));
         let mut nodes = beyond.filter_map(|(_, &(unknown, _))| match unknown {
             Term::Node(index) => Some(index),
             Term::Known(_) => None,
@@ -150,9 +176,14 @@ impl<'a> Readings<'a> {
             (&Allowed::Between(low, _), Scale::Whole) => f64::from(unknown) + low.min(0.0),
             (&Allowed::Between(low, high), Scale::Converted(full, bits)) => {
                 let exact = f64::from(unknown) * f64::from_bits(full) / f64::from(1 << bits);
-                let rounded = (0..8).map(|digits| 10_f64.powi(digits)).map(|unit| (exact * unit).round() / unit);
+                let rounded = (0..8)
+                    .map(|digits| 10_f64.powi(digits))
+                    .map(|unit| (exact * unit).round() / unit);
                 let fits = |volts: &f64| scale.read(*volts) == unknown;
-                rounded.map(|it| it.clamp(low, high)).find(fits).unwrap_or(exact)
+                rounded
+                    .map(|it| it.clamp(low, high))
+                    .find(fits)
+                    .unwrap_or(exact)
             }
         };
         let (listed, is_whole) = match self.world.inputs().is_listed(source) {
@@ -160,7 +191,10 @@ impl<'a> Readings<'a> {
             false => (Vec::new(), false),
         };
         let distance = |it: &Value| (it.0 - value).abs();
-        let nearest = listed.into_iter().filter(|_| is_whole).min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let nearest = listed
+            .into_iter()
+            .filter(|_| is_whole)
+            .min_by(|a, b| distance(a).total_cmp(&distance(b)));
         (source, nearest.unwrap_or(Value(value)))
     }
 }

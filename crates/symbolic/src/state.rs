@@ -21,7 +21,12 @@ pub(crate) const RESULTS: Range<Location> = 0x8_1000..1 << 20;
 pub(crate) const EXIT_CODE: Location = RESULTS.start;
 
 /// The flags, in the order of their locations.
-const FLAG_SETS: [RegisterSet; 4] = [RegisterSet::C, RegisterSet::Z, RegisterSet::N, RegisterSet::V];
+const FLAG_SETS: [RegisterSet; 4] = [
+    RegisterSet::C,
+    RegisterSet::Z,
+    RegisterSet::N,
+    RegisterSet::V,
+];
 
 pub(crate) type Registers = [Option<Term>; 20];
 
@@ -73,7 +78,9 @@ impl State {
     /// Where the two differ, the registers first.
     pub(crate) fn differences(&self, other: &Self) -> Vec<Location> {
         let registers = REGISTERS.filter(|&it| self.get(it) != other.get(it));
-        registers.chain(self.cells.differences(&other.cells, 0..RESULTS.end)).collect()
+        registers
+            .chain(self.cells.differences(&other.cells, 0..RESULTS.end))
+            .collect()
     }
 
     pub(crate) fn hash(&self) -> u64 {
@@ -82,7 +89,9 @@ impl State {
 
     /// Forgets all registers and flags but those in `kept`.
     pub(crate) fn keep_registers(&mut self, kept: RegisterSet) {
-        let all = (0..16).map(|it| RegisterSet::of(Register::new(it))).chain(FLAG_SETS);
+        let all = (0..16)
+            .map(|it| RegisterSet::of(Register::new(it)))
+            .chain(FLAG_SETS);
         for (value, register) in self.registers.iter_mut().zip(all) {
             value.take_if(|_| !kept.intersects(register));
         }

@@ -30,7 +30,11 @@ pub struct Work<'a> {
 impl<'a> Work<'a> {
     /// One that lasts up to `limit`, or until it `is_cancelled`.
     pub fn new(limit: u64, is_cancelled: &'a dyn Fn() -> bool) -> Self {
-        Self { spent: Cell::new(0), limit: Cell::new(limit), is_cancelled }
+        Self {
+            spent: Cell::new(0),
+            limit: Cell::new(limit),
+            is_cancelled,
+        }
     }
 
     /// What has been used.

@@ -19,7 +19,8 @@ struct Writes<'a>(&'a Setup, Vec<Cycles>);
 
 impl Hooks for Writes<'_> {
     fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
-        let lasts = self.0.device().has_memory_for(access.span()) && !self.0.layout().is_volatile(access.address);
+        let lasts = self.0.device().has_memory_for(access.span())
+            && !self.0.layout().is_volatile(access.address);
         self.1.extend(lasts.then_some(access.cycle));
         Reaction::default()
     }
@@ -34,13 +35,23 @@ struct Trials<'a, 'e> {
 
 /// Runs `lead`, enters what it shows, and says whether that is anything.
 pub(super) fn confirm(lead: &Lead, judge: &Judge, evidence: &mut Evidence) -> bool {
-    let (mut trials, mut lead) = (Trials { given: judge, opened: BTreeMap::new(), evidence }, lead.clone());
+    let (mut trials, mut lead) = (
+        Trials {
+            given: judge,
+            opened: BTreeMap::new(),
+            evidence,
+        },
+        lead.clone(),
+    );
     let Some(mut witness) = trials.witness(&lead) else {
         return false;
     };
     let (length, mut left) = (lead.before.len() + lead.after.len(), MAX_TRIALS);
-    let sizes = std::iter::successors(Some(length.next_power_of_two()), |it| Some(it / 2).filter(|&it| it > 0));
-    for (size, start) in sizes.flat_map(|size| (0..length).step_by(size).map(move |it| (size, it))) {
+    let sizes = std::iter::successors(Some(length.next_power_of_two()), |it| {
+        Some(it / 2).filter(|&it| it > 0)
+    });
+    for (size, start) in sizes.flat_map(|size| (0..length).step_by(size).map(move |it| (size, it)))
+    {
         let mut shorter = lead.clone();
         let readings = shorter.before.iter_mut().chain(&mut shorter.after);
         readings.skip(start).take(size).for_each(|it| it.1 = None);
@@ -51,15 +62,28 @@ pub(super) fn confirm(lead: &Lead, judge: &Judge, evidence: &mut Evidence) -> bo
             }
         }
     }
-    let opened = trials.opened.get(&unnamed(&lead, judge)).and_then(Option::as_ref);
+    let opened = trials
+        .opened
+        .get(&unnamed(&lead, judge))
+        .and_then(Option::as_ref);
     let confirmation = trials.evidence.confirm(opened.unwrap_or(judge), &witness);
-    matches!(confirmation, Confirmation::Anomalies(_) | Confirmation::Divergences)
+    matches!(
+        confirmation,
+        Confirmation::Anomalies(_) | Confirmation::Divergences
+    )
 }
 
 /// The inputs that `lead` gives a value and the config does not name.
 fn unnamed(lead: &Lead, judge: &Judge) -> BTreeSet<Source> {
-    let given = lead.before.iter().chain(&lead.after).filter(|it| it.1.is_some());
-    given.map(|it| it.0).filter(|&it| !judge.continuous.world.is_configured(it)).collect()
+    let given = lead
+        .before
+        .iter()
+        .chain(&lead.after)
+        .filter(|it| it.1.is_some());
+    given
+        .map(|it| it.0)
+        .filter(|&it| !judge.continuous.world.is_configured(it))
+        .collect()
 }
 
 /// `readings` as overrides: those of each input are numbered from `first`.
@@ -68,14 +92,23 @@ fn overrides(readings: &[(Source, Option<Value>)], first: impl Fn(Source) -> u64
     let numbered = readings.iter().filter_map(|&(source, value)| {
         let count = counts.entry(source).or_insert_with(|| first(source));
         *count += 1;
-        Some(Override { source, index: *count - 1, count: 1, value: value? })
+        Some(Override {
+            source,
+            index: *count - 1,
+            count: 1,
+            value: value?,
+        })
     });
     numbered.collect()
 }
 
 fn witness_of(readings: &[Override], failure: Option<Cycles>) -> Witness {
     let mut witness = Witness::default();
-    let choices = readings.iter().copied().map(Choice::Reading).chain(failure.map(Choice::Failure));
+    let choices = readings
+        .iter()
+        .copied()
+        .map(Choice::Reading)
+        .chain(failure.map(Choice::Failure));
     choices.for_each(|it| witness.push(it));
     witness
 }
@@ -93,7 +126,11 @@ fn failure_of(lead: &Lead, simulation: &mut Simulation, limit: Cycles) -> Option
     simulation.machine_mut().watch_all_writes(true);
     while go_on(simulation, &mut writes) == Some(lead.commits) {}
     let last = simulation.machine().now() - Cycles(1);
-    Some(lead.writes.and_then(|it| writes.1.get(it as usize).copied()).unwrap_or(last))
+    Some(
+        lead.writes
+            .and_then(|it| writes.1.get(it as usize).copied())
+            .unwrap_or(last),
+    )
 }
 
 impl Trials<'_, '_> {
@@ -102,17 +139,29 @@ impl Trials<'_, '_> {
         let (given, sources) = (self.given, unnamed(lead, self.given));
         let judge = match sources.is_empty() {
             true => given,
-            false => self.opened.entry(sources).or_insert_with_key(|sources| {
-                let mut scenario = given.continuous.clone();
-                sources.iter().for_each(|&it| _ = scenario.world.open(it));
-                Some(Judge::new(given.setup.options(), &scenario).ok()?.0)
-            }).as_ref()?,
+            false => self
+                .opened
+                .entry(sources)
+                .or_insert_with_key(|sources| {
+                    let mut scenario = given.continuous.clone();
+                    sources.iter().for_each(|&it| _ = scenario.world.open(it));
+                    Some(Judge::new(given.setup.options(), &scenario).ok()?.0)
+                })
+                .as_ref()?,
         };
-        let (limit, mut readings) = (Evidence::longest_wait(judge), overrides(&lead.before, |_| 0));
-        let start = |witness: &Witness| Simulation::new(judge.setup.clone(), &witness.exact_scenario(judge));
+        let (limit, mut readings) = (
+            Evidence::longest_wait(judge),
+            overrides(&lead.before, |_| 0),
+        );
+        let start = |witness: &Witness| {
+            Simulation::new(judge.setup.clone(), &witness.exact_scenario(judge))
+        };
         let failure = failure_of(lead, &mut start(&witness_of(&readings, None)), limit)?;
         let mut failed = start(&witness_of(&readings, Some(failure)));
-        while !matches!(failed.advance(Pace::Run, &mut ()), Event::Failed | Event::Ended) {}
+        while !matches!(
+            failed.advance(Pace::Run, &mut ()),
+            Event::Failed | Event::Ended
+        ) {}
         let count = |source| failed.world().reading_count(source);
         readings.retain(|it| it.index < count(it.source));
         readings.extend(overrides(&lead.after, count));
@@ -120,8 +169,12 @@ impl Trials<'_, '_> {
         let (mut simulation, probes) = (start(&witness), Probes::for_breaches(judge));
         let (mut observer, mut journal) = (Observer::default(), Journal::default());
         probes.attach(&mut simulation);
-        while simulation.machine().now() < limit && observer.run(&mut simulation, &probes, &mut journal) != Event::Ended {}
-        self.evidence.budget.spend(4 * (SIMULATION + endless::effort(&simulation)));
+        while simulation.machine().now() < limit
+            && observer.run(&mut simulation, &probes, &mut journal) != Event::Ended
+        {}
+        self.evidence
+            .budget
+            .spend(4 * (SIMULATION + endless::effort(&simulation)));
         simulation.end()?;
         let is_wrong = matches!(judge.verdict(&simulation), Verdict::Differs(_))
             || !journal.take_breaches().is_empty()

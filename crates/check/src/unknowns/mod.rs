@@ -32,12 +32,19 @@ impl Covered {
         let (bounds, listener) = (evidence.bounds.as_ref(), evidence.listener);
         let period = match bounds {
             None => Period::Whole,
-            Some(bounds) if bounds.period.is_some() && judge.setup.plan().is_some() => Period::Endless,
+            Some(bounds) if bounds.period.is_some() && judge.setup.plan().is_some() => {
+                Period::Endless
+            }
             Some(bounds) => Period::Until(bounds.landmark.goal, bounds.within),
         };
         // Endless firmware with its own runtime has to be held to its course, which the executor does not do.
-        let has_course = bounds.is_some_and(|it| it.period.is_some() || !judge.compared_memory().spans().is_empty());
-        let turns = if period == Period::Endless { 0 } else { judge.reference.instructions };
+        let has_course = bounds
+            .is_some_and(|it| it.period.is_some() || !judge.compared_memory().spans().is_empty());
+        let turns = if period == Period::Endless {
+            0
+        } else {
+            judge.reference.instructions
+        };
         let question = Question {
             judge,
             depth: evidence.extent.depth,
@@ -46,7 +53,9 @@ impl Covered {
         };
         let is_cancelled = || listener.is_interrupted();
         let work = Work::new(evidence.budget.left() / SHARE, &is_cancelled);
-        let mut answer = cover(question, &work, &mut |lead| leads::confirm(lead, judge, evidence));
+        let mut answer = cover(question, &work, &mut |lead| {
+            leads::confirm(lead, judge, evidence)
+        });
         evidence.budget.spend(work.spent());
         if has_course && judge.setup.plan().is_none() {
             (answer.depth, answer.obstacle) = (0, None);
@@ -72,12 +81,19 @@ impl Covered {
         let has_gaps = evidence.gaps.iter().any(Gap::is_unknown_value);
         if self.0.depth > 0 && (has_gaps || self.reach() > searched) {
             evidence.gaps.retain(|gap| !gap.is_unknown_value());
-            (evidence.states, evidence.replays) = (evidence.states + self.0.states, evidence.replays + self.0.replays);
+            (evidence.states, evidence.replays) = (
+                evidence.states + self.0.states,
+                evidence.replays + self.0.replays,
+            );
             evidence.read.extend(&self.0.inputs);
             evidence.varied.extend(&self.0.inputs);
             return self.reach();
         } else if let Some(obstacle) = self.0.obstacle.filter(|_| has_gaps) {
-            evidence.leave(Gap::Unproved(wording::reason(obstacle, judge, evidence.budget.total)));
+            evidence.leave(Gap::Unproved(wording::reason(
+                obstacle,
+                judge,
+                evidence.budget.total,
+            )));
         }
         searched
     }

@@ -197,7 +197,14 @@ impl Losses {
             let slot = &slots.all()[place];
             let (expected, actual) = (setting.expected, slot.peek(machine));
             let differs = slot.family == Family::Timer && (expected ^ actual) & slot.settings != 0;
-            (is_asleep && differs).then_some(Reliance { slot: place, set: setting.at, used, expected, actual, weight: Weight::Possible })
+            (is_asleep && differs).then_some(Reliance {
+                slot: place,
+                set: setting.at,
+                used,
+                expected,
+                actual,
+                weight: Weight::Possible,
+            })
         })
     }
 

@@ -61,7 +61,8 @@ impl<M: Metering> Execution<'_, '_, M> {
                 op,
                 #[inline(always)]
                 |cpu, value, flags| {
-                    alu::double(Numbers, 
+                    alu::double(
+                        Numbers,
                         operation,
                         width,
                         cpu.registers[op.source as usize],
@@ -94,7 +95,14 @@ impl<M: Metering> Execution<'_, '_, M> {
                 let value = self.engine.cpu.registers[op.destination as usize];
                 self.finish(
                     op,
-                    alu::rotate(Numbers, operation, width, op.first as u8, value, self.flags()),
+                    alu::rotate(
+                        Numbers,
+                        operation,
+                        width,
+                        op.first as u8,
+                        value,
+                        self.flags(),
+                    ),
                 );
             }
             Action::Push { width, source } => {
@@ -147,7 +155,9 @@ impl<M: Metering> Execution<'_, '_, M> {
             _ => (value & width.mask()) >> earlier,
         };
         let outcome = match operation {
-            RotateOp::Rlam => alu::double(Numbers, DoubleOp::Add, width, value, value, self.flags()),
+            RotateOp::Rlam => {
+                alu::double(Numbers, DoubleOp::Add, width, value, value, self.flags())
+            }
             _ => alu::rotate(Numbers, operation, width, 1, value, self.flags()),
         };
         self.finish(op, outcome);
@@ -165,7 +175,8 @@ impl<M: Metering> Execution<'_, '_, M> {
         let value = self.source(op, width, source)?;
         if matches!(destination, Mode::Register) {
             self.increment(op, source);
-            let outcome = alu::double(Numbers, 
+            let outcome = alu::double(
+                Numbers,
                 operation,
                 width,
                 value,
@@ -249,10 +260,19 @@ impl<M: Metering> Execution<'_, '_, M> {
     ) -> Result<(), Refused> {
         let register = self.engine.cpu.registers[op.destination as usize];
         if matches!(mode, Mode::Register) {
-            self.finish(op, alu::single(Numbers, operation, width, register, self.flags()));
+            self.finish(
+                op,
+                alu::single(Numbers, operation, width, register, self.flags()),
+            );
         } else {
             let address = indexed(op, register, op.second);
-            let outcome = alu::single(Numbers, operation, width, self.load(address, width)?, self.flags());
+            let outcome = alu::single(
+                Numbers,
+                operation,
+                width,
+                self.load(address, width)?,
+                self.flags(),
+            );
             self.store(address, width, outcome.value)?;
             self.put_flags(outcome.flags);
         }
@@ -275,7 +295,11 @@ impl<M: Metering> Execution<'_, '_, M> {
             let value = self.engine.cpu.registers[op.destination as usize];
             self.finish(
                 op,
-                operate(&self.engine.cpu, value, form.flags_in(Numbers, self.flags())),
+                operate(
+                    &self.engine.cpu,
+                    value,
+                    form.flags_in(Numbers, self.flags()),
+                ),
             );
         }
     }

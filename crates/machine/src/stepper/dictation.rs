@@ -56,7 +56,9 @@ impl Machine {
         let (cpu, is_asleep) = (self.state.cpu, self.state.cpu.has(status::CPUOFF));
         match (self.peripherals.next_transfer(), self.pending_interrupt()) {
             (Some(transfer), _) => Upcoming::Transfer(transfer),
-            (_, Some(vector)) if is_asleep || !(cpu.eint_shadow || cpu.arrived) => Upcoming::Interrupt(vector),
+            (_, Some(vector)) if is_asleep || !(cpu.eint_shadow || cpu.arrived) => {
+                Upcoming::Interrupt(vector)
+            }
             _ if is_asleep => Upcoming::Other,
             _ if !cpu.arrived && self.stops.contains(&cpu.pc()) => Upcoming::Arrival,
             _ => self.fetch().map_or(Upcoming::Other, Upcoming::Instruction),
@@ -69,7 +71,11 @@ impl Machine {
         match self.memory.map.resolve(address) {
             (_, Medium::Peripherals) => Reach::Register,
             (_, Medium::Fixed) if kind == AccessKind::Write => Reach::Nothing,
-            (address, medium) if medium.is_memory() && self.peripherals.permits(address, permission(kind)) => Reach::Memory(address),
+            (address, medium)
+                if medium.is_memory() && self.peripherals.permits(address, permission(kind)) =>
+            {
+                Reach::Memory(address)
+            }
             _ => Reach::Nothing,
         }
     }
@@ -78,7 +84,11 @@ impl Machine {
     #[inline]
     pub fn starts_as_garbage(&self, address: Address) -> bool {
         let map = &self.memory.map;
-        map.medium(address) == Medium::Fram { starts_as_garbage: true } && !map.programmed.contains(address)
+        map.medium(address)
+            == Medium::Fram {
+                starts_as_garbage: true,
+            }
+            && !map.programmed.contains(address)
     }
 
     /// Makes the next instruction or item of DMA do this. It swaps the buffers with those of the last one.

@@ -16,18 +16,27 @@ impl Machine {
     /// Makes the reads and gathers the writes of the instruction at PC. It gives the registers
     /// afterwards, and the cycles before wait states.
     #[inline]
-    pub(super) fn execute(&mut self, instruction: &Instruction, bus: &mut Bus<'_>) -> (Cpu, Cycles) {
+    pub(super) fn execute(
+        &mut self,
+        instruction: &Instruction,
+        bus: &mut Bus<'_>,
+    ) -> (Cpu, Cycles) {
         let (cpu, core) = (self.state.cpu, self.core);
         let (mut after, times) = match self.is_dictated {
             true => self.follow_dictation(Agent::Cpu, bus),
             false => {
-                let mut execution = Execution { machine: self, bus, cpu };
+                let mut execution = Execution {
+                    machine: self,
+                    bus,
+                    cpu,
+                };
                 let times = execute(&mut execution, core, cpu.pc(), instruction);
                 (execution.cpu, times)
             }
         };
         // After RETI, a pending interrupt is taken with no instruction between.
-        after.eint_shadow = after.has(status::GIE) && !cpu.has(status::GIE) && *instruction != Instruction::Reti;
+        after.eint_shadow =
+            after.has(status::GIE) && !cpu.has(status::GIE) && *instruction != Instruction::Reti;
         (after, instruction.cycles_repeated(core, times))
     }
 }
@@ -62,12 +71,14 @@ impl Processor for Execution<'_, '_> {
 
     #[inline]
     fn read(&mut self, address: u32, width: Width) -> u32 {
-        self.machine.read(Address(address), width, Agent::Cpu, self.bus)
+        self.machine
+            .read(Address(address), width, Agent::Cpu, self.bus)
     }
 
     #[inline]
     fn write(&mut self, address: u32, width: Width, value: u32) {
-        self.machine.write(Address(address), width, value, Agent::Cpu);
+        self.machine
+            .write(Address(address), width, value, Agent::Cpu);
     }
 
     #[inline]

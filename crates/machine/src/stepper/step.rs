@@ -136,7 +136,12 @@ impl Machine {
             self.follow_dictation(Agent::Dma, bus);
         } else {
             let value = self.read(transfer.source, transfer.source_width, Agent::Dma, bus);
-            self.write(transfer.destination, transfer.destination_width, value, Agent::Dma);
+            self.write(
+                transfer.destination,
+                transfer.destination_width,
+                value,
+                Agent::Dma,
+            );
         }
         let stop = self.commit(transfer.cycles, bus);
         if stop != Some(Stop::Cut) {

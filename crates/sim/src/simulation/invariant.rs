@@ -121,7 +121,9 @@ impl Simulation {
         steps: &mut u64,
     ) -> Option<(End, Address)> {
         self.enter_invariant(invariant);
-        reads.touched.extend(Span::new(self.machine.cpu().sp(), 4).addresses());
+        reads
+            .touched
+            .extend(Span::new(self.machine.cpu().sp(), 4).addresses());
         let limits = Limits {
             pause: self.machine.now() + LONGEST_CALL,
             cut: Cycles::NEVER,

@@ -32,7 +32,10 @@ impl Hooks for Accesses {
 impl Executor<'_> {
     /// Makes the host's accesses show.
     pub(super) fn watch_host(&mut self) {
-        self.pilot.machine_mut().watch(Span::new(Address(0), Address::SPACE), Watch::READ | Watch::WRITE);
+        self.pilot.machine_mut().watch(
+            Span::new(Address(0), Address::SPACE),
+            Watch::READ | Watch::WRITE,
+        );
     }
 
     pub(super) fn arrive(&mut self, path: &mut Path) -> Result<Event, Halt> {
@@ -40,7 +43,10 @@ impl Executor<'_> {
         super::step::stand_in_for(&path.state.registers, self.pilot.machine_mut().cpu_mut());
         self.send_message(path)?;
         let (before, mut accesses) = (*self.pilot.machine().cpu(), Accesses::default());
-        let (sent, event) = (self.pilot.world().output_length(), self.advance(path, Pace::Step, &mut accesses));
+        let (sent, event) = (
+            self.pilot.world().output_length(),
+            self.advance(path, Pace::Step, &mut accesses),
+        );
         if event == Event::Ended && accesses.reads.is_empty() {
             return Ok(event);
         }
@@ -49,11 +55,15 @@ impl Executor<'_> {
             self.vouch_for(path, call.reads[0])?;
         }
         if call.defines.contains(Register::new(12)) && !accesses.reads.is_empty() {
-            [13, 14].into_iter().try_for_each(|it| self.require_known(path, Register::new(it)))?;
+            [13, 14]
+                .into_iter()
+                .try_for_each(|it| self.require_known(path, Register::new(it)))?;
         }
         // What it prints is what it reads last. The rest says how much that is.
         let printed = (self.pilot.world().output_length() - sent) as usize;
-        let (request, text) = accesses.reads.split_at(accesses.reads.len().saturating_sub(printed));
+        let (request, text) = accesses
+            .reads
+            .split_at(accesses.reads.len().saturating_sub(printed));
         let text = Vec::from_iter(text.iter().map(|&it| self.load(path, it, Width::Byte)));
         for &address in request {
             let byte = self.load(path, address, Width::Byte);
@@ -64,11 +74,17 @@ impl Executor<'_> {
             }
         }
         for (address, byte) in accesses.writes {
-            self.store(path, &[(address, Term::TRUE)], Width::Byte, Term::Known(byte.into()));
+            self.store(
+                path,
+                &[(address, Term::TRUE)],
+                Width::Byte,
+                Term::Known(byte.into()),
+            );
         }
         for register in call.defines.registers() {
             let value = self.pilot.machine().cpu().get(register);
-            path.state.set(state::of_register(register), Some(Term::Known(value)));
+            path.state
+                .set(state::of_register(register), Some(Term::Known(value)));
         }
         self.note_exchanges(path, &text)?;
         if self.pilot.machine().cpu().sp() != before.sp() && event == Event::Paused {
@@ -79,7 +95,10 @@ impl Executor<'_> {
 
     fn require_known(&mut self, path: &Path, register: Register) -> Result<(), Halt> {
         let value = path.state.get(state::of_register(register));
-        value.and_then(Term::known).map(drop).ok_or(Halt::Obstacle(Kind::Steers))
+        value
+            .and_then(Term::known)
+            .map(drop)
+            .ok_or(Halt::Obstacle(Kind::Steers))
     }
 
     /// Enters the call that has just been made, if it is to a function that is an output.

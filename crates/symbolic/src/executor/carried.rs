@@ -36,15 +36,28 @@ pub(super) fn initial(location: Location) -> Option<u32> {
 impl Trial<'_, '_> {
     pub(super) fn read_register(&mut self, address: Address, width: Width) -> Term {
         let (terms, pilot) = (self.values(), &self.executor.pilot);
-        let (peripherals, world) = self.outside.get_or_insert_with(|| (pilot.machine().peripherals().clone(), pilot.world().clone()));
+        let (peripherals, world) = self
+            .outside
+            .get_or_insert_with(|| (pilot.machine().peripherals().clone(), pilot.world().clone()));
         let unknown = peripherals.unknown_bits(address, width, world);
         let value = peripherals.read(address, width, pilot.machine().now(), world);
         let mut byte = |index: u32| {
-            let (value, unknown) = (value.to_le_bytes()[index as usize], unknown.to_le_bytes()[index as usize]);
-            self.read_byte(address.offset(index.cast_signed()), value.into(), unknown.into())
+            let (value, unknown) = (
+                value.to_le_bytes()[index as usize],
+                unknown.to_le_bytes()[index as usize],
+            );
+            self.read_byte(
+                address.offset(index.cast_signed()),
+                value.into(),
+                unknown.into(),
+            )
         };
         let low = byte(0);
-        if width == Width::Byte { low } else { terms.bytes(byte(1), low) }
+        if width == Width::Byte {
+            low
+        } else {
+            terms.bytes(byte(1), low)
+        }
     }
 
     /// The byte that the pilot reads as `value`, of which the bits `unknown` could be anything.
@@ -54,17 +67,28 @@ impl Trial<'_, '_> {
         let (is_free, lane) = (executor.run.role.garbage.is_some(), address.0 % 2);
         match carrier {
             Some(Carrier::Pins { port, inputs }) if is_free => self.read_pins(port, inputs, value),
-            Some(Carrier::Multiplier(offset)) if is_free || unknown == 0 => terms.byte(executor.read_multiplier(path, offset), lane),
+            Some(Carrier::Multiplier(offset)) if is_free || unknown == 0 => {
+                terms.byte(executor.read_multiplier(path, offset), lane)
+            }
             Some(Carrier::Transmitted(_)) if is_free => executor.unknown_bits(0, 0xff),
             _ if unknown != 0 && is_free => executor.unknown_bits(value, unknown),
-            Some(Carrier::Conversion(slot)) => terms.byte(executor.value(path, CONVERSIONS + u32::from(slot)), lane),
+            Some(Carrier::Conversion(slot)) => {
+                terms.byte(executor.value(path, CONVERSIONS + u32::from(slot)), lane)
+            }
             Some(Carrier::Received(unit)) => {
                 let location = executor.carried(unit) + RECEIVED;
                 executor.value(path, location)
             }
             Some(Carrier::Crc(unit, CrcRegister::Result { word, is_reversed })) => {
                 let word = executor.value(path, CRCS + 2 * u32::from(unit) + u32::from(word));
-                terms.byte(if is_reversed { terms.right(reversed(terms, word), 16) } else { word }, lane)
+                terms.byte(
+                    if is_reversed {
+                        terms.right(reversed(terms, word), 16)
+                    } else {
+                        word
+                    },
+                    lane,
+                )
             }
             _ => Term::Known(value),
         }
@@ -74,10 +98,16 @@ impl Trial<'_, '_> {
         let (terms, mut byte) = (self.values(), Term::Known(value));
         for bit in (0..8).filter(|bit| inputs >> bit & 1 != 0) {
             if let Some(input) = self.executor.readings.input(Source::Pin(Pin { port, bit })) {
-                let counts = self.effects.counts.get_or_insert_with(|| self.path.counts.clone());
+                let counts = self
+                    .effects
+                    .counts
+                    .get_or_insert_with(|| self.path.counts.clone());
                 let (number, level) = self.executor.take_reading(counts, input, Scale::Whole);
                 self.effects.readings.push(number);
-                byte = terms.or(terms.masked(byte, !(1 << bit)), terms.left(level, bit.into()));
+                byte = terms.or(
+                    terms.masked(byte, !(1 << bit)),
+                    terms.left(level, bit.into()),
+                );
             }
         }
         byte
@@ -88,7 +118,9 @@ impl Trial<'_, '_> {
         let (terms, pilot) = (self.values(), &self.executor.pilot);
         let peripherals = pilot.machine().peripherals();
         match peripherals.carrier(address) {
-            Some(Carrier::Multiplier(multiplier::CONTROL_OFFSET)) => self.known(terms.masked(value, !1)),
+            Some(Carrier::Multiplier(multiplier::CONTROL_OFFSET)) => {
+                self.known(terms.masked(value, !1))
+            }
             // Pilots that have computed different results could never join.
             Some(Carrier::Multiplier(_) | Carrier::Crc(..)) => 0,
             Some(Carrier::Transmitted(_)) => stand_in(terms.masked(value, 0xff)),
@@ -123,31 +155,69 @@ impl Executor<'_> {
     }
 
     /// Follows a write that the pilot has just made.
-    pub(super) fn write_register(&mut self, path: &mut Path, address: Address, width: Width, value: Term) -> Result<(), Halt> {
+    pub(super) fn write_register(
+        &mut self,
+        path: &mut Path,
+        address: Address,
+        width: Width,
+        value: Term,
+    ) -> Result<(), Halt> {
         let (terms, lane) = (self.terms, lane(address, width));
         let mut overwrite = |this: &mut Self, location| {
             let old = this.value(path, location);
-            path.state.set(location, Some(this.overwritten(old, lane, Term::TRUE, value)));
+            path.state.set(
+                location,
+                Some(this.overwritten(old, lane, Term::TRUE, value)),
+            );
         };
         match self.pilot.machine().peripherals().carrier(address) {
-            Some(Carrier::Multiplier(offset)) => return self.write_multiplier(path, offset, lane, value),
+            Some(Carrier::Multiplier(offset)) => {
+                return self.write_multiplier(path, offset, lane, value);
+            }
             Some(Carrier::Conversion(slot)) => overwrite(self, CONVERSIONS + u32::from(slot)),
-            Some(Carrier::Crc(unit, CrcRegister::Result { word, is_reversed: false })) => {
+            Some(Carrier::Crc(
+                unit,
+                CrcRegister::Result {
+                    word,
+                    is_reversed: false,
+                },
+            )) => {
                 overwrite(self, CRCS + 2 * u32::from(unit) + u32::from(word));
             }
-            Some(Carrier::Crc(unit, CrcRegister::Data { polynomial, from_lowest_bit })) => {
+            Some(Carrier::Crc(
+                unit,
+                CrcRegister::Data {
+                    polynomial,
+                    from_lowest_bit,
+                },
+            )) => {
                 let (low, is_wide) = (CRCS + 2 * u32::from(unit), polynomial & 0xffff != 0);
                 let top = self.value(path, low + u32::from(is_wide));
-                let rest = if is_wide { self.value(path, low) } else { Term::Known(0) };
+                let rest = if is_wide {
+                    self.value(path, low)
+                } else {
+                    Term::Known(0)
+                };
                 let bytes = (0..width.bytes()).map(|it| terms.byte(value, it));
-                let register = bytes.fold(terms.or(terms.left(top, 16), rest), |it, byte| crc_after(terms, it, polynomial, byte, from_lowest_bit));
+                let register = bytes.fold(terms.or(terms.left(top, 16), rest), |it, byte| {
+                    crc_after(terms, it, polynomial, byte, from_lowest_bit)
+                });
                 path.state.set(low, Some(terms.masked(register, 0xffff)));
-                path.state.set(low + u32::from(is_wide), Some(terms.right(register, 16)));
+                path.state
+                    .set(low + u32::from(is_wide), Some(terms.right(register, 16)));
             }
             Some(Carrier::Transmitted(unit)) => {
-                let place = self.pilot.machine().peripherals().bytes_to_send(unit).checked_sub(1);
+                let place = self
+                    .pilot
+                    .machine()
+                    .peripherals()
+                    .bytes_to_send(unit)
+                    .checked_sub(1);
                 let first = self.carried(unit);
-                place.inspect(|place| path.state.set(first + place, Some(terms.masked(value, 0xff))));
+                place.inspect(|place| {
+                    path.state
+                        .set(first + place, Some(terms.masked(value, 0xff)))
+                });
             }
             _ => return self.check_peripherals(),
         }
@@ -157,7 +227,8 @@ impl Executor<'_> {
     /// Whether the peripherals, as they are set up now, depend on nothing but what the executor follows.
     fn check_peripherals(&self) -> Result<(), Halt> {
         let (peripherals, world) = (self.pilot.machine().peripherals(), self.pilot.world());
-        let is_open = |&source: &Source| !world.is_configured(source) || world.inputs().varies(source);
+        let is_open =
+            |&source: &Source| !world.is_configured(source) || world.inputs().varies(source);
         match peripherals.listened_to().into_iter().find(is_open) {
             _ if self.run.role.garbage.is_none() => Ok(()),
             Some(source) => Err(Halt::Obstacle(Kind::Input(source))),

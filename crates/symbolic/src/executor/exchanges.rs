@@ -36,26 +36,42 @@ impl Streams {
 
     /// Each output with its locations, of which the first has the length, and whether it must not be repeated.
     pub(crate) fn all(&self) -> impl Iterator<Item = (Sink, std::ops::Range<Location>, bool)> {
-        (self.first_sinks.iter().enumerate()).map(|(index, &sink)| (sink, Self::locations(index), self.is_strict[index]))
+        (self.first_sinks.iter().enumerate())
+            .map(|(index, &sink)| (sink, Self::locations(index), self.is_strict[index]))
     }
 
     /// Drops what `on_restore` has sent to other chips, which only puts them back as they were.
     pub(super) fn keep_only_text(&self, state: &mut State) {
-        self.all().filter(|it| !it.0.is_text()).for_each(|it| state.cells.clear(it.1));
+        self.all()
+            .filter(|it| !it.0.is_text())
+            .for_each(|it| state.cells.clear(it.1));
     }
 }
 
 impl Executor<'_> {
     /// The next reading of `input` after `counts`, which it is added to.
-    pub(super) fn take_reading(&mut self, counts: &mut Counts, input: usize, scale: Scale) -> (u32, Term) {
+    pub(super) fn take_reading(
+        &mut self,
+        counts: &mut Counts,
+        input: usize,
+        scale: Scale,
+    ) -> (u32, Term) {
         let index = counts.of(input);
         counts.set(input, index + 1);
-        self.readings.take(Reading { series: self.run.role.series, input, index, scale })
+        self.readings.take(Reading {
+            series: self.run.role.series,
+            input,
+            index,
+            scale,
+        })
     }
 
     /// The next reading of `source`, unless the config fixes its value.
     fn read_input(&mut self, path: &mut Path, source: Source, scale: Scale) -> Option<Term> {
-        let input = self.readings.input(source).filter(|_| self.run.role.garbage.is_some())?;
+        let input = self
+            .readings
+            .input(source)
+            .filter(|_| self.run.role.garbage.is_some())?;
         let (number, term) = self.take_reading(&mut path.counts, input, scale);
         self.run.trail.push((path.guard, Event::Reading(number)));
         Some(term)
@@ -68,31 +84,50 @@ impl Executor<'_> {
         for exchange in self.pilot.world_mut().take_exchanges() {
             match exchange {
                 Exchange::Converted(conversion) => self.convert(path, conversion)?,
-                Exchange::Received(_, source @ Source::Uart(_), _) if self.run.role.garbage.is_some() => return Err(Halt::Obstacle(Kind::Input(source))),
+                Exchange::Received(_, source @ Source::Uart(_), _)
+                    if self.run.role.garbage.is_some() =>
+                {
+                    return Err(Halt::Obstacle(Kind::Input(source)));
+                }
                 Exchange::Received(unit, source, byte) => {
                     let unknown = self.read_input(path, source, Scale::Whole);
                     let location = self.carried(unit) + carried::RECEIVED;
-                    path.state.set(location, unknown.or(Some(Term::Known(byte.into()))));
+                    path.state
+                        .set(location, unknown.or(Some(Term::Known(byte.into()))));
                 }
-                Exchange::Echoed(unit) => path.state.set(self.carried(unit) + carried::RECEIVED, sent),
+                Exchange::Echoed(unit) => {
+                    path.state.set(self.carried(unit) + carried::RECEIVED, sent)
+                }
                 Exchange::Called(source) => {
                     let Some(value) = self.read_input(path, source, Scale::Whole) else {
                         continue;
                     };
-                    let words = [self.terms.masked(value, 0xffff), self.terms.right(value, 16)];
-                    for (register, word) in self.judge.setup.result_registers(self.pilot.returns_long(source)).zip(words) {
+                    let words = [
+                        self.terms.masked(value, 0xffff),
+                        self.terms.right(value, 16),
+                    ];
+                    for (register, word) in self
+                        .judge
+                        .setup
+                        .result_registers(self.pilot.returns_long(source))
+                        .zip(words)
+                    {
                         path.state.set(state::of_register(register), Some(word));
                     }
                 }
                 Exchange::Sent(port, duration) => {
                     let byte = match port {
-                        Port::Uart(unit) | Port::Spi(unit) | Port::I2c(unit, _) => self.take_sent(path, unit),
+                        Port::Uart(unit) | Port::Spi(unit) | Port::I2c(unit, _) => {
+                            self.take_sent(path, unit)
+                        }
                         Port::Host => *printed.next().ok_or(Halt::Obstacle(Kind::Peripheral))?,
                     };
                     sent = Some(byte);
                     self.send(path, Sink::Port(port), hash_of(&(port, duration)), byte)?;
                 }
-                Exchange::Edge(pin, is_high) => self.send(path, Sink::Pin(pin), 0, self.terms.truth(is_high))?,
+                Exchange::Edge(pin, is_high) => {
+                    self.send(path, Sink::Pin(pin), 0, self.terms.truth(is_high))?
+                }
             }
         }
         Ok(())
@@ -102,24 +137,45 @@ impl Executor<'_> {
         let (terms, bits) = (self.terms, conversion.bits);
         self.run.is_particular |= conversion.input == Converted::Supply;
         let code = match conversion.input {
-            Converted::Channel(source) => self.read_input(path, source, Scale::Converted(conversion.full_scale.0.to_bits(), bits)),
-            Converted::Supply if self.run.role.has_any_supply => Some(terms.garbage(Range::of_bits(bits.into()))),
+            Converted::Channel(source) => self.read_input(
+                path,
+                source,
+                Scale::Converted(conversion.full_scale.0.to_bits(), bits),
+            ),
+            Converted::Supply if self.run.role.has_any_supply => {
+                Some(terms.garbage(Range::of_bits(bits.into())))
+            }
             Converted::Supply | Converted::Constant => None,
         };
         let result = match code {
             None => Term::Known(conversion.result.into()),
             Some(_) if conversion.has_window => return Err(Halt::Obstacle(Kind::Peripheral)),
-            Some(code) if conversion.is_signed => terms.xor(terms.left(code, 16 - u32::from(bits)), Term::Known(0x8000)),
+            Some(code) if conversion.is_signed => {
+                terms.xor(terms.left(code, 16 - u32::from(bits)), Term::Known(0x8000))
+            }
             Some(code) => code,
         };
-        path.state.set(carried::CONVERSIONS + u32::from(conversion.slot), Some(result));
+        path.state.set(
+            carried::CONVERSIONS + u32::from(conversion.slot),
+            Some(result),
+        );
         Ok(())
     }
 
     /// Adds `content` to what has been sent to `sink`.
-    pub(super) fn send(&mut self, path: &mut Path, sink: Sink, manner: u64, content: Term) -> Result<(), Halt> {
+    pub(super) fn send(
+        &mut self,
+        path: &mut Path,
+        sink: Sink,
+        manner: u64,
+        content: Term,
+    ) -> Result<(), Halt> {
         let (terms, setup, world) = (self.terms, &self.judge.setup, &self.judge.continuous.world);
-        let ends_on_text = setup.options().until.iter().any(|it| matches!(it, Until::Output(_)));
+        let ends_on_text = setup
+            .options()
+            .until
+            .iter()
+            .any(|it| matches!(it, Until::Output(_)));
         if sink.is_text() && content.known().is_none() && ends_on_text {
             return Err(Halt::Obstacle(Kind::Steers));
         } else if setup.regard(sink, world) == Regard::LeftOut || self.run.role.garbage.is_none() {
@@ -128,7 +184,10 @@ impl Executor<'_> {
             return Err(Halt::Obstacle(Kind::OwnRuntime));
         }
         let streams = &mut self.streams;
-        let index = streams.first_sinks.iter().position(|&it| it == sink || it.is_text() && sink.is_text());
+        let index = streams
+            .first_sinks
+            .iter()
+            .position(|&it| it == sink || it.is_text() && sink.is_text());
         let index = index.unwrap_or_else(|| {
             streams.first_sinks.push(sink);
             streams.is_strict.push(false);
@@ -136,7 +195,10 @@ impl Executor<'_> {
         });
         streams.is_strict[index] |= !world.is_idempotent(sink);
         let manner = streams.manners.insert_full(manner).0 as u32;
-        let (item, locations) = (terms.or(content, Term::Known(manner << 16)), Streams::locations(index));
+        let (item, locations) = (
+            terms.or(content, Term::Known(manner << 16)),
+            Streams::locations(index),
+        );
         if locations.end > RESULTS.end {
             return Err(Halt::Obstacle(Kind::Budget));
         }
@@ -145,9 +207,13 @@ impl Executor<'_> {
             let location = Some(locations.start + 1 + place).filter(|it| locations.contains(it));
             let location = location.ok_or(Halt::Obstacle(Kind::Budget))?;
             let old = self.value(path, location);
-            path.state.set(location, Some(terms.select(terms.is_equal(length, Term::Known(place)), item, old)));
+            path.state.set(
+                location,
+                Some(terms.select(terms.is_equal(length, Term::Known(place)), item, old)),
+            );
         }
-        path.state.set(locations.start, Some(terms.plus(length, Term::TRUE)));
+        path.state
+            .set(locations.start, Some(terms.plus(length, Term::TRUE)));
         Ok(())
     }
 }

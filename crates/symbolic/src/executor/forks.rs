@@ -42,7 +42,8 @@ impl Executor<'_> {
         };
         let fork = self.pilot.fork();
         for value in values {
-            let (mut path, condition) = (path.clone(), self.terms.is_equal(term, Term::Known(value)));
+            let (mut path, condition) =
+                (path.clone(), self.terms.is_equal(term, Term::Known(value)));
             path.guard = self.guards.with(path.guard, condition);
             if path.guard == Guard::NEVER || !path.facts.assume(term, value, self.terms) {
                 continue;
@@ -62,7 +63,10 @@ impl Executor<'_> {
         let (terms, mut values) = (self.terms, Vec::new());
         let mut goal = self.guards.term(guard);
         // Random values tell soonest if there are too many.
-        let effort = Effort { trials: 32, ..Effort::INTERVAL };
+        let effort = Effort {
+            trials: 32,
+            ..Effort::INTERVAL
+        };
         while values.len() <= MAX_VALUES {
             let value = match solver::solve(terms, goal, effort, self.work) {
                 Answer::When(model) => model.evaluate(terms, &[term], View::Interval)[0],
@@ -80,8 +84,12 @@ impl Executor<'_> {
         let mut parked = self.parked(path);
         let order = |it: &Parked| it.path.position.compare(&parked.path.position);
         let first = self.run.pending.partition_point(|it| order(it).is_gt());
-        let mut level = self.run.pending[first..].iter().take_while(|it| order(it).is_eq());
-        if let Some(index) = level.position(|it| can_join(it, &parked) && is_in_step(&it.path, &parked.path)) {
+        let mut level = self.run.pending[first..]
+            .iter()
+            .take_while(|it| order(it).is_eq());
+        if let Some(index) =
+            level.position(|it| can_join(it, &parked) && is_in_step(&it.path, &parked.path))
+        {
             let earlier = self.run.pending.remove(first + index);
             parked = self.join(earlier, parked);
         }
@@ -99,7 +107,8 @@ impl Executor<'_> {
         let is_ours = self.guards.given(ours.guard, guard);
         for location in ours.state.differences(&theirs.state) {
             let [a, b] = [&*ours, theirs].map(|path| self.value(path, location));
-            ours.state.set(location, Some(self.terms.select(is_ours, a, b)));
+            ours.state
+                .set(location, Some(self.terms.select(is_ours, a, b)));
             self.work.spend(work::TERM);
         }
         ours.facts.join(&theirs.facts);
@@ -114,5 +123,6 @@ fn can_join(a: &Parked, b: &Parked) -> bool {
 
 fn is_in_step(a: &Path, b: &Path) -> bool {
     let number = |path: &Path, register| path.state.get(state::of_register(register))?.known();
-    (a.position.pointers.registers()).all(|it| number(a, it).zip(number(b, it)).is_none_or(|(a, b)| a == b))
+    (a.position.pointers.registers())
+        .all(|it| number(a, it).zip(number(b, it)).is_none_or(|(a, b)| a == b))
 }

@@ -15,7 +15,9 @@ impl Executor<'_> {
             self.pilot.resume(&fork);
             match broken? {
                 Guard::NEVER => Ok(()),
-                guard => self.meet(guard, Kind::Invariant.at(invariant.entry)).map_err(|it| Halt::Obstacle(it.kind)),
+                guard => self
+                    .meet(guard, Kind::Invariant.at(invariant.entry))
+                    .map_err(|it| Halt::Obstacle(it.kind)),
             }
         })
     }
@@ -27,12 +29,22 @@ impl Executor<'_> {
         let entered = self.enter_frame(&mut path);
         self.run = outer;
         entered?;
-        let role = Role { begins_with_failure: false, passes_obstacles: true, boot: None, ..self.run.role };
+        let role = Role {
+            begins_with_failure: false,
+            passes_obstacles: true,
+            boot: None,
+            ..self.run.role
+        };
         let start = self.parked(path);
-        let run = self.run(start, role).map_err(|it| Halt::Obstacle(it.kind))?;
+        let run = self
+            .run(start, role)
+            .map_err(|it| Halt::Obstacle(it.kind))?;
         self.run.reads.extend(run.reads);
         self.run.is_particular |= run.is_particular;
-        let mut broken = run.obstacles.iter().fold(Guard::NEVER, |all, it| self.guards.or(all, it.0));
+        let mut broken = run
+            .obstacles
+            .iter()
+            .fold(Guard::NEVER, |all, it| self.guards.or(all, it.0));
         for ending in run.endings {
             let (path, terms) = (&ending.parked.path, self.terms);
             let is_broken = match invariant.result_size.filter(|&size| size > 0) {
@@ -40,7 +52,8 @@ impl Executor<'_> {
                 None => Term::FALSE,
                 Some(size) => {
                     let registers = self.judge.setup.result_registers(size > 2);
-                    let result = terms.any(registers.map(|it| self.value(path, state::of_register(it))));
+                    let result =
+                        terms.any(registers.map(|it| self.value(path, state::of_register(it))));
                     terms.negate(terms.has(result, if size == 1 { 0xff } else { u32::MAX }))
                 }
             };

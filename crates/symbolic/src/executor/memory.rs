@@ -26,14 +26,18 @@ impl Executor<'_> {
     pub(super) fn programmed_sram(&self) -> State {
         let (setup, mut state) = (&self.judge.setup, State::default());
         let chunks = setup.firmware().image().iter().map(|chunk| chunk.span());
-        for location in chunks.filter(|it| setup.layout().is_volatile(it.start)).flat_map(state::touched) {
+        for location in chunks
+            .filter(|it| setup.layout().is_volatile(it.start))
+            .flat_map(state::touched)
+        {
             state.set(location, Some(Term::Known(self.programmed_word(location))));
         }
         state
     }
 
     fn programmed_word(&self, location: Location) -> u32 {
-        u16::from_le_bytes([0, 1].map(|lane| self.programmed.byte(Address(2 * location + lane)))).into()
+        u16::from_le_bytes([0, 1].map(|lane| self.programmed.byte(Address(2 * location + lane))))
+            .into()
     }
 
     /// Whether a failure takes what is in `location`.
@@ -48,8 +52,14 @@ impl Executor<'_> {
             _ if REGISTERS.contains(&location) => None,
             None => super::carried::initial(location).map(Term::Known),
             Some(_) if self.is_volatile(location) => None,
-            Some(address) if self.pilot.machine().starts_as_garbage(address) && self.run.role.garbage.is_some() => {
-                Some(self.terms.unknown(Name::Garbage(self.first_garbage, location), Range::WORD))
+            Some(address)
+                if self.pilot.machine().starts_as_garbage(address)
+                    && self.run.role.garbage.is_some() =>
+            {
+                Some(
+                    self.terms
+                        .unknown(Name::Garbage(self.first_garbage, location), Range::WORD),
+                )
             }
             Some(_) => Some(Term::Known(self.programmed_word(location))),
         }
@@ -82,23 +92,41 @@ impl Executor<'_> {
     fn garbage(&mut self, location: Location) -> Term {
         self.run.is_particular = true;
         if let Some(generation) = self.run.role.garbage {
-            return self.terms.unknown(Name::Garbage(generation, location), self.capacity(location));
+            return self
+                .terms
+                .unknown(Name::Garbage(generation, location), self.capacity(location));
         }
         let (machine, flags) = (self.pilot.machine(), self.pilot.machine().cpu().flags());
-        Term::Known(match (state::address(location), location.wrapping_sub(REGISTERS.start)) {
-            (Some(address), _) => machine.memory().word(address).into(),
-            (_, number @ 0..16) => machine.cpu().get(Register::new(number as u8)),
-            (_, number @ 16..20) => [flags.carry, flags.zero, flags.negative, flags.overflow][number as usize - 16].into(),
-            _ => 0,
-        })
+        Term::Known(
+            match (
+                state::address(location),
+                location.wrapping_sub(REGISTERS.start),
+            ) {
+                (Some(address), _) => machine.memory().word(address).into(),
+                (_, number @ 0..16) => machine.cpu().get(Register::new(number as u8)),
+                (_, number @ 16..20) => [flags.carry, flags.zero, flags.negative, flags.overflow]
+                    [number as usize - 16]
+                    .into(),
+                _ => 0,
+            },
+        )
     }
 
     /// Where an access to the unknown `address` may go. It has to be plain memory, or else the path forks.
-    pub(super) fn targets(&self, address: Term, width: Width, kind: AccessKind) -> Result<Targets, Halt> {
+    pub(super) fn targets(
+        &self,
+        address: Term,
+        width: Width,
+        kind: AccessKind,
+    ) -> Result<Targets, Halt> {
         let (setup, values) = (&self.judge.setup, self.terms.range(address).values());
         let values = Vec::from_iter(values.take(MAX_ADDRESSES + 1));
         let target = |&value: &u32| match self.pilot.machine().reach(Address(value), kind) {
-            Reach::Memory(it) if !setup.awaited_memory().any(|span| span.overlap(Span::new(it, width.bytes())).is_some()) => {
+            Reach::Memory(it)
+                if !setup
+                    .awaited_memory()
+                    .any(|span| span.overlap(Span::new(it, width.bytes())).is_some()) =>
+            {
                 Some((it, self.terms.is_equal(address, Term::Known(value))))
             }
             _ => None,
@@ -117,10 +145,18 @@ impl Executor<'_> {
             self.run.reads.insert(location);
         }
         let word = self.value(path, location);
-        lane(address, width).map_or(word, |lane| path.facts.apply(self.terms.byte(word, lane), self.terms))
+        lane(address, width).map_or(word, |lane| {
+            path.facts.apply(self.terms.byte(word, lane), self.terms)
+        })
     }
 
-    pub(super) fn store(&mut self, path: &mut Path, targets: &[(Address, Term)], width: Width, value: Term) {
+    pub(super) fn store(
+        &mut self,
+        path: &mut Path,
+        targets: &[(Address, Term)],
+        width: Width,
+        value: Term,
+    ) {
         let (ordinal, stores) = (self.run.trail.len() as u32, self.run.stores.len());
         for &(address, condition) in targets {
             let (location, lane) = (state::of_address(address), lane(address, width));
@@ -133,30 +169,59 @@ impl Executor<'_> {
             };
             path.state.set(location, Some(word));
             if !self.is_volatile(location) {
-                let guard = self.guards.with(path.guard, condition);
-                self.run.stores.push(Store { guard, location, lane, value, ordinal });
+                self.run.stores.push(Store {
+                    guard: path.guard,
+                    location,
+                    condition,
+                    lane,
+                    value,
+                    ordinal,
+                });
                 self.writers.insert(location, self.run.pc);
             }
         }
         if self.run.stores.len() > stores {
             self.run.trail.push((path.guard, Event::Write));
             if self.run.role.boot.is_some() {
-                self.run.landed.push((path.state.cells.clone(), self.run.trail.len()));
+                self.run
+                    .landed
+                    .push((path.state.cells.clone(), self.run.trail.len()));
             }
         }
     }
 
+    /// The condition that `store` is made.
+    pub(crate) fn is_made(&mut self, store: &Store) -> Term {
+        self.terms
+            .and(self.guards.term(store.guard), store.condition)
+    }
+
     /// The word `old`, with `value` in `lane` if `condition` holds.
-    pub(crate) fn overwritten(&self, old: Term, lane: Option<u32>, condition: Term, value: Term) -> Term {
+    pub(crate) fn overwritten(
+        &self,
+        old: Term,
+        lane: Option<u32>,
+        condition: Term,
+        value: Term,
+    ) -> Term {
         let terms = self.terms;
         match lane {
             None => terms.select(condition, value, old),
-            Some(lane) => terms.with_byte(old, lane, terms.select(condition, value, terms.byte(old, lane))),
+            Some(lane) => terms.with_byte(
+                old,
+                lane,
+                terms.select(condition, value, terms.byte(old, lane)),
+            ),
         }
     }
 
     /// Takes over the word that the pilot has put at `address` by itself.
-    pub(super) fn copy_from_pilot(&mut self, path: &mut Path, address: Address, change: impl FnOnce(u32) -> Term) -> Result<(), Halt> {
+    pub(super) fn copy_from_pilot(
+        &mut self,
+        path: &mut Path,
+        address: Address,
+        change: impl FnOnce(u32) -> Term,
+    ) -> Result<(), Halt> {
         let Reach::Memory(address) = self.pilot.machine().reach(address, AccessKind::Write) else {
             return Err(Halt::Obstacle(Kind::Breaks));
         };
@@ -171,6 +236,9 @@ impl Executor<'_> {
             let byte = self.pilot.machine().memory().byte(address);
             self.load(path, address, Width::Byte) == Term::Known(byte.into())
         };
-        span.addresses().all(is_right).then_some(()).ok_or(Halt::Obstacle(Kind::Steers))
+        span.addresses()
+            .all(is_right)
+            .then_some(())
+            .ok_or(Halt::Obstacle(Kind::Steers))
     }
 }

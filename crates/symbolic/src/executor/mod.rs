@@ -82,15 +82,31 @@ pub(crate) struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     /// An executor, and the firmware as it is when power first comes. If it `is_endless`, its ends are passed.
-    pub(crate) fn new(judge: &'a Judge, terms: &'a Terms, work: &'a Work<'a>, is_endless: bool) -> (Self, Parked) {
+    pub(crate) fn new(
+        judge: &'a Judge,
+        terms: &'a Terms,
+        work: &'a Work<'a>,
+        is_endless: bool,
+    ) -> (Self, Parked) {
         let (setup, mut scenario) = (&judge.setup, judge.continuous.clone());
         // Pilots that have read different values could never join.
         let inputs = judge.continuous.world.inputs();
-        for source in inputs.sources().filter(|&it| inputs.varies(it) && !matches!(it, Source::Uart(_))) {
+        for source in inputs
+            .sources()
+            .filter(|&it| inputs.varies(it) && !matches!(it, Source::Uart(_)))
+        {
             let value = inputs.allowed(source, 2).0[0];
-            scenario.world.override_reading(Override { source, index: 0, count: u64::MAX, value });
+            scenario.world.override_reading(Override {
+                source,
+                index: 0,
+                count: u64::MAX,
+                value,
+            });
         }
-        let (mut pilot, probes) = (Simulation::new(setup.clone(), &scenario), Probes::for_breaches(judge));
+        let (mut pilot, probes) = (
+            Simulation::new(setup.clone(), &scenario),
+            Probes::for_breaches(judge),
+        );
         probes.attach(&mut pilot);
         pilot.steer();
         if is_endless {
@@ -128,12 +144,22 @@ impl<'a> Executor<'a> {
 
     /// A role with garbage of its own, which takes the readings of `series`.
     pub(crate) fn role(&self, series: u32) -> Role {
-        Role { garbage: Some(self.terms.serial()), series, ..Role::default() }
+        Role {
+            garbage: Some(self.terms.serial()),
+            series,
+            ..Role::default()
+        }
     }
 
     /// Follows all paths from `start`. It is an error only if the role is to stop at an obstacle, or the budget is spent.
     pub(crate) fn run(&mut self, start: Parked, role: Role) -> Result<Run, Obstacle> {
-        let outer = std::mem::replace(&mut self.run, Run { role, ..Run::default() });
+        let outer = std::mem::replace(
+            &mut self.run,
+            Run {
+                role,
+                ..Run::default()
+            },
+        );
         let result = self.follow_all(start);
         let run = std::mem::replace(&mut self.run, outer);
         result.map(|()| run)
@@ -167,8 +193,13 @@ impl<'a> Executor<'a> {
 
     fn pay_for_step(&mut self) -> Result<(), Obstacle> {
         let size = self.terms.len() + self.guards.len();
-        self.work.spend(work::STEP + work::TERM * (size - std::mem::replace(&mut self.paid, size)) as u64);
-        match size > MAX_TERMS || self.run.pending.len() + self.run.endings.len() > MAX_PATHS || self.work.is_spent() {
+        self.work.spend(
+            work::STEP + work::TERM * (size - std::mem::replace(&mut self.paid, size)) as u64,
+        );
+        match size > MAX_TERMS
+            || self.run.pending.len() + self.run.endings.len() > MAX_PATHS
+            || self.work.is_spent()
+        {
             true => Err(Kind::Budget.at(self.pc())),
             false => Ok(()),
         }
@@ -188,12 +219,21 @@ impl<'a> Executor<'a> {
     fn key(&mut self, path: &Path) -> u64 {
         let [now, after_failure] = path.observer.fingerprints(&self.pilot, &self.probes);
         let after_failure = self.probes.follows_inputs().then_some(after_failure);
-        hash_of(&(self.pilot.fingerprint(), self.pilot.machine().cpu().sp(), now, after_failure))
+        hash_of(&(
+            self.pilot.fingerprint(),
+            self.pilot.machine().cpu().sp(),
+            now,
+            after_failure,
+        ))
     }
 
     fn parked(&mut self, path: Path) -> Parked {
         self.work.spend(work::FORK);
-        Parked { key: self.key(&path), fork: Rc::new(self.pilot.fork()), path }
+        Parked {
+            key: self.key(&path),
+            fork: Rc::new(self.pilot.fork()),
+            path,
+        }
     }
 
     fn take_up(&mut self, parked: Parked) -> Path {
@@ -205,7 +245,12 @@ impl<'a> Executor<'a> {
     pub(crate) fn may_hold(&mut self, guard: Guard, condition: Term) -> bool {
         let guard = self.guards.with(guard, condition);
         let goal = self.guards.term(guard);
-        let solve = || !matches!(solver::solve(self.terms, goal, Effort::INTERVAL, self.work), Answer::Never);
+        let solve = || {
+            !matches!(
+                solver::solve(self.terms, goal, Effort::INTERVAL, self.work),
+                Answer::Never
+            )
+        };
         *self.answers.entry(goal).or_insert_with(solve)
     }
 
@@ -215,6 +260,10 @@ impl<'a> Executor<'a> {
             return Ok(());
         }
         self.run.obstacles.push((guard, obstacle));
-        if self.run.role.passes_obstacles { Ok(()) } else { Err(obstacle) }
+        if self.run.role.passes_obstacles {
+            Ok(())
+        } else {
+            Err(obstacle)
+        }
     }
 }

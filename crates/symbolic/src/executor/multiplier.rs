@@ -42,22 +42,41 @@ fn location(offset: u16) -> Location {
 
 impl Executor<'_> {
     pub(super) fn read_multiplier(&mut self, path: &Path, offset: u16) -> Term {
-        let carry = if location(offset) == CONTROL { self.value(path, CARRY) } else { Known(0) };
+        let carry = if location(offset) == CONTROL {
+            self.value(path, CARRY)
+        } else {
+            Known(0)
+        };
         self.terms.or(self.value(path, location(offset)), carry)
     }
 
-    pub(super) fn write_multiplier(&mut self, path: &mut Path, offset: u16, lane: Option<u32>, mut value: Term) -> Result<(), Halt> {
+    pub(super) fn write_multiplier(
+        &mut self,
+        path: &mut Path,
+        offset: u16,
+        lane: Option<u32>,
+        mut value: Term,
+    ) -> Result<(), Halt> {
         let (terms, location) = (self.terms, location(offset));
         let unfollowed = Halt::Obstacle(Kind::Peripheral);
         let Known(mut control) = self.value(path, CONTROL) else {
             return Err(unfollowed);
         };
-        let with = |control: u32, bit: u32, is_set: bool| control & !bit | (bit * u32::from(is_set));
+        let with =
+            |control: u32, bit: u32, is_set: bool| control & !bit | (bit * u32::from(is_set));
         match location {
             _ if lane == Some(1) || lane.is_some() && location >= RESULT => return Err(unfollowed),
             FIRST..SECOND => {
-                let mode = if offset < 8 { offset / 2 } else { offset / 4 % 4 };
-                control = with(control & !(SIGNED | ACCUMULATE) | u32::from(mode) << 4, WIDE_FIRST, location != FIRST);
+                let mode = if offset < 8 {
+                    offset / 2
+                } else {
+                    offset / 4 % 4
+                };
+                control = with(
+                    control & !(SIGNED | ACCUMULATE) | u32::from(mode) << 4,
+                    WIDE_FIRST,
+                    location != FIRST,
+                );
             }
             SECOND..RESULT => control = with(control, WIDE_SECOND, offset != 8),
             EXTENSION => return Ok(()),
@@ -69,7 +88,14 @@ impl Executor<'_> {
             _ => {}
         }
         if lane.is_some() && control & SIGNED != 0 {
-            value = alu::single(terms, SingleOp::Sxt, Width::Word, value, brownout_isa::Flags::unpacked(terms, Known(0))).value;
+            value = alu::single(
+                terms,
+                SingleOp::Sxt,
+                Width::Word,
+                value,
+                brownout_isa::Flags::unpacked(terms, Known(0)),
+            )
+            .value;
         }
         path.state.set(location, Some(value));
         path.state.set(CONTROL, Some(Known(control)));
@@ -82,12 +108,24 @@ impl Executor<'_> {
     /// The `count` words from `first` on, extended to five.
     fn extended(&mut self, path: &Path, first: Location, count: u32, control: u32) -> [Term; 5] {
         let (terms, top) = (self.terms, self.value(path, first + count - 1));
-        let fill = terms.select(terms.has(top, 0x8000 * u32::from(control & SIGNED != 0)), Known(0xffff), Known(0));
-        [0, 1, 2, 3, 4].map(|word| if word < count { self.value(path, first + word) } else { fill })
+        let fill = terms.select(
+            terms.has(top, 0x8000 * u32::from(control & SIGNED != 0)),
+            Known(0xffff),
+            Known(0),
+        );
+        [0, 1, 2, 3, 4].map(|word| {
+            if word < count {
+                self.value(path, first + word)
+            } else {
+                fill
+            }
+        })
     }
 
     fn multiply(&mut self, path: &mut Path, control: u32) {
-        let (terms, words) = (self.terms, |bits, narrow: u32| narrow << u32::from(control & bits != 0));
+        let (terms, words) = (self.terms, |bits, narrow: u32| {
+            narrow << u32::from(control & bits != 0)
+        });
         let first = self.extended(path, FIRST, words(WIDE_FIRST, 1), control);
         let second = self.extended(path, SECOND, words(WIDE_SECOND, 1), control);
         let length = words(WIDE_FIRST | WIDE_SECOND, 2);
@@ -103,9 +141,15 @@ impl Executor<'_> {
             }
         }
         let carry = terms.masked(sum[length as usize], 1);
-        let sign = terms.select(terms.has(sum[length as usize - 1], 0x8000), Known(0xffff), Known(0));
+        let sign = terms.select(
+            terms.has(sum[length as usize - 1], 0x8000),
+            Known(0xffff),
+            Known(0),
+        );
         let extension = if control & SIGNED != 0 { sign } else { carry };
         let values = sum.into_iter().take(4).chain([extension, carry]);
-        (RESULT..).zip(values).for_each(|(location, value)| path.state.set(location, Some(value)));
+        (RESULT..)
+            .zip(values)
+            .for_each(|(location, value)| path.state.set(location, Some(value)));
     }
 }

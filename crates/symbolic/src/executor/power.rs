@@ -22,10 +22,23 @@ impl Executor<'_> {
     /// now on, even on continuous power, so that runs with and without a failure need not be compared on it.
     pub(super) fn commit(&mut self, path: &mut Path) -> Halt {
         let checkpoint = self.pilot.checkpoint().expect("it has just been committed");
-        let (contents, slot, cpu) = (&checkpoint.contents, checkpoint.return_slot, checkpoint.cpu());
-        let stop = Stop::Commit(hash_of(&(checkpoint.site, cpu.pc(), cpu.sp(), contents.registers, &contents.memory)));
+        let (contents, slot, cpu) = (
+            &checkpoint.contents,
+            checkpoint.return_slot,
+            checkpoint.cpu(),
+        );
+        let stop = Stop::Commit(hash_of(&(
+            checkpoint.site,
+            cpu.pc(),
+            cpu.sp(),
+            contents.registers,
+            &contents.memory,
+        )));
         let registers = checkpoint.held_registers();
-        for span in slot.into_iter().chain(self.judge.setup.plan().and_then(|it| it.heap_break())) {
+        for span in slot
+            .into_iter()
+            .chain(self.judge.setup.plan().and_then(|it| it.heap_break()))
+        {
             if let Err(halt) = self.vouch_for(path, span) {
                 return halt;
             }
@@ -33,15 +46,22 @@ impl Executor<'_> {
         if self.run.role.garbage.is_some() {
             let before = path.state.clone();
             path.state.keep_registers(registers);
-            self.unsaved().into_iter().for_each(|it| path.state.cells.clear(state::filled(it)));
-            slot.into_iter().flat_map(state::touched).for_each(|it| path.state.set(it, before.get(it)));
+            self.unsaved()
+                .into_iter()
+                .for_each(|it| path.state.cells.clear(state::filled(it)));
+            slot.into_iter()
+                .flat_map(state::touched)
+                .for_each(|it| path.state.set(it, before.get(it)));
         }
         Halt::Stop(stop)
     }
 
     fn cut_power(&mut self, path: &mut Path) {
         self.pilot.fail_at(self.pilot.machine().now());
-        while !matches!(self.advance(path, Pace::Step, &mut ()), Event::Failed | Event::Ended) {}
+        while !matches!(
+            self.advance(path, Pace::Step, &mut ()),
+            Event::Failed | Event::Ended
+        ) {}
     }
 
     /// Takes from `state` all that no firmware with its own runtime keeps through a failure.
@@ -63,13 +83,22 @@ impl Executor<'_> {
             path.position = Position::default();
             return Ok(Some(path));
         };
-        self.run.resumed = Some((std::mem::take(&mut path.state.registers), path.position.clone()));
+        self.run.resumed = Some((
+            std::mem::take(&mut path.state.registers),
+            path.position.clone(),
+        ));
         path.state.cells.clear(CARRIED);
         // The commit has dropped whole words only.
-        let ends = self.unsaved().into_iter().flat_map(|it| [it.start, it.end().offset(-1)]);
+        let ends = self
+            .unsaved()
+            .into_iter()
+            .flat_map(|it| [it.start, it.end().offset(-1)]);
         for address in ends.filter(|&at| slot.is_none_or(|it| !it.contains(at))) {
             let location = state::of_address(address);
-            let lose = |word| self.terms.with_byte(word, address.0 % 2, self.terms.garbage(Range::of_bits(8)));
+            let lose = |word| {
+                self.terms
+                    .with_byte(word, address.0 % 2, self.terms.garbage(Range::of_bits(8)))
+            };
             path.state.set(location, path.state.get(location).map(lose));
         }
         Ok(Some(path))
@@ -88,7 +117,9 @@ impl Executor<'_> {
     pub(super) fn enter_frame(&mut self, path: &mut Path) -> Result<(), Halt> {
         let sp = self.pilot.machine().cpu().sp();
         self.go(path, Entry::Interrupt);
-        [sp, sp.offset(2)].into_iter().try_for_each(|it| self.copy_from_pilot(path, it, Term::Known))
+        [sp, sp.offset(2)]
+            .into_iter()
+            .try_for_each(|it| self.copy_from_pilot(path, it, Term::Known))
     }
 
     /// Completes a restore.

@@ -78,6 +78,8 @@ pub(crate) struct Ending {
 pub(crate) struct Store {
     pub(crate) guard: Guard,
     pub(crate) location: Location,
+    /// Whether its address is that one.
+    pub(crate) condition: Term,
     /// The byte, unless it writes both.
     pub(crate) lane: Option<u32>,
     pub(crate) value: Term,
@@ -94,7 +96,9 @@ pub(crate) enum Event {
     Write,
     Commit,
     /// Power fails: just after the last write, or else as late as it can.
-    Failure { is_late: bool },
+    Failure {
+        is_late: bool,
+    },
 }
 
 /// A moment at which firmware with its own runtime has changed what outlives a failure.

@@ -20,8 +20,14 @@ pub(super) fn stand_in_for(registers: &Registers, cpu: &mut Cpu) {
         term.inspect(|&it| cpu.set(Register::new(number), stand_in(it)));
     }
     if let [Some(carry), Some(zero), Some(negative), Some(overflow)] = registers[16..] {
-        let [carry, zero, negative, overflow] = [carry, zero, negative, overflow].map(|it| it == Term::TRUE);
-        cpu.set_flags(Flags { carry, zero, negative, overflow });
+        let [carry, zero, negative, overflow] =
+            [carry, zero, negative, overflow].map(|it| it == Term::TRUE);
+        cpu.set_flags(Flags {
+            carry,
+            zero,
+            negative,
+            overflow,
+        });
     }
 }
 
@@ -68,14 +74,23 @@ impl Executor<'_> {
     /// Lets the pilot go on.
     pub(super) fn advance(&mut self, path: &mut Path, pace: Pace, hooks: &mut dyn Hooks) -> Event {
         match self.judge.setup.plan() {
-            Some(_) => path.observer.advance(&mut self.pilot, (pace, hooks), &self.probes, &mut self.journal),
+            Some(_) => path.observer.advance(
+                &mut self.pilot,
+                (pace, hooks),
+                &self.probes,
+                &mut self.journal,
+            ),
             None => self.pilot.advance(pace, hooks),
         }
     }
 
     /// Whether the observer has seen a rule broken.
     pub(super) fn check_rules(&mut self) -> Result<(), Halt> {
-        self.journal.take_breaches().is_empty().then_some(()).ok_or(Halt::Obstacle(Kind::Breaches))
+        self.journal
+            .take_breaches()
+            .is_empty()
+            .then_some(())
+            .ok_or(Halt::Obstacle(Kind::Breaches))
     }
 
     fn execute(&mut self, path: &mut Path, instruction: &Instruction) -> Result<Event, Halt> {
@@ -85,7 +100,8 @@ impl Executor<'_> {
             self.vouch_for(path, code)?;
         }
         // It may halt, or come to an end that is no arrival.
-        let has_end = !self.judge.setup.options().until.is_empty() && instruction.written().is_some_and(|it| it.is_memory());
+        let has_end = !self.judge.setup.options().until.is_empty()
+            && instruction.written().is_some_and(|it| it.is_memory());
         if has_end || matches!(flow, Flow::Jump(target) | Flow::Branch(target) if target == pc) {
             self.try_late_failure(path)?;
         }
@@ -93,7 +109,11 @@ impl Executor<'_> {
         let times = execute(&mut trial, core, pc, instruction);
         let effects = trial.dictate(times)?;
         let event = self.follow_dictation(path, effects)?;
-        let entry = if matches!(flow, Flow::Call(_) | Flow::ComputedCall) { Entry::Call } else { Entry::Other };
+        let entry = if matches!(flow, Flow::Call(_) | Flow::ComputedCall) {
+            Entry::Call
+        } else {
+            Entry::Other
+        };
         if let Some(turn) = self.go(path, entry).filter(|_| event == Event::Paused) {
             self.come_round(path, turn)?;
         }
@@ -120,7 +140,9 @@ impl Executor<'_> {
             return Err(Halt::Obstacle(Kind::Breaks));
         }
         self.copy_from_pilot(path, sp.offset(2), Term::Known)?;
-        self.copy_from_pilot(path, sp, |word| terms.or(Term::Known(word & !u32::from(status::FLAGS)), flags))?;
+        self.copy_from_pilot(path, sp, |word| {
+            terms.or(Term::Known(word & !u32::from(status::FLAGS)), flags)
+        })?;
         (FLAGS..FLAGS + 4).for_each(|flag| path.state.set(flag, Some(Term::FALSE)));
         self.go(path, Entry::Interrupt);
         Ok(event)
@@ -132,7 +154,8 @@ impl Executor<'_> {
             Some(End::Exit(code)) => {
                 let (has_code, register) = (code.is_some(), self.pilot.exit_register());
                 let code = register.map(|it| self.value(path, state::of_register(it)));
-                path.state.set(EXIT_CODE, code.map(|it| self.terms.masked(it, 0xffff)));
+                path.state
+                    .set(EXIT_CODE, code.map(|it| self.terms.masked(it, 0xffff)));
                 Stop::Exit(has_code)
             }
             Some(End::Halt) => Stop::Halt(place),
@@ -147,7 +170,9 @@ impl Executor<'_> {
         if self.run.role.boot.is_none() {
             return Ok(());
         } else if self.pilot.arrivals().iter().sum::<u64>() != arrivals {
-            self.run.landed.push((path.state.cells.clone(), self.run.trail.len()));
+            self.run
+                .landed
+                .push((path.state.cells.clone(), self.run.trail.len()));
         } else if self.run.landed.is_empty() {
             return Ok(());
         }
@@ -156,14 +181,20 @@ impl Executor<'_> {
             for (cells, events) in self.run.landed.drain(..) {
                 let mut parked = parked.clone();
                 parked.path.state.cells = cells;
-                self.run.failure_points.push(FailurePoint { pc: self.run.pc, parked, events });
+                self.run.failure_points.push(FailurePoint {
+                    pc: self.run.pc,
+                    parked,
+                    events,
+                });
             }
         }
         let state = hash_of(&(self.key(path), path.state.hash(), &path.counts, path.guard));
         self.run.states.push(state);
         match self.proved.get(&state) {
             Some(&boot) if Some(boot) != self.run.role.boot => Err(Halt::Dropped),
-            _ if self.run.failure_points.len() > MAX_FAILURE_POINTS => Err(Halt::Obstacle(Kind::Budget)),
+            _ if self.run.failure_points.len() > MAX_FAILURE_POINTS => {
+                Err(Halt::Obstacle(Kind::Budget))
+            }
             _ => Ok(()),
         }
     }

@@ -50,7 +50,12 @@ impl<'e, 'a> Trial<'e, 'a> {
         executor.dictation.writes.clear();
         Self {
             cpu: *executor.pilot.machine().cpu(),
-            effects: Effects { registers: path.state.registers, writes: SmallVec::new(), readings: Vec::new(), counts: None },
+            effects: Effects {
+                registers: path.state.registers,
+                writes: SmallVec::new(),
+                readings: Vec::new(),
+                counts: None,
+            },
             outside: None,
             halt: None,
             executor,
@@ -66,7 +71,10 @@ impl<'e, 'a> Trial<'e, 'a> {
         super::step::stand_in_for(&self.effects.registers, &mut self.cpu);
         let executor = self.executor;
         (executor.dictation.cpu, executor.dictation.times) = (self.cpu, times);
-        executor.pilot.machine_mut().dictate(&mut executor.dictation);
+        executor
+            .pilot
+            .machine_mut()
+            .dictate(&mut executor.dictation);
         Ok(self.effects)
     }
 
@@ -86,7 +94,9 @@ impl<'e, 'a> Trial<'e, 'a> {
 
     fn aligned(&self, address: Term, width: Width) -> Term {
         let terms = self.executor.terms;
-        self.path.facts.apply(terms.masked(address, Address::SPACE - width.bytes()), terms)
+        self.path
+            .facts
+            .apply(terms.masked(address, Address::SPACE - width.bytes()), terms)
     }
 
     fn read_one(&mut self, address: Term, width: Width) -> Term {
@@ -94,13 +104,24 @@ impl<'e, 'a> Trial<'e, 'a> {
         let Term::Known(known) = address else {
             let targets = self.executor.targets(address, width, AccessKind::Read);
             let targets = self.or_halt(targets);
-            self.executor.dictation.reads.extend(targets.first().map(|it| (it.0, width)));
-            let values = targets.iter().map(|it| (it.1, self.executor.load(self.path, it.0, width)));
-            let chosen = values.reduce(|rest, (is_it, value)| (is_it, terms.select(is_it, value, rest.1)));
+            self.executor
+                .dictation
+                .reads
+                .extend(targets.first().map(|it| (it.0, width)));
+            let values = targets
+                .iter()
+                .map(|it| (it.1, self.executor.load(self.path, it.0, width)));
+            let chosen =
+                values.reduce(|rest, (is_it, value)| (is_it, terms.select(is_it, value, rest.1)));
             return chosen.map_or(Term::FALSE, |it| it.1);
         };
         self.executor.dictation.reads.push((Address(known), width));
-        match self.executor.pilot.machine().reach(Address(known), AccessKind::Read) {
+        match self
+            .executor
+            .pilot
+            .machine()
+            .reach(Address(known), AccessKind::Read)
+        {
             Reach::Memory(address) => self.executor.load(self.path, address, width),
             Reach::Register => self.read_register(Address(known), width),
             Reach::Nothing => Term::Known(vacant(Address(known), width).into()),
@@ -112,25 +133,51 @@ impl<'e, 'a> Trial<'e, 'a> {
         let Term::Known(known) = address else {
             let targets = self.executor.targets(address, width, AccessKind::Write);
             let targets = self.or_halt(targets);
-            self.executor.dictation.writes.extend(targets.first().map(|it| (it.0, width, stand_in(value))));
-            return self.effects.writes.push((Destination::Memory(targets), width, value));
+            self.executor
+                .dictation
+                .writes
+                .extend(targets.first().map(|it| (it.0, width, stand_in(value))));
+            return self
+                .effects
+                .writes
+                .push((Destination::Memory(targets), width, value));
         };
         let (mut given, written) = (stand_in(value), Span::new(Address(known), width.bytes()));
-        match self.executor.pilot.machine().reach(Address(known), AccessKind::Write) {
+        match self
+            .executor
+            .pilot
+            .machine()
+            .reach(Address(known), AccessKind::Write)
+        {
             Reach::Memory(address) => {
-                if self.executor.judge.setup.awaited_memory().any(|it| it.overlap(written).is_some()) {
+                if self
+                    .executor
+                    .judge
+                    .setup
+                    .awaited_memory()
+                    .any(|it| it.overlap(written).is_some())
+                {
                     given = self.known(value);
                     value = Term::Known(given);
                 }
-                self.effects.writes.push((Destination::Memory(smallvec![(address, Term::TRUE)]), width, value));
+                self.effects.writes.push((
+                    Destination::Memory(smallvec![(address, Term::TRUE)]),
+                    width,
+                    value,
+                ));
             }
             Reach::Register => {
                 given = self.given_to_register(Address(known), width, value);
-                self.effects.writes.push((Destination::Register(Address(known)), width, value));
+                self.effects
+                    .writes
+                    .push((Destination::Register(Address(known)), width, value));
             }
             Reach::Nothing => {}
         }
-        self.executor.dictation.writes.push((Address(known), width, given));
+        self.executor
+            .dictation
+            .writes
+            .push((Address(known), width, given));
     }
 }
 
@@ -166,7 +213,14 @@ impl<'a> Processor for Trial<'_, 'a> {
             }
             Register::CG => {}
             _ => {
-                let mask = self.executor.judge.setup.device().core.register_width().mask();
+                let mask = self
+                    .executor
+                    .judge
+                    .setup
+                    .device()
+                    .core
+                    .register_width()
+                    .mask();
                 self.effects.registers[register.index()] = Some(terms.masked(value, mask));
             }
         }
@@ -178,7 +232,12 @@ impl<'a> Processor for Trial<'_, 'a> {
             let held = self.effects.registers[16 + flag as usize];
             held.unwrap_or_else(|| self.held(FLAGS + flag))
         });
-        Flags { carry, zero, negative, overflow }
+        Flags {
+            carry,
+            zero,
+            negative,
+            overflow,
+        }
     }
 
     fn set_flags(&mut self, flags: Flags<Term>) {
@@ -187,7 +246,10 @@ impl<'a> Processor for Trial<'_, 'a> {
     }
 
     fn read(&mut self, address: Term, width: Width) -> Term {
-        let (terms, low) = (self.values(), self.read_one(address, width.min(Width::Word)));
+        let (terms, low) = (
+            self.values(),
+            self.read_one(address, width.min(Width::Word)),
+        );
         if width != Width::Address {
             return low;
         }
@@ -206,7 +268,8 @@ impl<'a> Processor for Trial<'_, 'a> {
 
     fn go_to(&mut self, target: Term) {
         let target = self.known(target);
-        self.cpu.go_to(self.executor.pilot.machine().landing(target));
+        self.cpu
+            .go_to(self.executor.pilot.machine().landing(target));
     }
 
     fn known(&mut self, word: Term) -> u32 {
@@ -226,17 +289,28 @@ impl Executor<'_> {
         path.state.registers = effects.registers;
         if let Some(counts) = effects.counts {
             path.counts = counts;
-            self.run.trail.extend(effects.readings.into_iter().map(|it| (path.guard, Event::Reading(it))));
+            self.run.trail.extend(
+                effects
+                    .readings
+                    .into_iter()
+                    .map(|it| (path.guard, Event::Reading(it))),
+            );
         }
         // What was sent before the step's last cycle was in the port before its write landed.
         self.note_exchanges(path, &[])?;
         for (destination, width, value) in effects.writes {
             match destination {
-                Destination::Register(address) => self.write_register(path, address, width, value)?,
+                Destination::Register(address) => {
+                    self.write_register(path, address, width, value)?
+                }
                 Destination::Memory(targets) => {
                     self.store(path, &targets, width, value);
                     let (judge, written) = (self.judge, Span::new(targets[0].0, width.bytes()));
-                    for span in judge.setup.awaited_memory().filter(|it| it.overlap(written).is_some()) {
+                    for span in judge
+                        .setup
+                        .awaited_memory()
+                        .filter(|it| it.overlap(written).is_some())
+                    {
                         self.vouch_for(path, span)?;
                     }
                 }

@@ -31,15 +31,24 @@ pub(crate) struct Turn {
 impl Executor<'_> {
     /// Looks at a path whose innermost loop has just come round for the `turn`th time.
     pub(super) fn come_round(&mut self, path: &mut Path, turn: u32) -> Result<(), Halt> {
-        let first = if path.guard == Guard::ALWAYS { FIRST_LOOKS.1 } else { FIRST_LOOKS.0 };
-        let (earlier, is_due) = (path.position.earlier_turn().take(), turn >= first && turn.is_power_of_two());
+        let first = if path.guard == Guard::ALWAYS {
+            FIRST_LOOKS.1
+        } else {
+            FIRST_LOOKS.0
+        };
+        let (earlier, is_due) = (
+            path.position.earlier_turn().take(),
+            turn >= first && turn.is_power_of_two(),
+        );
         if earlier.is_none() && !is_due {
             return Ok(());
         } else if is_due && turn >= FIRST_DOUBT && !self.may_hold(path.guard, Term::TRUE) {
             return Err(Halt::Dropped);
         }
         let (key, mut lost) = (self.key(path), Vec::new());
-        if let Some(earlier) = earlier.filter(|it| it.key == key && self.guards.and(it.guard, path.guard) == path.guard) {
+        if let Some(earlier) = earlier
+            .filter(|it| it.key == key && self.guards.and(it.guard, path.guard) == path.guard)
+        {
             lost = path.state.differences(&earlier.state);
             let has_read = earlier.counts != path.counts;
             if lost.iter().all(|it| earlier.lost.contains(it)) {
@@ -49,17 +58,28 @@ impl Executor<'_> {
                     false => Halt::Obstacle(Kind::Breaks),
                 });
             }
-            let is_read = |&it: &Location| self.is_volatile(it) && path.state.get(it).and_then(Term::known).is_none();
+            let is_read = |&it: &Location| {
+                self.is_volatile(it) && path.state.get(it).and_then(Term::known).is_none()
+            };
             if !(has_read && earlier.lost.is_empty() && lost.iter().all(is_read)) {
                 return Ok(());
             }
             self.run.is_particular = true;
-            lost.iter().for_each(|&it| path.state.set(it, Some(self.terms.garbage(self.capacity(it)))));
+            lost.iter().for_each(|&it| {
+                path.state
+                    .set(it, Some(self.terms.garbage(self.capacity(it))))
+            });
         } else if !is_due {
             return Ok(());
         }
         let (state, counts) = (path.state.clone(), path.counts.clone());
-        *path.position.earlier_turn() = Some(Rc::new(Turn { state, key, counts, guard: path.guard, lost }));
+        *path.position.earlier_turn() = Some(Rc::new(Turn {
+            state,
+            key,
+            counts,
+            guard: path.guard,
+            lost,
+        }));
         Ok(())
     }
 }

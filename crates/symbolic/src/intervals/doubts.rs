@@ -15,8 +15,16 @@ const GROUP: usize = 64;
 /// The questions that are tried for leads that turn out to be right runs, before that is given up.
 const MAX_MISSES: u32 = 16;
 
-const RANDOM: Effort = Effort { view: View::History, trials: 256, conflicts: 0 };
-const SOLVED: Effort = Effort { view: View::History, trials: 0, conflicts: u64::MAX };
+const RANDOM: Effort = Effort {
+    view: View::History,
+    trials: 256,
+    conflicts: 0,
+};
+const SOLVED: Effort = Effort {
+    view: View::History,
+    trials: 0,
+    conflicts: u64::MAX,
+};
 
 /// Conditions by the instruction that they are about, and by their kind with no address.
 type Groups = IndexMap<Obstacle, Vec<(Obstacle, Term)>, FxBuildHasher>;
@@ -30,13 +38,21 @@ pub(super) struct Doubts {
 }
 
 fn group(groups: &mut Groups, obstacle: Obstacle) -> &mut Vec<(Obstacle, Term)> {
-    let kind = if let Kind::Differs(_) = obstacle.kind { Kind::Differs(obstacle.pc) } else { obstacle.kind };
+    let kind = if let Kind::Differs(_) = obstacle.kind {
+        Kind::Differs(obstacle.pc)
+    } else {
+        obstacle.kind
+    };
     groups.entry(kind.at(obstacle.pc)).or_default()
 }
 
 impl Doubts {
     pub(super) fn new(view: View) -> Self {
-        Self { view, open: Groups::default(), hints: Groups::default() }
+        Self {
+            view,
+            open: Groups::default(),
+            hints: Groups::default(),
+        }
     }
 
     pub(super) fn add(&mut self, obstacle: Obstacle, condition: Term) {
@@ -53,18 +69,31 @@ impl Doubts {
     }
 
     /// One that could not be ruled out, if there is any. With a `trail`, each that can hold is a lead to `confirm`.
-    pub(super) fn resolve(&self, executor: &mut Executor, trail: Option<&Trail>, confirm: &mut dyn FnMut(&Lead) -> bool) -> Option<Obstacle> {
+    pub(super) fn resolve(
+        &self,
+        executor: &mut Executor,
+        trail: Option<&Trail>,
+        confirm: &mut dyn FnMut(&Lead) -> bool,
+    ) -> Option<Obstacle> {
         let (terms, work) = (executor.terms, executor.work);
-        let hints = self.hints.values().filter(|_| trail.is_some() && self.view == View::History);
+        let hints = self
+            .hints
+            .values()
+            .filter(|_| trail.is_some() && self.view == View::History);
         let open = self.open.values().flat_map(|it| it.chunks(GROUP));
-        let mut questions = Vec::from_iter(open.map(|it| (it, true)).chain(hints.map(|it| (&it[..], false))));
+        let mut questions = Vec::from_iter(
+            open.map(|it| (it, true))
+                .chain(hints.map(|it| (&it[..], false))),
+        );
         let (mut obstacle, mut misses, mut confirmed) = (None, 0, Vec::new());
         for effort in [RANDOM, SOLVED] {
             let count = questions.len();
-            for (index, (doubts, is_open)) in std::mem::take(&mut questions).into_iter().enumerate() {
+            for (index, (doubts, is_open)) in std::mem::take(&mut questions).into_iter().enumerate()
+            {
                 let (first, goal) = (doubts[0].0, terms.any(doubts.iter().map(|it| it.1)));
                 // With one anomaly known, only what is easy to find is worth adding.
-                let is_needless = confirmed.contains(&first.pc) || effort.conflicts > 0 && !confirmed.is_empty();
+                let is_needless =
+                    confirmed.contains(&first.pc) || effort.conflicts > 0 && !confirmed.is_empty();
                 let is_moot = match obstacle {
                     Some(_) => trail.is_none() || misses > MAX_MISSES || !first.kind.may_be_wrong(),
                     None => !is_open && effort.conflicts > 0,
@@ -79,9 +108,15 @@ impl Doubts {
                     Answer::Unknown if effort.conflicts == 0 => questions.push((doubts, is_open)),
                     Answer::Unknown => obstacle = obstacle.or(is_open.then_some(first)),
                     Answer::When(model) => {
-                        let holds = model.evaluate(terms, &Vec::from_iter(doubts.iter().map(|it| it.1)), View::History);
+                        let holds = model.evaluate(
+                            terms,
+                            &Vec::from_iter(doubts.iter().map(|it| it.1)),
+                            View::History,
+                        );
                         let found = doubts[holds.iter().position(|&it| it == 1).unwrap_or(0)].0;
-                        let lead = trail.filter(|_| found.kind.may_be_wrong()).and_then(|it| executor.lead(it, &model));
+                        let lead = trail
+                            .filter(|_| found.kind.may_be_wrong())
+                            .and_then(|it| executor.lead(it, &model));
                         let is_confirmed = lead.is_some_and(|it| confirm(&it));
                         obstacle = obstacle.or((is_open || is_confirmed).then_some(found));
                         misses += u32::from(!is_confirmed);

@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 
 struct Leftover {
     guard: Guard,
+    condition: Term,
     lane: Option<u32>,
     /// None for any.
     value: Option<Term>,
@@ -28,13 +29,19 @@ pub(super) struct Leftovers(BTreeMap<Location, Vec<Leftover>>);
 impl Leftovers {
     /// Adds the writes of `attempt` that `replay` could tell, and says whether any is new.
     pub(super) fn add(&mut self, attempt: &Run, replay: &Run, executor: &mut Executor) -> bool {
-        let place = |it: &Store| (it.location, it.lane, it.guard);
-        let (terms, repeated) = (executor.terms, FxHashSet::from_iter(replay.stores.iter().map(place)));
+        let place = |it: &Store| (it.location, it.lane, it.guard, it.condition);
+        let (terms, repeated) = (
+            executor.terms,
+            FxHashSet::from_iter(replay.stores.iter().map(place)),
+        );
         let (mut likeness, mut doubtful) = (Likeness::new(terms), Vec::new());
         for store in &attempt.stores {
-            let is_code = state::address(store.location).is_some_and(|it| executor.pilot.machine().has_fetched(it));
-            let is_unseen = !replay.reads.contains(&store.location) && !is_code && repeated.contains(&place(store));
-            if !is_unseen || terms.is_recent(executor.guards.term(store.guard)) {
+            let is_code = state::address(store.location)
+                .is_some_and(|it| executor.pilot.machine().has_fetched(it));
+            let is_unseen = !replay.reads.contains(&store.location)
+                && !is_code
+                && repeated.contains(&place(store));
+            if !is_unseen || terms.is_recent(executor.is_made(store)) {
                 doubtful.push((store, self.lacks(store, &mut likeness, executor)));
             }
         }
@@ -45,7 +52,14 @@ impl Leftovers {
             let is_new = self.lacks(store, &mut likeness, executor);
             if !self.0.contains_key(&store.location) || executor.may_hold(Guard::ALWAYS, is_new) {
                 self.0.entry(store.location).or_default().push(Leftover {
-                    guard: executor.guards.loosened(store.guard, &|it| terms.is_recent(it)),
+                    guard: executor
+                        .guards
+                        .loosened(store.guard, &|it| terms.is_recent(it)),
+                    condition: if terms.is_recent(store.condition) {
+                        Term::TRUE
+                    } else {
+                        store.condition
+                    },
                     lane: store.lane,
                     value: Some(store.value).filter(|&it| !terms.is_recent(it)),
                 });
@@ -57,14 +71,27 @@ impl Leftovers {
     /// The condition that `store` is made, and that none of them stands for it.
     fn lacks(&self, store: &Store, likeness: &mut Likeness, executor: &mut Executor) -> Term {
         let (terms, guard) = (executor.terms, executor.guards.term(store.guard));
-        let like = self.0.get(&store.location).into_iter().flatten().filter(|it| it.lane == store.lane);
-        like.fold(guard, |is_new, known| {
-            let is_other = known.value.map_or(Term::FALSE, |it| likeness.differs(it, store.value));
-            let is_elsewhere = match executor.guards.and(known.guard, store.guard) == store.guard {
-                true => Term::FALSE,
-                false => likeness.differs(executor.guards.term(known.guard), guard),
+        let like = self
+            .0
+            .get(&store.location)
+            .into_iter()
+            .flatten()
+            .filter(|it| it.lane == store.lane);
+        like.fold(executor.is_made(store), |is_new, known| {
+            let is_other = known
+                .value
+                .map_or(Term::FALSE, |it| likeness.differs(it, store.value));
+            let is_on_other_path =
+                match executor.guards.and(known.guard, store.guard) == store.guard {
+                    true => Term::FALSE,
+                    false => likeness.differs(executor.guards.term(known.guard), guard),
+                };
+            let is_beside = if known.condition == Term::TRUE {
+                Term::FALSE
+            } else {
+                likeness.differs(known.condition, store.condition)
             };
-            terms.and(is_new, terms.or(is_other, is_elsewhere))
+            terms.and(is_new, terms.any([is_other, is_on_other_path, is_beside]))
         })
     }
 
@@ -74,11 +101,19 @@ impl Leftovers {
         for (&location, leftovers) in &self.0 {
             let mut word = executor.value_in(state, location);
             // A byte that a word has overwritten might as well not have landed.
-            let (words, bytes): (Vec<_>, Vec<_>) = leftovers.iter().partition(|it| it.lane.is_none());
+            let (words, bytes): (Vec<_>, Vec<_>) =
+                leftovers.iter().partition(|it| it.lane.is_none());
             for leftover in words.into_iter().chain(bytes) {
-                let any = || terms.choice(Range::of_bits(if leftover.lane.is_some() { 8 } else { 16 }));
-                let has_landed = terms.and(terms.choice(Range::BIT), executor.guards.term(leftover.guard));
-                word = executor.overwritten(word, leftover.lane, has_landed, leftover.value.unwrap_or_else(any));
+                let any =
+                    || terms.choice(Range::of_bits(if leftover.lane.is_some() { 8 } else { 16 }));
+                let may_land = terms.and(executor.guards.term(leftover.guard), leftover.condition);
+                let has_landed = terms.and(terms.choice(Range::BIT), may_land);
+                word = executor.overwritten(
+                    word,
+                    leftover.lane,
+                    has_landed,
+                    leftover.value.unwrap_or_else(any),
+                );
             }
             state.set(location, Some(word));
         }

@@ -20,8 +20,16 @@ use crate::work::Work;
 use crate::{Answer, Lead, Question};
 use pass::{Failures, Pass};
 
-pub(crate) fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> bool) -> Answer {
-    let mut pass = |failures, view, parts| work.with_share(parts, || Pass::make(question, failures, view, work, confirm));
+pub(crate) fn cover(
+    question: Question,
+    work: &Work,
+    confirm: &mut dyn FnMut(&Lead) -> bool,
+) -> Answer {
+    let mut pass = |failures, view, parts| {
+        work.with_share(parts, || {
+            Pass::make(question, failures, view, work, confirm)
+        })
+    };
     let by_ranges = pass(Failures::Any, View::Interval, 2);
     let Some(obstacle) = by_ranges.obstacle.filter(|it| it.kind != Kind::Budget) else {
         return by_ranges;
@@ -30,5 +38,10 @@ pub(crate) fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Le
     if exact.depth == 0 || question.depth == Some(1) {
         return exact;
     }
-    Some(pass(Failures::Any, View::History, 1)).filter(|it| it.depth > 0).unwrap_or(Answer { obstacle: Some(obstacle), ..exact })
+    Some(pass(Failures::Any, View::History, 1))
+        .filter(|it| it.depth > 0)
+        .unwrap_or(Answer {
+            obstacle: Some(obstacle),
+            ..exact
+        })
 }

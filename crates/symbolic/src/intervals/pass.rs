@@ -46,27 +46,66 @@ pub(super) struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    pub(super) fn make(question: Question, failures: Failures, view: View, work: &Work, confirm: &mut dyn FnMut(&Lead) -> bool) -> Answer {
+    pub(super) fn make(
+        question: Question,
+        failures: Failures,
+        view: View,
+        work: &Work,
+        confirm: &mut dyn FnMut(&Lead) -> bool,
+    ) -> Answer {
         let terms = Terms::default();
-        let (executor, start) = Executor::new(question.judge, &terms, work, question.period == Period::Endless);
-        let variant = Variant { parked: start.clone(), history: Term::TRUE, differences: Default::default() };
+        let (executor, start) = Executor::new(
+            question.judge,
+            &terms,
+            work,
+            question.period == Period::Endless,
+        );
+        let variant = Variant {
+            parked: start.clone(),
+            history: Term::TRUE,
+            differences: Default::default(),
+        };
         let mut pass = Pass {
             question,
             executor,
             failures,
             doubts: Doubts::new(view),
-            pending: vec![Node { continuous: start, history: Term::TRUE, variants: vec![variant], is_saturated: false }],
+            pending: vec![Node {
+                continuous: start,
+                history: Term::TRUE,
+                variants: vec![variant],
+                is_saturated: false,
+            }],
             latest: FxHashMap::default(),
             trail: Vec::new(),
             has_failed: Term::FALSE,
             answer: Answer::default(),
         };
-        let unfinished = work.with_share(if view == View::History { 2 } else { 1 }, || pass.explore_all()).err();
+        let unfinished = work
+            .with_share(if view == View::History { 2 } else { 1 }, || {
+                pass.explore_all()
+            })
+            .err();
         let trail = (failures == Failures::One).then_some(&pass.trail);
-        let obstacle = pass.doubts.resolve(&mut pass.executor, trail, confirm).or(unfinished);
-        log::debug!("{view:?}: {} nodes, {} terms, {} spent, {obstacle:?}", pass.answer.states, terms.len(), work.spent());
+        let obstacle = pass
+            .doubts
+            .resolve(&mut pass.executor, trail, confirm)
+            .or(unfinished);
+        log::debug!(
+            "{view:?}: {} nodes, {} terms, {} spent, {obstacle:?}",
+            pass.answer.states,
+            terms.len(),
+            work.spent()
+        );
         Answer {
-            depth: obstacle.map_or(if failures == Failures::One { 1 } else { u32::MAX }, |_| 0),
+            depth: obstacle.map_or(
+                if failures == Failures::One {
+                    1
+                } else {
+                    u32::MAX
+                },
+                |_| 0,
+            ),
             obstacle,
             inputs: pass.executor.readings.sources().collect(),
             ..pass.answer
@@ -89,13 +128,24 @@ impl<'a> Pass<'a> {
 
     /// Whether the latest node at its place does not cover `node`. In a loop that goes on and on, it is made to cover that.
     fn is_new(&mut self, node: &mut Node) -> bool {
-        let (place, mut growths) = ((node.continuous.path.position.shape(), node.continuous.key), 0);
+        let (place, mut growths) = (
+            (node.continuous.path.position.shape(), node.continuous.key),
+            0,
+        );
         if let Some((latest, before)) = self.latest.get(&place) {
             if latest.covers(node, &self.executor) {
                 return false;
             } else if node.is_saturated {
                 growths = before + 1;
-                node.generalise(latest, if growths < EXACT_GROWTHS { Range::join } else { Range::widen }, &self.executor);
+                node.generalise(
+                    latest,
+                    if growths < EXACT_GROWTHS {
+                        Range::join
+                    } else {
+                        Range::widen
+                    },
+                    &self.executor,
+                );
             }
         } else if self.latest.len() == MAX_NODES {
             self.latest.clear();
@@ -106,44 +156,96 @@ impl<'a> Pass<'a> {
 
     /// Runs from `start`, which the runs of `history` come to.
     fn run(&mut self, start: Parked, role: Role, history: Term) -> Result<Run, Obstacle> {
-        let run = self.executor.run(start, Role { passes_obstacles: self.doubts.view == View::History, ..role })?;
+        let run = self.executor.run(
+            start,
+            Role {
+                passes_obstacles: self.doubts.view == View::History,
+                ..role
+            },
+        )?;
         self.doubt_obstacles(&run, history);
         Ok(run)
     }
 
     fn doubt_obstacles(&mut self, run: &Run, history: Term) {
         for &(guard, obstacle) in &run.obstacles {
-            self.doubts.add(obstacle, self.executor.terms.and(history, self.executor.guards.term(guard)));
+            self.doubts.add(
+                obstacle,
+                self.executor
+                    .terms
+                    .and(history, self.executor.guards.term(guard)),
+            );
         }
     }
 
     fn note(&mut self, history: Term, events: impl IntoIterator<Item = (Guard, Event)>) {
         if self.failures == Failures::One {
-            self.trail.extend(events.into_iter().map(|(guard, event)| (history, guard, event)));
+            self.trail.extend(
+                events
+                    .into_iter()
+                    .map(|(guard, event)| (history, guard, event)),
+            );
         }
     }
 
     fn explore(&mut self, node: &Node) -> Result<(), Obstacle> {
         let (terms, is_first) = (self.executor.terms, self.answer.states == 0);
-        let (role, mut fails) = (self.executor.role(terms.serial()), terms.unknown(Name::Failure(terms.serial()), Range::BIT));
+        let (role, mut fails) = (
+            self.executor.role(terms.serial()),
+            terms.unknown(Name::Failure(terms.serial()), Range::BIT),
+        );
         self.answer.states += 1;
         if self.failures == Failures::One {
             let earlier = self.has_failed;
-            (self.has_failed, fails) = (terms.or(earlier, fails), terms.and(fails, terms.negate(earlier)));
+            (self.has_failed, fails) = (
+                terms.or(earlier, fails),
+                terms.and(fails, terms.negate(earlier)),
+            );
         }
         let continuous = self.run(node.continuous.clone(), role, node.history)?;
         let mut successors = self.successors(node, &continuous);
         for variant in &node.variants {
             // The garbage of the boot that gets to the first checkpoint is a reading, which the continuous run shares.
-            let garbage = || if is_first { role.garbage } else { Some(terms.serial()) };
-            let role = Role { garbage: garbage(), has_any_supply: true, ..role };
-            let (start, history) = (node.start_of(variant), terms.and(variant.history, terms.negate(fails)));
-            let is_like = start.key == node.continuous.key && variant.differences.is_empty() && !continuous.is_particular;
-            let own = (!is_like).then(|| self.run(start.clone(), role, history)).transpose()?;
+            let garbage = || {
+                if is_first {
+                    role.garbage
+                } else {
+                    Some(terms.serial())
+                }
+            };
+            let role = Role {
+                garbage: garbage(),
+                has_any_supply: true,
+                ..role
+            };
+            let (start, history) = (
+                node.start_of(variant),
+                terms.and(variant.history, terms.negate(fails)),
+            );
+            let is_like = start.key == node.continuous.key
+                && variant.differences.is_empty()
+                && !continuous.is_particular;
+            let own = (!is_like)
+                .then(|| self.run(start.clone(), role, history))
+                .transpose()?;
             let plain = own.as_ref().unwrap_or(&continuous);
-            self.note(history, plain.trail.iter().copied().chain([(Guard::ALWAYS, Event::Commit)]));
+            self.note(
+                history,
+                plain
+                    .trail
+                    .iter()
+                    .copied()
+                    .chain([(Guard::ALWAYS, Event::Commit)]),
+            );
             self.compare(&continuous, plain, variant, history, &mut successors)?;
-            let (role, history) = (Role { garbage: garbage(), begins_with_failure: true, ..role }, terms.and(variant.history, fails));
+            let (role, history) = (
+                Role {
+                    garbage: garbage(),
+                    begins_with_failure: true,
+                    ..role
+                },
+                terms.and(variant.history, fails),
+            );
             let replay = match self.failures {
                 Failures::Any => self.replay_after_any(start, role, plain, history)?,
                 Failures::One => self.replay_after_one(start, role, plain, history)?,
@@ -152,12 +254,21 @@ impl<'a> Pass<'a> {
             self.note(history, replay.trail.iter().copied());
             self.compare(&continuous, &replay, variant, history, &mut successors)?;
         }
-        successors.into_iter().flatten().for_each(|it| self.enter(it));
+        successors
+            .into_iter()
+            .flatten()
+            .for_each(|it| self.enter(it));
         Ok(())
     }
 
     /// The replay after any number of failures, of which the first ends an attempt like `plain`.
-    fn replay_after_any(&mut self, start: Parked, role: Role, plain: &Run, history: Term) -> Result<Run, Obstacle> {
+    fn replay_after_any(
+        &mut self,
+        start: Parked,
+        role: Role,
+        plain: &Run,
+        history: Term,
+    ) -> Result<Run, Obstacle> {
         self.doubt_output(plain, None, history)?;
         let mut leftovers = Leftovers::default();
         leftovers.add(plain, plain, &mut self.executor);
@@ -166,7 +277,8 @@ impl<'a> Pass<'a> {
             leftovers.leave_in(&mut failed.path.state, &mut self.executor);
             self.keep_return_address(&start, &mut failed);
             let replay = self.run(failed, role, history)?;
-            let has_grown = [plain, &replay].map(|it| leftovers.add(it, &replay, &mut self.executor));
+            let has_grown =
+                [plain, &replay].map(|it| leftovers.add(it, &replay, &mut self.executor));
             if has_grown == [false; 2] {
                 return Ok(replay);
             }
@@ -175,28 +287,54 @@ impl<'a> Pass<'a> {
     }
 
     /// The replay after one attempt, with readings of its own, that fails after any of its writes or as late as it can.
-    fn replay_after_one(&mut self, start: Parked, role: Role, plain: &Run, history: Term) -> Result<Run, Obstacle> {
+    fn replay_after_one(
+        &mut self,
+        start: Parked,
+        role: Role,
+        plain: &Run,
+        history: Term,
+    ) -> Result<Run, Obstacle> {
         let terms = self.executor.terms;
-        let is_fixed = !plain.is_particular && plain.trail.iter().all(|it| matches!(it.1, Event::Write));
-        let own_role = Role { has_any_supply: true, passes_obstacles: true, ..self.executor.role(terms.serial()) };
-        let own = (!is_fixed).then(|| self.executor.run(start.clone(), own_role)).transpose()?;
+        let is_fixed =
+            !plain.is_particular && plain.trail.iter().all(|it| matches!(it.1, Event::Write));
+        let own_role = Role {
+            has_any_supply: true,
+            passes_obstacles: true,
+            ..self.executor.role(terms.serial())
+        };
+        let own = (!is_fixed)
+            .then(|| self.executor.run(start.clone(), own_role))
+            .transpose()?;
         let attempt = own.as_ref().unwrap_or(plain);
         let events = attempt.trail.len() as u32;
         let moment = terms.choice(Range::between(0, events + 1).expect("they ascend"));
         let has_landed = |ordinal| terms.is_less(Term::Known(ordinal), moment);
         for (ordinal, &(guard, event)) in (0..).zip(&attempt.trail) {
-            let is_made = if matches!(event, Event::Write) { has_landed(ordinal) } else { Term::TRUE };
+            let is_made = if matches!(event, Event::Write) {
+                has_landed(ordinal)
+            } else {
+                Term::TRUE
+            };
             self.note(terms.and(history, is_made), [(guard, event)]);
         }
         let is_late = terms.and(history, has_landed(events));
         self.note(is_late, [(Guard::ALWAYS, Event::Failure { is_late: true })]);
-        self.note(history, [(Guard::ALWAYS, Event::Failure { is_late: false })]);
+        self.note(
+            history,
+            [(Guard::ALWAYS, Event::Failure { is_late: false })],
+        );
         self.doubt_output(plain, Some(attempt), is_late)?;
         let mut failed = start.clone();
         for store in &attempt.stores {
-            let lands = terms.and(has_landed(store.ordinal), self.executor.guards.term(store.guard));
+            let lands = terms.and(has_landed(store.ordinal), self.executor.is_made(store));
             let old = self.executor.value_in(&failed.path.state, store.location);
-            failed.path.state.set(store.location, Some(self.executor.overwritten(old, store.lane, lands, store.value)));
+            failed.path.state.set(
+                store.location,
+                Some(
+                    self.executor
+                        .overwritten(old, store.lane, lands, store.value),
+                ),
+            );
         }
         self.keep_return_address(&start, &mut failed);
         self.run(failed, role, history)
@@ -205,46 +343,88 @@ impl<'a> Pass<'a> {
     /// A restore brings it back even to a stack in FRAM.
     fn keep_return_address(&self, start: &Parked, failed: &mut Parked) {
         let slot = start.fork.checkpoint().and_then(|it| it.return_slot);
-        slot.into_iter().flat_map(state::touched).for_each(|it| failed.path.state.set(it, start.path.state.get(it)));
+        slot.into_iter()
+            .flat_map(state::touched)
+            .for_each(|it| failed.path.state.set(it, start.path.state.get(it)));
     }
 
     /// What `run` has in `location` as it ends, on whichever path.
     fn at_any_end(&mut self, run: &Run, location: u32) -> Term {
-        let endings = run.endings.iter().filter(|it| !matches!(it.stop, Stop::Wait(..)));
-        let values = endings.map(|it| (it.parked.path.guard, it.parked.path.state.get(location).unwrap_or(Term::FALSE)));
+        let endings = run
+            .endings
+            .iter()
+            .filter(|it| !matches!(it.stop, Stop::Wait(..)));
+        let values = endings.map(|it| {
+            (
+                it.parked.path.guard,
+                it.parked.path.state.get(location).unwrap_or(Term::FALSE),
+            )
+        });
         let (terms, guards) = (self.executor.terms, &mut self.executor.guards);
-        let chosen = values.reduce(|rest, (guard, value)| (guard, terms.select(guards.term(guard), value, rest.1)));
+        let chosen = values.reduce(|rest, (guard, value)| {
+            (guard, terms.select(guards.term(guard), value, rest.1))
+        });
         chosen.map_or(Term::FALSE, |it| it.1)
     }
 
     /// A failure may follow all that an attempt sends, so that has to be idempotent, and the same in any `other` attempt.
-    fn doubt_output(&mut self, plain: &Run, other: Option<&Run>, history: Term) -> Result<(), Obstacle> {
+    fn doubt_output(
+        &mut self,
+        plain: &Run,
+        other: Option<&Run>,
+        history: Term,
+    ) -> Result<(), Obstacle> {
         let terms = self.executor.terms;
-        let endings = || plain.endings.iter().chain(other.into_iter().flat_map(|it| &it.endings));
-        let mut sent = Vec::from_iter(endings().flat_map(|it| it.parked.path.state.cells.locations(RESULTS)));
+        let endings = || {
+            plain
+                .endings
+                .iter()
+                .chain(other.into_iter().flat_map(|it| &it.endings))
+        };
+        let mut sent =
+            Vec::from_iter(endings().flat_map(|it| it.parked.path.state.cells.locations(RESULTS)));
         sent.sort_unstable();
         sent.dedup();
         for location in sent {
-            let Some((sink, _, is_strict)) = self.executor.streams.all().find(|it| it.1.contains(&location)) else {
+            let Some((sink, _, is_strict)) = self
+                .executor
+                .streams
+                .all()
+                .find(|it| it.1.contains(&location))
+            else {
                 continue;
             };
-            let (ours, theirs) = (self.at_any_end(plain, location), other.map(|it| self.at_any_end(it, location)));
+            let (ours, theirs) = (
+                self.at_any_end(plain, location),
+                other.map(|it| self.at_any_end(it, location)),
+            );
             let is_wrong = match theirs {
                 _ if is_strict => terms.differs(theirs.unwrap_or(ours), Term::FALSE),
                 Some(theirs) => terms.differs(ours, theirs),
                 None => terms.truth(terms.is_recent(ours)),
             };
             let pc = endings().next().expect("one has sent this").parked.pc();
-            self.doubt(vec![(Kind::Sends(sink).at(pc), is_wrong)], Guard::ALWAYS, history)?;
+            self.doubt(
+                vec![(Kind::Sends(sink).at(pc), is_wrong)],
+                Guard::ALWAYS,
+                history,
+            )?;
         }
         Ok(())
     }
 
     /// Lets `node` wait for its turn, with any other that has come as far.
     fn enter(&mut self, node: Node) {
-        let order = |it: &Node| it.continuous.path.position.compare(&node.continuous.path.position);
+        let order = |it: &Node| {
+            it.continuous
+                .path
+                .position
+                .compare(&node.continuous.path.position)
+        };
         let first = self.pending.partition_point(|it| order(it).is_gt());
-        let mut level = self.pending[first..].iter_mut().take_while(|it| order(it).is_eq());
+        let mut level = self.pending[first..]
+            .iter_mut()
+            .take_while(|it| order(it).is_eq());
         match level.find(|it| it.continuous.key == node.continuous.key) {
             Some(known) => known.join(node, &self.executor),
             None => self.pending.insert(first, node),

@@ -32,21 +32,36 @@ impl Pass<'_> {
             locations.sort_unstable();
             locations.dedup();
             for location in locations {
-                let value = path.state.get(location).map(|it| path.facts.apply(it, terms));
+                let value = path
+                    .state
+                    .get(location)
+                    .map(|it| path.facts.apply(it, terms));
                 if value != node.state().get(location) {
-                    path.state.set(location, value.map(|it| terms.kept(location, it)));
+                    path.state
+                        .set(location, value.map(|it| terms.kept(location, it)));
                 }
             }
             let history = terms.and(node.history, self.executor.guards.term(path.guard));
-            (path.guard, path.facts, path.counts) = (Guard::ALWAYS, Facts::default(), Default::default());
+            (path.guard, path.facts, path.counts) =
+                (Guard::ALWAYS, Facts::default(), Default::default());
             let is_saturated = path.position.saturate(self.question.turns);
-            Some(Node { continuous: parked, history, variants: Vec::new(), is_saturated })
+            Some(Node {
+                continuous: parked,
+                history,
+                variants: Vec::new(),
+                is_saturated,
+            })
         };
         continuous.endings.iter().map(successor).collect()
     }
 
     /// Enters each of `doubts` that may hold under `guard`, for the runs of `history`.
-    pub(super) fn doubt(&mut self, doubts: Vec<(Obstacle, Term)>, guard: Guard, history: Term) -> Result<(), Obstacle> {
+    pub(super) fn doubt(
+        &mut self,
+        doubts: Vec<(Obstacle, Term)>,
+        guard: Guard,
+        history: Term,
+    ) -> Result<(), Obstacle> {
         let (terms, executor) = (self.executor.terms, &mut self.executor);
         if doubts.is_empty() || !executor.may_hold(guard, terms.any(doubts.iter().map(|it| it.1))) {
             return Ok(());
@@ -55,12 +70,21 @@ impl Pass<'_> {
             return Err(found.unwrap_or(&doubts[0]).0);
         }
         let reached = terms.and(history, executor.guards.term(guard));
-        doubts.into_iter().for_each(|(obstacle, it)| self.doubts.add(obstacle, terms.and(reached, it)));
+        doubts
+            .into_iter()
+            .for_each(|(obstacle, it)| self.doubts.add(obstacle, terms.and(reached, it)));
         Ok(())
     }
 
     /// Holds `run`, which `variant` makes in the runs of `history`, against the `continuous` one.
-    pub(super) fn compare(&mut self, continuous: &Run, run: &Run, variant: &Variant, history: Term, successors: &mut [Option<Node>]) -> Result<(), Obstacle> {
+    pub(super) fn compare(
+        &mut self,
+        continuous: &Run,
+        run: &Run,
+        variant: &Variant,
+        history: Term,
+        successors: &mut [Option<Node>],
+    ) -> Result<(), Obstacle> {
         let (terms, is_endless) = (self.executor.terms, self.question.period != Period::Whole);
         for (right, successor) in continuous.endings.iter().zip(successors) {
             for other in &run.endings {
@@ -70,21 +94,46 @@ impl Pass<'_> {
                 if guard == Guard::NEVER || !is_sure && !self.executor.may_hold(guard, Term::TRUE) {
                     continue;
                 }
-                self.doubt(self.executor.differences(right, other, is_endless), guard, history)?;
-                let Some(successor) = successor.as_mut().filter(|_| right.stop == other.stop && paths[0].counts == paths[1].counts) else {
+                self.doubt(
+                    self.executor.differences(right, other, is_endless),
+                    guard,
+                    history,
+                )?;
+                let Some(successor) = successor
+                    .as_mut()
+                    .filter(|_| right.stop == other.stop && paths[0].counts == paths[1].counts)
+                else {
                     continue;
                 };
-                let (history, mut differences) = (terms.and(history, self.executor.guards.term(guard)), BTreeMap::new());
+                let (history, mut differences) = (
+                    terms.and(history, self.executor.guards.term(guard)),
+                    BTreeMap::new(),
+                );
                 for (location, values) in self.unlike(paths, guard) {
                     let is_old = variant.differences.get(&location) == Some(&values[1]);
-                    differences.insert(location, if is_old { values[1] } else { terms.kept(location, values[1]) });
+                    differences.insert(
+                        location,
+                        if is_old {
+                            values[1]
+                        } else {
+                            terms.kept(location, values[1])
+                        },
+                    );
                     if self.doubts.view == View::History && !is_old {
                         for (obstacle, [a, b]) in self.executor.compared_bytes(location, values) {
-                            self.doubts.hint(obstacle, terms.and(history, terms.differs(a, b)));
+                            self.doubts
+                                .hint(obstacle, terms.and(history, terms.differs(a, b)));
                         }
                     }
                 }
-                successor.add(Variant { parked: other.parked.clone(), history, differences }, &self.executor);
+                successor.add(
+                    Variant {
+                        parked: other.parked.clone(),
+                        history,
+                        differences,
+                    },
+                    &self.executor,
+                );
             }
         }
         Ok(())
@@ -93,10 +142,22 @@ impl Pass<'_> {
     /// The locations in which the two may differ under `guard`, with their values.
     fn unlike(&mut self, paths: [&Path; 2], guard: Guard) -> Vec<(Location, [Term; 2])> {
         let (terms, executor) = (self.executor.terms, &mut self.executor);
-        let locations = paths[0].state.differences(&paths[1].state).into_iter().filter(|&it| it < RESULTS.start);
-        let values = locations.map(|it| (it, executor.values_in(paths, it))).filter(|(_, [a, b])| !terms.is_same(*a, *b));
-        let is_simple = |&it: &Term| matches!(terms.op(terms.bare(it)), None | Some(Op::Unknown(_) | Op::Kept(..)));
-        let (mut unlike, mut open): (Vec<_>, Vec<_>) = values.partition(|it| it.1.iter().all(is_simple));
+        let locations = paths[0]
+            .state
+            .differences(&paths[1].state)
+            .into_iter()
+            .filter(|&it| it < RESULTS.start);
+        let values = locations
+            .map(|it| (it, executor.values_in(paths, it)))
+            .filter(|(_, [a, b])| !terms.is_same(*a, *b));
+        let is_simple = |&it: &Term| {
+            matches!(
+                terms.op(terms.bare(it)),
+                None | Some(Op::Unknown(_) | Op::Kept(..))
+            )
+        };
+        let (mut unlike, mut open): (Vec<_>, Vec<_>) =
+            values.partition(|it| it.1.iter().all(is_simple));
         let mut likeness = Likeness::new(terms);
         while !open.is_empty() {
             let each = Vec::from_iter(open.iter().map(|&(_, [a, b])| likeness.differs(a, b)));

@@ -29,7 +29,11 @@ const MAX_BOOTS: u64 = 50_000;
 /// The failure points with no proof that are tried for leads.
 const MAX_FAILED: u32 = 24;
 
-const SEARCH: Effort = Effort { view: View::History, trials: 64, conflicts: 50_000 };
+const SEARCH: Effort = Effort {
+    view: View::History,
+    trials: 64,
+    conflicts: 50_000,
+};
 
 /// A boot that is right. Its failure points take much memory, so it is run again when their turn comes.
 struct Boot {
@@ -68,10 +72,18 @@ struct Search<'a> {
     answer: Answer,
 }
 
-pub(crate) fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> bool) -> Answer {
+pub(crate) fn cover(
+    question: Question,
+    work: &Work,
+    confirm: &mut dyn FnMut(&Lead) -> bool,
+) -> Answer {
     let terms = Terms::default();
     let (executor, start) = Executor::new(question.judge, &terms, work, false);
-    let role = Role { has_any_supply: true, passes_obstacles: true, ..executor.role(0) };
+    let role = Role {
+        has_any_supply: true,
+        passes_obstacles: true,
+        ..executor.role(0)
+    };
     let mut search = Search {
         question,
         executor,
@@ -84,12 +96,25 @@ pub(crate) fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Le
         answer: Answer::default(),
     };
     let obstacle = search.all(start, confirm).err();
-    log::debug!("{} reboots, {} terms, {} spent, {obstacle:?}", search.answer.replays, terms.len(), work.spent());
-    Answer { obstacle, inputs: search.executor.readings.sources().collect(), ..search.answer }
+    log::debug!(
+        "{} reboots, {} terms, {} spent, {obstacle:?}",
+        search.answer.replays,
+        terms.len(),
+        work.spent()
+    );
+    Answer {
+        obstacle,
+        inputs: search.executor.readings.sources().collect(),
+        ..search.answer
+    }
 }
 
 impl Search<'_> {
-    fn all(&mut self, start: Parked, confirm: &mut dyn FnMut(&Lead) -> bool) -> Result<(), Obstacle> {
+    fn all(
+        &mut self,
+        start: Parked,
+        confirm: &mut dyn FnMut(&Lead) -> bool,
+    ) -> Result<(), Obstacle> {
         self.continuous = self.executor.run(start.clone(), self.executor.role(0))?;
         if let Some(doubt) = self.boot(start, self.role, Vec::new())? {
             return Err(doubt.obstacle);
@@ -107,17 +132,36 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn fail_everywhere(&mut self, boot: Boot, confirm: &mut dyn FnMut(&Lead) -> bool) -> Result<(), Obstacle> {
-        let run = self.executor.run(boot.start.clone(), Role { lists_failures: true, ..boot.role })?;
+    fn fail_everywhere(
+        &mut self,
+        boot: Boot,
+        confirm: &mut dyn FnMut(&Lead) -> bool,
+    ) -> Result<(), Obstacle> {
+        let run = self.executor.run(
+            boot.start.clone(),
+            Role {
+                lists_failures: true,
+                ..boot.role
+            },
+        )?;
         run.obstacles.first().map_or(Ok(()), |it| Err(it.1))?;
         let is_first = !boot.role.begins_with_failure;
-        let unwritten = is_first.then(|| FailurePoint { pc: boot.start.pc(), parked: boot.start, events: 0 });
+        let unwritten = is_first.then(|| FailurePoint {
+            pc: boot.start.pc(),
+            parked: boot.start,
+            events: 0,
+        });
         let (mut obstacle, mut failed) = (None, 0);
         for failure in unwritten.iter().chain(&run.failure_points) {
-            if matches!(self.question.period, Period::Until(goal, count) if failure.parked.fork.arrivals()[goal] > count) {
+            if matches!(self.question.period, Period::Until(goal, count) if failure.parked.fork.arrivals()[goal] > count)
+            {
                 continue;
             }
-            let point = Point { failure, kept: &boot.kept, trail: &run.trail };
+            let point = Point {
+                failure,
+                kept: &boot.kept,
+                trail: &run.trail,
+            };
             let doubts = self.fail_at(&point).map_err(|it| obstacle.unwrap_or(it))?;
             let Some(doubt) = doubts.first() else {
                 continue;
@@ -133,12 +177,16 @@ impl Search<'_> {
 
     /// Looks for a way to drop readings that makes a failure at `point` right. If none does, it gives a doubt for each.
     fn fail_at(&mut self, point: &Point) -> Result<Vec<Rc<Doubt>>, Obstacle> {
-        let own = point.trail[..point.failure.events].iter().filter_map(|it| match it.1 {
-            Event::Reading(number) => Some(number),
-            _ => None,
-        });
+        let own = point.trail[..point.failure.events]
+            .iter()
+            .filter_map(|it| match it.1 {
+                Event::Reading(number) => Some(number),
+                _ => None,
+            });
         let mut readings = Vec::from_iter(point.kept.iter().copied().chain(own));
-        self.executor.work.spend(work::FORK + work::EVALUATION * readings.len() as u64);
+        self.executor
+            .work
+            .spend(work::FORK + work::EVALUATION * readings.len() as u64);
         // Paths that have joined list each reading once for each of them, and others are not on this path at all.
         let (mut seen, counts) = (FxHashSet::default(), &point.failure.parked.path.counts);
         readings.retain(|&number| {
@@ -146,7 +194,14 @@ impl Search<'_> {
             reading.index < counts.of(reading.input) && seen.insert(number)
         });
         let (pc, mut doubts, mut tried) = (point.failure.pc, Vec::new(), Vec::new());
-        for dropped in self.drops.get(&pc).copied().into_iter().chain([ALL]).chain(0..=MAX_DROPPED) {
+        for dropped in self
+            .drops
+            .get(&pc)
+            .copied()
+            .into_iter()
+            .chain([ALL])
+            .chain(0..=MAX_DROPPED)
+        {
             let kept = readings.len().saturating_sub(dropped);
             if tried.contains(&kept) {
                 continue;
@@ -181,32 +236,77 @@ impl Search<'_> {
 
     fn reboot(&mut self, start: Parked, kept: &[u32]) -> Result<Option<Rc<Doubt>>, Obstacle> {
         let path = &start.path;
-        let state = hash_of(&(path.state.hash(), &path.counts, path.guard, start.fork.arrivals()));
+        let state = hash_of(&(
+            path.state.hash(),
+            &path.counts,
+            path.guard,
+            start.fork.arrivals(),
+        ));
         self.executor.work.spend(work::STEP);
         if !self.rebooted.contains_key(&state) {
             self.answer.replays += 1;
-            let doubt = self.boot(start, Role { begins_with_failure: true, ..self.role }, kept.to_vec())?;
+            let doubt = self.boot(
+                start,
+                Role {
+                    begins_with_failure: true,
+                    ..self.role
+                },
+                kept.to_vec(),
+            )?;
             self.rebooted.insert(state, doubt.map(Rc::new));
         }
         Ok(self.rebooted[&state].clone())
     }
 
     /// Runs from `start` to the end. If that is right, it is entered for further failures.
-    fn boot(&mut self, start: Parked, role: Role, kept: Vec<u32>) -> Result<Option<Doubt>, Obstacle> {
-        let (role, terms) = (Role { boot: Some(self.answer.states), ..role }, self.executor.terms);
+    fn boot(
+        &mut self,
+        start: Parked,
+        role: Role,
+        kept: Vec<u32>,
+    ) -> Result<Option<Doubt>, Obstacle> {
+        let (role, terms) = (
+            Role {
+                boot: Some(self.answer.states),
+                ..role
+            },
+            self.executor.terms,
+        );
         let run = self.executor.run(start.clone(), role)?;
         let executor = &mut self.executor;
-        let mut doubts = Vec::from_iter(run.obstacles.iter().map(|&(guard, it)| (it, executor.guards.term(guard))));
-        for (right, other) in self.continuous.endings.iter().flat_map(|it| run.endings.iter().map(move |other| (it, other))) {
-            let guard = executor.guards.and(right.parked.path.guard, other.parked.path.guard);
-            let differences = if guard == Guard::NEVER { Vec::new() } else { executor.differences(right, other, false) };
+        let mut doubts = Vec::from_iter(
+            run.obstacles
+                .iter()
+                .map(|&(guard, it)| (it, executor.guards.term(guard))),
+        );
+        for (right, other) in self
+            .continuous
+            .endings
+            .iter()
+            .flat_map(|it| run.endings.iter().map(move |other| (it, other)))
+        {
+            let guard = executor
+                .guards
+                .and(right.parked.path.guard, other.parked.path.guard);
+            let differences = if guard == Guard::NEVER {
+                Vec::new()
+            } else {
+                executor.differences(right, other, false)
+            };
             let condition = terms.any(differences.iter().map(|it| it.1));
             if doubts.is_empty() && executor.may_hold(guard, condition) {
-                doubts.push((differences[0].0, terms.and(executor.guards.term(guard), condition)));
+                doubts.push((
+                    differences[0].0,
+                    terms.and(executor.guards.term(guard), condition),
+                ));
             }
         }
         if let Some(&(obstacle, _)) = doubts.first() {
-            return Ok(Some(Doubt { obstacle, condition: terms.any(doubts.iter().map(|it| it.1)), trail: run.trail }));
+            return Ok(Some(Doubt {
+                obstacle,
+                condition: terms.any(doubts.iter().map(|it| it.1)),
+                trail: run.trail,
+            }));
         }
         for state in run.states {
             executor.proved.entry(state).or_insert(self.answer.states);
@@ -214,19 +314,31 @@ impl Search<'_> {
         self.answer.states += 1;
         let pc = start.pc();
         self.next.push(Boot { start, role, kept });
-        if self.answer.states > MAX_BOOTS { Err(Kind::Budget.at(pc)) } else { Ok(None) }
+        if self.answer.states > MAX_BOOTS {
+            Err(Kind::Budget.at(pc))
+        } else {
+            Ok(None)
+        }
     }
 
     /// A run in which the first boot fails at `point`, and the next one is as `doubt` fears.
     fn lead(&mut self, point: &Point, doubt: &Doubt) -> Option<Lead> {
         let (terms, executor) = (self.executor.terms, &mut self.executor);
-        let goal = terms.and(doubt.condition, executor.guards.term(point.failure.parked.path.guard));
+        let goal = terms.and(
+            doubt.condition,
+            executor.guards.term(point.failure.parked.path.guard),
+        );
         let Solution::When(model) = solver::solve(terms, goal, SEARCH, executor.work) else {
             return None;
         };
         let failure = [(Guard::ALWAYS, Event::Failure { is_late: false })];
-        let events = point.trail[..point.failure.events].iter().chain(&failure).chain(&doubt.trail);
-        let trail: Trail = events.map(|&(guard, event)| (Term::TRUE, guard, event)).collect();
+        let events = point.trail[..point.failure.events]
+            .iter()
+            .chain(&failure)
+            .chain(&doubt.trail);
+        let trail: Trail = events
+            .map(|&(guard, event)| (Term::TRUE, guard, event))
+            .collect();
         executor.lead(&trail, &model)
     }
 }

@@ -26,18 +26,38 @@ pub(super) struct Remains<'t> {
 
 impl<'t> Remains<'t> {
     /// What is left of `parked`, if only the first `kept` of its `readings` count.
-    pub(super) fn new(parked: &Parked, readings: &[u32], kept: usize, executor: &mut Executor<'t>) -> Self {
+    pub(super) fn new(
+        parked: &Parked,
+        readings: &[u32],
+        kept: usize,
+        executor: &mut Executor<'t>,
+    ) -> Self {
         let (terms, mut parked) = (executor.terms, parked.clone());
         let path = &mut parked.path;
         executor.lose_all(&mut path.state);
-        for reading in readings[kept..].iter().map(|&it| executor.readings.get(it).0) {
-            path.counts.set(reading.input, path.counts.of(reading.input).min(reading.index));
+        for reading in readings[kept..]
+            .iter()
+            .map(|&it| executor.readings.get(it).0)
+        {
+            path.counts.set(
+                reading.input,
+                path.counts.of(reading.input).min(reading.index),
+            );
         }
         let locations = path.state.cells.locations(MEMORY).into_iter();
         let mut lost = Vec::from_iter(locations.filter_map(|it| Some((it, path.state.get(it)?))));
-        let roots = lost.iter().map(|it| it.1).chain([executor.guards.term(path.guard)]);
-        let cone = terms.cone(roots, executor.readings.first_unknown(&path.counts), View::History);
-        executor.work.spend(work::TERM * (cone.len() + lost.len()) as u64);
+        let roots = lost
+            .iter()
+            .map(|it| it.1)
+            .chain([executor.guards.term(path.guard)]);
+        let cone = terms.cone(
+            roots,
+            executor.readings.first_unknown(&path.counts),
+            View::History,
+        );
+        executor
+            .work
+            .spend(work::TERM * (cone.len() + lost.len()) as u64);
         let is_dropped = |number| {
             let reading = executor.readings.get(number).0;
             reading.index >= path.counts.of(reading.input)
@@ -50,11 +70,24 @@ impl<'t> Remains<'t> {
             };
             tainted.extend(is_tainted.then_some(term));
         }
-        let kept = readings[..kept].iter().copied().filter(|&it| !is_dropped(it)).collect();
+        let kept = readings[..kept]
+            .iter()
+            .copied()
+            .filter(|&it| !is_dropped(it))
+            .collect();
         let is_lost = |term| tainted.contains(&term) || terms.has_garbage(term);
         lost.retain(|it| is_lost(it.1));
-        (path.guard, path.facts) = (executor.guards.loosened(path.guard, &is_lost), Facts::default());
-        Self { terms, parked, kept, tainted, lost }
+        (path.guard, path.facts) = (
+            executor.guards.loosened(path.guard, &is_lost),
+            Facts::default(),
+        );
+        Self {
+            terms,
+            parked,
+            kept,
+            tainted,
+            lost,
+        }
     }
 
     fn is_lost(&self, term: Term) -> bool {
@@ -70,7 +103,9 @@ impl<'t> Remains<'t> {
         };
         for &(location, word) in words {
             let word = match terms.op(word) {
-                Some(Op::Bytes(high, low)) => terms.bytes(blur(high, !location, 8), blur(low, location, 8)),
+                Some(Op::Bytes(high, low)) => {
+                    terms.bytes(blur(high, !location, 8), blur(low, location, 8))
+                }
                 _ => blur(word, location, 16),
             };
             parked.path.state.set(location, Some(word));
@@ -100,8 +135,18 @@ impl<'t> Remains<'t> {
                 cases.push(self.with(&words, generation));
                 continue;
             };
-            let taken = |word, arm: usize| choice(word).filter(|it| it.0 == latest).map_or(word, |it| it.1[arm]);
-            pending.extend([0, 1].map(|arm| Vec::from_iter(words.iter().map(|&(location, word)| (location, taken(word, arm))))));
+            let taken = |word, arm: usize| {
+                choice(word)
+                    .filter(|it| it.0 == latest)
+                    .map_or(word, |it| it.1[arm])
+            };
+            pending.extend([0, 1].map(|arm| {
+                Vec::from_iter(
+                    words
+                        .iter()
+                        .map(|&(location, word)| (location, taken(word, arm))),
+                )
+            }));
         }
         (2..=MAX_CASES).contains(&cases.len()).then_some(cases)
     }

@@ -60,7 +60,9 @@ fn width(value: u32) -> usize {
 }
 
 pub(super) fn number(value: u32) -> Bits {
-    (0..width(value)).map(|index| Wire(value >> index & 1)).collect()
+    (0..width(value))
+        .map(|index| Wire(value >> index & 1))
+        .collect()
 }
 
 /// The bits of a value in `range`, with `unknown` for those that it leaves open.
@@ -74,7 +76,10 @@ fn within(range: Range, mut unknown: impl FnMut(usize) -> Wire) -> Bits {
 
 impl Circuit {
     pub(super) fn new() -> Self {
-        Self { gates: IndexSet::from_iter([Gate::Low]), constraints: Vec::new() }
+        Self {
+            gates: IndexSet::from_iter([Gate::Low]),
+            constraints: Vec::new(),
+        }
     }
 
     fn gate(&mut self, gate: Gate) -> Wire {
@@ -130,11 +135,13 @@ impl Circuit {
     }
 
     fn product(&mut self, a: &[Wire], b: &[Wire], width: usize) -> Bits {
-        b.iter().enumerate().fold(Vec::new(), |total, (shift, &factor)| {
-            let mut row = vec![LOW; shift];
-            row.extend(a.iter().map(|&it| self.and(it, factor)));
-            self.sum(&total, &row, width)
-        })
+        b.iter()
+            .enumerate()
+            .fold(Vec::new(), |total, (shift, &factor)| {
+                let mut row = vec![LOW; shift];
+                row.extend(a.iter().map(|&it| self.and(it, factor)));
+                self.sum(&total, &row, width)
+            })
     }
 
     fn is_less(&mut self, a: &[Wire], b: &[Wire]) -> Wire {
@@ -176,7 +183,9 @@ impl Circuit {
             Op::And(..) => self.and(bit(a, index), bit(b, index)),
             Op::Or(..) => self.or(bit(a, index), bit(b, index)),
             Op::Xor(..) => self.xor(bit(a, index), bit(b, index)),
-            Op::Left(_, count) => index.checked_sub(count as usize).map_or(LOW, |it| bit(a, it)),
+            Op::Left(_, count) => index
+                .checked_sub(count as usize)
+                .map_or(LOW, |it| bit(a, it)),
             Op::Right(_, count) => bit(a, index + count as usize),
             Op::Select(..) => self.select(bit(a, 0), bit(b, index), bit(c, index)),
         })

@@ -20,7 +20,11 @@ pub(crate) struct Effort {
 
 impl Effort {
     /// For the many small questions about one interval.
-    pub(crate) const INTERVAL: Self = Self { view: View::Interval, trials: 16, conflicts: 20_000 };
+    pub(crate) const INTERVAL: Self = Self {
+        view: View::Interval,
+        trials: 16,
+        conflicts: 20_000,
+    };
 }
 
 pub(crate) enum Answer {
@@ -45,7 +49,11 @@ struct Program {
 impl Program {
     fn new(terms: &Terms, roots: impl IntoIterator<Item = Term>, view: View) -> Self {
         let nodes = terms.cone(roots, 0, view);
-        let mut program = Self { steps: Vec::new(), slots: vec![0; nodes.len()], nodes };
+        let mut program = Self {
+            steps: Vec::new(),
+            slots: vec![0; nodes.len()],
+            nodes,
+        };
         for place in 0..program.nodes.len() {
             let term = Term::Node(program.nodes[place]);
             let (op, mut slots) = (terms.op(term).expect("it is a node"), None);
@@ -79,7 +87,10 @@ impl Program {
     /// The values that the free terms have been given.
     fn model(&self) -> Model {
         let free = (0..self.steps.len()).filter(|&place| self.steps[place].2.is_none());
-        Model(free.map(|place| (self.nodes[place], self.slots[place])).collect())
+        Model(
+            free.map(|place| (self.nodes[place], self.slots[place]))
+                .collect(),
+        )
     }
 }
 
@@ -102,7 +113,9 @@ fn draw(range: Range, random: &mut ChaCha8Rng) -> u32 {
     match random.random_range(0..16) {
         0 => range.low,
         1 => range.high,
-        _ => range.next_from(random.random_range(range.low..=range.high)).unwrap_or(range.high),
+        _ => range
+            .next_from(random.random_range(range.low..=range.high))
+            .unwrap_or(range.high),
     }
 }
 

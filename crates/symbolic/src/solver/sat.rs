@@ -16,7 +16,9 @@ struct Conflicts(u64);
 
 impl Callbacks for Conflicts {
     fn on_new_clause(&mut self, _clause: &[Lit], kind: ClauseKind) {
-        self.0 = self.0.saturating_sub(matches!(kind, ClauseKind::Learnt).into());
+        self.0 = self
+            .0
+            .saturating_sub(matches!(kind, ClauseKind::Learnt).into());
     }
 
     fn stop(&self) -> bool {
@@ -85,7 +87,11 @@ impl Encoding {
 /// Whether the slot `root` of `program` can be true.
 pub(super) fn solve(program: &Program, root: usize, conflicts: u64, work: &Work) -> Answer {
     let mut circuit = Circuit::new();
-    let mut values: Vec<Bits> = program.slots.iter().map(|&it| circuit::number(it)).collect();
+    let mut values: Vec<Bits> = program
+        .slots
+        .iter()
+        .map(|&it| circuit::number(it))
+        .collect();
     for (place, &(op, range, slots)) in program.steps.iter().enumerate() {
         values[place] = match slots {
             Some(slots) => circuit.apply(op, slots.map(|it| &values[it][..]), range),
@@ -117,13 +123,18 @@ pub(super) fn solve(program: &Program, root: usize, conflicts: u64, work: &Work)
         result = solver.solve_limited(&[]);
         work.spend(work::PROPAGATION * (solver.num_propagations() - before));
     }
-    log::trace!("{} gates, {} conflicts: {result:?}", circuit.gates.len(), solver.num_conflicts());
+    log::trace!(
+        "{} gates, {} conflicts: {result:?}",
+        circuit.gates.len(),
+        solver.num_conflicts()
+    );
     let free = (0..program.steps.len()).filter(|&place| program.steps[place].2.is_none());
     match result {
         _ if result == lbool::FALSE => Answer::Never,
-        _ if result == lbool::TRUE => {
-            Answer::When(Model(free.map(|it| (program.nodes[it], encoding.value(&values[it]))).collect()))
-        }
+        _ if result == lbool::TRUE => Answer::When(Model(
+            free.map(|it| (program.nodes[it], encoding.value(&values[it])))
+                .collect(),
+        )),
         _ => Answer::Unknown,
     }
 }

@@ -17,7 +17,13 @@ impl Terms {
         }
     }
 
-    fn binary(&self, op: fn(Term, Term) -> Op, range: fn(Range, Range) -> Range, a: Term, b: Term) -> Term {
+    fn binary(
+        &self,
+        op: fn(Term, Term) -> Op,
+        range: fn(Range, Range) -> Range,
+        a: Term,
+        b: Term,
+    ) -> Term {
         self.make(op(a, b), range(self.range(a), self.range(b)))
     }
 
@@ -39,7 +45,9 @@ impl Terms {
     }
 
     pub(crate) fn any(&self, truths: impl IntoIterator<Item = Term>) -> Term {
-        truths.into_iter().fold(Term::FALSE, |any, it| self.or(any, it))
+        truths
+            .into_iter()
+            .fold(Term::FALSE, |any, it| self.or(any, it))
     }
 
     /// The word with these two bytes.
@@ -47,7 +55,10 @@ impl Terms {
         match (self.op(high), self.op(low)) {
             (Some(Op::Right(word, 8)), Some(Op::And(Known(0xff), same))) if word == same => word,
             _ if high == Known(0) => low,
-            _ => self.make(Op::Bytes(high, low), self.range(high).left(8).or(self.range(low))),
+            _ => self.make(
+                Op::Bytes(high, low),
+                self.range(high).left(8).or(self.range(low)),
+            ),
         }
     }
 
@@ -70,6 +81,7 @@ impl Terms {
         match (self.op(condition), self.op(a), self.op(b)) {
             _ if self.is_same(a, b) => self.narrowed(a, range),
             _ if (a, b) == (Term::TRUE, Term::FALSE) => condition,
+            _ if (a, b) == (Term::FALSE, Term::TRUE) => self.negate(condition),
             (Some(Op::Xor(Known(1), opposite)), ..) => self.select(opposite, b, a),
             (_, Some(Op::Select(same, a, _)), _) if same == condition => self.select(same, a, b),
             (_, _, Some(Op::Select(same, _, b))) if same == condition => self.select(same, a, b),
@@ -173,7 +185,9 @@ impl Values for &Terms {
     fn is_equal(self, a: Term, b: Term) -> Term {
         match self.ordered(a, b) {
             (Known(a), Known(b)) => self.truth(a == b),
-            (Known(value @ 0..=1), bit) if self.range(bit) == Range::BIT => self.xor(Known(value ^ 1), bit),
+            (Known(value @ 0..=1), bit) if self.range(bit) == Range::BIT => {
+                self.xor(Known(value ^ 1), bit)
+            }
             (a, b) if self.is_same(a, b) => Term::TRUE,
             (a, b) => self.binary(Op::IsEqual, Range::is_equal, a, b),
         }
@@ -200,7 +214,9 @@ impl Values for &Terms {
             true => Known(0),
             false => self.masked(self.plus(a, negated), width.mask()),
         };
-        let (negative, signed) = (self.has(value, width.sign()), |it| self.xor(it, Known(width.sign())));
+        let (negative, signed) = (self.has(value, width.sign()), |it| {
+            self.xor(it, Known(width.sign()))
+        });
         let flags = Flags {
             carry: self.negate(self.is_less(a, b)),
             zero: self.is_equal(a, b),

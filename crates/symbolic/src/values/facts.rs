@@ -41,12 +41,19 @@ impl Facts {
 
     /// Keeps what holds on this path or on `other`.
     pub(crate) fn join(&mut self, other: &Self) {
-        self.0.retain_mut(|(term, range)| other.fact(*term).inspect(|&it| *range = range.join(it)).is_some());
+        self.0.retain_mut(|(term, range)| {
+            other
+                .fact(*term)
+                .inspect(|&it| *range = range.join(it))
+                .is_some()
+        });
     }
 
     /// Enters that `term` is `value`, and says whether it can be.
     pub(crate) fn assume(&mut self, term: Term, value: u32, terms: &Terms) -> bool {
-        let is_possible = self.narrow(term, Range::only(value), DEPTH, terms).is_some();
+        let is_possible = self
+            .narrow(term, Range::only(value), DEPTH, terms)
+            .is_some();
         self.0.drain(..self.0.len().saturating_sub(MAX_FACTS));
         is_possible
     }
@@ -69,10 +76,18 @@ impl Facts {
     }
 
     /// The ranges that the operands of `op` have if its result is in `range`.
-    fn consequences(&self, op: Op, range: Range, terms: &Terms) -> Option<[Option<(Term, Range)>; 2]> {
+    fn consequences(
+        &self,
+        op: Op,
+        range: Range,
+        terms: &Terms,
+    ) -> Option<[Option<(Term, Range)>; 2]> {
         let of = |term| self.range(term, terms);
         let with_bits = |zeros, ones| Range::new(0, u32::MAX, zeros, ones);
-        let (one, both) = (|a, x| [Some((a, x)), None], |a, x, b, y| [Some((a, x)), Some((b, y))]);
+        let (one, both) = (
+            |a, x| [Some((a, x)), None],
+            |a, x, b, y| [Some((a, x)), Some((b, y))],
+        );
         Some(match (op, range.single()) {
             (Op::IsLess(a, b), Some(1)) => both(
                 a,
@@ -80,10 +95,19 @@ impl Facts {
                 b,
                 Range::between(of(a)?.low.checked_add(1)?, u32::MAX)?,
             ),
-            (Op::IsLess(a, b), _) => both(a, Range::between(of(b)?.low, u32::MAX)?, b, Range::between(0, of(a)?.high)?),
+            (Op::IsLess(a, b), _) => both(
+                a,
+                Range::between(of(b)?.low, u32::MAX)?,
+                b,
+                Range::between(0, of(a)?.high)?,
+            ),
             (Op::IsEqual(a, b), Some(1)) => both(a, of(b)?, b, of(a)?),
-            (Op::IsEqual(Known(value), a), _) if value == of(a)?.low => one(a, Range::between(value.checked_add(1)?, u32::MAX)?),
-            (Op::IsEqual(Known(value), a), _) if value == of(a)?.high => one(a, Range::between(0, value - 1)?),
+            (Op::IsEqual(Known(value), a), _) if value == of(a)?.low => {
+                one(a, Range::between(value.checked_add(1)?, u32::MAX)?)
+            }
+            (Op::IsEqual(Known(value), a), _) if value == of(a)?.high => {
+                one(a, Range::between(0, value - 1)?)
+            }
             (Op::Xor(Known(mask), a), _) => one(a, range.xor(Range::only(mask))),
             (Op::And(Known(mask), a), _) if mask | of(a)?.zeros | of(a)?.ones == u32::MAX => {
                 one(a, range.or(Range::only(of(a)?.ones & !mask)))
@@ -97,7 +121,9 @@ impl Facts {
             (Op::Or(a, b), _) => both(a, with_bits(range.zeros, 0)?, b, with_bits(range.zeros, 0)?),
             (Op::Plus(Known(step), a), _) => one(a, range.plus(Range::only(step.wrapping_neg()))),
             (Op::Right(a, count), _) => one(a, range.left(count).or(Range::of_bits(count))),
-            (Op::Left(a, count), _) if of(a)?.high.leading_zeros() >= count => one(a, range.right(count)),
+            (Op::Left(a, count), _) if of(a)?.high.leading_zeros() >= count => {
+                one(a, range.right(count))
+            }
             _ => [None; 2],
         })
     }

@@ -43,7 +43,12 @@ pub(crate) struct Guards<'t> {
 
 impl<'t> Guards<'t> {
     pub(crate) fn new(terms: &'t Terms) -> Self {
-        Self { terms, tests: IndexSet::default(), results: FxHashMap::default(), as_terms: FxHashMap::default() }
+        Self {
+            terms,
+            tests: IndexSet::default(),
+            results: FxHashMap::default(),
+            as_terms: FxHashMap::default(),
+        }
     }
 
     /// The entries that it holds.
@@ -64,7 +69,16 @@ impl<'t> Guards<'t> {
         let depth = 1 + self.depth(arms[0]).max(self.depth(arms[1]));
         match arms[0] == arms[1] {
             true => arms[0],
-            false => Guard(2 + self.tests.insert_full(Test { condition, arms, depth }).0 as u32),
+            false => Guard(
+                2 + self
+                    .tests
+                    .insert_full(Test {
+                        condition,
+                        arms,
+                        depth,
+                    })
+                    .0 as u32,
+            ),
         }
     }
 
@@ -72,7 +86,9 @@ impl<'t> Guards<'t> {
     pub(crate) fn with(&mut self, guard: Guard, condition: Term) -> Guard {
         let single = match (condition, self.terms.op(condition)) {
             (Term::Known(truth), _) => Guard(truth),
-            (_, Some(Op::Xor(Term::TRUE, opposite))) => self.make(opposite, [Guard::ALWAYS, Guard::NEVER]),
+            (_, Some(Op::Xor(Term::TRUE, opposite))) => {
+                self.make(opposite, [Guard::ALWAYS, Guard::NEVER])
+            }
             _ => self.make(condition, [Guard::NEVER, Guard::ALWAYS]),
         };
         self.and(guard, single)
@@ -95,7 +111,9 @@ impl<'t> Guards<'t> {
     fn apply(&mut self, operation: Operation, a: Guard, b: Guard) -> Guard {
         use Operation::*;
         match (operation, a, b) {
-            (Given, Guard::NEVER | Guard::ALWAYS, _) | (Given, _, Guard::NEVER | Guard::ALWAYS) => return a,
+            (Given, Guard::NEVER | Guard::ALWAYS, _) | (Given, _, Guard::NEVER | Guard::ALWAYS) => {
+                return a;
+            }
             (Given, ..) if a == b => return Guard::ALWAYS,
             (And, Guard::NEVER, _) | (Or, Guard::ALWAYS, _) => return a,
             (And, Guard::ALWAYS, _) | (Or, Guard::NEVER, _) => return b,
@@ -106,8 +124,17 @@ impl<'t> Guards<'t> {
             return known;
         }
         let tests = [a, b].map(|it| self.test(it).expect("the others have been dealt with"));
-        let condition = tests[usize::from(self.terms.rank(tests[0].condition) < self.terms.rank(tests[1].condition))].condition;
-        let arms = |guard, test: Test| if test.condition == condition { test.arms } else { [guard; 2] };
+        let condition = tests[usize::from(
+            self.terms.rank(tests[0].condition) < self.terms.rank(tests[1].condition),
+        )]
+        .condition;
+        let arms = |guard, test: Test| {
+            if test.condition == condition {
+                test.arms
+            } else {
+                [guard; 2]
+            }
+        };
         let (ours, theirs) = (arms(a, tests[0]), arms(b, tests[1]));
         let result = match (operation, theirs) {
             (Given, [Guard::NEVER, context]) => self.apply(Given, ours[1], context),
@@ -134,7 +161,12 @@ impl<'t> Guards<'t> {
         self.loosen(guard, is_free, &mut FxHashMap::default())
     }
 
-    fn loosen(&mut self, guard: Guard, is_free: &dyn Fn(Term) -> bool, known: &mut FxHashMap<Guard, Guard>) -> Guard {
+    fn loosen(
+        &mut self,
+        guard: Guard,
+        is_free: &dyn Fn(Term) -> bool,
+        known: &mut FxHashMap<Guard, Guard>,
+    ) -> Guard {
         let Some(test) = self.test(guard).filter(|_| !known.contains_key(&guard)) else {
             return known.get(&guard).copied().unwrap_or(guard);
         };
@@ -148,8 +180,15 @@ impl<'t> Guards<'t> {
     }
 
     pub(crate) fn term(&mut self, guard: Guard) -> Term {
-        let Some(test) = self.test(guard).filter(|_| !self.as_terms.contains_key(&guard)) else {
-            return self.as_terms.get(&guard).copied().unwrap_or(Term::Known(guard.0));
+        let Some(test) = self
+            .test(guard)
+            .filter(|_| !self.as_terms.contains_key(&guard))
+        else {
+            return self
+                .as_terms
+                .get(&guard)
+                .copied()
+                .unwrap_or(Term::Known(guard.0));
         };
         let [otherwise, then] = test.arms.map(|arm| self.term(arm));
         let term = self.terms.select(test.condition, then, otherwise);

@@ -19,12 +19,16 @@ pub(crate) struct Likeness<'t> {
 
 impl<'t> Likeness<'t> {
     pub(crate) fn new(terms: &'t Terms) -> Self {
-        Self { terms, known: FxHashMap::default() }
+        Self {
+            terms,
+            known: FxHashMap::default(),
+        }
     }
 
     /// Whether the two differ, with what the solver needs to know of their shapes.
     pub(crate) fn differs(&mut self, a: Term, b: Term) -> Term {
-        self.terms.and(self.terms.differs(a, b), self.may_differ(a, b))
+        self.terms
+            .and(self.terms.differs(a, b), self.may_differ(a, b))
     }
 
     /// A condition that holds wherever they do.
@@ -40,7 +44,10 @@ impl<'t> Likeness<'t> {
         } else if let Some(&known) = self.known.get(&(a, b)) {
             return known;
         }
-        let shapes = terms.op(a).zip(terms.op(b)).filter(|_| depth > 0 && self.known.len() < MAX_PAIRS);
+        let shapes = terms
+            .op(a)
+            .zip(terms.op(b))
+            .filter(|_| depth > 0 && self.known.len() < MAX_PAIRS);
         let over = |it, other| match terms.op(it) {
             Some(Op::Select(condition, _, rest)) if terms.is_same(rest, other) => Some(condition),
             _ => None,
@@ -50,11 +57,18 @@ impl<'t> Likeness<'t> {
         }
         let mut follow = |a, b| self.follow(a, b, depth - 1);
         let condition = match shapes.filter(|(a, b)| discriminant(a) == discriminant(b)) {
-            Some((Op::Select(c, a, b), Op::Select(d, x, y))) => terms.or(follow(c, d), terms.select(c, follow(a, x), follow(b, y))),
-            Some((Op::Left(_, m), Op::Left(_, n)) | (Op::Right(_, m), Op::Right(_, n))) if m != n => terms.differs(a, b),
+            Some((Op::Select(c, a, b), Op::Select(d, x, y))) => {
+                terms.or(follow(c, d), terms.select(c, follow(a, x), follow(b, y)))
+            }
+            Some((Op::Left(_, m), Op::Left(_, n)) | (Op::Right(_, m), Op::Right(_, n)))
+                if m != n =>
+            {
+                terms.differs(a, b)
+            }
             None | Some((Op::Unknown(_) | Op::Kept(..), _)) => terms.differs(a, b),
             Some((ours, theirs)) => {
-                let [left, mut right] = [ours, theirs].map(|it| Vec::from_iter(it.operands(View::Interval)));
+                let [left, mut right] =
+                    [ours, theirs].map(|it| Vec::from_iter(it.operands(View::Interval)));
                 let commutes = !matches!(ours, Op::IsLess(..) | Op::Bytes(..));
                 if commutes && left.len() == 2 && (left[0] == right[1] || left[1] == right[0]) {
                     right.reverse();

@@ -32,11 +32,21 @@ impl Range {
 
     pub(crate) const fn of_bits(bits: u32) -> Self {
         let high = u32::MAX >> (32 - bits);
-        Self { low: 0, high, zeros: !high, ones: 0 }
+        Self {
+            low: 0,
+            high,
+            zeros: !high,
+            ones: 0,
+        }
     }
 
     pub(crate) const fn only(value: u32) -> Self {
-        Self { low: value, high: value, zeros: !value, ones: value }
+        Self {
+            low: value,
+            high: value,
+            zeros: !value,
+            ones: value,
+        }
     }
 
     /// The tightest description of these values, if there are any.
@@ -98,7 +108,11 @@ impl Range {
     pub(crate) fn widen(self, other: Self) -> Self {
         let joined = self.join(other);
         let low = if joined.low < self.low { 0 } else { joined.low };
-        let high = if joined.high > self.high { filled(joined.high) } else { joined.high };
+        let high = if joined.high > self.high {
+            filled(joined.high)
+        } else {
+            joined.high
+        };
         let known = joined.zeros | joined.ones;
         let trailing = known & !known.wrapping_add(1);
         Self::result((low, high), joined.zeros & trailing, joined.ones & trailing)
@@ -155,7 +169,11 @@ impl Range {
         let least = self.ones.wrapping_add(other.ones);
         let greatest = (!self.zeros).wrapping_add(!other.zeros);
         let known = (self.zeros | self.ones) & (other.zeros | other.ones) & !(least ^ greatest);
-        let ends = if low_wraps == high_wraps { (low, high) } else { (0, u32::MAX) };
+        let ends = if low_wraps == high_wraps {
+            (low, high)
+        } else {
+            (0, u32::MAX)
+        };
         Self::result(ends, !least & known, least & known)
     }
 
@@ -184,6 +202,9 @@ impl Range {
     }
 
     pub(crate) fn is_equal(self, other: Self) -> Self {
-        Self::truth(self == other && self.single().is_some(), self.meet(other).is_some())
+        Self::truth(
+            self == other && self.single().is_some(),
+            self.meet(other).is_some(),
+        )
     }
 }

@@ -97,7 +97,14 @@ impl Op {
             Unknown(_) => ([none; 3], 0),
             Kept(_, a) => ([a, none, none], usize::from(view == View::History)),
             Narrowed(a) | Left(a, _) | Right(a, _) => ([a, none, none], 1),
-            Bytes(a, b) | And(a, b) | Or(a, b) | Xor(a, b) | Plus(a, b) | Times(a, b) | IsLess(a, b) | IsEqual(a, b) => ([a, b, none], 2),
+            Bytes(a, b)
+            | And(a, b)
+            | Or(a, b)
+            | Xor(a, b)
+            | Plus(a, b)
+            | Times(a, b)
+            | IsLess(a, b)
+            | IsEqual(a, b) => ([a, b, none], 2),
             Select(a, b, c) => ([a, b, c], 3),
         };
         all.into_iter().take(count)
@@ -153,7 +160,12 @@ impl Terms {
 
     /// What terms are put in order by: numbers first, and then by age. Runs that differ only in their garbage order theirs alike.
     pub(super) fn rank(&self, term: Term) -> (Term, Term) {
-        (self.node(term).and_then(|it| it.likeness).map_or(term, Term::Node), term)
+        (
+            self.node(term)
+                .and_then(|it| it.likeness)
+                .map_or(term, Term::Node),
+            term,
+        )
     }
 
     /// Whether it depends on anything that no checkpoint has kept, and that another attempt may find otherwise.
@@ -183,12 +195,20 @@ impl Terms {
             node.has_garbage |= operand.has_garbage;
         }
         if node.has_garbage {
-            let operands = SmallVec::<[_; 3]>::from_iter(op.operands(View::Interval).map(|it| self.rank(it).0));
+            let operands = SmallVec::<[_; 3]>::from_iter(
+                op.operands(View::Interval).map(|it| self.rank(it).0),
+            );
             let shape = match op {
                 Op::Unknown(Name::Garbage(_, location)) => hash_of(&location),
                 _ => hash_of(&(std::mem::discriminant(&op), operands, range)),
             };
-            node.likeness = Some(*self.shapes.borrow_mut().entry(shape).or_insert(self.len() as u32));
+            node.likeness = Some(
+                *self
+                    .shapes
+                    .borrow_mut()
+                    .entry(shape)
+                    .or_insert(self.len() as u32),
+            );
         }
         Term::Node(self.nodes.borrow_mut().insert_full(node).0 as u32)
     }
@@ -239,14 +259,21 @@ impl Terms {
         loop {
             term = match self.op(term) {
                 Some(Op::Unknown(name)) => return matches!(name, Name::Garbage(..)),
-                Some(Op::Kept(_, it) | Op::Right(it, 8) | Op::And(Term::Known(0xff | 0xffff), it)) => it,
+                Some(
+                    Op::Kept(_, it) | Op::Right(it, 8) | Op::And(Term::Known(0xff | 0xffff), it),
+                ) => it,
                 _ => return false,
             };
         }
     }
 
     /// The nodes from number `floor` on that `roots` are made of, each after its operands.
-    pub(crate) fn cone(&self, roots: impl IntoIterator<Item = Term>, floor: u32, view: View) -> Vec<u32> {
+    pub(crate) fn cone(
+        &self,
+        roots: impl IntoIterator<Item = Term>,
+        floor: u32,
+        view: View,
+    ) -> Vec<u32> {
         let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
         let nodes = self.nodes.borrow();
         while let Some(term) = pending.pop() {

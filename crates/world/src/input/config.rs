@@ -137,8 +137,19 @@ impl Inputs {
             Source::Comparator(_) | Source::Uart(_) | Source::Function(_) => return false,
         };
         let values = Values::Open(Value(highest));
-        self.entries.push(Input::new(Signal { source, values, pace: Pace::Reading, repeats: false }));
-        self.declarations.push(Declaration { source, has_signal: true, policy: None, max_age: None, group: None });
+        self.entries.push(Input::new(Signal {
+            source,
+            values,
+            pace: Pace::Reading,
+            repeats: false,
+        }));
+        self.declarations.push(Declaration {
+            source,
+            has_signal: true,
+            policy: None,
+            max_age: None,
+            group: None,
+        });
         true
     }
 
@@ -149,7 +160,8 @@ impl Inputs {
 
     /// Whether the config lists the values of `source`, and does not give a range.
     pub fn is_listed(&self, source: Source) -> bool {
-        (self.find(source)).is_some_and(|slot| matches!(self.entries[slot].signal.values, Values::List(_)))
+        (self.find(source))
+            .is_some_and(|slot| matches!(self.entries[slot].signal.values, Values::List(_)))
     }
 
     /// What the config says of the use of each input.

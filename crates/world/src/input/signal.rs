@@ -16,7 +16,10 @@ pub(crate) struct Signal {
 #[derive(Clone)]
 pub(crate) enum Values {
     List(Vec<Value>),
-    Random { min: Value, max: Value },
+    Random {
+        min: Value,
+        max: Value,
+    },
     ShareOfSupply(f64),
     /// Any from 0 up to this, and 0 unless a reading is given another.
     Open(Value),
@@ -134,8 +137,15 @@ impl Signal {
                 return (within.collect(), width < limit as f64);
             }
             Values::Open(max) => {
-                let values = Values::Random { min: Value(0.0), max };
-                return Self { values, ..self.clone() }.allowed(limit);
+                let values = Values::Random {
+                    min: Value(0.0),
+                    max,
+                };
+                return Self {
+                    values,
+                    ..self.clone()
+                }
+                .allowed(limit);
             }
             Values::ShareOfSupply(_) => return (Vec::new(), false),
         };

@@ -109,7 +109,9 @@ impl World {
     pub fn open(&mut self, source: Source) -> bool {
         let is_open = Arc::make_mut(&mut Arc::make_mut(&mut self.setup).inputs).open(source);
         let count = self.setup.inputs.entries.len();
-        Arc::make_mut(&mut self.history).inputs.resize(count, Progress::default());
+        Arc::make_mut(&mut self.history)
+            .inputs
+            .resize(count, Progress::default());
         is_open
     }
 

@@ -55,11 +55,18 @@ impl Adc {
     }
 
     /// The conversion of `input` that has given `result`, for the world's record.
-    pub(super) fn conversion(&self, [input, full]: [Level; 2], result: u16, world: &World) -> Conversion {
+    pub(super) fn conversion(
+        &self,
+        [input, full]: [Level; 2],
+        result: u16,
+        world: &World,
+    ) -> Conversion {
         Conversion {
             input: match self.source() {
                 _ if input.share != 0.0 => Converted::Supply,
-                Some(source) if input != TEMPERATURE || world.is_configured(source) => Converted::Channel(source),
+                Some(source) if input != TEMPERATURE || world.is_configured(source) => {
+                    Converted::Channel(source)
+                }
                 _ => Converted::Constant,
             },
             full_scale: Volts(full.at(world.supply())),
