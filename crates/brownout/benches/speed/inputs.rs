@@ -1,43 +1,63 @@
-//! What following and varying inputs adds to a check.
+//! What a proof for every input costs, and what a question costs that the solver cannot answer.
 
 use crate::Result;
-use crate::bench::Bench;
+use crate::bench::{Bench, Measurement};
 use crate::table::Table;
 
-const RANDOM: &str = "random = [0.5, 2.5]";
-
-/// A name, an example, and what the config says of `adc.3`.
-const CASES: &[(&str, &str, &str)] = &[
-    ("Never read", "crc", RANDOM),
-    ("Logged", "adc-log", RANDOM),
-    (
-        "Logged, over time",
-        "adc-log",
-        "random = [0.5, 2.5]\nperiod = \"1ms\"",
-    ),
-    (
-        "Logged, with a policy",
-        "adc-log",
-        "random = [0.5, 2.5]\npolicy = \"most-recent\"",
-    ),
-    ("Branched on", "two-flags-repaired", RANDOM),
-];
-
 pub fn section(bench: &Bench) -> Result {
-    let mut table = Table::new("Input", &["No inputs, ms", "With it, ms", "Ratio"]);
-    for (name, example, input) in CASES {
-        let milliseconds = |config: String| -> Result<f64> {
-            let config = bench.file("inputs.toml", config)?.display().to_string();
-            let options = ["--config", &config, "--jobs", "1"];
-            let check = bench.brownout("check", format!("example:{example}"), &options)?;
-            match check.json()?["verdict"] == "anomalies" {
-                false => Ok(check.seconds * 1e3),
-                true => Err(format!("{example} has an anomaly").into()),
-            }
-        };
-        let without = milliseconds(String::new())?;
-        let with = milliseconds(format!("[inputs.\"adc.3\"]\n{input}"))?;
-        table.row(name, vec![without, with, with / without]);
+    let config = bench
+        .file("inputs.toml", "inputs.\"adc.3\".random = [0.5, 2.5]")?
+        .display()
+        .to_string();
+    let measure = |command, example: &str, options: &[&str]| {
+        bench.brownout(
+            command,
+            format!("example:{example}"),
+            &[&["--config", &config], options].concat(),
+        )
+    };
+    let expecting = |check: Measurement, verdict: &str| -> Result<Measurement> {
+        let found = check.json()?["verdict"].clone();
+        (found == verdict)
+            .then_some(check)
+            .ok_or(format!("the verdict is {found}, not {verdict}").into())
+    };
+    let columns = [
+        "Run, ms",
+        "Proof, ms",
+        "Ratio",
+        "To the proof above",
+        "Peak MB",
+    ];
+    let (mut table, mut above) = (Table::new("Readings of `average`", &columns), None);
+    for readings in [1_000, 10_000, 100_000] {
+        let until = ["--until", &format!("checkpoint:{}", readings + 1)];
+        let run = measure("run", "average", &until)?.seconds;
+        let proof = expecting(measure("check", "average", &until)?, "clean")?;
+        let growth = proof.seconds / above.replace(proof.seconds).unwrap_or(proof.seconds);
+        table.row(
+            &readings.to_string(),
+            vec![
+                run * 1e3,
+                proof.seconds * 1e3,
+                proof.seconds / run,
+                growth,
+                proof.megabytes,
+            ],
+        );
+    }
+    drop(table);
+    let mut table = Table::new("Example", &["Check, s", "Peak MB"]);
+    for (example, verdict) in [
+        ("knock", "anomalies"),
+        ("knock-repaired", "clean"),
+        ("digest", "inconclusive"),
+    ] {
+        let check = expecting(measure("check", example, &[])?, verdict)?;
+        table.row(
+            &format!("`{example}`: {verdict}"),
+            vec![check.seconds, check.megabytes],
+        );
     }
     Ok(())
 }

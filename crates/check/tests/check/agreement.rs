@@ -3,11 +3,12 @@
 use crate::brute_force::{BruteForce, Input};
 use crate::program::supply;
 use brownout_check::CheckVerdict::{Anomalies, Clean, Inconclusive};
-use brownout_check::{CheckResult, Extent, check};
+use brownout_check::{CheckResult, Extent, Reductions, check};
 use brownout_runtime::Volatile;
 use brownout_sim::{Options, Scenario, Until};
 use brownout_study::{Finding, Standing, run};
 use brownout_units::Cycles;
+use brownout_world::Override;
 
 /// Ample for the programs here. Faulty ones seldom close, and spend a fixed share of it.
 pub const BUDGET: u64 = 2_000_000_000;
@@ -27,7 +28,11 @@ pub fn replay(anomaly: &Finding, continuous: &Scenario) -> Scenario {
     for [option, value] in anomaly.replay.as_chunks().0 {
         match option.as_str() {
             "--power" => scenario.power = value.parse().unwrap(),
-            "--reading" => scenario.world.override_reading(value.parse().unwrap()),
+            "--reading" => {
+                let reading: Override = value.parse().unwrap();
+                scenario.world.open(reading.source);
+                scenario.world.override_reading(reading);
+            }
             "--seed" => scenario = scenario.with_seed(value.parse().unwrap()),
             "--sram-retention" => scenario.sram_retention = Some(value.parse().unwrap()),
             "--checkpoint-at" => {
@@ -106,10 +111,19 @@ impl Question {
         let mut brute_force = BruteForce::new(&self.options, &self.continuous, self.input);
         let witness = brute_force.witness(most);
         let fewest = witness.as_ref().map(|boots| boots.len() as u32);
-        for depth in (1..=most).map(Some).chain([None]) {
+        // The values of an input are tried one by one, and as an unknown.
+        let ways = &[true, false][..1 + usize::from(self.input.is_some())];
+        let depths = (1..=most).map(Some).chain([None]);
+        for (depth, &unknown_values) in
+            depths.flat_map(|depth| ways.iter().map(move |it| (depth, it)))
+        {
             let extent = Extent {
                 depth,
                 budget: BUDGET / 5,
+                reductions: Reductions {
+                    unknown_values,
+                    ..Reductions::ALL
+                },
                 ..Extent::default()
             };
             let result = check(&self.options, &self.continuous, extent, &()).unwrap();

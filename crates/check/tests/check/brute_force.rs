@@ -5,7 +5,7 @@
 //! failure, dead or not. It tries one seed of garbage, and never keeps SRAM.
 
 use brownout_isa::Register;
-use brownout_machine::Snapshot;
+use brownout_machine::{Access, Cpu, Hooks, Reaction, Snapshot};
 use brownout_sim::{End, Event, Fork, Options, Pace, Scenario, Setup, Simulation};
 use brownout_units::{Address, Cycles, hash_of};
 use brownout_world::{Override, Port, Source, Value};
@@ -19,19 +19,23 @@ const CYCLE_LIMIT: Cycles = Cycles(100_000);
 /// A cycle that no run gets to.
 const FAR_OFF: Cycles = Cycles(1 << 40);
 
-/// An input that reads as 0 or 1.
+/// An input that reads as a small number.
 #[derive(Clone, Copy)]
 pub struct Input {
     pub source: Source,
     /// The most readings that one boot makes.
     pub most: usize,
+    /// How many values it has, from 0 up.
+    pub values: u8,
+    /// Whether power fails only just after each write, commit or output, and not at every cycle.
+    pub is_sparse: bool,
 }
 
 /// What the boots so far have read and sent.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct History {
     /// Each sequence of readings that the run may be held to.
-    readings: BTreeSet<Vec<bool>>,
+    readings: BTreeSet<Vec<u8>>,
     /// The text of each boot that sent any.
     texts: Vec<Vec<u8>>,
 }
@@ -58,7 +62,7 @@ pub type Boot = (Option<Cycles>, Cycles);
 
 /// A run on continuous power.
 struct Reference {
-    readings: Vec<bool>,
+    readings: Vec<u8>,
     result: (End, Vec<u8>),
     text: Vec<u8>,
 }
@@ -70,6 +74,17 @@ pub struct BruteForce {
     references: Vec<Reference>,
     /// The machine at the first boot, which FRAM is recorded as a difference from.
     first_boot: Snapshot,
+}
+
+/// When each write to FRAM lands.
+struct Writes(BTreeSet<u64>);
+
+impl Hooks for Writes {
+    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
+        self.0
+            .extend((access.address.0 >= 0x4400).then_some(access.cycle.0));
+        Reaction::default()
+    }
 }
 
 impl History {
@@ -163,7 +178,19 @@ impl BruteForce {
         for checkpoint in self.places_for_a_checkpoint(booted) {
             // A strategy that watches the voltage acts on a failure that is some way off, so this goes
             // on until one is too late to keep the program from its end.
-            for cycle in checkpoint.map_or(began.0 + 1, |at| at.0.max(began.0 + 1)).. {
+            let changes = self
+                .input
+                .is_some_and(|it| it.is_sparse)
+                .then(|| self.changes(booted));
+            let cycles = checkpoint.map_or(began.0 + 1, |at| at.0.max(began.0 + 1))..;
+            let last = changes
+                .as_ref()
+                .and_then(|it| it.last().copied())
+                .unwrap_or(u64::MAX);
+            for cycle in cycles
+                .take_while(|&it| it <= last)
+                .filter(|it| changes.as_ref().is_none_or(|all| all.contains(it)))
+            {
                 self.resume_with(booted, checkpoint);
                 self.simulation.fail_at(Cycles(cycle));
                 let history = self.live_one_boot(&before.history);
@@ -179,6 +206,22 @@ impl BruteForce {
                 }
             }
         }
+    }
+
+    /// The first cycle of a boot, and each at which it changes what outlives a failure.
+    fn changes(&mut self, booted: &Fork) -> BTreeSet<u64> {
+        self.simulation.resume(booted);
+        self.simulation.machine_mut().watch_all_writes(true);
+        self.simulation.world_mut().attend_to_exchanges(true);
+        let mut writes = Writes([booted.machine().now().0 + 1].into());
+        while self.simulation.advance(Pace::Run, &mut writes) != Event::Ended {
+            let now = self.simulation.machine().now().0;
+            writes
+                .0
+                .extend([now, now + 1].map(|it| it.max(booted.machine().now().0 + 1)));
+        }
+        self.simulation.machine_mut().watch_all_writes(false);
+        writes.0
     }
 
     /// None, and each cycle between two instructions if a timer can run out or the voltage be low there.
@@ -257,7 +300,7 @@ impl BruteForce {
         let result = self.result();
         self.references.iter().any(|reference| {
             // A run that kept too few readings leaves the continuous run's later ones open.
-            let agrees = |kept: &Vec<bool>| match self.has_runtime() {
+            let agrees = |kept: &Vec<u8>| match self.has_runtime() {
                 true => kept.iter().zip(&reference.readings).all(|(a, b)| a == b),
                 false => *kept == reference.readings,
             };
@@ -319,19 +362,25 @@ impl BruteForce {
     }
 
     /// All that one boot can read.
-    fn sequences(&self) -> Vec<Vec<bool>> {
-        let most = self.input.map_or(0, |input| input.most);
-        let sequence = |bits: u32| (0..most).map(|n| bits >> n & 1 == 1).collect();
-        (0..1 << most).map(sequence).collect()
+    fn sequences(&self) -> Vec<Vec<u8>> {
+        let (most, values) = self
+            .input
+            .map_or((0, 1), |it| (it.most as u32, u32::from(it.values)));
+        let sequence = |number: u32| {
+            (0..most)
+                .map(|n| (number / values.pow(n) % values) as u8)
+                .collect()
+        };
+        (0..values.pow(most)).map(sequence).collect()
     }
 
-    fn dictate_readings(&mut self, sequence: &[bool]) {
-        for (index, &is_one) in (self.count()..).zip(sequence) {
+    fn dictate_readings(&mut self, sequence: &[u8]) {
+        for (index, &value) in (self.count()..).zip(sequence) {
             self.simulation.world_mut().override_reading(Override {
                 source: self.input.unwrap().source,
                 index,
                 count: 1,
-                value: Value(is_one.into()),
+                value: Value(value.into()),
             });
         }
     }
@@ -342,10 +391,10 @@ impl BruteForce {
         self.input.map_or(0, |it| world.reading_count(it.source))
     }
 
-    fn readings_since(&self, first: u64) -> Vec<bool> {
+    fn readings_since(&self, first: u64) -> Vec<u8> {
         let world = self.simulation.world();
         let values = self.input.map(|it| world.values_since(it.source, first));
-        values.iter().flatten().map(|it| it.0 != 0.0).collect()
+        values.iter().flatten().map(|it| it.0 as u8).collect()
     }
 }
 

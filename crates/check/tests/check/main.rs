@@ -24,4 +24,5 @@ mod supply;
 mod tangled;
 mod terse;
 mod text;
+mod unknowns;
 mod verdicts;

@@ -95,6 +95,7 @@ fn every_reduction_is_on_by_default() {
         idempotent_intervals: true,
         harmless_positions: true,
         look_ahead: true,
+        unknown_values: true,
     };
     assert_eq!(Extent::default().reductions, all);
 }

@@ -72,6 +72,8 @@ fn reading(seed: u64, strategy: &Strategy) -> (Program, Question) {
     question.input = Some(Input {
         source: name.parse().unwrap(),
         most: 2,
+        values: 2,
+        is_sparse: false,
     });
     (program, question)
 }

@@ -1,0 +1,280 @@
+//! Programs with an input of many values, each right or wrong in one way.
+
+use super::{between, covered};
+use crate::agreement::{BUDGET, checked, replayed};
+use crate::outside::world_with;
+use crate::program::*;
+use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
+use brownout_check::{Extent, Reductions, check};
+use brownout_isa::Condition::{Always, Carry, NoCarry, NotZero, Zero};
+use brownout_isa::DoubleOp::{And, Bit, Cmp};
+use brownout_isa::{Operand, Register};
+use brownout_sim::{Options, Scenario};
+use brownout_symbolic::Kind;
+
+/// A program that `body` makes, given the address of a function that is an input.
+fn sensing(body: impl FnOnce(&mut Program, u32)) -> Program {
+    let mut program = Program::new(SRAM_STACK);
+    let sense = program.label("sense").here();
+    body(program.mov(n(0), r(12)).ret().start(), sense);
+    program.exit(n(0));
+    program
+}
+
+fn wide() -> Scenario {
+    world_with(&[("sense()", between(0.0, 4095.0))])
+}
+
+#[track_caller]
+fn verdict(program: &Program) -> CheckVerdict {
+    replayed(&program.options("manual"), &wide()).verdict
+}
+
+/// Counts in FRAM, with or without a checkpoint between the read and the write.
+fn count(program: &mut Program, is_safe: bool) {
+    program.checkpoint().mov(at(KEPT), r(11));
+    if is_safe {
+        program.checkpoint();
+    }
+    program.add(n(1), r(11)).mov(r(11), at(KEPT));
+}
+
+#[test]
+fn a_fault_behind_three_exact_readings_has_just_those_in_its_witness_and_its_repair_has_a_proof() {
+    let keyed = |is_safe| {
+        sensing(|program, sense| {
+            program.mov(n(0), r(10));
+            for key in [1234, 77, 4000] {
+                program
+                    .checkpoint()
+                    .call(sense)
+                    .op(Cmp, n(key), r(12))
+                    .unless(NotZero, |it| _ = it.add(n(1), r(10)));
+                program.call(sense);
+            }
+            program
+                .op(Cmp, n(3), r(10))
+                .unless(NotZero, |it| count(it, is_safe));
+        })
+    };
+    let result = replayed(&keyed(false).options("manual"), &wide());
+    let readings = Vec::from_iter(
+        result.anomalies[0]
+            .replay
+            .iter()
+            .filter(|it| it.contains('@')),
+    );
+    assert_eq!(
+        readings,
+        ["sense()@0=1234", "sense()@2=77", "sense()@4=4000"]
+    );
+    assert_eq!(verdict(&keyed(true)), Clean);
+    let sampled = Extent {
+        budget: BUDGET / 10,
+        reductions: Reductions {
+            unknown_values: false,
+            ..Reductions::ALL
+        },
+        ..Extent::default()
+    };
+    assert_eq!(
+        check(&keyed(false).options("manual"), &wide(), sampled, &())
+            .unwrap()
+            .verdict,
+        Inconclusive
+    );
+}
+
+#[test]
+fn a_hazard_counts_only_if_some_history_reaches_it() {
+    // Ranges alone cannot tell that the two are the same reading.
+    let program = sensing(|program, sense| {
+        program
+            .call(sense)
+            .mov(r(12), r(10))
+            .mov(r(12), r(9))
+            .checkpoint();
+        program
+            .op(Cmp, r(9), r(10))
+            .unless(Zero, |it| count(it, false));
+    });
+    assert_eq!(verdict(&program), Clean);
+}
+
+#[test]
+fn a_peak_may_be_read_and_written_unless_an_abandoned_reading_can_set_it() {
+    for (is_kept, expected) in [(true, Clean), (false, Anomalies)] {
+        let program = sensing(|program, sense| {
+            program.checkpoint().call(sense).mov(r(12), r(10));
+            if is_kept {
+                program.checkpoint();
+            }
+            program
+                .op(Cmp, at(KEPT), r(10))
+                .unless(NoCarry, |it| _ = it.mov(r(10), at(KEPT)));
+        });
+        assert_eq!(verdict(&program), expected);
+    }
+}
+
+#[test]
+fn a_fault_that_takes_two_failures_is_not_proved_beyond_one() {
+    let program = sensing(|program, sense| {
+        program.call(sense).mov(r(12), r(10)).checkpoint();
+        program
+            .mov(at(KEPT + 2), at(KEPT + 4))
+            .mov(at(KEPT), at(KEPT + 2))
+            .mov(r(10), at(KEPT));
+        program.op(Cmp, r(10), at(KEPT + 4)).unless(NotZero, |it| {
+            _ = it
+                .op(Cmp, n(2000), r(10))
+                .unless(NotZero, |it| _ = it.exit(n(1)))
+        });
+        program
+            .checkpoint()
+            .mov(n(0), at(KEPT + 2))
+            .mov(n(0), at(KEPT + 4));
+    });
+    assert_eq!(covered(&program.options("manual"), &wide()).depth, 1);
+    let verdict = |depth| checked(&program.options("manual"), &wide(), depth).verdict;
+    assert!(verdict(Some(1)) == Clean && verdict(None) != Clean);
+}
+
+#[test]
+fn a_wait_for_a_reading_has_a_proof() {
+    let program = sensing(|program, sense| {
+        let head = program.checkpoint().here();
+        program
+            .call(sense)
+            .op(Cmp, n(3000), r(12))
+            .jump(NoCarry, head)
+            .mov(r(12), at(KEPT));
+    });
+    assert_eq!(verdict(&program), Clean);
+}
+
+#[test]
+fn endless_firmware_is_proved_for_all_time_and_a_fault_in_a_far_turn_is_not() {
+    let endless = |is_safe| {
+        let program = sensing(|program, sense| {
+            let head = program.mov(n(0), r(10)).here();
+            program
+                .checkpoint()
+                .call(sense)
+                .mov(r(12), at(KEPT + 2))
+                .add(n(1), r(10));
+            program
+                .op(Cmp, n(60_000), r(10))
+                .unless(NotZero, |it| count(it, is_safe))
+                .jump(Always, head);
+        });
+        checked(
+            &Options {
+                max_cycles: brownout_units::Cycles(2_000_000),
+                ..program.options("manual")
+            },
+            &wide(),
+            None,
+        )
+    };
+    assert!(endless(true).coverage.any_depth && endless(true).verdict == Clean);
+    assert_ne!(endless(false).verdict, Clean);
+}
+
+#[test]
+fn a_pin_that_the_config_does_not_name_has_any_level() {
+    let pressed = |is_safe| {
+        let program = sensing(|it, _| {
+            _ = it
+                .op(Bit, n(2), at(0x200))
+                .unless(Zero, |it| count(it, is_safe))
+        });
+        replayed(&program.options("manual"), &supply("continuous"))
+    };
+    assert!(
+        pressed(false).anomalies[0]
+            .replay
+            .contains(&"P1.1@0=1".into())
+    );
+    assert_eq!(pressed(true).verdict, Clean);
+}
+
+#[test]
+fn a_bus_that_the_config_does_not_name_answers_anything() {
+    for (is_safe, expected) in [(true, Clean), (false, Anomalies)] {
+        let program = sensing(|program, _| {
+            let poll = program
+                .mov(n(0x2980), at(0x640))
+                .mov(n(0), at(0x64e))
+                .here();
+            program.op(Bit, n(1), at(0x66c)).jump(Zero, poll);
+            program
+                .op(Cmp, n(0x5a), at(0x64c))
+                .unless(NotZero, |it| count(it, is_safe));
+        });
+        let options = Options {
+            ignore: vec!["spi".into()],
+            ..program.options("manual")
+        };
+        assert_eq!(replayed(&options, &supply("continuous")).verdict, expected);
+    }
+}
+
+#[test]
+fn a_reading_that_sets_a_timer_has_no_proof_and_the_place_is_named() {
+    let program = sensing(|it, sense| _ = it.call(sense).mov(r(12), at(0x352)).mov(n(1), at(KEPT)));
+    assert_eq!(
+        covered(&program.options("manual"), &wide())
+            .obstacle
+            .unwrap()
+            .kind,
+        Kind::Steers
+    );
+    let result = checked(&program.options("manual"), &wide(), None);
+    assert!(
+        result
+            .inconclusive
+            .iter()
+            .any(|it| it.contains("sets a peripheral up")),
+        "{:?}",
+        result.inconclusive
+    );
+}
+
+#[test]
+fn sram_that_a_checkpoint_loses_is_not_taken_for_garbage_that_both_runs_share() {
+    let program = sensing(|it, sense| {
+        _ = it
+            .call(sense)
+            .mov(r(12), at(0x2000))
+            .checkpoint()
+            .mov(at(0x2000), at(KEPT))
+    });
+    assert_eq!(verdict(&program), Anomalies);
+}
+
+#[test]
+fn with_no_runtime_a_reading_in_flight_is_kept_or_dropped_but_not_counted_twice() {
+    let slot = Operand::Indexed(Register::new(10), (KEPT + 2) as i16 as i32);
+    for (is_sum, expected) in [(false, Clean), (true, Anomalies)] {
+        let program = sensing(|program, sense| {
+            let head = program.here();
+            program
+                .mov(at(KEPT), r(10))
+                .op(And, n(6), r(10))
+                .op(Cmp, n(6), r(10))
+                .unless(Carry, |it| {
+                    match is_sum {
+                        true => it.call(sense).add(r(12), at(KEPT + 2)),
+                        false => it.call(sense).mov(r(12), slot),
+                    };
+                    it.add(n(2), at(KEPT)).jump(Always, head);
+                });
+        });
+        let options = Options {
+            watch: vec!["kept".into()],
+            ..program.options("none")
+        };
+        assert_eq!(replayed(&options, &wide()).verdict, expected);
+    }
+}
