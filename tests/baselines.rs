@@ -79,7 +79,10 @@ fn an_entry_names_the_rule_that_is_broken_and_holds_no_prose() {
 #[test]
 fn an_accepted_anomaly_that_names_no_cause_may_hide_another() {
     let check = "check example:no-progress --power every:20000 --save-baseline known.json";
-    Scratch::new().brownout(check).exits(3).prints(&["hide"]);
+    Scratch::new()
+        .brownout(check)
+        .exits(1)
+        .prints(&["hide", "no baseline was saved"]);
 }
 
 #[test]

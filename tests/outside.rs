@@ -31,8 +31,6 @@ const FAULTS: &[(&str, [&str; 2], &str, &str)] = &[
 
 const SENSOR: &str = "[inputs.'adc.3']\nvalues = [0.5, 2.5]\n";
 
-const SAMPLED: &str = "only a sample of the values";
-
 fn subject(program: &str, config: &str) -> String {
     match config {
         "" => format!("example:{program}"),
@@ -82,14 +80,10 @@ fn each_fault_is_found_alone_and_replays() {
 }
 
 #[test]
-fn each_repair_is_clean_unless_its_input_is_sampled() {
+fn each_repair_is_proved() {
     for (program, [_, config], ..) in FAULTS {
         let repaired = subject(&format!("{program}-repaired"), config);
-        let check = brownout(&format!("check {repaired} --budget 2e9"));
-        match ["", "uart"].contains(config) {
-            true => _ = check.exits(0),
-            false => _ = check.exits(3).prints(&[SAMPLED]),
-        }
+        brownout(&format!("check {repaired} --budget 2e9")).exits(0);
     }
 }
 
@@ -133,14 +127,23 @@ fn a_day_is_caught_with_both_flags_set_although_nothing_is_read_first() {
 }
 
 #[test]
-fn a_logger_is_clean_on_one_value_and_not_proved_on_a_sample() {
+fn a_logger_is_proved_on_a_range_unless_a_timer_places_its_checkpoints() {
     let steady = check_with("adc-log", "inputs.'adc.3'.value = 1").exits(0);
     steady.prints(&["`adc.3` is used as most-recent"]);
-    let sampled = check_with(
+    let range = "budget = 1e9
+inputs.'adc.3'.random = [0.5, 2.5]";
+    check_with("adc-log", range).exits(0);
+    let timed = check_with(
         "adc-log",
-        "budget = 1e9\ninputs.'adc.3'.random = [0.5, 2.5]",
+        &format!(
+            "strategy = 'periodic'
+until = 'adc_read:50'
+{range}"
+        ),
     );
-    sampled.exits(3).prints(&[SAMPLED]);
+    timed
+        .exits(3)
+        .prints(&["only a sample of the values", "checkpoints at fixed places"]);
 }
 
 #[test]
@@ -181,10 +184,22 @@ fn a_threshold_that_the_config_cannot_reach_sets_only_one_flag() {
 }
 
 #[test]
-fn an_analog_input_with_no_values_leaves_no_verdict() {
-    brownout("check example:two-flags")
-        .exits(3)
-        .prints(&["`adc.3` was only ever read as 0 V"]);
+fn an_analog_input_with_no_values_may_have_any() {
+    let check = brownout("check example:knock --format json")
+        .exits(1)
+        .json();
+    let words = check["anomalies"][0]["replay"].as_array().unwrap().iter();
+    let volts = words.filter_map(|it| it.as_str()?.split_once('=')?.1.parse::<f64>().ok());
+    let codes = Vec::from_iter(volts.map(|it| (it / 3.0 * 4096.0).round()));
+    assert_eq!(codes, [1000.0, 3000.0, 2000.0]);
+    replayed("example:knock", &check["anomalies"][0]);
+    brownout("check example:knock-repaired").exits(0);
+}
+
+#[test]
+fn a_question_that_the_solver_cannot_answer_ends_at_the_budget_and_names_the_hazard() {
+    let check = brownout("check example:digest --budget 1e9").exits(3);
+    check.prints(&["`matches`, which is written at", "digest.c:16"]);
 }
 
 #[test]
@@ -221,7 +236,7 @@ fn a_declaration_that_cannot_apply_is_refused() {
         ("[outputs.'radio_send()']\narguments = 5", "at most 4"),
         ("[outputs.uart]\nbytes = 2", "only for a function"),
         ("[inputs.'adc.3']\nvalue = 1\ngroup = 'a'", "no other input"),
-        ("reading = ['adc.3@0=1']", "no values"),
+        ("reading = ['comparator.3@0=1']", "no values"),
     ] {
         check_with("idempotent", config).is_refused(&[phrase]);
     }

@@ -48,6 +48,8 @@ pub(crate) struct Evidence<'a> {
     /// Where failures fall and runs end, if the firmware never does.
     pub(crate) bounds: Option<Bounds>,
     pub(crate) anomalies: Vec<Finding>,
+    /// Those that wait for the search, whose own witnesses of them would be shorter.
+    aside: Vec<Finding>,
     pub(crate) divergences: Vec<Finding>,
     pub(crate) hazards: Vec<Finding>,
     pub(crate) gaps: BTreeSet<Gap>,
@@ -98,6 +100,7 @@ impl<'a> Evidence<'a> {
             scenario,
             bounds: None,
             anomalies: Vec::new(),
+            aside: Vec::new(),
             divergences: Vec::new(),
             hazards: Vec::new(),
             gaps: BTreeSet::new(),
@@ -124,6 +127,23 @@ impl<'a> Evidence<'a> {
         if !self.gaps.iter().any(|known| known.is_like(&gap)) {
             self.gaps.insert(gap);
         }
+    }
+
+    pub(crate) fn set_anomalies_aside(&mut self) {
+        self.aside.append(&mut self.anomalies);
+    }
+
+    /// Enters those of them that have not been found again.
+    pub(crate) fn take_back_anomalies(&mut self, judge: &Judge) {
+        for anomaly in std::mem::take(&mut self.aside) {
+            if self.position(judge, &anomaly).is_none() {
+                self.anomalies.push(anomaly);
+            }
+        }
+    }
+
+    pub(crate) fn has_anomaly(&self) -> bool {
+        !(self.anomalies.is_empty() && self.aside.is_empty())
     }
 
     /// Whether an input has been read of which only some values are tried.
@@ -271,7 +291,13 @@ impl<'a> Evidence<'a> {
     pub(crate) fn add(&mut self, judge: &Judge, mut anomaly: Finding) -> usize {
         self.position(judge, &anomaly).unwrap_or_else(|| {
             self.complete_replay(judge, &mut anomaly);
-            self.listener.found(&anomaly);
+            if !self
+                .aside
+                .iter()
+                .any(|it| key(it, judge) == key(&anomaly, judge))
+            {
+                self.listener.found(&anomaly);
+            }
             self.anomalies.push(anomaly);
             self.anomalies.len() - 1
         })

@@ -33,10 +33,12 @@ pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, Se
     let mut covered = (may_cover && unknowns::are_read(judge))
         .then(|| cover(evidence))
         .transpose()?;
+    evidence.set_anomalies_aside();
     let reach = match &covered {
         Some(covered) if covered.is_whole(evidence) => Reach::Nothing,
         _ => search_concretely(judge, &scenario, evidence)?,
     };
+    evidence.take_back_anomalies(judge);
     let has_unknowns = evidence.gaps.iter().any(Gap::is_unknown_value);
     if may_cover && covered.is_none() && has_unknowns && evidence.anomalies.is_empty() {
         covered = Some(cover(evidence)?);

@@ -80,21 +80,12 @@ pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> 
         obstacle: Some(kind.at(brownout_isa::RESET_VECTOR)),
         ..Answer::default()
     };
-    let has_terms = question
-        .judge
-        .continuous
-        .world
-        .inputs()
-        .declarations()
-        .iter()
-        .any(|it| it.is_binding());
     match setup.plan().map(|plan| (plan, plan.strategy())) {
         _ if splits_a_word => refuse(Kind::Strategy),
         Some((plan, it)) if it.when.floats() || it.keeps_books() || plan.saves_peripherals() => {
             refuse(Kind::Strategy)
         }
         Some(_) => intervals::cover(question, work, confirm),
-        None if has_terms => refuse(Kind::OwnRuntime),
         None => reboots::cover(question, work, confirm),
     }
 }

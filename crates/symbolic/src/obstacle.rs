@@ -37,8 +37,8 @@ pub enum Kind {
     Peripheral,
     /// The strategy's checkpoints have no fixed places, or it keeps a log.
     Strategy,
-    /// Firmware with its own runtime sends output, or reads an input that has terms of use.
-    OwnRuntime,
+    /// Firmware with its own runtime sends output that is compared.
+    Output(Sink),
     /// The budget or the memory is used up.
     Budget,
 }

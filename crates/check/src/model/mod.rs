@@ -229,7 +229,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
     /// Whether no more search can change the verdict to `clean`, and what is nearby has been searched.
     fn is_decided(&self) -> bool {
         let evidence = &self.evidence;
-        let has_anomaly = !evidence.anomalies.is_empty() && !evidence.extent.wants_every_anomaly;
+        let has_anomaly = evidence.has_anomaly() && !evidence.extent.wants_every_anomaly;
         let has_first_depth = self.completed >= Some(1) || !evidence.varied.is_empty();
         evidence.is_sampled() && self.completed.is_some()
             || has_first_depth && (has_anomaly || !evidence.gaps.is_empty())

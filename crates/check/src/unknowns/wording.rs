@@ -41,8 +41,8 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
         Kind::Strategy => format!(
             "that takes checkpoints at fixed places with no log, as --strategy manual has them, or --strategy none; or else {FEWER}"
         ),
-        Kind::OwnRuntime => format!(
-            "firmware with its own runtime has one only if it has no inputs with terms, and its output is left out with --ignore or --invariant; or else {FEWER}"
+        Kind::Output(sink) => format!(
+            "what firmware with its own runtime sends to {sink} is not followed for unknown values; leave it out with --ignore {sink} or --invariant, or {FEWER}"
         ),
         Kind::Budget => format!(
             "it ran out of budget or memory near {place}; raise --budget from {budget}, or {FEWER}"

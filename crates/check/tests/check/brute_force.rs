@@ -135,13 +135,19 @@ impl BruteForce {
         for failures in 0..=most {
             let mut next = Vec::new();
             for outage in &outages {
+                // What each boot from here has really read.
+                let mut made: Vec<Vec<u8>> = Vec::new();
                 for sequence in self.sequences() {
+                    if made.iter().any(|it| sequence.starts_with(it)) {
+                        continue;
+                    }
                     self.simulation.resume(&outage.fork);
                     self.simulation.advance(Pace::Run, &mut ());
                     self.dictate_readings(&sequence);
                     self.simulation.dictate_checkpoints(&[FAR_OFF]);
                     let booted = self.simulation.fork();
-                    let ended = self.live_one_boot(&outage.history);
+                    let (first, ended) = (self.count(), self.live_one_boot(&outage.history));
+                    made.push(self.readings_since(first));
                     if !self.is_right(&ended) {
                         return Some(outage.boots.clone());
                     }

@@ -1,10 +1,10 @@
 //! Ends that a failure must not move, and the ways in which firmware says that it has gone wrong.
 
-use crate::agreement::decided;
+use crate::agreement::{checked, decided};
 use crate::program::*;
 use brownout_check::CheckVerdict::{Anomalies, Clean};
 use brownout_isa::Condition::{Always, Carry, NotZero, Zero};
-use brownout_isa::DoubleOp::{And, Cmp, Xor};
+use brownout_isa::DoubleOp::{Cmp, Xor};
 use brownout_sim::{Options, Until};
 use brownout_study::run;
 
@@ -42,11 +42,11 @@ fn arrivals_that_a_failure_repeats_count_once_however_many_it_takes_back() {
 #[test]
 fn a_sum_that_a_failure_repeats_does_not_move_the_end_to_where_it_would_be_right() {
     let program = ticking(1, |it| _ = it.add(n(5), at(KEPT + 2)));
-    let verdict = |watch| decided(&until(&program, Until::Arrival("tick:5".into()), watch)).verdict;
-    assert_eq!(
-        [verdict("0x8002+2"), verdict("0x8000+2")],
-        [Anomalies, Clean]
-    );
+    let verdict = |watch| {
+        let options = until(&program, Until::Arrival("tick:5".into()), watch);
+        checked(&options, &supply("continuous"), Some(3)).verdict
+    };
+    assert_eq!(["0x8002+2", "0x8000+2"].map(verdict), [Anomalies, Clean]);
 }
 
 #[test]
@@ -194,10 +194,8 @@ fn scratch_that_is_about_to_be_cleared_does_not_number_the_arrivals() {
 fn a_variable_that_only_numbers_the_arrivals_sets_states_apart() {
     let mut program = Program::new(SRAM_STACK);
     let head = program.start().here();
-    for (word, step) in [(KEPT + 2, 3), (KEPT, 1)] {
-        program.mov(at(word), r(10)).add(n(step), r(10));
-        program.op(And, n(7), r(10)).mov(r(10), at(word));
-    }
+    program.mov(at(KEPT), r(11)).op(Xor, n(1), at(KEPT + 2));
+    program.op(Xor, n(1), r(11)).mov(r(11), at(KEPT));
     program.jump(Always, head);
     let options = Options {
         watch: vec!["0x8002+2".into()],

@@ -181,7 +181,7 @@ impl Executor<'_> {
         } else if setup.regard(sink, world) == Regard::LeftOut || self.run.role.garbage.is_none() {
             return Ok(());
         } else if setup.plan().is_none() {
-            return Err(Halt::Obstacle(Kind::OwnRuntime));
+            return Err(Halt::Obstacle(Kind::Output(sink)));
         }
         let streams = &mut self.streams;
         let index = streams

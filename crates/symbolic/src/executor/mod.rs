@@ -231,6 +231,12 @@ impl<'a> Executor<'a> {
         self.work.spend(work::FORK);
         Parked {
             key: self.key(&path),
+            observed: hash_of(
+                &self
+                    .probes
+                    .follows_inputs()
+                    .then(|| path.observer.fingerprints(&self.pilot, &self.probes)),
+            ),
             fork: Rc::new(self.pilot.fork()),
             path,
         }

@@ -47,6 +47,8 @@ pub(crate) struct Parked {
     pub(crate) fork: Rc<Fork>,
     /// Paths can join if this is the same.
     pub(crate) key: u64,
+    /// A hash of what the observer knows of inputs that have terms.
+    pub(crate) observed: u64,
 }
 
 /// Where a path has stopped.

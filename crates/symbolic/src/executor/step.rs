@@ -35,7 +35,7 @@ impl Executor<'_> {
     pub(super) fn step(&mut self, path: &mut Path) -> Result<(), Halt> {
         self.run.pc = self.pc();
         self.run.landed.clear();
-        let arrivals: u64 = self.pilot.arrivals().iter().sum();
+        let changes = self.changes();
         let event = match self.pilot.upcoming() {
             _ if self.pilot.has_invariant_returned() => return Err(Halt::Stop(Stop::Return)),
             None => self.follow_runtime(path)?,
@@ -67,20 +67,20 @@ impl Executor<'_> {
             Event::Ended => Err(self.end(path)),
             Event::Restored => self.resume(path),
             Event::Failed | Event::Reset => Err(Halt::Obstacle(Kind::Breaks)),
-            Event::Booted | Event::Paused => self.list_failures(path, arrivals),
+            Event::Booted | Event::Paused => self.list_failures(path, changes),
         }
     }
 
     /// Lets the pilot go on.
     pub(super) fn advance(&mut self, path: &mut Path, pace: Pace, hooks: &mut dyn Hooks) -> Event {
-        match self.judge.setup.plan() {
-            Some(_) => path.observer.advance(
+        match self.judge.setup.plan().is_some() || self.probes.follows_inputs() {
+            true => path.observer.advance(
                 &mut self.pilot,
                 (pace, hooks),
                 &self.probes,
                 &mut self.journal,
             ),
-            None => self.pilot.advance(pace, hooks),
+            false => self.pilot.advance(pace, hooks),
         }
     }
 
@@ -165,11 +165,17 @@ impl Executor<'_> {
         })
     }
 
-    /// Lists a failure after each write to FRAM in this step, or after an arrival that counts towards an end.
-    fn list_failures(&mut self, path: &Path, arrivals: u64) -> Result<(), Halt> {
+    /// A count of what outlives a failure beside FRAM: arrivals at ends, and readings of inputs that have terms.
+    fn changes(&self) -> u64 {
+        let exchanges = self.pilot.world().exchanges() * u64::from(self.probes.follows_inputs());
+        self.pilot.arrivals().iter().sum::<u64>() + exchanges
+    }
+
+    /// Lists a failure after each write to FRAM in this step, and after any other of those `changes`.
+    fn list_failures(&mut self, path: &Path, changes: u64) -> Result<(), Halt> {
         if self.run.role.boot.is_none() {
             return Ok(());
-        } else if self.pilot.arrivals().iter().sum::<u64>() != arrivals {
+        } else if self.changes() != changes {
             self.run
                 .landed
                 .push((path.state.cells.clone(), self.run.trail.len()));

@@ -241,6 +241,7 @@ impl Search<'_> {
             &path.counts,
             path.guard,
             start.fork.arrivals(),
+            start.observed,
         ));
         self.executor.work.spend(work::STEP);
         if !self.rebooted.contains_key(&state) {

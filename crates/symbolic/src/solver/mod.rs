@@ -133,7 +133,7 @@ pub(crate) fn solve(terms: &Terms, goal: Term, effort: Effort, work: &Work) -> A
     work.spend(size * work::TERM);
     for trial in (0..effort.trials).take_while(|_| !work.is_spent()) {
         // The first failure that is chosen is the only one, so it takes rare ones to get far.
-        let rarity = 2 << (trial % 12);
+        let rarity = 2 << (12 * trial / effort.trials);
         program.run(|_, op, range| match op {
             Op::Unknown(Name::Failure(_)) => (random.random_range(0..rarity) == 0).into(),
             _ => draw(range, &mut random),

@@ -132,11 +132,11 @@ fn flags_from_opposite_ends_meet() {
 }
 
 #[test]
-fn a_store_that_no_value_leads_to_is_clean_if_the_values_are_listed() {
+fn a_store_that_no_value_leads_to_is_clean() {
     let result = check(|program, [sense, _]| {
         when(program.call(sense).checkpoint(), r(12), 1000, count);
     });
-    is_clean_if_listed(result);
+    assert_eq!(result.map(|it| it.verdict), [CheckVerdict::Clean; 2]);
 }
 
 #[test]
@@ -304,12 +304,12 @@ fn an_update_that_the_strategy_takes_back_is_clean_if_the_values_are_listed() {
 }
 
 #[test]
-fn pins_that_are_masked_off_after_the_read_need_no_values() {
+fn pins_that_are_masked_off_after_the_read_need_no_values_under_any_strategy() {
     for (mask, expected) in [(1, CheckVerdict::Clean), (3, CheckVerdict::Inconclusive)] {
         let mut program = Program::new(SRAM_STACK);
         let read = Instruction::double(DoubleOp::Mov, Width::Byte, at(P1IN), r(10));
         program.start().emit(read).op(DoubleOp::And, n(mask), r(10));
-        let options = program.exit(r(10)).options("manual");
+        let options = program.exit(r(10)).options("dino");
         let result = checked(
             &options,
             &world_with(&[("P1.0", values(&[0.0, 1.0]))]),

@@ -194,14 +194,14 @@ pub fn program(seed: u64) -> Program {
         care: 0.0,
         readings: READINGS,
     };
-    it.risk = it.pick(&[0.0, 0.1, 0.4]);
+    it.risk = it.pick(&[0.0, 0.3, 0.5]);
     program.handler().op(
         it.pick(&[Mov, Add]),
         at(SCRATCH),
         it.pick(&[at(SCRATCH + 2), at(KEPT + 6)]),
     );
     let subroutine = program.emit(Instruction::Reti).here();
-    it.care = it.pick(&[0.1, 0.4, 0.8]);
+    it.care = it.pick(&[0.0, 0.2, 0.6]);
     program.emit(Instruction::push(Width::Word, r(8)));
     it.block(&mut program, 2, 2);
     program

@@ -72,7 +72,9 @@ fn tally(strategy: &str, depth: u32, programs: u64) -> Tally {
                 tally.right + 1,
                 tally.proved + u32::from(answer.depth >= depth),
             );
-            println!("seed {seed} is right: {:?}", answer.obstacle);
+            answer
+                .obstacle
+                .inspect(|it| println!("seed {seed} is right, but {it:?}"));
             continue;
         };
         assert!(
