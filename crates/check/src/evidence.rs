@@ -61,6 +61,8 @@ pub(crate) struct Evidence<'a> {
     pub(crate) deepest: u32,
     pub(crate) checkpoint_positions: u64,
     pub(crate) supply_falls: u64,
+    /// The most cycles of an interval on any readings, if that is known.
+    pub(crate) longest_interval: Option<Cycles>,
     /// The inputs that any run has read, and those that were given other values too.
     pub(crate) read: BTreeSet<Source>,
     pub(crate) varied: BTreeSet<Source>,
@@ -110,6 +112,7 @@ impl<'a> Evidence<'a> {
             deepest: 0,
             checkpoint_positions: 0,
             supply_falls: 0,
+            longest_interval: None,
             read: BTreeSet::new(),
             varied: BTreeSet::new(),
             unmodelled: BTreeSet::new(),

@@ -62,14 +62,37 @@ fn cover(
     scenario: &Scenario,
     evidence: &mut Evidence,
 ) -> Result<Covered, SetupError> {
-    let is_given = scenario.off_time == judge.continuous.off_time;
-    let own = (!is_given)
-        .then(|| Judge::new(judge.setup.options(), scenario))
-        .transpose()?;
-    Ok(Covered::new(
-        own.as_ref().map_or(judge, |it| &it.0),
-        evidence,
-    ))
+    loop {
+        let (own, known) = (
+            judge_for(judge, scenario, evidence)?,
+            evidence.divergences.len(),
+        );
+        let covered = Covered::new(own.as_ref().unwrap_or(judge), evidence);
+        if evidence.divergences.len() == known || evidence.has_anomaly() {
+            return Ok(covered);
+        }
+    }
+}
+
+/// The judge of `scenario` that leaves out the divergences so far, unless that is the `given` one.
+fn judge_for(
+    given: &Judge,
+    scenario: &Scenario,
+    evidence: &mut Evidence,
+) -> Result<Option<Judge>, SetupError> {
+    let mut options = given.setup.options().clone();
+    (options.ignore).extend(evidence.gaps.iter().filter_map(Gap::diverging).cloned());
+    let conditions = |it: &Scenario| (it.seed, it.off_time, it.sram_retention);
+    if options.ignore == given.setup.options().ignore
+        && conditions(scenario) == conditions(&given.continuous)
+    {
+        return Ok(None);
+    }
+    let (judge, ended) = Judge::new(&options, scenario)?;
+    evidence
+        .budget
+        .spend(RUNS_TO_BEGIN * endless::effort(&ended));
+    Ok(Some(judge))
 }
 
 /// Searches with each unknown given some values.
@@ -114,7 +137,7 @@ fn with_longest_outage(judge: &Judge, evidence: &Evidence) -> Scenario {
     let mut scenario = judge.continuous.clone();
     let declarations = scenario.world.inputs().declarations().iter();
     let oldest = declarations.filter_map(|declared| declared.max_age).max();
-    if let Some(age) = oldest.filter(|&age| age > scenario.off_time)
+    if let Some(age) = oldest.filter(|&age| age >= scenario.off_time)
         && !evidence.extent.is_outage_fixed
     {
         scenario.off_time = age * 2;
@@ -140,20 +163,9 @@ fn pass(
         if evidence.budget.is_spent() || evidence.gaps.contains(&Gap::Interrupted) {
             return Ok(Reach::Nothing);
         }
-        let mut options = given.setup.options().clone();
-        (options.ignore).extend(evidence.gaps.iter().filter_map(Gap::diverging).cloned());
-        let conditions = |it: &Scenario| (it.seed, it.off_time, it.sram_retention);
-        let is_given = options.ignore == given.setup.options().ignore
-            && conditions(scenario) == conditions(&given.continuous);
-        let own = (!is_given)
-            .then(|| Judge::new(&options, scenario))
-            .transpose()?;
-        evidence.budget.spend(
-            own.as_ref()
-                .map_or(0, |own| RUNS_TO_BEGIN * endless::effort(&own.1)),
-        );
+        let own = judge_for(given, scenario, evidence)?;
         allot(evidence);
-        match model::explore(own.as_ref().map_or(given, |own| &own.0), terms, evidence) {
+        match model::explore(own.as_ref().unwrap_or(given), terms, evidence) {
             Ok(reach) => return Ok(reach),
             Err(Restart::Diverged) => {}
             Err(Restart::NeverRejoins) => return Ok(Reach::Nothing),

@@ -118,7 +118,10 @@ pub(crate) fn conclude(
             unconnected: names(&mut world.unconfigured().iter()),
             varied: names(&mut evidence.varied.iter()),
             all_values: proof.is_some() && !evidence.varied.is_empty(),
-            longest_interval_cycles: has_result.then(|| longest_interval(judge)).flatten(),
+            longest_interval_cycles: has_result
+                .then(|| longest_interval(judge))
+                .flatten()
+                .max(evidence.longest_interval.filter(|&it| it != Cycles::NEVER)),
         },
         inconclusive: reasons(&evidence, proof.is_some(), depth),
         inputs,
@@ -164,7 +167,7 @@ fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<Stri
 }
 
 /// The most cycles from one checkpoint to the next, with the restore, if checkpoints have fixed places.
-fn longest_interval(judge: &Judge) -> Option<Cycles> {
+pub(crate) fn longest_interval(judge: &Judge) -> Option<Cycles> {
     let when = &judge.setup.plan()?.strategy().when;
     if when.floats() {
         return None;

@@ -6,6 +6,7 @@ use brownout_judge::{
     Case, Difference, Judge, Kind, NOTHING_TO_COMPARE, Namer, Outcome, Verdict, describe,
 };
 use brownout_sim::{Scenario, Simulation};
+use brownout_units::Cycles;
 use brownout_world::{Power, Schedule};
 
 /// Looks whether the supply of `given` lets the run finish, and rightly: by its largest charge, if it has one.
@@ -18,6 +19,26 @@ pub(crate) fn try_given(judge: &Judge, given: &Scenario, evidence: &mut Evidence
         (power @ Power::At(_), _) | (power, None) => power.clone(),
         (_, Some(charge)) => Power::Every(charge),
     };
+    let enough = match power {
+        Power::At(_) => Some(Cycles::NEVER),
+        Power::Every(charge) => Some(charge),
+        _ => crate::summary::longest_interval(judge),
+    };
+    // The run below has just one sequence of readings, and others may take longer.
+    let longest = evidence.longest_interval.unwrap_or(Cycles::NEVER);
+    if !evidence.varied.is_empty()
+        && enough < Some(longest)
+        && judge
+            .setup
+            .plan()
+            .is_none_or(|it| !it.strategy().when.is_anywhere())
+    {
+        let known = evidence.longest_interval.filter(|&it| it != Cycles::NEVER);
+        let extent = known.map_or("the firmware may need a larger charge".into(), |it| {
+            format!("an interval may take {it} cycles")
+        });
+        evidence.leave(Gap::Undecided(format!("--power {} was tried on one sequence of readings, and on others {extent}; without --power, only the result is judged", given.power)));
+    }
     let scenario = Scenario {
         power,
         circuit: given.circuit.clone(),

@@ -7,9 +7,6 @@ use brownout_isa::Width;
 use brownout_units::Address;
 use brownout_world::{Port, Source, Unit, World};
 
-/// Where a serial port gives what it has received.
-const RECEIVE_OFFSET: u16 = 0xc;
-
 impl Peripherals {
     /// The bits of a read at `address` that could as well be anything else.
     pub fn unknown_bits(&self, address: Address, width: Width, world: &World) -> u16 {
@@ -22,8 +19,13 @@ impl Peripherals {
             Target::Port(index) => {
                 (modules.ports[usize::from(index)]).unknown_bits(slot.offset & !1, world)
             }
-            Target::Serial(index) => modules.serials[usize::from(index)]
-                .unknown_bits(slot.offset & !1 == RECEIVE_OFFSET, world),
+            Target::Serial(index) => {
+                modules.serials[usize::from(index)].unknown_bits(slot.offset & !1, world)
+            }
+            Target::Sfr if slot.offset & !1 == 2 => modules
+                .serials
+                .iter()
+                .fold(0, |bits, it| bits | it.unknown_sfr_flags(world)),
             _ => 0,
         })
     }

@@ -27,7 +27,9 @@ impl Executor<'_> {
             .into_iter()
             .flat_map(|it| [it, it.offset(1)]);
         bytes
-            .filter(|&it| judge.compared_memory().contains(it))
+            .filter(move |&it| {
+                judge.compared_memory().contains(it) && self.counters().all(|it| it.0 != location)
+            })
             .filter_map(move |address| {
                 let [right, other] = values.map(|it| terms.byte(it, address.0 % 2));
                 let is_excused =

@@ -10,6 +10,7 @@
 
 mod cells;
 mod comparison;
+mod counters;
 mod executor;
 mod intervals;
 mod lead;
@@ -28,6 +29,7 @@ pub use work::Work;
 
 use brownout_judge::Judge;
 use brownout_sim::Simulation;
+use brownout_units::Cycles;
 use brownout_world::Source;
 use executor::{Executor, Role, Stop};
 use values::Terms;
@@ -69,6 +71,8 @@ pub struct Answer {
     pub states: u64,
     /// The runs that began with a failure.
     pub replays: u64,
+    /// Under a modelled runtime, the most cycles of an interval with its restore. It is never for a wait.
+    pub longest_interval: Option<Cycles>,
 }
 
 /// Covers as much of `question` as it can. `confirm` is shown runs that may be wrong, and says which are.
@@ -76,12 +80,21 @@ pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> 
     let setup = &question.judge.setup;
     let splits_a_word =
         (setup.layout().volatile_spans().iter()).any(|it| (it.start.0 | it.length) % 2 == 1);
+    let scenario = &question.judge.continuous;
+    let mut ages = scenario
+        .world
+        .inputs()
+        .declarations()
+        .iter()
+        .filter_map(|it| it.max_age);
     let refuse = |kind: Kind| Answer {
         obstacle: Some(kind.at(brownout_isa::RESET_VECTOR)),
         ..Answer::default()
     };
     match setup.plan().map(|plan| (plan, plan.strategy())) {
         _ if splits_a_word => refuse(Kind::Strategy),
+        // How old a reading gets would then depend on when power fails, and how often.
+        _ if ages.any(|age| age >= scenario.off_time) => refuse(Kind::Terms),
         Some((plan, it)) if it.when.floats() || it.keeps_books() || plan.saves_peripherals() => {
             refuse(Kind::Strategy)
         }

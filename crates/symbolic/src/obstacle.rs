@@ -23,6 +23,10 @@ pub enum Kind {
     Sends(Sink),
     /// A failure may break a rule about inputs, output or the set-up of a peripheral.
     Breaches,
+    /// An input has terms, and what a failed attempt leaves, or how long it took, bears on them.
+    Terms,
+    /// The variable at this address seems to count boots, but not once in each.
+    Counter(Address),
     /// An invariant may not hold.
     Invariant,
     /// The firmware may crash, reset itself or get stuck.

@@ -30,7 +30,7 @@ pub fn section(bench: &Bench) -> Result {
         "Peak MB",
     ];
     let (mut table, mut above) = (Table::new("Readings of `average`", &columns), None);
-    for readings in [1_000, 10_000, 100_000] {
+    for readings in [200, 2_000, 20_000] {
         let until = ["--until", &format!("checkpoint:{}", readings + 1)];
         let run = measure("run", "average", &until)?.seconds;
         let proof = expecting(measure("check", "average", &until)?, "clean")?;

@@ -85,10 +85,15 @@ impl Covered {
                 evidence.states + self.0.states,
                 evidence.replays + self.0.replays,
             );
+            evidence.longest_interval = self.0.longest_interval;
             evidence.read.extend(&self.0.inputs);
             evidence.varied.extend(&self.0.inputs);
             return self.reach();
-        } else if let Some(obstacle) = self.0.obstacle.filter(|_| has_gaps) {
+        } else if let Some(obstacle) = self
+            .0
+            .obstacle
+            .filter(|_| has_gaps && evidence.divergences.is_empty())
+        {
             evidence.leave(Gap::Unproved(wording::reason(
                 obstacle,
                 judge,

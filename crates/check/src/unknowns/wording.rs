@@ -12,40 +12,49 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
         Kind::Differs(address) => {
             let name = judge.name_of(address);
             format!(
-                "`{name}`, which is written at {place}, may differ after a failure, but no readings were found that show it; if it may differ, --ignore {name}; or else {FEWER}"
+                "`{name}`, which is written at {place}, may differ after a failure, though no run was found that shows it; if it may, --ignore {name}, or else {FEWER}"
+            )
+        }
+        Kind::Counter(address) => {
+            let name = judge.name_of(address);
+            format!(
+                "`{name}` seems to count boots at {place}, but not once in each. Wrong: --watch {name}. Intended: --ignore {name}"
             )
         }
         Kind::Strays => format!(
-            "after a failure the run may come to {place} with another exit code or other readings, or where the continuous run does not; {FEWER}"
+            "after a failure, the run may come to {place} with another exit code or other readings, or when the continuous run does not; {FEWER}"
         ),
         Kind::Sends(sink) => format!(
-            "a failure may repeat or change what is sent to {sink} before {place}; if that does no harm, --ignore {sink}; or else {FEWER}"
+            "a failure may repeat or change what is sent to {sink} before {place}; if that does no harm, --ignore {sink}"
+        ),
+        Kind::Output(sink) => format!(
+            "under the firmware's own runtime, what is sent to {sink} is not followed for unknown values; leave it out with --ignore {sink} or --invariant, or {FEWER}"
         ),
         Kind::Breaches => format!(
-            "a failure may break an input's terms, cut output off or lose a peripheral's set-up near {place}; {FEWER}"
+            "near {place}, a failure may break an input's terms, cut output off or lose a peripheral's set-up; {FEWER}"
+        ),
+        Kind::Terms => format!(
+            "an input's terms are followed only if outages outlast its max-age, and if no replay can find what a failed attempt has left in FRAM; {FEWER}"
         ),
         Kind::Invariant => format!("the invariant at {place} may not hold; {FEWER}"),
         Kind::Breaks => {
             format!("the firmware may crash, reset itself or get stuck at {place}; {FEWER}")
         }
         Kind::Steers => format!(
-            "at {place}, a value that could be too many things decides an address or sets a peripheral up; {FEWER}"
+            "at {place}, an unknown with too many values decides an address or sets a peripheral up; {FEWER}"
         ),
         Kind::Loops => format!("no bound was found for the loop at {place}; {FEWER}"),
         Kind::Input(source) => format!(
             "`{source}` acts at times of its own, which are not followed for unknown values; {FEWER}"
         ),
         Kind::Peripheral => format!(
-            "at {place}, a peripheral is used in a way that is not followed for unknown values, such as the comparator or the converter's window; {FEWER}"
+            "at {place}, a peripheral is used in a way that is not followed for unknown values, such as the comparator or the ADC's window; {FEWER}"
         ),
         Kind::Strategy => format!(
-            "that takes checkpoints at fixed places with no log, as --strategy manual has them, or --strategy none; or else {FEWER}"
-        ),
-        Kind::Output(sink) => format!(
-            "what firmware with its own runtime sends to {sink} is not followed for unknown values; leave it out with --ignore {sink} or --invariant, or {FEWER}"
+            "it takes checkpoints at fixed places and no log, as under --strategy manual, or --strategy none; with this strategy, {FEWER}"
         ),
         Kind::Budget => format!(
-            "it ran out of budget or memory near {place}; raise --budget from {budget}, or {FEWER}"
+            "the budget or the memory ran out near {place}; raise --budget from {budget}, or {FEWER}"
         ),
     }
 }

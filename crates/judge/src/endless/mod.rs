@@ -33,9 +33,10 @@ pub struct Horizon {
     pub end: u64,
 }
 
-/// The awake cycles so far, with an allowance for the events of peripherals, which cost more to simulate.
+/// The awake cycles so far, with an allowance for the events of peripherals and for numbering arrivals, which cost more.
 pub fn effort(simulation: &Simulation) -> u64 {
-    simulation.ledger().total().0 + 64 * simulation.machine().peripherals().dealings()
+    let extras = simulation.machine().peripherals().dealings() + simulation.look_ups();
+    simulation.ledger().total().0 + 64 * extras
 }
 
 /// Goes on for a short while, but not beyond `time`.

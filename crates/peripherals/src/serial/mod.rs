@@ -128,9 +128,26 @@ impl Serial {
         }
     }
 
-    /// The bits of a register that an input with no signal decides: all of the one that `has_data`.
-    pub(crate) fn unknown_bits(&self, has_data: bool, world: &World) -> u16 {
-        0xff * u16::from(has_data && !world.is_configured(self.source()))
+    /// The bits of the register at `offset` that an input with no signal decides: the byte, and whether a UART has one.
+    pub(crate) fn unknown_bits(&self, offset: u16, world: &World) -> u16 {
+        match offset {
+            _ if world.is_configured(self.source()) => 0,
+            0xc => 0xff,
+            0x1c if self.is_listening(world) => RECEIVED,
+            _ => 0,
+        }
+    }
+
+    /// Whether it is a UART on which anything may arrive.
+    fn is_listening(&self, world: &World) -> bool {
+        self.is_on() && self.mode() == Mode::Uart && !world.is_configured(self.source())
+    }
+
+    /// Its bit of that kind among the flags of the SFRs.
+    pub(crate) fn unknown_sfr_flags(&self, world: &World) -> u16 {
+        self.sfr_shift
+            .filter(|_| self.is_listening(world))
+            .map_or(0, |shift| RECEIVED << shift)
     }
 
     pub(crate) fn unit(&self) -> Unit {

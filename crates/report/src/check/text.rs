@@ -192,7 +192,7 @@ fn claim(coverage: &Coverage, subject: &Subject) -> String {
     fixed.retain(|input| !coverage.varied.contains(input));
     let clauses = [
         (
-            "for every sequence of the values that the config allows for",
+            "for every sequence of readings of",
             coverage.varied.join(", "),
         ),
         ("for what the config gives to", fixed.join(", ")),

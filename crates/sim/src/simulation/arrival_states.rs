@@ -20,8 +20,8 @@ const BEYOND: u64 = 8;
 /// But for no more than this many cycles, beside twice as many as it took to get there.
 const GRACE: Cycles = Cycles(100_000);
 
-/// The cycles that all reboots together may take. Later ones are taken to read what the last did.
-const REBOOTS: Cycles = Cycles(200_000_000);
+/// The cycles that all reboots together may take. Later ones are taken to read what all of those did.
+const REBOOTS: Cycles = Cycles(10_000_000);
 
 /// What each is charged beside its own.
 const FORK: Cycles = Cycles(5_000);
@@ -89,7 +89,7 @@ impl ArrivalStates {
         // For each byte, the arrival after which it was last written.
         let mut written: FxHashMap<Address, u32> = FxHashMap::default();
         let (mut number, mut limit) = (0, Cycles::NEVER);
-        let (mut read_by_reboot, mut left) = (Vec::new(), REBOOTS);
+        let (mut read_by_reboot, mut always, mut left) = (Vec::new(), None, REBOOTS);
         loop {
             let event = simulation.advance(Pace::Until(limit), &mut ());
             let machine = &mut simulation.machine;
@@ -118,6 +118,11 @@ impl ArrivalStates {
             number += 1;
             if left > Cycles::ZERO {
                 read_by_reboot = simulation.aside(|it| it.read_by_reboot(goal, &mut left));
+                always
+                    .get_or_insert_with(|| read_by_reboot.clone())
+                    .retain(|it| read_by_reboot.contains(it));
+            } else if let Some(always) = always.take() {
+                read_by_reboot = always;
             }
             let machine = &simulation.machine;
             for cell in read_by_reboot.iter().copied().map(Cell::Memory) {
@@ -171,6 +176,11 @@ impl ArrivalStates {
         self.size += 1;
     }
 
+    /// The number of cells that are live at some arrival.
+    pub(super) fn width(&self) -> u64 {
+        self.cells.len() as u64
+    }
+
     /// Whether `machine` has a value that only arrivals outside `window` have.
     pub(super) fn points_beyond(&self, window: &RangeInclusive<u64>, machine: &Machine) -> bool {
         self.cells.iter().any(|(&cell, all)| {
@@ -200,9 +210,9 @@ impl ArrivalStates {
                 2
             };
             let within = &all[all.partition_point(|held| held.last < low)..];
-            let within = &within[..within.partition_point(|held| held.first <= high)];
-            let is_known = within.iter().any(|held| held.value == value);
-            for held in within.iter().filter(|held| held.value != value) {
+            let within = within.iter().take_while(|held| held.first <= high);
+            let is_known = within.clone().any(|held| held.value == value);
+            for held in within.filter(|held| held.value != value) {
                 for (at, change) in [
                     (held.first.max(low), weight),
                     (held.last.min(high) + 1, -weight),

@@ -53,6 +53,11 @@ impl Simulation {
         self.state.statistics.has_missed_end
     }
 
+    /// The cells that have been looked up to number arrivals.
+    pub fn look_ups(&self) -> u64 {
+        self.state.statistics.look_ups
+    }
+
     /// Makes fingerprints take counts from `first` on for the same every `length` arrivals.
     pub fn count_in_a_cycle(&mut self, first: u64, length: u64) {
         self.state.count_repeats = Some((first, length));
@@ -85,6 +90,7 @@ impl Simulation {
         let mut reach = NEARBY;
         let (number, distance) = loop {
             let window = before.saturating_sub(reach).max(1)..=states.last.min(before + reach);
+            self.state.statistics.look_ups += states.width();
             let numbers = window
                 .clone()
                 .zip(states.distances(window.clone(), &self.machine));

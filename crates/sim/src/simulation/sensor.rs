@@ -18,8 +18,12 @@ pub(super) fn sensors(setup: &Setup, world: &World) -> Vec<(Address, Source)> {
 }
 
 impl Simulation {
-    /// Whether some value of `source` needs a second register.
+    /// Whether `source` returns a second register: by its type, or because some value needs one.
     pub fn returns_long(&self, source: Source) -> bool {
+        let mut entries = self.sensors.iter().filter(|it| it.1 == source);
+        if entries.any(|it| self.setup.firmware().result_size(it.0) > Some(2)) {
+            return true;
+        }
         let (ends, _) = self.world().inputs().allowed(source, 2);
         ends.iter()
             .any(|value| !(f64::from(i16::MIN)..=u16::MAX.into()).contains(&value.0))

@@ -84,6 +84,7 @@ pub(super) struct Statistics {
     /// the same place in the work, however they have been counted, so it sets none apart.
     pub(super) trust: Vec<Trust>,
     pub(super) has_missed_end: bool,
+    pub(super) look_ups: u64,
     /// Whether an invariant was broken at an end that the user has given.
     pub(super) broke_at_goal: bool,
     /// What a probe has yet to collect, if there is one.

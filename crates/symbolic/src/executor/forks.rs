@@ -113,6 +113,9 @@ impl Executor<'_> {
         }
         ours.facts.join(&theirs.facts);
         ours.guard = guard;
+        ours.lag = ours
+            .lag
+            .max(other.fork.machine().now() + theirs.lag - joined.fork.machine().now());
         joined
     }
 }

@@ -205,6 +205,11 @@ impl<'a> Executor<'a> {
         }
     }
 
+    /// Whether any input has terms of use.
+    pub(crate) fn follows_inputs(&self) -> bool {
+        self.probes.follows_inputs()
+    }
+
     fn pc(&self) -> Address {
         self.pilot.machine().cpu().pc()
     }

@@ -8,7 +8,7 @@ use crate::state::{Registers, State};
 use crate::values::{Facts, Guard, Term};
 use brownout_judge::Observer;
 use brownout_sim::Fork;
-use brownout_units::Address;
+use brownout_units::{Address, Cycles};
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
 
@@ -38,6 +38,8 @@ pub(crate) struct Path {
     pub(crate) counts: Counts,
     pub(crate) position: Position,
     pub(crate) observer: Observer,
+    /// How much longer than the pilot the slowest of them has taken in this run.
+    pub(crate) lag: Cycles,
 }
 
 /// A path with its pilot.
@@ -144,6 +146,7 @@ impl Path {
             counts: Counts::default(),
             position: Position::default(),
             observer: Observer::default(),
+            lag: Cycles::ZERO,
         }
     }
 }

@@ -27,6 +27,10 @@ struct Leftover {
 pub(super) struct Leftovers(BTreeMap<Location, Vec<Leftover>>);
 
 impl Leftovers {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Adds the writes of `attempt` that `replay` could tell, and says whether any is new.
     pub(super) fn add(&mut self, attempt: &Run, replay: &Run, executor: &mut Executor) -> bool {
         let place = |it: &Store| (it.location, it.lane, it.guard, it.condition);

@@ -18,6 +18,8 @@ use crate::obstacle::Kind;
 use crate::values::View;
 use crate::work::Work;
 use crate::{Answer, Lead, Question};
+use brownout_judge::Judge;
+use brownout_world::Declaration;
 use pass::{Failures, Pass};
 
 pub(crate) fn cover(
@@ -35,7 +37,14 @@ pub(crate) fn cover(
         return by_ranges;
     };
     let exact = pass(Failures::One, View::History, 1);
-    if exact.depth == 0 || question.depth == Some(1) {
+    // It does not show the observer what a failed attempt has read.
+    if has_terms(question.judge) {
+        return Answer {
+            depth: 0,
+            obstacle: exact.obstacle.or(Some(obstacle)),
+            ..exact
+        };
+    } else if exact.depth == 0 || question.depth == Some(1) {
         return exact;
     }
     Some(pass(Failures::Any, View::History, 1))
@@ -44,4 +53,14 @@ pub(crate) fn cover(
             obstacle: Some(obstacle),
             ..exact
         })
+}
+
+fn has_terms(judge: &Judge) -> bool {
+    judge
+        .continuous
+        .world
+        .inputs()
+        .declarations()
+        .iter()
+        .any(Declaration::is_binding)
 }

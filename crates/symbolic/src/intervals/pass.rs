@@ -11,6 +11,7 @@ use crate::values::{Guard, Name, Range, Term, Terms, View};
 use crate::work::Work;
 use crate::{Answer, Lead, Period, Question};
 use brownout_isa::Values;
+use brownout_units::Cycles;
 use rustc_hash::FxHashMap;
 
 /// The replays after which the leftovers have to be complete.
@@ -157,13 +158,30 @@ impl<'a> Pass<'a> {
     /// Runs from `start`, which the runs of `history` come to.
     fn run(&mut self, start: Parked, role: Role, history: Term) -> Result<Run, Obstacle> {
         let run = self.executor.run(
-            start,
+            start.clone(),
             Role {
                 passes_obstacles: self.doubts.view == View::History,
                 ..role
             },
         )?;
         self.doubt_obstacles(&run, history);
+        if let Some(obstacle) = self.executor.miscounted(
+            &start,
+            &run,
+            role.begins_with_failure && start.fork.checkpoint().is_some(),
+        ) {
+            self.doubt(vec![(obstacle, Term::TRUE)], Guard::ALWAYS, history)?;
+        }
+        for ending in &run.endings {
+            let cycles = ending.parked.fork.machine().now() + ending.parked.path.lag
+                - start.fork.machine().now();
+            let cycles = if matches!(ending.stop, Stop::Wait(..)) {
+                Cycles::NEVER
+            } else {
+                cycles
+            };
+            self.answer.longest_interval = self.answer.longest_interval.max(Some(cycles));
+        }
         Ok(run)
     }
 
@@ -205,16 +223,14 @@ impl<'a> Pass<'a> {
         let continuous = self.run(node.continuous.clone(), role, node.history)?;
         let mut successors = self.successors(node, &continuous);
         for variant in &node.variants {
-            // The garbage of the boot that gets to the first checkpoint is a reading, which the continuous run shares.
-            let garbage = || {
-                if is_first {
-                    role.garbage
-                } else {
-                    Some(terms.serial())
-                }
+            // Only the first boot shares its garbage with the continuous run.
+            let garbage = if is_first {
+                role.garbage
+            } else {
+                Some(terms.serial())
             };
             let role = Role {
-                garbage: garbage(),
+                garbage,
                 has_any_supply: true,
                 ..role
             };
@@ -240,7 +256,7 @@ impl<'a> Pass<'a> {
             self.compare(&continuous, plain, variant, history, &mut successors)?;
             let (role, history) = (
                 Role {
-                    garbage: garbage(),
+                    garbage: Some(terms.serial()),
                     begins_with_failure: true,
                     ..role
                 },
@@ -279,7 +295,10 @@ impl<'a> Pass<'a> {
             let replay = self.run(failed, role, history)?;
             let has_grown =
                 [plain, &replay].map(|it| leftovers.add(it, &replay, &mut self.executor));
-            if has_grown == [false; 2] {
+            // The observer is shown a failure at the checkpoint, and so would not know where a leftover came from.
+            if self.executor.follows_inputs() && !leftovers.is_empty() {
+                return Err(Kind::Terms.at(start.pc()));
+            } else if has_grown == [false; 2] {
                 return Ok(replay);
             }
         }
@@ -324,6 +343,7 @@ impl<'a> Pass<'a> {
             [(Guard::ALWAYS, Event::Failure { is_late: false })],
         );
         self.doubt_output(plain, Some(attempt), is_late)?;
+        self.doubt_obstacles(attempt, is_late);
         let mut failed = start.clone();
         for store in &attempt.stores {
             let lands = terms.and(has_landed(store.ordinal), self.executor.is_made(store));

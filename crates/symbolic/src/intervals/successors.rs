@@ -10,6 +10,7 @@ use crate::solver::{self, Answer, Effort};
 use crate::state::{REGISTERS, RESULTS};
 use crate::values::{Facts, Guard, Likeness, Op, Term, View};
 use brownout_isa::Values;
+use brownout_units::Cycles;
 use std::collections::BTreeMap;
 
 impl Pass<'_> {
@@ -23,6 +24,7 @@ impl Pass<'_> {
             let mut parked = ending.parked.clone();
             let path = &mut parked.path;
             path.state.cells.clear(RESULTS);
+            path.lag = Cycles::ZERO;
             let narrowed = path.facts.subjects().filter_map(|it| match terms.op(it) {
                 Some(Op::Kept(location, _)) if location < RESULTS.start => Some(location),
                 _ => None,

@@ -280,6 +280,11 @@ impl Search<'_> {
                 .iter()
                 .map(|&(guard, it)| (it, executor.guards.term(guard))),
         );
+        doubts.extend(
+            executor
+                .miscounted(&start, &run, true)
+                .map(|it| (it, Term::TRUE)),
+        );
         for (right, other) in self
             .continuous
             .endings

@@ -77,6 +77,12 @@ impl<'t> Remains<'t> {
             .collect();
         let is_lost = |term| tainted.contains(&term) || terms.has_garbage(term);
         lost.retain(|it| is_lost(it.1));
+        // No two boots would begin alike.
+        lost.extend(
+            executor
+                .counters()
+                .map(|(location, _)| (location, terms.garbage(Range::WORD))),
+        );
         (path.guard, path.facts) = (
             executor.guards.loosened(path.guard, &is_lost),
             Facts::default(),

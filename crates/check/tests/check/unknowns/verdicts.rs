@@ -11,6 +11,8 @@ use brownout_isa::DoubleOp::{And, Bit, Cmp};
 use brownout_isa::{Operand, Register};
 use brownout_sim::{Options, Scenario};
 use brownout_symbolic::Kind;
+use brownout_units::Cycles;
+use brownout_world::{InputConfig, Policy};
 
 /// A program that `body` makes, given the address of a function that is an input.
 fn sensing(body: impl FnOnce(&mut Program, u32)) -> Program {
@@ -170,7 +172,7 @@ fn endless_firmware_is_proved_for_all_time_and_a_fault_in_a_far_turn_is_not() {
         });
         checked(
             &Options {
-                max_cycles: brownout_units::Cycles(2_000_000),
+                max_cycles: Cycles(2_000_000),
                 ..program.options("manual")
             },
             &wide(),
@@ -276,5 +278,143 @@ fn with_no_runtime_a_reading_in_flight_is_kept_or_dropped_but_not_counted_twice(
             ..program.options("none")
         };
         assert_eq!(replayed(&options, &wide()).verdict, expected);
+    }
+}
+
+#[test]
+fn a_wait_that_no_reading_ends_has_no_proof() {
+    let program = sensing(|program, sense| {
+        program
+            .call(sense)
+            .op(Cmp, n(1234), r(12))
+            .unless(NotZero, |it| {
+                count(it, false);
+                let head = it.here();
+                it.call(sense).jump(Always, head);
+            });
+    });
+    assert_eq!(covered(&program.options("manual"), &wide()).depth, 0);
+}
+
+#[test]
+fn sram_that_outlasts_a_failure_before_the_first_checkpoint_is_not_the_first_boots_garbage() {
+    let program = sensing(|it, sense| {
+        _ = it
+            .add(n(1), at(SCRATCH))
+            .mov(at(SCRATCH), at(KEPT))
+            .checkpoint()
+            .call(sense)
+    });
+    assert_ne!(
+        checked(&program.options("manual"), &wide(), None).verdict,
+        Clean
+    );
+}
+
+#[test]
+fn a_reading_that_a_failed_attempt_leaves_in_fram_is_stale_to_the_replay() {
+    let program = sensing(|it, sense| {
+        it.checkpoint()
+            .op(Cmp, n(9), at(KEPT))
+            .unless(Zero, |it| _ = it.mov(n(0), r(11)));
+        it.call(sense).mov(r(12), at(KEPT)).mov(n(1), at(KEPT));
+    });
+    let input = InputConfig {
+        policy: Some(Policy::MostRecent),
+        ..between(0.0, 4095.0)
+    };
+    assert_eq!(
+        replayed(
+            &program.options("manual"),
+            &world_with(&[("sense()", input)])
+        )
+        .verdict,
+        Anomalies
+    );
+}
+
+#[test]
+fn outages_that_are_each_within_a_max_age_add_up() {
+    let program = sensing(|it, sense| {
+        _ = it
+            .call(sense)
+            .mov(r(12), r(10))
+            .checkpoint()
+            .mov(r(10), at(KEPT))
+    });
+    let input = InputConfig {
+        max_age: Some("500ms".parse().unwrap()),
+        ..between(0.0, 4095.0)
+    };
+    let scenario = Scenario {
+        off_time: "300ms".parse().unwrap(),
+        ..world_with(&[("sense()", input)])
+    };
+    let extent = Extent {
+        budget: BUDGET,
+        is_outage_fixed: true,
+        ..Extent::default()
+    };
+    assert_eq!(
+        check(&program.options("manual"), &scenario, extent, &())
+            .unwrap()
+            .verdict,
+        Anomalies
+    );
+}
+
+#[test]
+fn a_charge_has_to_hold_the_longest_interval_on_any_readings() {
+    let program = sensing(|it, sense| {
+        it.checkpoint().call(sense).op(Cmp, n(1234), r(12));
+        it.unless(NotZero, |it| _ = it.repeat(r(10), 400, |_| {}))
+            .mov(r(12), at(KEPT));
+    });
+    for (power, expected) in [("every:1000", Inconclusive), ("every:2000", Clean)] {
+        let result = checked(
+            &program.options("manual"),
+            &Scenario {
+                power: power.parse().unwrap(),
+                ..wide()
+            },
+            None,
+        );
+        assert_eq!(result.verdict, expected);
+        assert!(result.coverage.longest_interval_cycles > Some(Cycles(3 * 400)));
+    }
+}
+
+#[test]
+fn a_uart_that_the_config_does_not_name_may_have_received_a_byte() {
+    for (flag, is_clean) in [(1, false), (2, true)] {
+        let program = sensing(|it, _| {
+            it.mov(n(0x80), at(0x5c0))
+                .op(Bit, n(flag), at(0x5dc))
+                .unless(Zero, |it| _ = it.mov(n(9), at(KEPT)));
+        });
+        assert_eq!(
+            checked(&program.options("manual"), &supply("continuous"), None).verdict == Clean,
+            is_clean
+        );
+    }
+}
+
+#[test]
+fn a_counter_of_boots_is_left_out_unless_the_result_depends_on_it() {
+    let boots = KEPT + 8;
+    for (is_used, expected) in [(false, Clean), (true, Anomalies)] {
+        let mut program = Program::new(SRAM_STACK);
+        let sense = program.label("sense").here();
+        program
+            .ret()
+            .label("on_restore")
+            .add(n(1), at(boots))
+            .ret()
+            .start();
+        program.repeat(r(10), 3, |it| {
+            _ = it.checkpoint().call(sense).mov(r(12), at(KEPT + 2))
+        });
+        program.exit(if is_used { at(boots) } else { n(0) });
+        assert_eq!(verdict(&program), expected);
     }
 }
