@@ -91,6 +91,9 @@ pub(crate) fn conclude(
     {
         notes.push("SRAM was never lost, as --sram-retention outlasts the outage".into());
     }
+    if evidence.longest_interval == Some(Cycles::NEVER) {
+        notes.push("an interval waits for a reading, so it may outlast any charge".into());
+    }
     if evidence.is_masked {
         notes.push("these anomalies may hide others; check again once they are repaired".into());
     }
@@ -121,7 +124,8 @@ pub(crate) fn conclude(
             longest_interval_cycles: has_result
                 .then(|| longest_interval(judge))
                 .flatten()
-                .max(evidence.longest_interval.filter(|&it| it != Cycles::NEVER)),
+                .max(evidence.longest_interval)
+                .filter(|&it| it != Cycles::NEVER),
         },
         inconclusive: reasons(&evidence, proof.is_some(), depth),
         inputs,

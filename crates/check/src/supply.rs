@@ -24,9 +24,9 @@ pub(crate) fn try_given(judge: &Judge, given: &Scenario, evidence: &mut Evidence
         Power::Every(charge) => Some(charge),
         _ => crate::summary::longest_interval(judge),
     };
-    // The run below has just one sequence of readings, and others may take longer.
+    // The run below has just one sequence of readings and one kind of garbage, and others may take longer.
     let longest = evidence.longest_interval.unwrap_or(Cycles::NEVER);
-    if !evidence.varied.is_empty()
+    if (!evidence.varied.is_empty() || evidence.longest_interval.is_some())
         && enough < Some(longest)
         && judge
             .setup
@@ -37,7 +37,7 @@ pub(crate) fn try_given(judge: &Judge, given: &Scenario, evidence: &mut Evidence
         let extent = known.map_or("the firmware may need a larger charge".into(), |it| {
             format!("an interval may take {it} cycles")
         });
-        evidence.leave(Gap::Undecided(format!("--power {} was tried on one sequence of readings, and on others {extent}; without --power, only the result is judged", given.power)));
+        evidence.leave(Gap::Undecided(format!("--power {} was tried in one run, and with other readings or garbage {extent}; without --power, only the result is judged", given.power)));
     }
     let scenario = Scenario {
         power,

@@ -41,6 +41,7 @@ impl Executor<'_> {
 
     /// The ways in which `other` may be wrong, each with its condition, if it is held against the ending
     /// `right`. Memory counts at an end, and at a checkpoint if it `is_compared_on_the_way`.
+    /// A wait may last for ever, so what was written before it counts there.
     pub(crate) fn differences(
         &self,
         right: &Ending,
@@ -83,6 +84,10 @@ impl Executor<'_> {
                 .flat_map(state::touched)
                 .filter(|&it| paths.iter().all(|path| path.state.get(it).is_none()));
             for location in changed(MEMORY).into_iter().chain(unset) {
+                found.extend(self.compared_bytes(location, self.values_in(paths, location)));
+            }
+        } else {
+            for &location in &right.written {
                 found.extend(self.compared_bytes(location, self.values_in(paths, location)));
             }
         }

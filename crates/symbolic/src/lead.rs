@@ -23,8 +23,8 @@ pub struct Lead {
 pub(crate) type Trail = Vec<(Term, Guard, Event)>;
 
 impl Executor<'_> {
-    /// The run that `model` chooses from `trail`, if power fails in it.
-    pub(crate) fn lead(&mut self, trail: &Trail, model: &Model) -> Option<Lead> {
+    /// The run that `model` chooses from `trail`. If that has no failure, it is given one just before its end.
+    pub(crate) fn lead(&mut self, trail: &Trail, model: &Model) -> Lead {
         let (terms, mut roots) = (self.terms, Vec::new());
         for &(condition, guard, event) in trail {
             roots.push(terms.and(condition, self.guards.term(guard)));
@@ -61,6 +61,8 @@ impl Executor<'_> {
                 }
             }
         }
-        has_failed.then_some(lead)
+        // A trail ends each interval with a commit, even the last.
+        lead.commits = lead.commits.saturating_sub((!has_failed).into());
+        lead
     }
 }

@@ -12,7 +12,7 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
         Kind::Differs(address) => {
             let name = judge.name_of(address);
             format!(
-                "`{name}`, which is written at {place}, may differ after a failure, though no run was found that shows it; if it may, --ignore {name}, or else {FEWER}"
+                "`{name}`, which is written at {place}, may differ after a failure, though no run was found that shows it; if that is intended, --ignore {name}; or else {FEWER}"
             )
         }
         Kind::Counter(address) => {
@@ -34,7 +34,7 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
             "near {place}, a failure may break an input's terms, cut output off or lose a peripheral's set-up; {FEWER}"
         ),
         Kind::Terms => format!(
-            "an input's terms are followed only if outages outlast its max-age, and if no replay can find what a failed attempt has left in FRAM; {FEWER}"
+            "an input has a max-age of at least --off-time, or has a policy, max-age or group while a replay may read what a failed attempt has left in FRAM; lengthen --off-time, or {FEWER}"
         ),
         Kind::Invariant => format!("the invariant at {place} may not hold; {FEWER}"),
         Kind::Breaks => {
@@ -43,7 +43,7 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
         Kind::Steers => format!(
             "at {place}, an unknown with too many values decides an address or sets a peripheral up; {FEWER}"
         ),
-        Kind::Loops => format!("no bound was found for the loop at {place}; {FEWER}"),
+        Kind::Loops => format!("the loop at {place} may never end; {FEWER}"),
         Kind::Input(source) => format!(
             "`{source}` acts at times of its own, which are not followed for unknown values; {FEWER}"
         ),
@@ -51,7 +51,7 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
             "at {place}, a peripheral is used in a way that is not followed for unknown values, such as the comparator or the ADC's window; {FEWER}"
         ),
         Kind::Strategy => format!(
-            "it takes checkpoints at fixed places and no log, as under --strategy manual, or --strategy none; with this strategy, {FEWER}"
+            "only --strategy none, and strategies such as manual with checkpoints at fixed places and no log, can be followed for unknown values; with this one, {FEWER}"
         ),
         Kind::Budget => format!(
             "the budget or the memory ran out near {place}; raise --budget from {budget}, or {FEWER}"

@@ -169,7 +169,19 @@ impl BruteForce {
         while self.simulation.end().is_none() {
             history = self.live_one_boot(&history);
         }
-        !self.is_right(&history)
+        // If it has kept too few readings, values that no boot has read excuse it only if all of them do.
+        let (made, kept) = (self.readings_since(0), history.readings.last());
+        let kept = kept.filter(|_| self.has_runtime());
+        let mut longer = self.references.iter().filter_map(|reference| {
+            let later = reference.readings.strip_prefix(&kept?[..])?;
+            Some((
+                later.iter().all(|it| made.contains(it)),
+                reference.result == self.result(),
+            ))
+        });
+        let is_chance = longer.clone().any(|(_, is_same)| !is_same)
+            && !longer.any(|(is_made, is_same)| is_made && is_same);
+        is_chance || !self.is_right(&history)
     }
 
     /// Adds to `outages` each that the boot can end in, unless it is `known`.

@@ -128,10 +128,11 @@ impl Serial {
         }
     }
 
-    /// The bits of the register at `offset` that an input with no signal decides: the byte, and whether a UART has one.
+    /// The bits of the register at `offset` that an input with no signal decides: the byte, and whether a UART has one or has lost one.
     pub(crate) fn unknown_bits(&self, offset: u16, world: &World) -> u16 {
         match offset {
             _ if world.is_configured(self.source()) => 0,
+            0xa if self.is_listening(world) => OVERRUN,
             0xc => 0xff,
             0x1c if self.is_listening(world) => RECEIVED,
             _ => 0,

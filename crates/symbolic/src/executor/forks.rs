@@ -1,12 +1,13 @@
 //! Where paths part, and where they join.
 
-use super::{Ending, Executor, Halt, Parked, Path};
+use super::{Ending, Executor, Halt, Parked, Path, Stop};
 use crate::obstacle::{Kind, Obstacle};
 use crate::solver::{self, Answer, Effort};
 use crate::state;
 use crate::values::{Guard, Term, View};
 use crate::work;
 use brownout_isa::Values;
+use std::collections::BTreeSet;
 
 /// The most values that are tried for an unknown which the pilot has to know.
 const MAX_VALUES: usize = 256;
@@ -36,7 +37,16 @@ impl Executor<'_> {
                     Some(ending) => self.join(ending.parked, parked),
                     None => parked,
                 };
-                self.run.endings.push(Ending { stop, parked });
+                let stores = match stop {
+                    Stop::Wait(..) => &self.run.stores[..],
+                    _ => &[],
+                };
+                let written = BTreeSet::from_iter(stores.iter().map(|it| it.location));
+                self.run.endings.push(Ending {
+                    stop,
+                    parked,
+                    written,
+                });
                 return Ok(());
             }
         };

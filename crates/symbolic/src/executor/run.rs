@@ -10,6 +10,7 @@ use brownout_judge::Observer;
 use brownout_sim::Fork;
 use brownout_units::{Address, Cycles};
 use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 /// What sets one run apart from another of the same code.
@@ -75,6 +76,8 @@ pub(crate) enum Stop {
 pub(crate) struct Ending {
     pub(crate) stop: Stop,
     pub(crate) parked: Parked,
+    /// At a wait, the FRAM that the run has written before it.
+    pub(crate) written: BTreeSet<Location>,
 }
 
 /// A write to one word of FRAM.

@@ -3,7 +3,7 @@
 //! One that waits for a reading is back in the same state after each turn, but for registers and SRAM
 //! that hold what it has just read. Those are made garbage. If another turn then changes nothing else, a run
 //! with more turns is one with fewer, and with other garbage, so the path need go no further. That takes a way out of
-//! the loop: a wait that nothing can end is an end, whose result would have to be compared.
+//! the loop: a wait that nothing can end is an end, at which output would have to be compared too.
 
 use super::{Executor, Halt, Path, Stop};
 use crate::cells::Location;

@@ -116,7 +116,7 @@ impl Doubts {
                         let found = doubts[holds.iter().position(|&it| it == 1).unwrap_or(0)].0;
                         let lead = trail
                             .filter(|_| found.kind.may_be_wrong())
-                            .and_then(|it| executor.lead(it, &model));
+                            .map(|it| executor.lead(it, &model));
                         let is_confirmed = lead.is_some_and(|it| confirm(&it));
                         obstacle = obstacle.or((is_open || is_confirmed).then_some(found));
                         misses += u32::from(!is_confirmed);

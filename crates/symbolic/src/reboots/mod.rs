@@ -345,6 +345,6 @@ impl Search<'_> {
         let trail: Trail = events
             .map(|&(guard, event)| (Term::TRUE, guard, event))
             .collect();
-        executor.lead(&trail, &model)
+        Some(executor.lead(&trail, &model))
     }
 }

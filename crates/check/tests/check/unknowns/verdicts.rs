@@ -386,10 +386,10 @@ fn a_charge_has_to_hold_the_longest_interval_on_any_readings() {
 
 #[test]
 fn a_uart_that_the_config_does_not_name_may_have_received_a_byte() {
-    for (flag, is_clean) in [(1, false), (2, true)] {
+    for (register, flag, is_clean) in [(0x5dc, 1, false), (0x5dc, 2, true), (0x5ca, 0x20, false)] {
         let program = sensing(|it, _| {
             it.mov(n(0x80), at(0x5c0))
-                .op(Bit, n(flag), at(0x5dc))
+                .op(Bit, n(flag), at(register))
                 .unless(Zero, |it| _ = it.mov(n(9), at(KEPT)));
         });
         assert_eq!(
@@ -416,5 +416,54 @@ fn a_counter_of_boots_is_left_out_unless_the_result_depends_on_it() {
         });
         program.exit(if is_used { at(boots) } else { n(0) });
         assert_eq!(verdict(&program), expected);
+    }
+}
+
+#[test]
+fn a_long_term_input_that_only_a_rare_last_interval_reads_has_a_witness() {
+    let mut program = Program::new(SRAM_STACK);
+    let sense = program.label("sense").here();
+    let rare = program.ret().label("rare").here();
+    program.ret().start().checkpoint().call(sense);
+    program.op(Cmp, n(1234), r(12)).unless(NotZero, |it| {
+        _ = it.call(rare).mov(r(12), at(KEPT));
+    });
+    program.exit(n(0));
+    let long_term = InputConfig {
+        policy: Some(Policy::LongTerm),
+        ..between(0.0, 4095.0)
+    };
+    let world = world_with(&[("sense()", between(0.0, 4095.0)), ("rare()", long_term)]);
+    assert_eq!(
+        replayed(&program.options("manual"), &world).verdict,
+        Anomalies
+    );
+}
+
+#[test]
+fn a_fault_that_only_the_end_of_a_wait_undoes_has_no_proof() {
+    for is_safe in [false, true] {
+        let program = sensing(|it, sense| {
+            count(it, is_safe);
+            let head = it.here();
+            it.call(sense).op(Cmp, n(3000), r(12)).jump(NoCarry, head);
+            it.mov(n(0), at(KEPT));
+        });
+        let answer = covered(&program.options("manual"), &wide());
+        assert_eq!(answer.depth > 0, is_safe);
+    }
+}
+
+#[test]
+fn a_charge_has_to_hold_the_longest_interval_on_any_garbage() {
+    let program = sensing(|it, _| {
+        it.op(Cmp, n(1234), at(SCRATCH))
+            .unless(NotZero, |it| _ = it.repeat(r(10), 400, |_| {}))
+            .checkpoint()
+            .mov(n(1), at(KEPT));
+    });
+    for (power, expected) in [("every:1000", Inconclusive), ("every:2000", Clean)] {
+        let result = checked(&program.options("manual"), &supply(power), None);
+        assert_eq!(result.verdict, expected);
     }
 }
