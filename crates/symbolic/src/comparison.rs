@@ -41,12 +41,13 @@ impl Executor<'_> {
 
     /// The ways in which `other` may be wrong, each with its condition, if it is held against the ending
     /// `right`. Memory counts at an end, and at a checkpoint if it `is_compared_on_the_way`.
-    /// A wait may last for ever, so what was written before it counts there.
+    /// A wait may last for ever, so what either has written before it counts there, and what was `carried` into the interval.
     pub(crate) fn differences(
         &self,
         right: &Ending,
         other: &Ending,
         is_compared_on_the_way: bool,
+        carried: impl IntoIterator<Item = Location>,
     ) -> Vec<(Obstacle, Term)> {
         let (paths, pc) = ([&right.parked.path, &other.parked.path], other.parked.pc());
         // With no modelled runtime, a boot may keep any number of its readings.
@@ -86,8 +87,8 @@ impl Executor<'_> {
             for location in changed(MEMORY).into_iter().chain(unset) {
                 found.extend(self.compared_bytes(location, self.values_in(paths, location)));
             }
-        } else {
-            for &location in &right.written {
+        } else if matches!(right.stop, Stop::Wait(..)) {
+            for location in right.written.union(&other.written).copied().chain(carried) {
                 found.extend(self.compared_bytes(location, self.values_in(paths, location)));
             }
         }

@@ -83,9 +83,7 @@ fn filled<T>(entry: &mut Option<Arc<Table<T>>>) -> &mut Table<T> {
 }
 
 /// The entries that two tables do not share, each with its index.
-fn unshared<'a, T>(
-    tables: [Option<&'a Table<T>>; 2],
-) -> impl Iterator<Item = (usize, [Option<&'a T>; 2])> {
+fn unshared<T>(tables: [Option<&Table<T>>; 2]) -> impl Iterator<Item = (usize, [Option<&T>; 2])> {
     let entries = (0..FAN).map(move |index| (index, tables.map(|table| table?[index].as_deref())));
     entries.filter(|(_, [own, other])| own.map(std::ptr::from_ref) != other.map(std::ptr::from_ref))
 }

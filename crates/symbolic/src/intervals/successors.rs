@@ -97,7 +97,12 @@ impl Pass<'_> {
                     continue;
                 }
                 self.doubt(
-                    self.executor.differences(right, other, is_endless),
+                    self.executor.differences(
+                        right,
+                        other,
+                        is_endless,
+                        variant.differences.keys().copied(),
+                    ),
                     guard,
                     history,
                 )?;

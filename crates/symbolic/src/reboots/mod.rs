@@ -297,7 +297,7 @@ impl Search<'_> {
             let differences = if guard == Guard::NEVER {
                 Vec::new()
             } else {
-                executor.differences(right, other, false)
+                executor.differences(right, other, false, [])
             };
             let condition = terms.any(differences.iter().map(|it| it.1));
             if doubts.is_empty() && executor.may_hold(guard, condition) {

@@ -442,16 +442,28 @@ fn a_long_term_input_that_only_a_rare_last_interval_reads_has_a_witness() {
 
 #[test]
 fn a_fault_that_only_the_end_of_a_wait_undoes_has_no_proof() {
-    for is_safe in [false, true] {
+    let has_proof = |before: &dyn Fn(&mut Program)| {
         let program = sensing(|it, sense| {
-            count(it, is_safe);
+            before(it);
             let head = it.here();
             it.call(sense).op(Cmp, n(3000), r(12)).jump(NoCarry, head);
-            it.mov(n(0), at(KEPT));
+            it.mov(n(0), at(KEPT)).mov(n(0), at(KEPT + 2));
         });
-        let answer = covered(&program.options("manual"), &wide());
-        assert_eq!(answer.depth > 0, is_safe);
-    }
+        covered(&program.options("manual"), &wide()).depth > 0
+    };
+    assert!(has_proof(&|it| count(it, true)));
+    assert!(!has_proof(&|it| count(it, false)));
+    // The fault lies in an earlier interval.
+    assert!(!has_proof(&|it| {
+        count(it, false);
+        it.checkpoint();
+    }));
+    // Only the replay makes the wrong write.
+    assert!(!has_proof(&|it| {
+        it.checkpoint().op(Cmp, n(1), at(KEPT + 2));
+        it.unless(NotZero, |it| _ = it.mov(n(9), at(KEPT)));
+        it.mov(n(1), at(KEPT + 2));
+    }));
 }
 
 #[test]
