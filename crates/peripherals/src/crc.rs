@@ -17,6 +17,8 @@ pub enum CrcRegister {
         polynomial: u32,
         /// Whether each byte enters from its lowest bit.
         from_lowest_bit: bool,
+        /// Whether the high byte of a word enters first.
+        from_high_byte: bool,
     },
     /// It has a word of the result.
     Result {
@@ -83,13 +85,15 @@ impl CrcRegister {
             Self::Data {
                 polynomial,
                 from_lowest_bit,
+                from_high_byte,
             } => {
+                let order = if from_high_byte {
+                    u16::to_be_bytes
+                } else {
+                    u16::to_le_bytes
+                };
                 let shift = if polynomial == CCITT { 16 } else { 0 };
-                let lanes = store
-                    .value
-                    .to_le_bytes()
-                    .into_iter()
-                    .zip(store.mask.to_le_bytes());
+                let lanes = order(store.value).into_iter().zip(order(store.mask));
                 let bytes = lanes
                     .filter(|&(_, mask)| mask != 0)
                     .map(|(byte, _)| byte.into());
@@ -120,6 +124,7 @@ impl Crc16 {
             0 | 2 => CrcRegister::Data {
                 polynomial: CCITT,
                 from_lowest_bit: offset == 0,
+                from_high_byte: false,
             },
             _ => CrcRegister::Result {
                 word: 0,
@@ -151,17 +156,24 @@ impl Crc32 {
             0..=6 => CrcRegister::Data {
                 polynomial: ISO_3309,
                 from_lowest_bit: offset < 4,
+                from_high_byte: false,
             },
             8 | 0xa => CrcRegister::Result {
                 word: u8::from(offset == 0xa),
                 is_reversed: false,
             },
+            // All 32 bits are reversed, so the low word shows at the higher address.
             0xc | 0xe => CrcRegister::Result {
-                word: u8::from(offset == 0xe),
+                word: u8::from(offset == 0xc),
                 is_reversed: true,
             },
             0x10 => Crc16::register(0),
-            0x16 => Crc16::register(2),
+            // Its byte register is the word's high byte (SLAU367P, table 16-1).
+            0x16 => CrcRegister::Data {
+                polynomial: CCITT,
+                from_lowest_bit: false,
+                from_high_byte: true,
+            },
             0x18 => Crc16::register(4),
             _ => Crc16::register(6),
         }

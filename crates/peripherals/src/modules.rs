@@ -14,7 +14,7 @@ use crate::reset::Depth;
 use crate::rtc::Rtc;
 use crate::serial::Serial;
 use crate::store::Store;
-use crate::system::System;
+use crate::system::{self, System};
 use crate::timer::{CaptureInput, Timer};
 use crate::watchdog::Watchdog;
 use crate::{ResetCause, Trouble};
@@ -105,9 +105,11 @@ impl Modules {
         }
         if cause.depth() < Depth::Bor {
             (self.power, self.mpu) = (before.power, before.mpu);
+            self.fram.inherit(&before.fram);
         }
         if cause.depth() < Depth::Por {
             (self.timers, self.dma, self.adc) = (before.timers, before.dma, before.adc);
+            self.reference = before.reference;
         }
         self.power.note(cause);
     }
@@ -205,7 +207,12 @@ impl Modules {
 
     pub(crate) fn was_read(&mut self, target: Target, offset: u16) {
         match target {
-            Target::System => self.system.was_read(offset),
+            Target::System => {
+                if offset == system::RESET_VECTOR_OFFSET {
+                    self.power.cause_was_read(self.system.peek(offset));
+                }
+                self.system.was_read(offset);
+            }
             Target::Port(index) => self.ports[usize::from(index)].vector_was_read(),
             Target::Timer(index) => self.timers[usize::from(index)].vector_was_read(),
             Target::Serial(index) => self.serials[usize::from(index)].was_read(offset),
@@ -288,7 +295,7 @@ impl Modules {
     /// Taking a vector that has only one source clears its flag.
     pub(crate) fn acknowledge(&mut self, target: Target, index: usize) {
         match target {
-            Target::Watchdog => self.system.flags &= !crate::system::WATCHDOG,
+            Target::Watchdog => self.system.flags &= !system::WATCHDOG,
             Target::Timer(timer) if index == 0 => self.timers[usize::from(timer)].clear_flag(0),
             Target::Serial(serial) => self.serials[usize::from(serial)].acknowledge(index),
             _ => {}

@@ -72,8 +72,13 @@ impl Mpu {
     }
 
     pub(crate) fn permits(&self, address: Address, is_info: bool, permission: Permission) -> bool {
-        self.registers[0] & ENABLE == 0
-            || self.rights(self.segment(address, is_info)) & permission as u16 != 0
+        // The right to write or to execute includes that to read (SLAU367P, 9.3).
+        let enough = if permission == Permission::Read {
+            7
+        } else {
+            permission as u16
+        };
+        self.registers[0] & ENABLE == 0 || self.rights(self.segment(address, is_info)) & enough != 0
     }
 
     pub(crate) fn violate(&mut self, address: Address, is_info: bool) -> Sanction {

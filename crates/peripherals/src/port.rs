@@ -49,7 +49,12 @@ impl Port {
 
     /// Whether an output is given to another peripheral.
     pub(crate) fn lends_an_output(&self) -> bool {
-        self.direction & (self.select[0] | self.select[1]) != 0
+        self.direction & !self.general_purpose() != 0
+    }
+
+    /// The pins that no other peripheral has. Only they interrupt (SLAU367P, 12.2.5).
+    fn general_purpose(&self) -> u8 {
+        !(self.select[0] | self.select[1])
     }
 
     pub(crate) fn pin(&self, bit: u8) -> Pin {
@@ -74,7 +79,7 @@ impl Port {
 
     /// Tells the world of new levels, and sets the flags of edges.
     pub(crate) fn exchange(&mut self, world: &mut World, time: Time) {
-        let driven = self.out & self.direction & !(self.select[0] | self.select[1]);
+        let driven = self.out & self.direction & self.general_purpose();
         for bit in bits(std::mem::replace(&mut self.driven, driven) ^ driven) {
             world.edge(self.pin(bit), driven & 1 << bit != 0, time);
         }
@@ -88,7 +93,7 @@ impl Port {
             .sensed
             .replace(levels)
             .map_or(0, |before| before ^ levels);
-        let edges = changed & (levels ^ self.falling);
+        let edges = changed & (levels ^ self.falling) & self.general_purpose();
         self.flags |= edges;
         for bit in bits(edges & given & self.enables) {
             world.level(self.pin(bit), time);
@@ -191,7 +196,13 @@ impl Port {
             0xa => self.select[0] = value,
             0xc => self.select[1] = value,
             0x16 => self.select = self.select.map(|select| select ^ value),
-            0x18 => self.falling = value,
+            VECTOR_OFFSET => self.vector_was_read(),
+            0x18 => {
+                // To choose the edge that leads to a pin's present level sets its flag (SLAU367P, 12.2.6.2).
+                let passed = self.sensed.map_or(0, |levels| levels ^ value);
+                self.flags |= (self.falling ^ value) & passed & self.general_purpose();
+                self.falling = value;
+            }
             0x1a => self.enables = value,
             FLAGS_OFFSET => self.flags = value,
             _ => {}

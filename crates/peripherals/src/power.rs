@@ -16,6 +16,19 @@ pub(crate) struct PowerModule {
     lock: Lock,
 }
 
+/// The flag in PMMIFG of the cause that SYSRSTIV shows as `value`.
+fn flag(value: u16) -> u16 {
+    let flags = [
+        (ResetCause::SoftwareBor, 0x100),
+        (ResetCause::SoftwarePor, 0x400),
+        (ResetCause::WakeUp, 0x8000),
+    ];
+    flags
+        .iter()
+        .find(|it| it.0 as u16 == value)
+        .map_or(0, |it| it.1)
+}
+
 impl PowerModule {
     /// A part that has none never locks its pins.
     pub(crate) fn new(exists: bool) -> Self {
@@ -27,12 +40,12 @@ impl PowerModule {
 
     pub(crate) fn note(&mut self, cause: ResetCause) {
         self.lock = Lock::default();
-        self.registers[FLAGS] |= match cause {
-            ResetCause::SoftwareBor => 0x100,
-            ResetCause::SoftwarePor => 0x400,
-            ResetCause::WakeUp => 0x8000,
-            _ => 0,
-        };
+        self.registers[FLAGS] |= flag(cause as u16);
+    }
+
+    /// Reading a cause in SYSRSTIV clears its flag here too (SLAU367P, table 2-4).
+    pub(crate) fn cause_was_read(&mut self, shown: u16) {
+        self.registers[FLAGS] &= !flag(shown);
     }
 
     /// LOCKLPM5: the pins ignore the port registers.
@@ -53,7 +66,10 @@ impl PowerModule {
         if !matches!(store.index(), FLAGS | PIN_LOCK) && !self.lock.admits(store) {
             return Err(Trouble::Reset(ResetCause::PowerKey));
         }
+        // Software can only clear LOCKLPM5 (SLAU367P, 2.3.4).
+        let was_locked = self.locks_pins();
         store.apply(&mut self.registers[store.index()]);
+        self.registers[PIN_LOCK] &= !u16::from(!was_locked);
         let control = self.registers[0];
         self.registers[0] &= 0xff & !(SOFTWARE_BOR | SOFTWARE_POR);
         match (control & SOFTWARE_BOR, control & SOFTWARE_POR) {

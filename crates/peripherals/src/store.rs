@@ -73,6 +73,8 @@ pub(crate) struct Lock {
 }
 
 impl Lock {
+    pub(crate) const OPEN: Self = Self { is_open: true };
+
     /// What the key's byte reads as.
     pub(crate) const READS: u16 = 0x9600;
 

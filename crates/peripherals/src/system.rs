@@ -11,6 +11,9 @@ const PIN: u16 = 0x10;
 
 const RAM_VECTORS: u16 = 1;
 
+/// That of SYSRSTIV.
+pub(crate) const RESET_VECTOR_OFFSET: u16 = 0x1e;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct System {
     pub enables: u16,
@@ -28,7 +31,11 @@ pub(crate) struct System {
 /// The bits at `offset` that a power failure leaves open: SYSRSTIV may show a brownout, 0x02, or the
 /// supply supervisor, 0x0e.
 pub(crate) fn unknown_bits(offset: u16) -> u16 {
-    if offset == 0x1e { 0x02 ^ 0x0e } else { 0 }
+    if offset == RESET_VECTOR_OFFSET {
+        0x02 ^ 0x0e
+    } else {
+        0
+    }
 }
 
 fn lowest(pending: u32) -> u16 {
@@ -87,7 +94,7 @@ impl System {
                 u32::from(user & PIN != 0) << 1 | u32::from(user & OSCILLATOR_FAULT != 0) << 2,
             ),
             0x1c => lowest(self.pending_system_nmis()),
-            0x1e => lowest(self.causes),
+            RESET_VECTOR_OFFSET => lowest(self.causes),
             0x20 => Lock::READS | self.registers[0x10],
             _ => self.registers[usize::from(offset / 2)],
         }
@@ -100,7 +107,7 @@ impl System {
             (0x1a, 4) => self.flags &= !OSCILLATOR_FAULT,
             (0x1c, 0x12) => self.flags &= !VACANT,
             (0x1c, shown) => self.system_nmis &= !(1 << (shown / 2)),
-            (0x1e, shown) => self.causes &= !(1 << (shown / 2)),
+            (RESET_VECTOR_OFFSET, shown) => self.causes &= !(1 << (shown / 2)),
             _ => {}
         }
         self.in_nmi &= self.nmi().is_some();
@@ -109,11 +116,15 @@ impl System {
     pub(crate) fn write(&mut self, store: Store) -> Result<(), Trouble> {
         match store.offset {
             0 if store.value & RAM_VECTORS != 0 => return Err(Trouble::Unmodelled),
-            0x1e => self.causes = 0,
+            // A write to a vector register clears all its flags (SLAU367P, 1.16.7 to 1.16.9).
+            0x1a => self.flags &= !(PIN | OSCILLATOR_FAULT),
+            0x1c => (self.system_nmis, self.flags) = (0, self.flags & !VACANT),
+            RESET_VECTOR_OFFSET => self.causes = 0,
             0x20 if store.value >> 8 == 0xa5 => self.registers[0x10] = store.value & 0xff,
-            0x1a | 0x1c | 0x20 => {}
+            0x20 => {}
             _ => store.apply(&mut self.registers[store.index()]),
         }
+        self.in_nmi &= self.nmi().is_some();
         Ok(())
     }
 

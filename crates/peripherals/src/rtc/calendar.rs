@@ -1,4 +1,4 @@
-//! RTC_B and RTC_C, on the crystal. Calibration is ignored, and RTC_C's key is not asked for.
+//! RTC_B and RTC_C, on the crystal. Calibration is ignored.
 
 use crate::clock::{Clock, Lapse};
 use crate::store::{Lock, Store, field};
@@ -26,6 +26,8 @@ const TICKS_PER_SECOND: u64 = 32_768;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Calendar {
     is_c: bool,
+    /// RTC_C's. It guards the control, the time and the prescalers' count (SLAU367P, 29.2.4).
+    lock: Lock,
     /// RTCCTL0 and RTCCTL1, which the two designs place differently.
     interrupts: u16,
     mode: u16,
@@ -56,6 +58,7 @@ impl Calendar {
     pub(crate) fn new(is_c: bool) -> Self {
         Self {
             is_c,
+            lock: Lock::default(),
             interrupts: 0,
             mode: HOLD | CALENDAR,
             prescalers: [0; 2],
@@ -250,6 +253,12 @@ impl Calendar {
     }
 
     pub(crate) fn write(&mut self, store: Store) {
+        if self.is_c
+            && matches!(store.offset, 0..=6 | 0xc | 0x10..=0x16)
+            && !self.lock.admits(store)
+        {
+            return;
+        }
         let word = store.onto(self.peek(store.offset));
         let (at, bytes) = (usize::from(store.offset % 8), word.to_le_bytes());
         match (store.offset, self.is_c) {

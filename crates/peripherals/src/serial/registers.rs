@@ -107,7 +107,9 @@ impl Serial {
 
     fn configure(&mut self, control: u16) -> Result<(), Trouble> {
         let was_on = self.is_on();
-        self.control = control;
+        // UCSYNC always reads 1 on an eUSCI_B in I2C mode.
+        let is_i2c = self.model == Model::EusciB && control & VARIANT == VARIANT;
+        self.control = control | if is_i2c { SYNCHRONOUS } else { 0 };
         if !self.is_on() {
             (self.buffer, self.task, self.arrival, self.bus) =
                 (None, None, None, i2c::Bus::default());

@@ -82,6 +82,12 @@ fn crc32_gives_the_check_value_of_iso_3309() {
     let script = format!("{}; log CRC32RESRW0; log CRC32RESRW1", digits("CRC32DIW0"));
     assert_eq!(
         Board::on("fr5994", &script).finish().log(),
-        [!0x3926, !0xcbf4]
+        [!0xcbf4, !0x3926]
     );
+}
+
+#[test]
+fn the_reversed_ccitt_input_beside_crc32_takes_the_high_byte_first() {
+    let script = "996 = 3132; 996 = 3334; 996 = 3536; 996 = 3738; 997.l = 39; log 998";
+    assert_eq!(Board::on("fr5994", script).finish().log(), [0x29b1]);
 }

@@ -101,3 +101,18 @@ fn backup_ram_lasts_through_lpm3_5_but_not_a_failure() {
     board.lose_power();
     assert_ne!(board.finish().log()[0], 0x1234);
 }
+
+#[test]
+fn rtc_c_ignores_its_control_and_time_without_its_key() {
+    let set = |year| format!("RTCYEAR = {year}; RTCAMINHR = {year}; log RTCYEAR; log RTCAMINHR");
+    let script = format!(
+        "RTCCTL13 = 20; log RTCCTL13; {}; RTCCTL0.h = a5; {}; RTCCTL0.h = 0; {}",
+        set(1),
+        set(2),
+        set(3)
+    );
+    assert_eq!(
+        Board::on("fr5994", &script).finish().log(),
+        [0x70, 0, 1, 2, 2, 2, 3]
+    );
+}

@@ -131,3 +131,9 @@ fn i2c_stops_by_itself_after_its_count() {
         [0x16, 1, 0x16, 2, 0x16, 3]
     );
 }
+
+#[test]
+fn i2c_is_synchronous_without_being_told() {
+    let board = Board::new("UCB0CTLW0 = e81; log UCB0CTLW0").finish();
+    assert_eq!(board.log(), [0xf81]);
+}

@@ -154,7 +154,9 @@ fn the_mpu_refuses_interrupts_or_resets() {
         protected('d', "a501", "on fffe; WDTCTL = 5a80").causes(),
         [ResetCause::ProtectedSegment2]
     );
-    assert_eq!(protected('6', "a501", "log 5000").log(), [0x3fff]);
+    for (rights, read) in [('0', 0x3fff), ('2', 2), ('4', 1)] {
+        assert_eq!(protected(rights, "a501", "log 5000").log(), [read]);
+    }
 }
 
 #[test]
@@ -166,12 +168,12 @@ fn a_vacant_access_is_an_nmi_if_enabled() {
 #[test]
 fn a_pin_ends_lpm4_5_with_a_reset_that_loses_sram() {
     let script = format!(
-        "SYSRSTIV = 0; 1c00 = 1234; PM5CTL0 = 0; P1IE = 2; PMMCTL0 = a510; sr f0; {CAUSES}; log P1IFG; log PM5CTL0; log PMMIFG; log 1c00"
+        "SYSRSTIV = 0; 1c00 = 1234; PM5CTL0 = 0; P1IE = 2; PMMCTL0 = a510; sr f0; on fffe; WDTCTL = 5a80; log PMMIFG; log SYSRSTIV; log PMMIFG; log SYSRSTIV; log P1IFG; log PM5CTL0; log 1c00"
     );
     let board = Board::new(&script)
         .given(r#""P1.1" = { values = [0, 1], period = "5s", repeat = false }"#)
         .finish();
-    assert_eq!(board.log()[..6], [8, 0, 0, 2, 1, 0x8000]);
+    assert_eq!(board.log()[..6], [0x8000, 8, 0, 0, 2, 1]);
     assert_ne!(board.log()[6], 0x1234);
     assert_near(board.resets[0].1.seconds(), 5.0, 1e-5);
 }
@@ -204,5 +206,43 @@ fn saved_peripherals_go_on_where_they_stood() {
     assert_eq!(
         (board.machine.peripherals().next_event() - now, board.time()),
         (saved.next_event() - saved_at, time)
+    );
+}
+
+#[test]
+fn wait_states_outlast_a_por_and_the_reference_a_puc() {
+    let after = |reset| {
+        log_of(&format!(
+            "FRCTL0 = a510; REFCTL0 = 10; {reset}; on fffe; WDTCTL = 5a80; log FRCTL0; log REFCTL0"
+        ))
+    };
+    assert_eq!(
+        ["WDTCTL = 0", "PMMCTL0 = a508", "PMMCTL0 = a504"].map(after),
+        [[0x9610, 0x10], [0x9610, 0], [0x9600, 0]]
+    );
+}
+
+#[test]
+fn frctl_a_begins_unlocked_and_has_three_wait_states_in_its_automatic_mode() {
+    for (script, wait_states) in [("FRCTL0.l = 10", 1), ("FRCTL0.l = 18", 3)] {
+        let board = Board::on("fr5994", script).finish();
+        assert_eq!(board.causes(), []);
+        assert_eq!(board.machine.peripherals().wait_states(), wait_states);
+    }
+}
+
+#[test]
+fn software_cannot_lock_the_pins_again() {
+    assert_eq!(
+        log_of("PM5CTL0 = 1; log PM5CTL0; PM5CTL0 = 0; PM5CTL0 = 1; log PM5CTL0"),
+        [1, 0]
+    );
+}
+
+#[test]
+fn a_write_to_the_system_nmi_vector_clears_its_flags() {
+    assert_eq!(
+        log_of("3000 = 0; log SFRIFG1; SYSSNIV = 0; log SFRIFG1"),
+        [0x8a, 0x82]
     );
 }

@@ -189,6 +189,7 @@ impl Executor<'_> {
                 CrcRegister::Data {
                     polynomial,
                     from_lowest_bit,
+                    from_high_byte,
                 },
             )) => {
                 let (low, is_wide) = (CRCS + 2 * u32::from(unit), polynomial & 0xffff != 0);
@@ -198,7 +199,8 @@ impl Executor<'_> {
                 } else {
                     Term::Known(0)
                 };
-                let bytes = (0..width.bytes()).map(|it| terms.byte(value, it));
+                let first = u32::from(from_high_byte) * (width.bytes() - 1);
+                let bytes = (0..width.bytes()).map(|it| terms.byte(value, it ^ first));
                 let register = bytes.fold(terms.or(terms.left(top, 16), rest), |it, byte| {
                     crc_after(terms, it, polynomial, byte, from_lowest_bit)
                 });
