@@ -169,18 +169,21 @@ impl BruteForce {
         while self.simulation.end().is_none() {
             history = self.live_one_boot(&history);
         }
-        // If it has kept too few readings, values that no boot has read excuse it only if all of them do.
-        let (made, kept) = (self.readings_since(0), history.readings.last());
-        let kept = kept.filter(|_| self.has_runtime());
+        // If it has kept too few readings, values that no boot has abandoned excuse it only if all of them do.
+        let kept = history.readings.last().filter(|_| self.has_runtime());
+        let mut abandoned = self.readings_since(0);
+        for value in kept.into_iter().flatten() {
+            abandoned.remove(abandoned.iter().position(|it| it == value).unwrap());
+        }
         let mut longer = self.references.iter().filter_map(|reference| {
             let later = reference.readings.strip_prefix(&kept?[..])?;
             Some((
-                later.iter().all(|it| made.contains(it)),
+                later.iter().all(|it| abandoned.contains(it)),
                 reference.result == self.result(),
             ))
         });
         let is_chance = longer.clone().any(|(_, is_same)| !is_same)
-            && !longer.any(|(is_made, is_same)| is_made && is_same);
+            && !longer.any(|(is_abandoned, is_same)| is_abandoned && is_same);
         is_chance || !self.is_right(&history)
     }
 

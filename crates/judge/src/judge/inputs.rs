@@ -1,13 +1,13 @@
 //! Which continuous run a run is held against: the one on the readings that it committed.
 //!
-//! Under a modelled runtime those are known. With none, each boot keeps some first part of its
+//! Under a modelled runtime those are known; if they are too few, those that a failed attempt made may follow. With none, each boot keeps some first part of its
 //! readings and drops the rest, so each way to drop them is tried.
 
 use super::effects::Effects;
 use super::reference::Reference;
 use super::{Judge, memory};
 use brownout_sim::Simulation;
-use brownout_world::{Script, World};
+use brownout_world::{Reading, Script, World};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -16,6 +16,9 @@ const BUDGET: (u64, u64) = (400_000_000, 50_000);
 
 /// Where there are too many ways to try, a boot drops at most this many readings of an input, or all.
 const NEARBY: u64 = 16;
+
+/// The latest failed boots whose abandoned readings are tried after too few committed ones.
+const LAST_BOOTS: usize = 8;
 
 /// The boots of firmware with its own runtime whose garbage a continuous run may have begun with.
 const FIRST_BOOTS: u64 = 2;
@@ -47,6 +50,23 @@ fn boots(world: &World) -> Vec<Boot> {
         }
     }
     boots
+}
+
+/// The committed readings, followed by those that `boot` has abandoned.
+fn with_abandoned(world: &World, all: &[Reading], boot: u32) -> Script {
+    let mut script = world.committed_inputs();
+    for (slot, source) in world.inputs().sources().enumerate() {
+        let is_own = |it: &&Reading| (it.source, it.boot) == (source, boot);
+        let committed = world.committed_readings(source);
+        let mut skipped: u64 = committed.iter().filter(is_own).map(|it| it.count).sum();
+        for streak in all.iter().filter(is_own) {
+            if streak.count > skipped {
+                script.push(slot, streak.value, streak.count - skipped);
+            }
+            skipped = skipped.saturating_sub(streak.count);
+        }
+    }
+    script
 }
 
 /// Continuous runs on scripts with readings dropped, and the best so far.
@@ -148,8 +168,16 @@ impl Judge {
         let boots = earlier
             .filter(|&boot| boot != last)
             .chain((last > 0).then_some(last));
-        let mut others = boots.map(|boot| self.continuous_on(script.clone(), boot).0);
-        let other = others.find(|reference| matches(reference));
+        let others = boots.map(|boot| self.continuous_on(script.clone(), boot).0);
+        let all = (closest.doubt == Some(UNALIGNED)).then(|| world.readings());
+        let longer = all.iter().flat_map(|all| {
+            let scripts = (0..world.boot())
+                .rev()
+                .take(LAST_BOOTS)
+                .map(|boot| with_abandoned(world, all, boot));
+            scripts.map(|script| self.continuous_on(Some(script), 0).0)
+        });
+        let other = others.chain(longer).find(|reference| matches(reference));
         other.map_or(closest, |reference| Closest {
             reference,
             doubt: None,

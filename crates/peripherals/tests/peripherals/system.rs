@@ -167,10 +167,8 @@ fn a_vacant_access_is_an_nmi_if_enabled() {
 
 #[test]
 fn a_pin_ends_lpm4_5_with_a_reset_that_loses_sram() {
-    let script = format!(
-        "SYSRSTIV = 0; 1c00 = 1234; PM5CTL0 = 0; P1IE = 2; PMMCTL0 = a510; sr f0; on fffe; WDTCTL = 5a80; log PMMIFG; log SYSRSTIV; log PMMIFG; log SYSRSTIV; log P1IFG; log PM5CTL0; log 1c00"
-    );
-    let board = Board::new(&script)
+    let script = "SYSRSTIV = 0; 1c00 = 1234; PM5CTL0 = 0; P1IE = 2; PMMCTL0 = a510; sr f0; on fffe; WDTCTL = 5a80; log PMMIFG; log SYSRSTIV; log PMMIFG; log SYSRSTIV; log P1IFG; log PM5CTL0; log 1c00";
+    let board = Board::new(script)
         .given(r#""P1.1" = { values = [0, 1], period = "5s", repeat = false }"#)
         .finish();
     assert_eq!(board.log()[..6], [0x8000, 8, 0, 0, 2, 1]);

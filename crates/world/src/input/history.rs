@@ -77,7 +77,7 @@ pub struct Script {
     tracks: Vec<Track>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 struct Track {
     /// Each value, with the number of readings up to the last that gave it.
     values: Vec<(Value, u64)>,
@@ -130,6 +130,15 @@ impl Script {
         track.values = before.chain(inserted).chain(after).collect();
         track.values.dedup_by_key(|&mut (_, last)| last);
         track.count = track.count - end + resumes;
+    }
+
+    /// Adds `count` readings of `value` to the `slot`th configured input.
+    pub fn push(&mut self, slot: usize, value: Value, count: u64) {
+        self.tracks
+            .resize(self.tracks.len().max(slot + 1), Track::default());
+        let track = &mut self.tracks[slot];
+        track.count += count;
+        track.values.push((value, track.count));
     }
 
     /// What reading `index` of the `slot`th configured input gives.

@@ -45,9 +45,9 @@ struct Tally {
     convicted: u32,
 }
 
-fn tally(strategy: &str, depth: u32, programs: u64) -> Tally {
+fn tally(strategy: &str, depth: u32, seeds: impl IntoIterator<Item = u64>) -> Tally {
     let mut tally = Tally::default();
-    for seed in 0..seeds(programs) {
+    for seed in seeds {
         let program = generated::program(seed);
         let options = Options {
             watch: vec!["kept".into()],
@@ -94,8 +94,9 @@ fn tally(strategy: &str, depth: u32, programs: u64) -> Tally {
         for anomaly in result.anomalies.iter().filter(|it| !it.effect.is_empty()) {
             assert!(
                 brute_force.is_wrong(&replay(anomaly, &scenario)),
-                "seed {seed} is right with {:?}:\n{program}",
-                anomaly.replay
+                "seed {seed} is right with {:?}, not {:?}:\n{program}",
+                anomaly.replay,
+                anomaly.effect
             );
         }
         (tally.wrong, tally.convicted) = (
@@ -109,7 +110,7 @@ fn tally(strategy: &str, depth: u32, programs: u64) -> Tally {
 
 #[test]
 fn under_a_modelled_runtime_no_proof_is_false_and_nine_in_ten_right_programs_have_one() {
-    let tally = tally("manual", DEPTH, 150);
+    let tally = tally("manual", DEPTH, 0..seeds(150));
     assert!(
         10 * tally.proved >= 9 * tally.right && 10 * tally.convicted >= 9 * tally.wrong,
         "{tally:?}"
@@ -119,10 +120,15 @@ fn under_a_modelled_runtime_no_proof_is_false_and_nine_in_ten_right_programs_hav
 
 #[test]
 fn with_no_runtime_no_proof_is_false_and_nine_in_ten_right_programs_have_one() {
-    let tally = tally("none", DEPTH - 1, 50);
+    let tally = tally("none", DEPTH - 1, 0..seeds(50));
     assert!(
         10 * tally.proved >= 9 * tally.right && 10 * tally.convicted >= 8 * tally.wrong,
         "{tally:?}"
     );
     assert!(tally.right.min(tally.wrong) >= 10, "{tally:?}");
+}
+
+#[test]
+fn a_run_that_commits_too_few_readings_is_wrong_only_if_no_abandoned_ones_explain_it() {
+    assert_eq!(tally("manual", DEPTH, [2_322, 13_846]).convicted, 2);
 }

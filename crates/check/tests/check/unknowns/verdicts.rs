@@ -479,3 +479,15 @@ fn a_charge_has_to_hold_the_longest_interval_on_any_garbage() {
         assert_eq!(result.verdict, expected);
     }
 }
+
+#[test]
+fn a_reading_that_is_taken_once_and_marked_as_taken_is_no_anomaly() {
+    let program = sensing(|it, sense| {
+        it.checkpoint().op(Cmp, n(1), at(KEPT));
+        it.unless(Zero, |it| {
+            _ = it.call(sense).mov(r(12), at(KEPT + 2)).mov(n(1), at(KEPT))
+        });
+        it.checkpoint();
+    });
+    assert_ne!(verdict(&program), Anomalies);
+}
