@@ -105,6 +105,7 @@ class Compare(_Target, _SizedWorld, total=False):
     sweep: List | Mapping[str, Any]
     jobs: Count
     journal: Text
+    for_: Text
 
 
 class Analyze(_OneStrategy, total=False):
