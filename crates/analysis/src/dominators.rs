@@ -6,14 +6,14 @@ use crate::order::depth_first;
 pub(crate) struct Dominators {
     /// The root is its own.
     pub(crate) immediate: Vec<usize>,
-    /// Every vertex, each after its dominators.
+    /// Every vertex that the root reaches, each after its dominators.
     pub(crate) order: Vec<usize>,
     /// For each vertex, the numbers that its subtree takes in a preorder walk of the tree.
     subtree: Vec<std::ops::Range<usize>>,
 }
 
 impl Dominators {
-    /// `root` must reach every vertex.
+    /// Vertices that `root` does not reach are left out.
     pub(crate) fn of(root: usize, successors: &[Vec<usize>], predecessors: &[Vec<usize>]) -> Self {
         let count = successors.len();
         let (mut order, _) = depth_first(count, [root], |v| successors[v].iter().copied());

@@ -10,6 +10,7 @@ use crate::graph::{NodeId, Role};
 use crate::liveness::TRACKED;
 use brownout_firmware::Firmware;
 use brownout_isa::{Flow, RegisterSet};
+use brownout_units::Span;
 
 /// All the blocks of a program. The vertex after the last is a root that leads to every entry.
 struct Blocks {
@@ -21,7 +22,18 @@ struct Blocks {
 impl Analysis {
     /// Every function that can run, ascending. Symbols only add entries; none are needed.
     pub fn functions(&self, firmware: &Firmware) -> Vec<Function> {
-        let entries = self.entries(firmware);
+        self.functions_ignoring(firmware, Span::default())
+    }
+
+    /// The same, where the code in `spliced` begins a function only if it is called or a vector leads to it.
+    /// Code that is spliced into a function is then a part of it, and does not cut its loops apart.
+    pub fn functions_ignoring(&self, firmware: &Firmware, spliced: Span) -> Vec<Function> {
+        let mut entries = self.entries(firmware);
+        for id in self.graph.ids() {
+            let is_spliced = spliced.contains(self.graph[id].address);
+            entries[id.index()]
+                .take_if(|it| is_spliced && matches!(it, Entry::Jump | Entry::Pointer));
+        }
         let blocks = self.blocks(&entries);
         let root = blocks.nodes.len();
         let dominators = Dominators::of(root, &blocks.successors, &blocks.predecessors);

@@ -50,6 +50,8 @@ pub struct Instrumented {
     pub code: Span,
     /// Its variables and buffers.
     pub data: Span,
+    /// The firmware's instructions that have been replaced. Control enters each of these only at its start.
+    pub patches: Vec<Span>,
 }
 
 impl Instrumented {
@@ -131,6 +133,7 @@ fn build(setup: &Setup, function: &str, trial: &Trial) -> Result<Instrumented, I
         faults: trial.faults,
         code: runtime.text.span(),
         data: runtime.storage.span,
+        patches: runtime.patches.iter().map(|it| it.span()).collect(),
     })
 }
 
@@ -172,10 +175,7 @@ fn needs(setup: &Setup, function: &str, trial: &Trial) -> Result<Needs, Instrume
         .into_iter()
         .flatten()
         .collect(),
-        // Where FRAM is protected, there is no place for them to wait.
-        nmi_enables: named("SFRIE1")
-            .filter(is_named_in_code)
-            .filter(|_| plan.variant().guard.is_none()),
+        nmi_enables: named("SFRIE1").filter(is_named_in_code),
         variant: Variant {
             interrupts: plan.variant().interrupts || !trial.follows_analysis,
             ..plan.variant()
@@ -213,7 +213,7 @@ fn extend(file: &[u8], runtime: &Runtime) -> Result<Vec<u8>, InstrumentError> {
             .collect(),
     })?;
     elf.add(&Addition {
-        name: ".brownout.text",
+        name: brownout_runtime::OWN_TEXT,
         start: text.span().start,
         bytes: text.bytes()?,
         is_code: true,

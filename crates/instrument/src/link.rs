@@ -8,7 +8,7 @@ use crate::storage::Storage;
 use brownout_analysis::Step;
 use brownout_isa::{Condition, DoubleOp, Flow, Instruction, Operand, RegisterSet, Width};
 use brownout_runtime::code::{Code, Direction, NOP, RET, jump, pointer, word};
-use brownout_runtime::{OWN_PREFIX, Shape, Variant};
+use brownout_runtime::{MOVED, OWN_PREFIX, Shape, Variant};
 use brownout_units::{Address, Span};
 use std::collections::HashMap;
 
@@ -43,7 +43,6 @@ pub(crate) struct Runtime {
     save_memory: Option<Address>,
     /// What sets the countdown, if there is one.
     rewind: Option<Instruction>,
-    nmi_enables: Option<Address>,
     /// The save for each set of registers and each place to go on from.
     saves: HashMap<(RegisterSet, Address), Address>,
 }
@@ -59,6 +58,7 @@ impl Runtime {
                 status: storage.address("status"),
                 stack: storage.address("stack"),
                 watchdog: needs.watchdog.unwrap_or(storage.address("spare")),
+                nmi_enables: (needs.nmi_enables).map(|it| [it, storage.address("nmi_enables")]),
             },
             rewind: needs.countdown.map(|from| {
                 word(
@@ -67,7 +67,6 @@ impl Runtime {
                     Operand::Absolute(storage.address("countdown")),
                 )
             }),
-            nmi_enables: needs.nmi_enables,
             text: Listing::at(storage.span.end()),
             storage,
             patches: Vec::new(),
@@ -112,8 +111,7 @@ impl Runtime {
                 .iter()
                 .flat_map(|&(hook, width)| code.call_hook(hook, width)),
         );
-        finish.extend(self.mask_nmi());
-        finish.push(code.choose_registers());
+        finish.extend(code.choose_registers());
 
         let everything = self.text.here();
         if copier.is_partial() {
@@ -122,10 +120,10 @@ impl Runtime {
             self.text.add(finish.clone());
         }
         let afresh = self.function("restore_nothing");
+        self.text.add(memory::clear_break(&needs.shape));
         self.text.add([code.branch(needs.start)]);
         let forget = self.function("forget");
-        self.text
-            .add(code.forget(self.storage.no_buffer(), needs.start));
+        self.text.add(code.forget(self.storage.no_buffer(), afresh));
         self.reset = self.function("boot");
         self.text.add(self.rewind);
         for &(register, flags) in &needs.reset_flags {
@@ -159,42 +157,6 @@ impl Runtime {
             false => copier.everything(&mut self.text),
         }
         self.text.add(finish);
-    }
-
-    /// A non-maskable interrupt would push into the buffer that SP points at. So its enable bits are cleared meanwhile.
-    fn mask_nmi(&self) -> Vec<Instruction> {
-        let kept = Operand::Absolute(self.storage.address("nmi_enables"));
-        let mask = |it| {
-            [
-                word(DoubleOp::Mov, it, kept),
-                word(DoubleOp::Mov, Operand::Constant(0), it),
-            ]
-        };
-        self.nmi_enables
-            .map(Operand::Absolute)
-            .into_iter()
-            .flat_map(mask)
-            .collect()
-    }
-
-    /// Where to go on from a save or a restore, so as to set them again and get to `next`.
-    fn unmask_nmi(&mut self, next: Address) -> Address {
-        let Some(enables) = self.nmi_enables else {
-            return next;
-        };
-        let (start, kept) = (
-            self.function(format_args!("go_on_{}", self.saves.len() + 1)),
-            self.storage.address("nmi_enables"),
-        );
-        self.text.add([
-            word(
-                DoubleOp::Mov,
-                Operand::Absolute(kept),
-                Operand::Absolute(enables),
-            ),
-            self.code.branch(next),
-        ]);
-        start
     }
 
     fn add_save_memory(&mut self, shape: &Shape) {
@@ -257,7 +219,7 @@ impl Runtime {
         let Some(last) = code.last() else {
             return next;
         };
-        let start = self.function(format_args!("moved_from_{:x}", from.0));
+        let start = self.function(format_args!("{MOVED}{:x}", from.0));
         for &instruction in code {
             match (instruction, instruction.flow()) {
                 (_, Flow::Jump(to)) => self.text.add([self.code.branch(to)]),
@@ -310,12 +272,10 @@ impl Runtime {
         if let Some(&save) = self.saves.get(&(registers, next)) {
             return save;
         }
-        let (code, number, key) = (self.code, self.saves.len() + 1, (registers, next));
-        let next = self.unmask_nmi(next);
+        let (code, number) = (self.code, self.saves.len() + 1);
         let resume = self.function(format_args!("restore_{number}"));
         self.text.add(code.restore_registers(registers, next));
         let save = self.function(format_args!("save_{number}"));
-        self.text.add(self.mask_nmi());
         self.text.add(code.save_registers(registers, resume));
         self.text.add(
             self.save_memory
@@ -329,7 +289,7 @@ impl Runtime {
             .add([code.commit()].into_iter().chain(self.rewind));
         let borrows = self.save_memory.is_some() || code.variant.omits_stack;
         self.text.add(code.leave(registers, borrows, next));
-        self.saves.insert(key, save);
+        self.saves.insert((registers, next), save);
         save
     }
 

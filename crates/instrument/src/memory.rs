@@ -24,6 +24,27 @@ pub(crate) fn room(shape: &Shape) -> u32 {
     shape.largest.iter().map(|span| span.length).sum()
 }
 
+/// A move of one word, which is extended if an address needs that.
+fn move_word(source: Operand, destination: Operand) -> Instruction {
+    let mut addresses = [source, destination].into_iter().filter_map(Operand::address);
+    Instruction::Double {
+        op: DoubleOp::Mov,
+        width: Width::Word,
+        source,
+        destination,
+        form: match addresses.any(|it| it.0 > 0xffff) {
+            true => Form::Extended { repeat: Repeat::ONCE, zero_carry: false },
+            false => Form::Plain,
+        },
+    }
+}
+
+/// Makes the heap empty until start-up code sets its break.
+pub(crate) fn clear_break(shape: &Shape) -> impl Iterator<Item = Instruction> {
+    let words = shape.unset_break.into_iter().flat_map(|it| it.addresses().step_by(2));
+    words.map(|at| move_word(Operand::Constant(0), Operand::Absolute(at)))
+}
+
 impl Copier<'_> {
     /// Whether a copy can be of less than everything.
     pub(crate) fn is_partial(&self) -> bool {
@@ -47,6 +68,7 @@ impl Copier<'_> {
             stack_top,
             heap,
             largest,
+            ..
         } = self.shape;
         let top = stack_top.expect("only then is the part in use known");
         let home = largest.iter().find(|span| span.contains(top.offset(-1)));
@@ -90,20 +112,7 @@ impl Copier<'_> {
     fn heap(&self, listing: &mut Listing, room: Span, variable: Address, everything: Address) {
         let end = Operand::Indexed(BUFFER, slot::BREAK);
         if self.direction == Direction::Save {
-            listing.add([Instruction::Double {
-                op: DoubleOp::Mov,
-                width: Width::Word,
-                source: Operand::Absolute(variable),
-                destination: end,
-                form: if variable.0 > 0xffff {
-                    Form::Extended {
-                        repeat: Repeat::ONCE,
-                        zero_carry: false,
-                    }
-                } else {
-                    Form::Plain
-                },
-            }]);
+            listing.add([move_word(Operand::Absolute(variable), end)]);
         }
         listing.add([
             word(DoubleOp::Mov, end, END),

@@ -3,13 +3,20 @@
 //! Saves take time and room. So they can let a watchdog expire, starve `main` from within a handler, or spoil a checksum of the code.
 
 use brownout_instrument::Instrumented;
+use brownout_judge::endless::Horizon;
 use brownout_judge::{Effects, Judge, describe};
+use brownout_runtime::Strategy;
 use brownout_sim::{Options, Scenario, Setup, SetupError, Simulation};
-use brownout_units::Cycles;
+use brownout_units::{Address, Cycles, Time};
 use std::sync::Arc;
 
-/// Firmware that never ends is compared for at least this long.
+/// Firmware that has not ended after so many cycles, beyond twice those that `check` has run it for, is taken to be endless.
 const LENGTH: Cycles = Cycles(20_000_000);
+
+/// The repaired firmware is taken to be stuck once it has taken this many times the original's cycles, and [`LENGTH`] more.
+const SLOWDOWN: u64 = 100;
+
+const NO_END: &str = "the original does not end and has no work that recurs, so the two cannot be compared; give them an end with --until";
 
 /// The first way in which the firmware `made` differs from the one `given`. `cycles` are known to be enough for it, if it ends.
 pub(crate) fn first_change(
@@ -18,23 +25,23 @@ pub(crate) fn first_change(
     scenario: &Scenario,
     cycles: Cycles,
 ) -> Result<Option<String>, SetupError> {
-    let limited = |options: &Options| Options {
-        max_cycles: options.max_cycles.min(LENGTH + cycles * 2),
+    // Counts depend on time, which the saves are allowed to take.
+    let [mut given, mut made] = [given, made].map(|options| Options {
+        counts: Vec::new(),
+        requirements: Vec::new(),
         ..options.clone()
-    };
-    let (judge, before) = Judge::new(&limited(given), scenario)?;
-    let options = match judge.reference.is_final() {
-        // A limit that the original just keeps is not held against the saves.
-        true => Options {
-            max_cycles: made.max_cycles.max(Options::MAX_CYCLES),
-            duration: None,
-            counts: Vec::new(),
-            requirements: Vec::new(),
-            ..made.clone()
-        },
-        false => limited(made),
-    };
-    let mut after = Simulation::new(Arc::new(Setup::new(&options)?), &judge.continuous);
+    });
+    given.max_cycles = given.max_cycles.min(LENGTH + cycles * 2);
+    let (mut judge, mut before) = Judge::new(&given, scenario)?;
+    if !judge.reference.is_final() {
+        let Some(ends) = with_same_end([&given, &made], built, &before, &judge.continuous)? else {
+            return Ok(Some(NO_END.into()));
+        };
+        [given, made] = ends;
+        (judge, before) = Judge::new(&given, scenario)?;
+    }
+    (made.max_cycles, made.duration) = (before.ledger().total() * SLOWDOWN + LENGTH, None);
+    let mut after = Simulation::new(Arc::new(Setup::new(&made)?), &judge.continuous);
     after.finish();
     // What was patched or added is no result.
     let flashed = (made.firmware.image().iter()).flat_map(|chunk| chunk.span().addresses());
@@ -43,43 +50,51 @@ pub(crate) fn first_change(
         let byte = before.machine().memory().byte(at);
         after.machine_mut().store(at, &[byte]);
     }
-    let (run, reference) = (Effects::of(&after), &judge.reference);
-    let is_reset_anew = |cause: &&str| !before.ledger().resets.contains_key(cause);
-    let end = |it: &Simulation| {
-        describe::briefly(it.end().expect("it has ended"), it.place(), it.setup())
+    Ok(difference(&judge, &before, &after))
+}
+
+/// For firmware that never ends: the options that end both after the same work, which is that of `--for` or a part of what the original `has_done`.
+fn with_same_end(
+    [given, made]: [&Options; 2],
+    built: Option<&Instrumented>,
+    has_done: &Simulation,
+    continuous: &Scenario,
+) -> Result<Option<[Options; 2]>, SetupError> {
+    let unlimited = |options: &Options| Options {
+        max_cycles: Options::MAX_CYCLES.max(options.max_cycles * 2),
+        duration: None,
+        ..options.clone()
     };
+    // The calls to the checkpoint function are led elsewhere, so they cannot measure the work.
+    let plain = Arc::new(Setup::new(&Options {
+        strategy: Strategy::built_in("none").expect("it is built in"),
+        ..unlimited(given)
+    })?);
+    let patches = built.map_or(&[][..], |it| &it.patches);
+    let unpatched = |pc: Address| patches.iter().find(|it| it.contains(pc)).map_or(pc, |it| it.start);
+    // The end comes at twice this time.
+let time = Time(has_done.time().0 / if given.duration.is_some() { 2 } else { 8 });
+let horizon = Horizon::at(time, &plain, continuous);
+    Ok(horizon.map(|horizon| {
+        let place = horizon.landmark.moved(&plain, unpatched);
+        [given, made].map(|it| place.as_end(horizon.end, &unlimited(it)))
+    }))
+}
+
+/// How the run `after` the repair differs from the one `before` it, which is that of `judge`.
+fn difference(judge: &Judge, before: &Simulation, after: &Simulation) -> Option<String> {
+    let (run, reference) = (Effects::of(after), &judge.reference);
+    let mut resets = after.ledger().resets.keys();
+    if let Some(cause) = resets.find(|&it| !before.ledger().resets.contains_key(it)) {
+        return Some(format!("it is reset ({cause}), and the original is not"));
+    } else if !reference.is_final() {
+        return Some(NO_END.into());
+    } else if !run.is_final() {
+        let end = describe::briefly(&reference.end, before.place(), before.setup());
+        return Some(format!("it does not get as far as the original ({end})"));
+    }
     // Here all that differs counts, whether or not it is declared to be the result.
-    let difference = || {
-        let diverging = judge
-            .diverging(&run, reference)
-            .into_iter()
-            .map(|it| it.difference);
-        let verdict = judge.compare(&run, reference);
-        verdict
-            .differences()
-            .iter()
-            .cloned()
-            .chain(diverging)
-            .next()
-    };
-    Ok(
-        match after.ledger().resets.keys().copied().find(is_reset_anew) {
-            Some(cause) => Some(format!("it is reset ({cause}), and the original is not")),
-            None if run.is_final() && !reference.is_final() => Some(format!(
-                "it ends ({}), and the original does not",
-                end(&after)
-            )),
-            None if !run.is_final() && reference.is_final() => Some(format!(
-                "it does not end, and the original does ({})",
-                end(&before)
-            )),
-            None if !run.is_final() => None,
-            None => difference().map(|it| {
-                format!(
-                    "{} is {}; in the original, {}",
-                    it.what, it.actual, it.continuous
-                )
-            }),
-        },
-    )
+    let (verdict, diverging) = (judge.compare(&run, reference), judge.diverging(&run, reference));
+    let mut all = (verdict.differences().iter()).chain(diverging.iter().map(|it| &it.difference));
+    all.next().map(|it| format!("{} is {}; in the original, {}", it.what, it.actual, it.continuous))
 }

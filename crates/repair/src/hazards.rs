@@ -7,7 +7,6 @@
 use crate::cover::{self, Needs};
 use crate::trace::{Id, Recent, Touch, Traces};
 use brownout_units::Address;
-use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The instances of one pair that are looked at in one go. Any others that are still there come up in the next.
@@ -44,7 +43,7 @@ pub(crate) struct Mended {
 /// The bytes of one run.
 struct Bytes {
     /// For each: the last step that read it and its place, if it is exposed; and the last step that wrote it. Steps count from 1.
-    all: FxHashMap<Address, ((usize, Id), usize)>,
+    all: Vec<((usize, Id), usize)>,
     /// The first step of the interval, and the last at which one may have begun.
     began: usize,
     may_have_begun: usize,
@@ -70,7 +69,7 @@ pub(crate) fn find(
         let (mut recent, mut bytes) = (
             Recent::new(traces.places.len()),
             Bytes {
-                all: FxHashMap::default(),
+                all: vec![((0, 0), 0); traces.memory_end.index()],
                 began: 1,
                 may_have_begun: 1,
             },
@@ -87,13 +86,13 @@ pub(crate) fn find(
                 match touch {
                     Touch::Read(_) if inside[place] => {}
                     Touch::Read(at) => {
-                        let (read, written) = bytes.all.entry(at).or_default();
+                        let (read, written) = &mut bytes.all[at.index()];
                         if *written < bytes.may_have_begun || read.0 >= bytes.began {
                             *read = (now, step.place);
                         }
                     }
                     Touch::Write(at, changes) => {
-                        let (read, written) = bytes.all.entry(at).or_default();
+                        let (read, written) = &mut bytes.all[at.index()];
                         if changes && read.0 >= bytes.began && !inside[place] {
                             found(
                                 Hazard {

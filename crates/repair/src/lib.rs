@@ -10,6 +10,7 @@ mod changes;
 mod charge;
 mod cover;
 mod hazards;
+mod later;
 mod progress;
 mod result;
 mod trace;
@@ -21,10 +22,11 @@ use brownout_instrument::{InstrumentError, Instrumented, Room};
 use brownout_judge::{Finding, Kind, Location, describe};
 use brownout_runtime::{Countdown, Strategy};
 use brownout_sim::{Options, Scenario, Setup, SetupError};
-use brownout_units::Address;
+use brownout_units::{Address, Cycles};
 use brownout_world::Override;
 use charge::Charge;
 use hazards::{Cuts, Hazard, Mended};
+use later::LongRun;
 use progress::Tally;
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -33,6 +35,9 @@ use trace::{Id, Traces};
 /// The most checks of the model, and the share of the user's budget that each has.
 const MAX_ROUNDS: u32 = 8;
 const SHARE_OF_BUDGET: u64 = 20;
+
+/// The most effort, which is about cycles, that is spent on looking through a long run.
+const LONGEST_RUN: u64 = 1 << 30;
 
 /// The most witnesses that are traced in one round.
 const MAX_WITNESSES: usize = 16;
@@ -136,10 +141,14 @@ pub fn repair(
         harmful: BTreeSet::new(),
         witnesses: BTreeSet::new(),
         in_model: BTreeSet::new(),
+        long_run: None,
     };
-    repair
-        .traces
-        .record(&setup, &repair.continuous, &repair.room);
+    let traced = (repair.traces).record(&setup, &repair.continuous, &repair.room);
+    if let Some(traced) = traced {
+        let limit = *repair.long_run.insert(LONGEST_RUN.min(extent.budget));
+        let (scenario, room) = (&repair.continuous, &repair.room);
+        LongRun { scenario, room, limit }.trace_new_code(&setup, traced, &mut repair.traces);
+    }
     repair.learn(&Cuts::default())?;
     let charge = Charge::of(&options, scenario)?;
     let mut shares = SHARES_OF_CHARGE.into_iter().peekable();
@@ -178,21 +187,44 @@ struct Repair<'a> {
     witnesses: BTreeSet<Vec<String>>,
     /// The kinds of anomaly that the latest check has found.
     in_model: BTreeSet<Kind>,
+    /// If the run goes on after its first trace, the effort up to which it is looked through.
+    long_run: Option<u64>,
 }
 
 impl Repair<'_> {
     /// Places checkpoints, and checks them, until that changes nothing.
     fn settle(&mut self, charge: Option<Charge>) -> Result<Repaired, InstrumentError> {
-        let mut checked = Cuts::default();
+        let mut checked = None;
         for round in 1.. {
             let (cuts, mended, fits) = self.place(charge);
             log::debug!("round {round}: {cuts:?}");
-            if cuts == checked || round == MAX_ROUNDS || !self.learn(&cuts)? {
+            if checked.as_ref() == Some(&cuts)
+                || round == MAX_ROUNDS
+                || !(self.finds_long_intervals(&cuts, charge.filter(|_| fits))? || self.learn(&cuts)?)
+            {
                 return Ok(self.describe(&cuts, &mended, fits));
             }
-            checked = cuts;
+            checked = Some(cuts);
         }
         unreachable!("the last round returns")
+    }
+
+    /// Traces the intervals of a long run that `cuts` leave too long, and says whether there are any.
+    fn finds_long_intervals(&mut self, cuts: &Cuts, charge: Option<Charge>) -> Result<bool, SetupError> {
+        let (Some(limit), Some(charge)) = (self.long_run, charge) else {
+            return Ok(false);
+        };
+        let (scenario, room) = (&self.continuous, &self.room);
+        let setup = Arc::new(Setup::new(&self.options(cuts))?);
+        let run = LongRun { scenario, room, limit };
+        Ok(run.trace_long_intervals(&setup, Cycles(charge.least), &mut self.traces))
+    }
+
+    fn options(&self, cuts: &Cuts) -> Options {
+        Options {
+            strategy: self.strategy(cuts),
+            ..self.setup.options().clone()
+        }
     }
 
     fn count_down(&self) -> u64 {
@@ -257,10 +289,7 @@ impl Repair<'_> {
 
     /// Checks the model with `cuts`, and says whether that has shown anything new.
     fn learn(&mut self, cuts: &Cuts) -> Result<bool, InstrumentError> {
-        let options = Options {
-            strategy: self.strategy(cuts),
-            ..self.setup.options().clone()
-        };
+        let options = self.options(cuts);
         let result = brownout_check::check(&options, &self.continuous, self.extent, &())?;
         self.in_model = result.anomalies.iter().map(|it| it.kind).collect();
         let write = |finding: &Finding| Some(finding.write.as_ref()?.pc);

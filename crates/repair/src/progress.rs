@@ -231,12 +231,19 @@ pub(crate) fn fit(
         }
     }
     tried.dedup();
-    let tallied = tried.into_iter().map(|mut cuts| {
-        mend(&mut cuts);
-        (Tally::of(traces, &cuts, count_down), cuts)
-    });
-    let fitting = tallied.filter(|it| it.0.longest <= charge.least);
-    fitting
-        .min_by(|a, b| a.0.overhead(charge).total_cmp(&b.0.overhead(charge)))
-        .map(|it| it.1)
+    // Mending takes most of the time, and seldom makes a placement cheaper. So the most promising come first.
+    let estimate = |cuts: Cuts| (Tally::of(traces, &cuts, count_down).overhead(charge), cuts);
+    let mut tried = Vec::from_iter(tried.into_iter().map(estimate));
+    tried.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut best = (f64::INFINITY, None);
+    for (estimate, mut cuts) in tried {
+        if estimate < best.0 {
+            mend(&mut cuts);
+            let tally = Tally::of(traces, &cuts, count_down);
+            if tally.longest <= charge.least && tally.overhead(charge) < best.0 {
+                best = (tally.overhead(charge), Some(cuts));
+            }
+        }
+    }
+    best.1
 }

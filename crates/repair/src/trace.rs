@@ -10,8 +10,12 @@ use brownout_units::{Address, Cycles, Span};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-/// The steps of a run that are kept. Firmware that never ends has shown its loops by then.
-const MAX_STEPS: usize = 4_000_000;
+/// The steps that are traced from the start of a run.
+const FIRST_STEPS: usize = 1_500_000;
+
+/// The steps of each later part of the run on continuous power, and the most of all its parts together.
+const LATER_STEPS: usize = 40_000;
+const MAX_STEPS: usize = 6_000_000;
 
 /// The most instructions between two accesses to the multiplier that belong to one product.
 const LONGEST_PRODUCT: usize = 32;
@@ -70,7 +74,7 @@ impl Trace {
     }
 }
 
-/// The run on continuous power, and then the witnesses of anomalies.
+/// The run on continuous power, or parts of it if it is long, and then the witnesses of anomalies.
 pub(crate) struct Traces {
     pub(crate) runs: Vec<Trace>,
     /// The first stands for every step that is no instruction.
@@ -78,6 +82,8 @@ pub(crate) struct Traces {
     ids: FxHashMap<Address, Id>,
     /// The dearest save and restore at a call of the firmware's own.
     pub(crate) own_price: (u64, u64),
+    /// No touch lies at or above this address.
+    pub(crate) memory_end: Address,
 }
 
 impl Traces {
@@ -87,6 +93,7 @@ impl Traces {
             places: vec![Place::default()],
             ids: FxHashMap::default(),
             own_price: (0, 0),
+            memory_end: Address(0),
         }
     }
 
@@ -117,9 +124,36 @@ impl Traces {
         (place.fits_before, place.fits_countdown) = (false, false);
     }
 
-    /// Adds the run of `scenario` under `setup`, whose added checkpoints are left out.
-    pub(crate) fn record(&mut self, setup: &Arc<Setup>, scenario: &Scenario, room: &Room) {
-        let mut simulation = Simulation::new(setup.clone(), scenario);
+    pub(crate) fn has_passed(&self, pc: Address) -> bool {
+        self.ids.contains_key(&pc)
+    }
+
+    /// Whether more of the run on continuous power can be added.
+    pub(crate) fn has_room(&self) -> bool {
+        self.runs[0].steps.len() < MAX_STEPS
+    }
+
+    /// Adds the beginning of the run of `scenario` under `setup`. Gives the cycle at which it stopped, unless that was the end.
+    pub(crate) fn record(&mut self, setup: &Arc<Setup>, scenario: &Scenario, room: &Room) -> Option<Cycles> {
+        let (mut simulation, mut trace) = (Simulation::new(setup.clone(), scenario), Trace::default());
+        self.follow(&mut simulation, &mut trace, FIRST_STEPS, self.runs.is_empty(), room);
+        self.runs.push(trace);
+        simulation.end().is_none().then(|| simulation.machine().now())
+    }
+
+    /// Adds the part of the run on continuous power that follows where `simulation` is, and gives the cycle at which that part ends.
+    pub(crate) fn record_later(&mut self, simulation: &mut Simulation, room: &Room) -> Cycles {
+        let (fork, mut trace) = (simulation.fork(), std::mem::take(&mut self.runs[0]));
+        self.follow(simulation, &mut trace, LATER_STEPS, true, room);
+        self.runs[0] = trace;
+        let end = simulation.machine().now();
+        simulation.resume(&fork);
+        end
+    }
+
+    /// Adds to `trace` the next `steps` of `simulation`, whose added checkpoints are left out. If it `counts`, they add to the passes of their places.
+    fn follow(&mut self, simulation: &mut Simulation, trace: &mut Trace, steps: usize, counts: bool, room: &Room) {
+        let (setup, limit) = (simulation.setup().clone(), trace.steps.len() + steps);
         let everything = Span::new(Address(0), Address::SPACE);
         simulation
             .machine_mut()
@@ -128,6 +162,8 @@ impl Traces {
             setup.plan().expect("the strategy has checkpoints"),
             setup.device(),
         );
+        let ends = device.regions.iter().map(|it| it.span.end());
+        self.memory_end = ends.max().unwrap_or_default();
         let calls = Vec::from_iter(
             plan.sites()
                 .iter()
@@ -146,10 +182,10 @@ impl Traces {
                     it.kind.keeps_data() || it.kind == brownout_device::RegionKind::Sram
                 })
         };
-        let (mut trace, mut step, mut begins_interval) = (Trace::default(), Step::default(), true);
+        let (mut step, mut begins_interval) = (Step::default(), true);
         // The step of the latest access to the multiplier, and whether that was a read.
-        let (mut product, mut has_stack) = (None, false);
-        while simulation.end().is_none() && trace.steps.len() < MAX_STEPS {
+        let (mut product, mut has_stack) = (None, !trace.steps.is_empty());
+        while simulation.end().is_none() && trace.steps.len() < limit {
             let (is_running, work) = (simulation.is_running(), simulation.ledger().work());
             let (price, was_held) = (
                 is_running.then(|| simulation.price_of_save()),
@@ -173,7 +209,7 @@ impl Traces {
             if let Some(price) = price.filter(|_| !is_quiet) {
                 let place = step.instruction.map_or(0, |(pc, _)| self.id(pc, room));
                 let known = &mut self.places[place as usize];
-                known.passes += u64::from(self.runs.is_empty());
+                known.passes += u64::from(counts);
                 (known.save, known.restore) = (
                     known.save.max((price.save + price.leave).0),
                     known.restore.max(price.restore.0),
@@ -232,7 +268,7 @@ impl Traces {
             }
             begins_interval |= own.is_some() || matches!(event, Event::Failed | Event::Reset);
         }
-        self.runs.push(trace);
+        simulation.machine_mut().unwatch(everything, Watch::READ | Watch::WRITE);
     }
 }
 

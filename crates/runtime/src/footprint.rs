@@ -31,6 +31,8 @@ struct Heap {
     start: Address,
     /// The variable that holds its break.
     end: Span,
+    /// Whether that variable holds nothing of meaning until start-up code has set it.
+    is_set_at_start: bool,
 }
 
 /// What code needs to know in order to find the same bytes by itself.
@@ -44,6 +46,8 @@ pub struct Shape {
     pub sections: Vec<Span>,
     /// The start of the heap, and the variable that holds its break.
     pub heap: Option<(Address, Address)>,
+    /// That variable, if it has to be cleared before start-up code runs.
+    pub unset_break: Option<Span>,
 }
 
 impl Footprint {
@@ -60,6 +64,7 @@ impl Footprint {
             stack_top: Some(uses.stack_top),
             sections: uses.sections.clone(),
             heap: uses.heap.as_ref().map(|heap| (heap.start, heap.end.start)),
+            unset_break: self.unset_break(),
         }
     }
 
@@ -113,6 +118,15 @@ impl Footprint {
     pub(crate) fn heap_break(&self) -> Option<Span> {
         match &self.extent {
             Extent::InUse(uses) => uses.heap.as_ref().map(|heap| heap.end),
+            _ => None,
+        }
+    }
+
+    /// The heap's break, if only start-up code gives it a value. The runtime clears it before that code runs.
+    /// Otherwise a checkpoint there would take garbage for a heap, and save all of SRAM.
+    pub(crate) fn unset_break(&self) -> Option<Span> {
+        match &self.extent {
+            Extent::InUse(Uses { heap: Some(heap), .. }) if heap.is_set_at_start => Some(heap.end),
             _ => None,
         }
     }
@@ -228,7 +242,13 @@ impl Heap {
         written.dedup();
         let [end] = written[..] else { return None };
         let start = heap_start(firmware)?;
-        Some(Self { start, end })
+        let mut homes = firmware.sections().iter().filter(|it| it.span.contains(end.start));
+        let is_initialised = homes.any(|it| it.name.ends_with(".data") || it.name.ends_with(".bss"));
+        Some(Self {
+            start,
+            end,
+            is_set_at_start: is_initialised && firmware.byte(end.start).is_none(),
+        })
     }
 
     fn in_use(&self, machine: &Machine) -> Span {

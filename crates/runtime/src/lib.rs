@@ -34,7 +34,7 @@ pub use mechanism::{
     Access, Act, Backups, Custom, Decision, Device, Host, Loop, Mechanism, PowerFailed, Program,
     Refusal, State, Superblock, UnknownPlace, Wants,
 };
-pub use own::{OWN_DATA, OWN_PREFIX, commit_word, is_built_into, own_data};
+pub use own::{MOVED, OWN_DATA, OWN_PREFIX, OWN_TEXT, commit_word, is_built_into, own_code, own_data, own_text};
 pub use placement::Occasion;
 pub use plan::Plan;
 pub use price::Price;

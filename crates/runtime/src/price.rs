@@ -83,7 +83,8 @@ impl PriceList {
                 save: time(&code.save_registers(saved, at)) + time(&[code.commit()]),
                 leave: [false, true].map(|copied| time(&code.leave(saved, copied, at))),
                 restore: time(&code.begin_restore(at, at))
-                    + time(&[code.restore_watchdog(), code.choose_registers()])
+                    + time(&[code.restore_watchdog()])
++ time(&code.choose_registers())
                     + time(&code.restore_registers(saved, at)),
             }
         })

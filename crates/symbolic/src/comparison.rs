@@ -51,7 +51,7 @@ impl Executor<'_> {
     ) -> Vec<(Obstacle, Term)> {
         let (paths, pc) = ([&right.parked.path, &other.parked.path], other.parked.pc());
         // With no modelled runtime, a boot may keep any number of its readings.
-        let reads_alike = paths[0].counts == paths[1].counts || self.judge.setup.plan().is_none();
+        let reads_alike = paths[0].counts == paths[1].counts || !self.has_checkpoints();
         if right.stop != other.stop || !reads_alike {
             return vec![(Kind::Strays.at(pc), Term::TRUE)];
         }

@@ -102,7 +102,8 @@ pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> 
             refuse(Kind::Strategy)
         }
         Some(_) => intervals::cover(question, work, confirm),
-        None => reboots::cover(question, work, confirm),
+        None => intervals::cover_built_in(question, work)
+.unwrap_or_else(|| reboots::cover(question, work, confirm)),
     }
 }
 

@@ -77,6 +77,9 @@ pub struct Code {
     pub stack: Address,
     /// WDTCTL.
     pub watchdog: Address,
+    /// The register that enables non-maskable interrupts, if the firmware may set it, and where its value waits.
+    /// Such an interrupt would push into the buffer that SP points at, so the register is cleared meanwhile.
+    pub nmi_enables: Option<[Address; 2]>,
 }
 
 /// A plain instruction on words.
@@ -145,7 +148,14 @@ impl Code {
             status: anywhere,
             stack: anywhere,
             watchdog: anywhere,
+            nmi_enables: None,
         }
+    }
+
+    /// The instruction that puts the enable bits of non-maskable interrupts aside, and the one that clears them.
+    fn mask_nmi(&self) -> Option<[Instruction; 2]> {
+        let [enables, kept] = self.nmi_enables?.map(Operand::Absolute);
+        Some([mov(enables, kept), mov(Operand::Constant(0), enables)])
     }
 
     fn guard(&self) -> Option<Operand> {
@@ -196,6 +206,7 @@ impl Code {
         if saved.contains(Register::SR) {
             code.push(mov(old_status, status));
         }
+        code.extend(self.mask_nmi().into_iter().flatten());
         if saved.contains(Register::SP) {
             code.push(self.copy(Register::SP, stack));
         }
@@ -282,6 +293,8 @@ impl Code {
             pointer(self.stack)
         };
         let mut code = vec![self.copy(stack, Register::SP)];
+        let unmask = |[enables, kept]: [Address; 2]| mov(Operand::Absolute(kept), Operand::Absolute(enables));
+        code.extend(self.nmi_enables.map(unmask));
         if saved.contains(Register::SR) {
             code.push(mov(Operand::Absolute(self.status), Register::SR));
         }

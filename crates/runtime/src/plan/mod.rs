@@ -192,6 +192,11 @@ impl Plan {
         self.footprint.heap_break()
     }
 
+    /// The heap's break, if the runtime clears it before start-up code runs.
+    pub fn unset_break(&self) -> Option<Span> {
+        self.footprint.unset_break()
+    }
+
     /// The FRAM that it sets aside however the run goes, beside its checkpoints and its log.
     pub fn fixed_bytes(&self) -> u64 {
         let slots = self

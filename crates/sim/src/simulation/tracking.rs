@@ -44,6 +44,9 @@ impl Simulation {
     pub(super) fn start_program(&mut self) {
         self.forget_counted_variables();
         self.state.volatile.phase = Phase::Running;
+        if let Some(span) = self.setup.plan().and_then(Plan::unset_break) {
+            self.machine.store(span.start, &[0; 4][..span.length as usize]);
+        }
         if let Some((runtime, _, machine)) = self.runtime_at_work() {
             runtime.start(machine);
         }

@@ -181,7 +181,7 @@ impl Executor<'_> {
             return Err(Halt::Obstacle(Kind::Steers));
         } else if setup.regard(sink, world) == Regard::LeftOut || self.run.role.garbage.is_none() {
             return Ok(());
-        } else if setup.plan().is_none() {
+        } else if !self.has_checkpoints() {
             return Err(Halt::Obstacle(Kind::Output(sink)));
         }
         let streams = &mut self.streams;

@@ -6,6 +6,7 @@
 //! pilots are in the same state.
 
 mod arrival;
+mod built_in;
 mod carried;
 mod exchanges;
 mod forks;
@@ -18,6 +19,7 @@ mod step;
 mod trial;
 mod waits;
 
+pub(crate) use built_in::BuiltIn;
 pub(crate) use exchanges::Streams;
 pub(crate) use run::{Ending, Event, FailurePoint, Parked, Path, Role, Run, Stop, Store};
 pub(crate) use waits::Turn;
@@ -60,6 +62,8 @@ pub(crate) struct Executor<'a> {
     pub(crate) readings: Readings<'a>,
     pub(crate) streams: Streams,
     pub(crate) pilot: Simulation,
+    /// The runtime in the firmware, if runs are to end at its commits.
+    pub(crate) built_in: Option<BuiltIn>,
     /// An instruction that writes each word of FRAM.
     pub(crate) writers: FxHashMap<u32, Address>,
     /// With no modelled runtime: the states whose futures have been shown to be right, each with the boot that did so.
@@ -114,6 +118,7 @@ impl<'a> Executor<'a> {
             pilot.count_in_a_cycle(0, 1);
         }
         pilot.advance(Pace::Ready, &mut ());
+        let spliced = brownout_runtime::own_text(setup.firmware()).unwrap_or_default();
         let mut executor = Self {
             judge,
             terms,
@@ -128,7 +133,8 @@ impl<'a> Executor<'a> {
             probes,
             journal: Journal::default(),
             programmed: pilot.machine().memory().image(),
-            order: Order::new(&setup.analysis().functions(setup.firmware())),
+            order: Order::new(&setup.analysis().functions_ignoring(setup.firmware(), spliced)),
+            built_in: None,
             dictation: Dictation::default(),
             first_garbage: terms.serial(),
             paid: 0,
@@ -210,6 +216,11 @@ impl<'a> Executor<'a> {
         self.probes.follows_inputs()
     }
 
+    /// Whether runs end at checkpoints, and a failure leads back to the last one.
+    pub(crate) fn has_checkpoints(&self) -> bool {
+        self.judge.setup.plan().is_some() || self.built_in.is_some()
+    }
+
     fn pc(&self) -> Address {
         self.pilot.machine().cpu().pc()
     }
@@ -217,6 +228,12 @@ impl<'a> Executor<'a> {
     /// Moves the position of `path` to where the pilot is. If a loop has come round, it gives its turn.
     fn go(&self, path: &mut Path, entry: Entry) -> Option<u32> {
         let cpu = self.pilot.machine().cpu();
+        // A save points SP into its buffer, which would look like a return from every call.
+        let is_inside = |it: &BuiltIn| it.has_code_at(self.run.pc) && it.has_code_at(cpu.pc());
+        if self.built_in.as_ref().is_some_and(is_inside) {
+            path.position.is_join = false;
+            return None;
+        }
         path.position.go(&self.order, entry, cpu.pc(), cpu.sp())
     }
 

@@ -80,7 +80,9 @@ impl Executor<'_> {
         }
         let Some(slot) = self.pilot.checkpoint().map(|it| it.return_slot) else {
             self.lose_all(&mut path.state);
-            path.position = Position::default();
+            if self.built_in.is_none() {
+                path.position = Position::default();
+            }
             return Ok(Some(path));
         };
         self.run.resumed = Some((

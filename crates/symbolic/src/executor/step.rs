@@ -36,7 +36,7 @@ impl Executor<'_> {
     pub(super) fn step(&mut self, path: &mut Path) -> Result<(), Halt> {
         self.run.pc = self.pc();
         self.run.landed.clear();
-        let changes = self.changes();
+        let (changes, stores) = (self.changes(), self.run.stores.len());
         let event = match self.pilot.upcoming() {
             _ if self.pilot.has_invariant_returned() => return Err(Halt::Stop(Stop::Return)),
             None => self.follow_runtime(path)?,
@@ -69,13 +69,16 @@ impl Executor<'_> {
             Event::Ended => Err(self.end(path)),
             Event::Restored => self.resume(path),
             Event::Failed | Event::Reset => Err(Halt::Obstacle(Kind::Breaks)),
-            Event::Booted | Event::Paused => self.list_failures(path, changes),
+            Event::Booted | Event::Paused => {
+                self.end_at_commit(stores)?;
+                self.list_failures(path, changes)
+            }
         }
     }
 
     /// Lets the pilot go on.
     pub(super) fn advance(&mut self, path: &mut Path, pace: Pace, hooks: &mut dyn Hooks) -> Event {
-        match self.judge.setup.plan().is_some() || self.probes.follows_inputs() {
+        match self.has_checkpoints() || self.probes.follows_inputs() {
             true => path.observer.advance(
                 &mut self.pilot,
                 (pace, hooks),

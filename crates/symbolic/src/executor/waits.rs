@@ -77,7 +77,7 @@ impl Executor<'_> {
             if lost.iter().all(|it| earlier.lost.contains(it)) {
                 return Err(
                     match has_read
-                        && self.judge.setup.plan().is_some()
+                        && self.has_checkpoints()
                         && self.can_leave(path, &earlier)
                     {
                         true => Halt::Stop(Stop::Wait(self.pc(), earlier.counts.clone())),

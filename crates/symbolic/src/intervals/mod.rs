@@ -17,7 +17,7 @@ mod successors;
 use crate::obstacle::Kind;
 use crate::values::View;
 use crate::work::Work;
-use crate::{Answer, Lead, Question};
+use crate::{Answer, Lead, Period, Question};
 use brownout_judge::Judge;
 use brownout_world::Declaration;
 use pass::{Failures, Pass};
@@ -53,6 +53,17 @@ pub(crate) fn cover(
             obstacle: Some(obstacle),
             ..exact
         })
+}
+
+/// The same for a runtime that is built into the firmware, if the question is one that can be answered so.
+///
+/// The world is not rolled back for such firmware, so there must be no end or input whose count a failure changes.
+pub(crate) fn cover_built_in(question: Question, work: &Work) -> Option<Answer> {
+    let setup = &question.judge.setup;
+    let is_plain = question.period == Period::Whole && setup.options().until.is_empty();
+    (setup.has_known_runtime() && is_plain && !has_terms(question.judge))
+        .then(|| work.with_share(2, || cover(question, work, &mut |_| false)))
+        .filter(|it| it.depth > 0)
 }
 
 fn has_terms(judge: &Judge) -> bool {

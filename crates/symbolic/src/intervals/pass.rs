@@ -3,7 +3,7 @@
 use super::doubts::Doubts;
 use super::leftovers::Leftovers;
 use super::node::{Node, Variant};
-use crate::executor::{Event, Executor, Parked, Role, Run, Stop};
+use crate::executor::{BuiltIn, Event, Executor, Parked, Role, Run, Stop};
 use crate::lead::Trail;
 use crate::obstacle::{Kind, Obstacle};
 use crate::state::{self, RESULTS};
@@ -54,13 +54,16 @@ impl<'a> Pass<'a> {
         work: &Work,
         confirm: &mut dyn FnMut(&Lead) -> bool,
     ) -> Answer {
-        let terms = Terms::default();
-        let (executor, start) = Executor::new(
+        let (mut terms, built_in) = (Terms::default(), BuiltIn::of(&question.judge.setup));
+        // A replay takes from the buffer what the continuous run still has in its registers and in SRAM.
+        terms.links_copies = built_in.is_some();
+        let (mut executor, start) = Executor::new(
             question.judge,
             &terms,
             work,
             question.period == Period::Endless,
         );
+        executor.built_in = built_in;
         let variant = Variant {
             parked: start.clone(),
             history: Term::TRUE,
@@ -114,13 +117,15 @@ impl<'a> Pass<'a> {
     }
 
     fn explore_all(&mut self) -> Result<(), Obstacle> {
+        // One node can cover another only if its values are independent of each other.
+        let is_exact = self.doubts.view == View::History || self.executor.terms.links_copies;
         while let Some(mut node) = self.pending.pop() {
             let pc = node.continuous.pc();
             if self.pending.len() > MAX_NODES || node.variants.len() > MAX_VARIANTS {
                 return Err(Kind::Budget.at(pc));
-            } else if node.is_saturated && self.doubts.view == View::History {
+            } else if node.is_saturated && is_exact {
                 return Err(Kind::Loops.at(pc));
-            } else if self.doubts.view == View::History || self.is_new(&mut node) {
+            } else if is_exact || self.is_new(&mut node) {
                 self.explore(&node)?;
             }
         }

@@ -31,6 +31,9 @@ impl Pass<'_> {
             });
             let mut locations = path.state.differences(node.state());
             locations.extend(narrowed.chain(REGISTERS));
+            if terms.links_copies {
+                locations.extend(path.state.cells.locations(0..RESULTS.start));
+            }
             locations.sort_unstable();
             locations.dedup();
             for location in locations {

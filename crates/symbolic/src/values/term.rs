@@ -74,6 +74,8 @@ pub(crate) struct Terms {
     /// For a hash of each shape that has garbage, the first node with it.
     shapes: RefCell<FxHashMap<u64, u32>>,
     serial: Cell<u32>,
+    /// Whether a value is [kept](Self::kept) as one term, wherever its copies lie.
+    pub(crate) links_copies: bool,
 }
 
 impl Term {
@@ -250,6 +252,8 @@ impl Terms {
             Some(Op::Bytes(high, low)) => {
                 self.bytes(self.kept(!location, high), self.kept(location, low))
             }
+            Some(Op::Kept(..)) if self.links_copies => term,
+            _ if self.links_copies => self.make(Op::Kept(0, self.bare(term)), self.range(term)),
             _ => self.make(Op::Kept(location, self.bare(term)), self.range(term)),
         }
     }
