@@ -238,12 +238,8 @@ fn non_maskable_interrupts_are_disabled_during_a_save_and_enabled_after_it() {
     assert_eq!(pair.generated("run")["exit_code"], 8);
     assert_eq!(pair.generated("check")["verdict"], "clean");
     let trace = pair.scratch.brownout("run out.elf --trace").stdout;
-    let position = |text: &str| {
-        trace
-            .find(text)
-            .unwrap_or_else(|| panic!("{text} is not in {trace}"))
-    };
-    assert!(position("clr &0x0100") < position("__brownout_go_on"));
+    let (before, _) = trace.split_once("clr &0x0100").expect(&trace);
+    assert!(!before.contains("__brownout_save_all_memory"), "{trace}");
 }
 
 #[test]
@@ -311,4 +307,52 @@ fn any_change_to_fram_or_a_pin_counts_but_a_longer_run_does_not() {
             "{effect}: {unmended}"
         );
     }
+}
+
+#[test]
+fn endless_firmware_is_compared_with_the_original_after_the_same_work() {
+    // The first copies the instruction that a checkpoint replaces.
+    for (effect, is_change) in [("mov &work, &0x5002", true), ("mov #1, &0x5002", false)] {
+        let source = format!("again: call #work; {effect}; jmp again; work: add #1, &0x5000; ret");
+        let elf =
+            assembled(0x15c, super::assemble::ORIGIN, &source).data(".persistent", 0x5000, &[0; 4]);
+        let result = Scratch::new()
+            .with("in.elf", elf.bytes())
+            .brownout(
+                "repair in.elf --device fr5969 --for 2ms --depth 1 --budget 1e8 --format json",
+            )
+            .json();
+        assert_eq!(added(&result).len(), 1, "{effect}");
+        let unmended = result["unmended"].to_string();
+        assert_eq!(
+            unmended.contains("on continuous power"),
+            is_change,
+            "{effect}: {unmended}"
+        );
+    }
+}
+
+#[test]
+fn code_that_first_runs_late_gets_its_checkpoints() {
+    // The first loop takes 1.6 million instructions. The second is new code, and the last call makes the first longer than it was.
+    let source = "mov #0, r4; first: mov #4, r5; call #spin; add #1, r4; cmp #0xffff, r4; jnz first; \
+        mov #0, r4; second: mov #4, r5; call #spin; add #1, r4; cmp #0xffff, r4; jnz second; \
+        mov #9000, r6; late: add #-1, r6; nop; jnz late; mov #0, r4; third: mov #4, r5; call #spin; add #1, r4; cmp #9000, r4; jnz third; \
+        mov #9000, r5; call #spin; mov #0, r12; call #exit; spin: add #-1, r5; nop; jnz spin; ret; exit: jmp exit";
+    let scratch = Scratch::new().with("in.elf", fr5969(source));
+    scratch.brownout(
+        "repair in.elf --device fr5969 --power every:9000 --budget 1e8 --depth 1 -o out.toml",
+    );
+    let run = scratch.brownout(
+        "run in.elf --device fr5969 --strategy out.toml --power every:9000 --format json",
+    );
+    assert_eq!(run.json()["exit_code"], 0);
+}
+
+#[test]
+fn a_repaired_file_is_proved_for_every_reading() {
+    Scratch::new()
+        .brownout("repair example:knock -o out.elf")
+        .exits(0)
+        .prints(&["for every sequence of readings"]);
 }

@@ -26,14 +26,19 @@ pub(crate) fn room(shape: &Shape) -> u32 {
 
 /// A move of one word, which is extended if an address needs that.
 fn move_word(source: Operand, destination: Operand) -> Instruction {
-    let mut addresses = [source, destination].into_iter().filter_map(Operand::address);
+    let mut addresses = [source, destination]
+        .into_iter()
+        .filter_map(Operand::address);
     Instruction::Double {
         op: DoubleOp::Mov,
         width: Width::Word,
         source,
         destination,
         form: match addresses.any(|it| it.0 > 0xffff) {
-            true => Form::Extended { repeat: Repeat::ONCE, zero_carry: false },
+            true => Form::Extended {
+                repeat: Repeat::ONCE,
+                zero_carry: false,
+            },
             false => Form::Plain,
         },
     }
@@ -41,7 +46,10 @@ fn move_word(source: Operand, destination: Operand) -> Instruction {
 
 /// Makes the heap empty until start-up code sets its break.
 pub(crate) fn clear_break(shape: &Shape) -> impl Iterator<Item = Instruction> {
-    let words = shape.unset_break.into_iter().flat_map(|it| it.addresses().step_by(2));
+    let words = shape
+        .unset_break
+        .into_iter()
+        .flat_map(|it| it.addresses().step_by(2));
     words.map(|at| move_word(Operand::Constant(0), Operand::Absolute(at)))
 }
 

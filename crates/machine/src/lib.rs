@@ -24,6 +24,7 @@ mod vigil;
 
 pub use cpu::Cpu;
 pub use expectations::{Expectations, Surprise};
+pub use fast::Spills;
 pub use hooks::{Access, AccessKind, Agent, Hooks, Reaction, Watch, Write};
 pub use layout::Layout;
 pub use machine::Machine;

@@ -1,7 +1,7 @@
 //! The machine's parts, and what can be done to it between runs.
 
 use crate::expectations::Guard;
-use crate::fast::{Blocks, Overlay};
+use crate::fast::{Blocks, Overlay, SpillRule, Spills};
 use crate::meter::Meter;
 use crate::stepper::{Dictation, Redirection, Turn};
 use crate::vigil::KeptVigil;
@@ -44,6 +44,8 @@ pub struct Machine {
     pub(crate) blocks: Blocks,
     /// Empty outside the fast path.
     pub(crate) overlays: Vec<Overlay>,
+    pub(crate) spill_rule: Option<SpillRule>,
+    pub(crate) spills: Spills,
     pub(crate) stops: FxHashSet<Address>,
     pub(crate) guard: Guard,
     /// The settings of memory protection that the gates and blocks were made under.
@@ -87,6 +89,8 @@ impl Machine {
             peripherals,
             blocks: Blocks::new(),
             overlays: Vec::new(),
+            spill_rule: None,
+            spills: Spills::default(),
             stops: FxHashSet::default(),
             guard: Guard::default(),
             redirection: None,

@@ -46,6 +46,13 @@ impl Machine {
             && self.look_at_load(sr)
     }
 
+    /// Whether the peripherals are as the vigil last saw them, with the CPU awake.
+    #[inline]
+    pub(crate) fn has_seen_load(&self) -> bool {
+        let now = (self.peripherals.revision(), 0);
+        (self.state.vigil.as_ref()).is_none_or(|kept| (kept.revision, kept.sleep_bits) == now)
+    }
+
     #[inline(never)]
     fn look_at_load(&mut self, sr: u16) -> bool {
         let (Some(kept), peripherals) = (&mut self.state.vigil, &self.peripherals) else {

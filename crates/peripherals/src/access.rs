@@ -27,6 +27,13 @@ fn unanswered(address: Address, width: Width) -> u16 {
     }
 }
 
+impl Role {
+    /// Whether the world or the run's record has to hear of each read.
+    fn is_reported(self) -> bool {
+        matches!(self, Self::Pins | Self::ComparatorOutput | Self::ResetCause)
+    }
+}
+
 impl Slot {
     /// Its byte of `word`.
     fn byte_of(self, word: u16) -> u16 {
@@ -119,10 +126,8 @@ impl Peripherals {
         let is_steady = match slot.target {
             Target::Module(id) => {
                 let (model, offset) = (self.state.modules.get(id), slot.word());
-                !(matches!(
-                    slot.role,
-                    Role::Pins | Role::ComparatorOutput | Role::ResetCause
-                ) || model.minds_reading(offset)
+                !(slot.role.is_reported()
+                    || model.minds_reading(offset)
                     || model.tells_time(offset)
                     || model.garbage_bits(offset) != 0)
             }
@@ -144,6 +149,8 @@ impl Peripherals {
     ) -> u16 {
         let (modules, offset) = (&self.state.modules, slot.word());
         match (slot.role, modules.other(id)) {
+            (role, _) if !role.is_reported() && modules.get(id).shows_time() => self.pass(now),
+            (role, _) if !role.is_reported() => {}
             (Role::Pins, Some(Module::Port(port))) => {
                 return port.read_pins(modules.power.locks_pins(), world, self.time_at(now));
             }
@@ -154,7 +161,6 @@ impl Peripherals {
                 });
             }
             (Role::ResetCause, _) => self.record.read_reset_cause = true,
-            _ if modules.get(id).shows_time() => self.pass(now),
             _ => {}
         }
         let (model, value) = (

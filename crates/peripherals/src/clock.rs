@@ -95,8 +95,14 @@ impl Clock {
     }
 
     /// The ticks up to and including `time`.
+    #[inline]
     pub(crate) fn ticks_at(self, time: Time) -> u64 {
-        (u128::from(time.0) * u128::from(self.hertz) / self.scale()) as u64
+        match time.0.checked_mul(self.hertz.into()) {
+            // Division by a constant is a multiplication, and few clocks are divided.
+            Some(product) if self.divider == 1 => product / Time::SECOND.0,
+            Some(product) => product / Time::SECOND.0 / u64::from(self.divider),
+            None => (u128::from(time.0) * u128::from(self.hertz) / self.scale()) as u64,
+        }
     }
 
     pub(crate) fn ticks_in(self, lapse: Lapse) -> u64 {

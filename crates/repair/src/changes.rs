@@ -71,10 +71,15 @@ fn with_same_end(
         ..unlimited(given)
     })?);
     let patches = built.map_or(&[][..], |it| &it.patches);
-    let unpatched = |pc: Address| patches.iter().find(|it| it.contains(pc)).map_or(pc, |it| it.start);
+    let unpatched = |pc: Address| {
+        patches
+            .iter()
+            .find(|it| it.contains(pc))
+            .map_or(pc, |it| it.start)
+    };
     // The end comes at twice this time.
-let time = Time(has_done.time().0 / if given.duration.is_some() { 2 } else { 8 });
-let horizon = Horizon::at(time, &plain, continuous);
+    let time = Time(has_done.time().0 / if given.duration.is_some() { 2 } else { 8 });
+    let horizon = Horizon::at(time, &plain, continuous);
     Ok(horizon.map(|horizon| {
         let place = horizon.landmark.moved(&plain, unpatched);
         [given, made].map(|it| place.as_end(horizon.end, &unlimited(it)))
@@ -94,7 +99,15 @@ fn difference(judge: &Judge, before: &Simulation, after: &Simulation) -> Option<
         return Some(format!("it does not get as far as the original ({end})"));
     }
     // Here all that differs counts, whether or not it is declared to be the result.
-    let (verdict, diverging) = (judge.compare(&run, reference), judge.diverging(&run, reference));
+    let (verdict, diverging) = (
+        judge.compare(&run, reference),
+        judge.diverging(&run, reference),
+    );
     let mut all = (verdict.differences().iter()).chain(diverging.iter().map(|it| &it.difference));
-    all.next().map(|it| format!("{} is {}; in the original, {}", it.what, it.actual, it.continuous))
+    all.next().map(|it| {
+        format!(
+            "{} is {}; in the original, {}",
+            it.what, it.actual, it.continuous
+        )
+    })
 }

@@ -33,19 +33,29 @@ fn skip_to(cycle: Cycles, simulation: &mut Simulation) {
 
 impl LongRun<'_> {
     /// Traces each part after the cycle `traced` in which the run comes to a block that no trace has.
-    pub(crate) fn trace_new_code(&self, setup: &Arc<Setup>, mut traced: Cycles, traces: &mut Traces) {
+    pub(crate) fn trace_new_code(
+        &self,
+        setup: &Arc<Setup>,
+        mut traced: Cycles,
+        traces: &mut Traces,
+    ) {
         let functions = setup.analysis().functions(setup.firmware());
         let blocks = functions.iter().flat_map(|it| &it.blocks);
-        let mut unseen = BTreeSet::from_iter(blocks.filter_map(|it| Some(it.steps.first()?.address)));
+        let mut unseen =
+            BTreeSet::from_iter(blocks.filter_map(|it| Some(it.steps.first()?.address)));
         let mut follower = Simulation::new(setup.clone(), self.scenario);
         while traces.has_room() {
             skip_to(traced, &mut follower);
             unseen.retain(|&it| !traces.has_passed(it));
             let mut scout = Simulation::new(setup.clone(), self.scenario);
             scout.resume(&follower.fork());
-            unseen.iter().for_each(|&it| scout.machine_mut().stop_at(it));
+            unseen
+                .iter()
+                .for_each(|&it| scout.machine_mut().stop_at(it));
             while !unseen.remove(&scout.place()) {
-                if effort(&scout) > self.limit || go_on(&mut scout, Time::NEVER, &mut ()) == Event::Ended {
+                if effort(&scout) > self.limit
+                    || go_on(&mut scout, Time::NEVER, &mut ()) == Event::Ended
+                {
                     return;
                 }
             }
@@ -55,8 +65,14 @@ impl LongRun<'_> {
     }
 
     /// Traces intervals that take more than `charge` cycles under the checkpoints of `setup`. Says whether there were any.
-    pub(crate) fn trace_long_intervals(&self, setup: &Arc<Setup>, charge: Cycles, traces: &mut Traces) -> bool {
-        let [mut scout, mut follower] = [(); 2].map(|()| Simulation::new(setup.clone(), self.scenario));
+    pub(crate) fn trace_long_intervals(
+        &self,
+        setup: &Arc<Setup>,
+        charge: Cycles,
+        traces: &mut Traces,
+    ) -> bool {
+        let [mut scout, mut follower] =
+            [(); 2].map(|()| Simulation::new(setup.clone(), self.scenario));
         // The start of the interval in powered cycles, and the awake cycles that it may last until.
         let (mut began, mut due, mut sites) = (Cycles::ZERO, charge, BTreeSet::new());
         while effort(&scout) <= self.limit && traces.has_room() && sites.len() < MAX_INTERVALS {

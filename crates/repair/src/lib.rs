@@ -147,7 +147,12 @@ pub fn repair(
     if let Some(traced) = traced {
         let limit = *repair.long_run.insert(LONGEST_RUN.min(extent.budget));
         let (scenario, room) = (&repair.continuous, &repair.room);
-        LongRun { scenario, room, limit }.trace_new_code(&setup, traced, &mut repair.traces);
+        LongRun {
+            scenario,
+            room,
+            limit,
+        }
+        .trace_new_code(&setup, traced, &mut repair.traces);
     }
     repair.learn(&Cuts::default())?;
     let charge = Charge::of(&options, scenario)?;
@@ -200,7 +205,8 @@ impl Repair<'_> {
             log::debug!("round {round}: {cuts:?}");
             if checked.as_ref() == Some(&cuts)
                 || round == MAX_ROUNDS
-                || !(self.finds_long_intervals(&cuts, charge.filter(|_| fits))? || self.learn(&cuts)?)
+                || !(self.finds_long_intervals(&cuts, charge.filter(|_| fits))?
+                    || self.learn(&cuts)?)
             {
                 return Ok(self.describe(&cuts, &mended, fits));
             }
@@ -210,13 +216,21 @@ impl Repair<'_> {
     }
 
     /// Traces the intervals of a long run that `cuts` leave too long, and says whether there are any.
-    fn finds_long_intervals(&mut self, cuts: &Cuts, charge: Option<Charge>) -> Result<bool, SetupError> {
+    fn finds_long_intervals(
+        &mut self,
+        cuts: &Cuts,
+        charge: Option<Charge>,
+    ) -> Result<bool, SetupError> {
         let (Some(limit), Some(charge)) = (self.long_run, charge) else {
             return Ok(false);
         };
         let (scenario, room) = (&self.continuous, &self.room);
         let setup = Arc::new(Setup::new(&self.options(cuts))?);
-        let run = LongRun { scenario, room, limit };
+        let run = LongRun {
+            scenario,
+            room,
+            limit,
+        };
         Ok(run.trace_long_intervals(&setup, Cycles(charge.least), &mut self.traces))
     }
 

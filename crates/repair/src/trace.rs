@@ -134,11 +134,26 @@ impl Traces {
     }
 
     /// Adds the beginning of the run of `scenario` under `setup`. Gives the cycle at which it stopped, unless that was the end.
-    pub(crate) fn record(&mut self, setup: &Arc<Setup>, scenario: &Scenario, room: &Room) -> Option<Cycles> {
-        let (mut simulation, mut trace) = (Simulation::new(setup.clone(), scenario), Trace::default());
-        self.follow(&mut simulation, &mut trace, FIRST_STEPS, self.runs.is_empty(), room);
+    pub(crate) fn record(
+        &mut self,
+        setup: &Arc<Setup>,
+        scenario: &Scenario,
+        room: &Room,
+    ) -> Option<Cycles> {
+        let (mut simulation, mut trace) =
+            (Simulation::new(setup.clone(), scenario), Trace::default());
+        self.follow(
+            &mut simulation,
+            &mut trace,
+            FIRST_STEPS,
+            self.runs.is_empty(),
+            room,
+        );
         self.runs.push(trace);
-        simulation.end().is_none().then(|| simulation.machine().now())
+        simulation
+            .end()
+            .is_none()
+            .then(|| simulation.machine().now())
     }
 
     /// Adds the part of the run on continuous power that follows where `simulation` is, and gives the cycle at which that part ends.
@@ -152,7 +167,14 @@ impl Traces {
     }
 
     /// Adds to `trace` the next `steps` of `simulation`, whose added checkpoints are left out. If it `counts`, they add to the passes of their places.
-    fn follow(&mut self, simulation: &mut Simulation, trace: &mut Trace, steps: usize, counts: bool, room: &Room) {
+    fn follow(
+        &mut self,
+        simulation: &mut Simulation,
+        trace: &mut Trace,
+        steps: usize,
+        counts: bool,
+        room: &Room,
+    ) {
         let (setup, limit) = (simulation.setup().clone(), trace.steps.len() + steps);
         let everything = Span::new(Address(0), Address::SPACE);
         simulation
@@ -268,7 +290,9 @@ impl Traces {
             }
             begins_interval |= own.is_some() || matches!(event, Event::Failed | Event::Reset);
         }
-        simulation.machine_mut().unwatch(everything, Watch::READ | Watch::WRITE);
+        simulation
+            .machine_mut()
+            .unwatch(everything, Watch::READ | Watch::WRITE);
     }
 }
 

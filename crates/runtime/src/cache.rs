@@ -7,38 +7,44 @@ const SLOTS: usize = 256;
 
 /// All that decides what a checkpoint holds and costs, but for what the mechanisms add.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Situation {
-    pub(crate) occasion: Occasion,
+pub struct Situation {
     pub(crate) pc: Address,
     pub(crate) sp: Address,
-    pub(crate) return_address: Option<Address>,
-    pub(crate) heap: Option<Span>,
-    pub(crate) peripheral_words: u64,
+    /// What the return slot holds, if the checkpoint was called for.
+    pub(crate) return_slot: u32,
+    pub(crate) heap: Span,
+    pub(crate) peripheral_words: u32,
+    pub(crate) occasion: Occasion,
+}
+
+impl Situation {
+    pub(crate) fn return_address(self) -> Option<Address> {
+        (self.occasion == Occasion::Call).then_some(Address(self.return_slot % Address::SPACE))
+    }
 }
 
 /// What one [`Plan`](crate::Plan) has lately prepared. It only saves time.
-#[derive(Default)]
-pub struct CheckpointCache(Vec<Option<Box<(Situation, Checkpoint)>>>);
+pub struct CheckpointCache(Box<[Option<Box<(Situation, Checkpoint)>>; SLOTS]>);
+
+impl Default for CheckpointCache {
+    fn default() -> Self {
+        Self(Box::new([const { None }; SLOTS]))
+    }
+}
 
 impl CheckpointCache {
     /// The checkpoint for `situation`, which `prepare` makes if it is not there.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(
         &mut self,
         situation: Situation,
-        prepare: impl Fn(&mut Checkpoint),
+        prepare: impl Fn() -> Checkpoint,
     ) -> &Checkpoint {
-        if self.0.is_empty() {
-            self.0.resize_with(SLOTS, || None);
-        }
-        let place = situation.return_address.unwrap_or(situation.pc);
-        let slot = &mut self.0[(place.index() + 7 * situation.sp.index()) / 2 % SLOTS];
-        let is_known = slot.as_ref().is_some_and(|known| known.0 == situation);
-        let known = slot.get_or_insert_with(|| Box::new((situation, Checkpoint::default())));
-        if !is_known {
-            known.0 = situation;
-            prepare(&mut known.1);
-        }
-        &known.1
+        let place = situation.pc.index() + situation.return_slot as usize;
+        let slot = &mut self.0[(place + 7 * situation.sp.index()) / 2 % SLOTS];
+        slot.take_if(|known| known.0 != situation);
+        &slot
+            .get_or_insert_with(|| Box::new((situation, prepare())))
+            .1
     }
 }

@@ -42,7 +42,7 @@ pub struct Checkpoint {
     /// Where that call left its return address. That is the PC to save, so it comes back even if
     /// the stack is not saved, or is in FRAM and has been written since.
     pub return_slot: Option<Span>,
-    return_address: u32,
+    pub(crate) return_address: u32,
     /// Its bytes.
     pub size: Size,
     /// The registers that it leaves to their slots.
@@ -99,9 +99,9 @@ impl Hash for Checkpoint {
 }
 
 impl Checkpoint {
-    /// Makes it hold and cost the same as `other`.
+    /// Makes it be at the same site as `other`, and hold and cost the same.
     #[inline]
-    pub(crate) fn take_terms(&mut self, other: &Self) {
+    pub fn take_terms(&mut self, other: &Self) {
         let (own, contents) = (&mut self.contents, &other.contents);
         if own.memory != contents.memory {
             own.memory.clone_from(&contents.memory);
@@ -109,6 +109,8 @@ impl Checkpoint {
         (own.registers, own.peripheral_words) = (contents.registers, contents.peripheral_words);
         (self.price, self.size, self.in_slots) = (other.price, other.size, other.in_slots);
         (self.lacks_versions, self.constant_sp) = (other.lacks_versions, other.constant_sp);
+        (self.site, self.return_slot, self.return_address) =
+            (other.site, other.return_slot, other.return_address);
     }
 
     /// Adds the price and the size of so many words that it lists with their addresses.
@@ -117,19 +119,29 @@ impl Checkpoint {
         self.size.memory += costs.entry_bytes * count;
     }
 
-    /// Takes from `machine` what `contents` names.
-    pub(crate) fn fill(&mut self, machine: &Machine, with_peripherals: bool) {
+    /// Takes from `machine` the registers, and the memory that `contents` names.
+    pub(crate) fn fill_from_cpu(&mut self, machine: &Machine) {
+        let spans = std::mem::take(&mut self.contents.memory);
+        self.copy(&spans, machine);
+        self.contents.memory = spans;
+    }
+
+    /// Takes from `machine` the registers and these `spans`.
+    #[inline(always)]
+    pub fn copy(&mut self, spans: &[Span], machine: &Machine) {
         self.cpu = *machine.cpu();
+        self.bytes.clear();
+        for &span in spans {
+            machine.memory().copy_to(span, &mut self.bytes);
+        }
+    }
+
+    /// Takes the held writes and the watchdog, and the peripherals if there is a cycle that they are `saved_at`.
+    pub(crate) fn fill_rest(&mut self, machine: &Machine, saved_at: Option<Cycles>) {
         if !(self.held.is_empty() && machine.held_writes().is_empty()) {
             machine.held_writes().clone_into(&mut self.held);
         }
-        let returns_to = |slot| machine.memory().number(slot) as u32;
-        self.return_address = self.return_slot.map_or(0, returns_to);
-        self.bytes.clear();
-        for &span in &self.contents.memory {
-            self.bytes.extend_from_slice(&machine.memory().bytes(span));
-        }
-        self.peripherals = with_peripherals.then(|| (machine.peripherals().clone(), machine.now()));
+        self.peripherals = saved_at.map(|at| (machine.peripherals().clone(), at));
         self.held_watchdog = machine.peripherals().held_watchdog();
     }
 

@@ -126,7 +126,9 @@ impl Footprint {
     /// Otherwise a checkpoint there would take garbage for a heap, and save all of SRAM.
     pub(crate) fn unset_break(&self) -> Option<Span> {
         match &self.extent {
-            Extent::InUse(Uses { heap: Some(heap), .. }) if heap.is_set_at_start => Some(heap.end),
+            Extent::InUse(Uses {
+                heap: Some(heap), ..
+            }) if heap.is_set_at_start => Some(heap.end),
             _ => None,
         }
     }
@@ -242,8 +244,12 @@ impl Heap {
         written.dedup();
         let [end] = written[..] else { return None };
         let start = heap_start(firmware)?;
-        let mut homes = firmware.sections().iter().filter(|it| it.span.contains(end.start));
-        let is_initialised = homes.any(|it| it.name.ends_with(".data") || it.name.ends_with(".bss"));
+        let mut homes = firmware
+            .sections()
+            .iter()
+            .filter(|it| it.span.contains(end.start));
+        let is_initialised =
+            homes.any(|it| it.name.ends_with(".data") || it.name.ends_with(".bss"));
         Some(Self {
             start,
             end,

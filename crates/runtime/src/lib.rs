@@ -26,7 +26,7 @@ mod triggers;
 mod variant;
 mod workable;
 
-pub use cache::CheckpointCache;
+pub use cache::{CheckpointCache, Situation};
 pub use checkpoint::{Checkpoint, Contents, Size};
 pub use costs::Costs;
 pub use footprint::Shape;
@@ -34,7 +34,9 @@ pub use mechanism::{
     Access, Act, Backups, Custom, Decision, Device, Host, Loop, Mechanism, PowerFailed, Program,
     Refusal, State, Superblock, UnknownPlace, Wants,
 };
-pub use own::{MOVED, OWN_DATA, OWN_PREFIX, OWN_TEXT, commit_word, is_built_into, own_code, own_data, own_text};
+pub use own::{
+    MOVED, OWN_DATA, OWN_PREFIX, OWN_TEXT, commit_word, is_built_into, own_code, own_data, own_text,
+};
 pub use placement::Occasion;
 pub use plan::Plan;
 pub use price::Price;

@@ -37,9 +37,14 @@ fn section(firmware: &Firmware, name: &str) -> Option<Span> {
 
 /// The part of that code that saves and restores.
 pub fn own_code(firmware: &Firmware) -> impl Iterator<Item = Span> {
-    let is_own = |name: &str| name.strip_prefix(OWN_PREFIX).is_some_and(|it| !it.starts_with(MOVED));
+    let is_own = |name: &str| {
+        name.strip_prefix(OWN_PREFIX)
+            .is_some_and(|it| !it.starts_with(MOVED))
+    };
     let functions = firmware.functions().iter();
-    functions.filter(move |it| is_own(&it.name)).map(|it| it.span)
+    functions
+        .filter(move |it| is_own(&it.name))
+        .map(|it| it.span)
 }
 
 /// If it did, the word whose write commits a checkpoint.

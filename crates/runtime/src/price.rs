@@ -84,7 +84,7 @@ impl PriceList {
                 leave: [false, true].map(|copied| time(&code.leave(saved, copied, at))),
                 restore: time(&code.begin_restore(at, at))
                     + time(&[code.restore_watchdog()])
-+ time(&code.choose_registers())
+                    + time(&code.choose_registers())
                     + time(&code.restore_registers(saved, at)),
             }
         })

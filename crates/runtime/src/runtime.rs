@@ -253,6 +253,27 @@ impl Runtime {
             .sum()
     }
 
+    /// Takes over the spills that the fast path has made.
+    #[inline]
+    pub fn take_spills(&mut self, machine: &mut Machine) {
+        let spills = machine.spills();
+        if spills.stored != 0 {
+            (self.privileged.iter_mut()).for_each(|it| it.take_spills(spills));
+            spills.stored = 0;
+        }
+    }
+
+    /// The registers that have to be reloaded from their slots before they are used.
+    pub fn unloaded(&self) -> RegisterSet {
+        self.privileged.iter().map(|it| it.unloaded()).collect()
+    }
+
+    /// [`Self::commit`], where [all mechanisms are steady](Plan::is_steady).
+    #[inline]
+    pub fn commit_steadily(&mut self) {
+        self.privileged.iter_mut().for_each(|it| it.commit());
+    }
+
     /// A save begins.
     pub fn before_save(&mut self, host: &mut dyn Host) -> Result<(), PowerFailed> {
         self.call_opaque(Hook::BeforeSave, host, |_| true).map(drop)
@@ -310,7 +331,8 @@ impl Runtime {
         self.restart_timers();
     }
 
-    pub(crate) fn restart_timers(&mut self) {
+    /// Starts all timers again, with the period that the built-in one has now.
+    pub fn restart_timers(&mut self) {
         self.period = self
             .privileged
             .iter()

@@ -64,7 +64,17 @@ impl Spilling {
         }
     }
 
-    pub(crate) fn stores_after(&self, pc: Address) -> Option<RegisterSet> {
-        self.stores.get(&pc).copied()
+    /// The registers that go to their slots after the instruction or host call at `pc`, which `defines` these.
+    pub(crate) fn after(
+        &self,
+        pc: Address,
+        defines: RegisterSet,
+        analysis: &Analysis,
+    ) -> RegisterSet {
+        match self.stores.get(&pc) {
+            Some(&stores) => stores,
+            None if analysis.reaches(pc) => RegisterSet::EMPTY,
+            None => defines & self.registers,
+        }
     }
 }

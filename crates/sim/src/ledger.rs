@@ -70,8 +70,8 @@ impl Ledger {
         } += cycles;
     }
 
-    pub(crate) fn commit(&mut self, size: Size) {
-        self.keep_work();
+    #[inline]
+    pub(crate) fn count_checkpoint(&mut self, size: Size) {
         self.commits += 1;
         self.largest_checkpoint = self.largest_checkpoint.max(size.registers + size.memory);
         self.saved.registers += size.registers;

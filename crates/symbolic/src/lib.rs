@@ -103,7 +103,7 @@ pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> 
         }
         Some(_) => intervals::cover(question, work, confirm),
         None => intervals::cover_built_in(question, work)
-.unwrap_or_else(|| reboots::cover(question, work, confirm)),
+            .unwrap_or_else(|| reboots::cover(question, work, confirm)),
     }
 }
 

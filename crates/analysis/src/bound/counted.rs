@@ -136,8 +136,18 @@ impl Known {
             known.members |= register;
             known.values[register.index()] = value;
         }
+        known.forget_wide_values();
         known.execute(graph, id);
         known
+    }
+
+    /// A callee that saves a register as a word counts as preserving it, but clears its upper four bits.
+    fn forget_wide_values(&mut self) {
+        for register in (self.members & RegisterSet::GENERAL).registers() {
+            if self.values[register.index()] > u16::MAX.into() {
+                self.members -= register;
+            }
+        }
     }
 
     /// Where the jump `id` goes, if it is one and its flags are known.
@@ -155,6 +165,9 @@ impl Known {
     fn execute(&mut self, graph: &Graph, id: NodeId) {
         let before = self.clone();
         self.members -= written(graph, id);
+        if !graph[id].callees.is_empty() {
+            self.forget_wide_values();
+        }
         let Some(Instruction::Double {
             op,
             width,

@@ -1,13 +1,13 @@
 //! Adding sites as the ways are measured, so that each has a bound and none is much longer than a given spacing.
 
-use super::{Nest, Terms, Way, Ways};
+use super::{Goal, Nest, Terms, Way, Ways};
 use crate::graph::NodeId;
 use crate::placement::saved;
 use brownout_units::{Address, Cycles};
 
 impl Nest<'_> {
     /// `sites`, with one more in each recursion, in each loop that is not sure to end within `spacing`, and wherever the
-    /// way ahead in a function passes that. They ascend. Only the loop bounds that the code shows are used.
+    /// way ahead passes that. They ascend. Only the loop bounds that the code shows are used.
     pub fn spaced_sites(&self, sites: &[Address], spacing: Cycles) -> Vec<Address> {
         let terms = Terms {
             repeats: &Vec::from_iter(self.loops().map(|index| self.found_repeats(index))),
@@ -15,7 +15,8 @@ impl Nest<'_> {
             stop: &|_, _| Cycles::ZERO,
             is_undisturbed: true,
         };
-        let ways = Ways::spaced(self, sites, terms, Some(spacing));
+        let mut ways = Ways::spaced(self, sites, terms, Some(spacing));
+        ways.part_chains_of_returns(spacing);
         let chosen = ways.graph.ids().filter(|id| ways.is_site[id.index()]);
         let mut sites = Vec::from_iter(chosen.map(|id| ways.graph[id].address));
         sites.sort_unstable();
@@ -33,6 +34,25 @@ impl Ways<'_> {
         let node = &self.graph[id];
         if self.spacing.is_some() && node.callees.iter().any(|&it| self.is_unfinished(it)) {
             (node.callees.iter().chain(&node.successors)).for_each(|&it| self.add_site(it));
+        }
+    }
+
+    /// The rests of many callers can add up to a long way. Puts a site after each call whose rest takes that sum past a multiple of `spacing`.
+    fn part_chains_of_returns(&mut self, spacing: Cycles) {
+        let graph = self.graph;
+        let calls = graph.ids().filter(|&id| !graph[id].callees.is_empty());
+        let backs = calls.flat_map(|id| graph[id].successors.iter().copied());
+        let passes_a_multiple = |&back: &NodeId| {
+            let own = self.arrive(back, back).take(Goal::Return);
+            let (Some(Ok(own)), Ok(whole)) = (own, self.on_arrival(back, 0)) else {
+                return false;
+            };
+            let spacings = |cycles: Cycles| cycles.0 / spacing.0.max(1);
+            spacings(whole.cycles) >= 2
+                && spacings(whole.cycles) > spacings(whole.cycles - own.cycles)
+        };
+        for back in Vec::from_iter(backs.filter(passes_a_multiple)) {
+            self.add_site(back);
         }
     }
 

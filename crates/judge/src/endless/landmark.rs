@@ -186,7 +186,12 @@ impl Landmark {
 
     /// The same, with each of its instructions replaced by what `moved` gives for it.
     pub fn moved(&self, setup: &Setup, moved: impl Fn(Address) -> Address) -> Self {
-        let places = |name| setup.firmware().code_named(name).expect("it names instructions");
+        let places = |name| {
+            setup
+                .firmware()
+                .code_named(name)
+                .expect("it names instructions")
+        };
         let places = BTreeSet::from_iter(self.name.split(',').flat_map(places).map(moved));
         Self {
             name: Vec::from_iter(places.iter().map(Address::to_string)).join(","),

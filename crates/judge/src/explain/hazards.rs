@@ -87,7 +87,7 @@ impl Tracker {
             simulation.machine_mut().track(Tracking::Writes);
         }
         loop {
-            match simulation.advance(Pace::Run, &mut tracker) {
+            match simulation.advance(Pace::Through, &mut tracker) {
                 Event::Ended => return tracker,
                 Event::Failed => {
                     if tracker.failures.len() < MAX_FAILURES {

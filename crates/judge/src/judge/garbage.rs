@@ -133,7 +133,7 @@ pub(super) fn copied_bits(simulation: &mut Simulation, bytes: &[Address]) -> BTr
             .machine_mut()
             .watch(Span::new(address, 1), Watch::WRITE);
     }
-    while simulation.advance(Pace::Run, &mut last) != Event::Ended {}
+    while simulation.advance(Pace::Through, &mut last) != Event::Ended {}
     let mut found: BTreeMap<_, _> = bytes.iter().map(|&address| (address, 0)).collect();
     let written = bytes.iter().filter_map(|&at| Some((*last.0.get(&at)?, at)));
     let (mut open, mut window) = (Vec::from_iter(written), WINDOW.0);

@@ -68,7 +68,7 @@ impl Scope {
                 top = Some(simulation.machine().cpu().sp()).filter(|&sp| sp != garbage);
             }
         }
-        while simulation.advance(Pace::Run, &mut writes) != Event::Ended {}
+        while simulation.advance(Pace::Through, &mut writes) != Event::Ended {}
         let mut writes = writes.0;
         writes.retain(|write| setup.device().has_memory_for(write.span));
         let stacks = stacks(&writes, top, &setup);

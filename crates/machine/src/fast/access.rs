@@ -17,6 +17,13 @@ pub(super) struct Refusal {
 }
 
 impl Refusal {
+    /// That of one value at `address`.
+    #[inline(always)]
+    pub(super) fn of(address: u32, width: Width, kind: AccessKind) -> Self {
+        let span = Span::new(Address(cell(address, width) as u32), width.bytes());
+        Self { span, kind, width }
+    }
+
     /// Its bytes or words in the order of access. Only PUSHM writes several values: from the top down.
     pub(super) fn parts(self) -> impl Iterator<Item = Span> {
         let (value, part) = (self.width.bytes(), self.width.min(Width::Word).bytes());
@@ -32,13 +39,23 @@ impl Refusal {
 
 /// The index in `cells` of the byte or word that holds `address`.
 #[inline(always)]
-fn cell(address: u32, width: Width) -> usize {
+pub(super) fn cell(address: u32, width: Width) -> usize {
     (address as usize % SPACE) & if matches!(width, Width::Byte) { !0 } else { !1 }
 }
 
+/// Whether `gate` is open for every byte of an access.
 #[inline(always)]
-fn span(address: u32, width: Width) -> Span {
-    Span::new(Address(cell(address, width) as u32), width.bytes())
+pub(super) fn is_open(cells: &[u8; 2 * SPACE], address: u32, width: Width, gate: u8) -> bool {
+    let gates = |address| {
+        let low = SPACE + cell(address, Width::Word);
+        u16::from_le_bytes([cells[low], cells[low + 1]])
+    };
+    let both = u16::from_le_bytes([gate; 2]);
+    match width {
+        Width::Byte => cells[SPACE + cell(address, width)] & gate != 0,
+        Width::Word => !gates(address) & both == 0,
+        Width::Address => !(gates(address) & gates(address + 2)) & both == 0,
+    }
 }
 
 impl<M: Metering> Execution<'_, '_, M> {
@@ -51,8 +68,8 @@ impl<M: Metering> Execution<'_, '_, M> {
     ) -> Result<(), Refused> {
         let mut address = span.start.0;
         while address < span.end().0 {
-            if !self.is_open(address, Width::Word, kind.gate()) {
-                return self.refuse(span, kind, width);
+            if !is_open(self.engine.cells, address, Width::Word, kind.gate()) {
+                return self.refuse(Refusal { span, kind, width });
             }
             address += 2;
         }
@@ -65,37 +82,24 @@ impl<M: Metering> Execution<'_, '_, M> {
     }
 
     #[inline(always)]
-    fn is_open(&self, address: u32, width: Width, gate: u8) -> bool {
-        let low = SPACE + cell(address, width);
-        let both = u16::from_le_bytes([gate; 2]);
-        match width {
-            Width::Byte => self.engine.cells[low] & gate != 0,
-            Width::Word => !self.word(low) & both == 0,
-            Width::Address => {
-                !(self.word(low) & self.word(SPACE + cell(address + 2, width))) & both == 0
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn refuse<T>(&mut self, span: Span, kind: AccessKind, width: Width) -> Result<T, Refused> {
+    fn refuse<T>(&mut self, refusal: Refusal) -> Result<T, Refused> {
         std::hint::cold_path();
-        self.engine.refusal = Some(Refusal { span, kind, width });
+        self.engine.refusal = Some(refusal);
         Err(Refused)
     }
 
     #[inline(always)]
     pub(super) fn load(&mut self, address: u32, width: Width) -> Result<u32, Refused> {
-        if !self.is_open(address, width, MAY_READ) {
-            return self.refuse(span(address, width), AccessKind::Read, width);
+        if !is_open(self.engine.cells, address, width, MAY_READ) {
+            return self.refuse(Refusal::of(address, width, AccessKind::Read));
         }
         Ok(self.get(address, width))
     }
 
     #[inline(always)]
     pub(super) fn store(&mut self, address: u32, width: Width, value: u32) -> Result<(), Refused> {
-        if !self.is_open(address, width, MAY_WRITE) {
-            return self.refuse(span(address, width), AccessKind::Write, width);
+        if !is_open(self.engine.cells, address, width, MAY_WRITE) {
+            return self.refuse(Refusal::of(address, width, AccessKind::Write));
         }
         self.put(address, width, value);
         Ok(())

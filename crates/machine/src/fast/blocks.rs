@@ -245,8 +245,12 @@ impl Machine {
             instruction: expected,
             destination,
         };
-        let Some(op) = expected.and_then(|_| Op::lower(&instruction, pc, is_in_fram, self.core))
-        else {
+        let op = expected.and_then(|_| Op::lower(&instruction, pc, is_in_fram, self.core));
+        let ops = op.and_then(|op| match &self.spill_rule {
+            Some(rule) => rule.around(op, &instruction),
+            None => Some(vec![op]),
+        });
+        let Some(ops) = ops else {
             blocks.push(Op::marker(Action::Step, pc), site(next));
             return (flow == Flow::Next).then_some(next);
         };
@@ -256,7 +260,8 @@ impl Machine {
             Flow::Jump(target) | Flow::Call(target) => (target, Some(target)),
             _ => (next, None),
         };
-        blocks.push(op, site(destination));
+        ops.into_iter()
+            .for_each(|op| blocks.push(op, site(destination)));
         onward
     }
 }

@@ -1,11 +1,15 @@
 //! DMA's blocks within plain memory, moved through the gates.
 
+use super::access::{Refusal, cell, is_open};
 use crate::memory::gates::{IS_FRAM, SPACE};
-use crate::meter::Metering;
+use crate::meter::{Meter, Metering};
 use crate::{AccessKind, Machine};
 use brownout_isa::Width;
 use brownout_peripherals::DmaItem;
-use brownout_units::{Address, Cycles, Span};
+use brownout_units::Cycles;
+
+/// The most items at one go, such that the meter's counts cannot overflow.
+const MOST_ITEMS: u64 = 0x1000;
 
 impl Machine {
     /// Moves the items from `item` on that surely end by `deadline`, and says whether there were any.
@@ -13,37 +17,21 @@ impl Machine {
         let Some(middle) = self.peripherals.dma_middle() else {
             return false;
         };
-        let (wait_states, is_metered) = (Cycles(self.wait_states()), self.is_metered());
-        let (longest, mut moved) = (item.cycles + wait_states * 2, 0);
-        while moved < middle.items
-            && self.state.now + longest <= deadline
-            && let Some(from) = self.pass(item.source, item.source_width, AccessKind::Read)
-            && let Some(to) = self.pass(item.destination, item.destination_width, AccessKind::Write)
-        {
-            let (cells, state) = (&mut self.memory.cells.0, &mut self.state);
-            let high = if item.source_width == Width::Word {
-                cells[from + 1]
-            } else {
-                0
+        let (wait_states, mut moved) = (Cycles(self.wait_states()), 0);
+        loop {
+            let in_time = (deadline - self.state.now).0 / (item.cycles + wait_states * 2).0;
+            let count = in_time.min((middle.items - moved).into()).min(MOST_ITEMS) as u16;
+            let (done, refusal) = match self.is_metered() {
+                true => self.move_items::<Meter>(&mut item, middle.steps, count),
+                false => self.move_items::<()>(&mut item, middle.steps, count),
             };
-            cells[to] = cells[from];
-            if item.destination_width == Width::Word {
-                cells[to + 1] = high;
+            let state = &mut self.state;
+            state.now += item.cycles * done.into() + wait_states * state.meter.stalls().into();
+            state.activity += state.meter.take();
+            moved += done;
+            if count == 0 || refusal.is_some_and(|it| !self.admit(it, self.state.cpu.pc())) {
+                break;
             }
-            state.now += item.cycles;
-            if is_metered {
-                state
-                    .meter
-                    .read(from as u32, cells[SPACE + from] & IS_FRAM != 0);
-                state
-                    .meter
-                    .write(to as u32, cells[SPACE + to] & IS_FRAM != 0);
-                state.now += wait_states * state.meter.stalls().into();
-                state.activity += state.meter.take();
-            }
-            item.source = item.source.offset(middle.steps[0]);
-            item.destination = item.destination.offset(middle.steps[1]);
-            moved += 1;
         }
         if moved > 0 {
             self.peripherals.finish_dma_middle(moved);
@@ -52,25 +40,62 @@ impl Machine {
         moved > 0
     }
 
-    /// The cell of the byte or word that holds `address`, if its gates are open or can be opened.
-    #[inline(always)]
-    fn pass(&mut self, address: Address, width: Width, kind: AccessKind) -> Option<usize> {
-        let length = width.bytes() as usize;
-        let (at, cells) = (
-            (address.index() % SPACE) & !(length - 1),
-            &self.memory.cells.0,
-        );
-        let is_open = cells[SPACE + at] & cells[SPACE + at + length - 1] & kind.gate() != 0;
-        (is_open || self.open_gates(Span::new(Address(at as u32), length as u32), kind))
-            .then_some(at)
-    }
-
-    #[inline(never)]
-    fn open_gates(&mut self, span: Span, kind: AccessKind) -> bool {
-        let can_open = self.can_open(span, kind);
-        if can_open {
-            self.memory.open(span, kind, self.state.cpu.pc());
+    /// Moves up to `count` items. Gives their number, and the access that met a closed gate if one did.
+    fn move_items<M: Metering>(
+        &mut self,
+        item: &mut DmaItem,
+        steps: [i32; 2],
+        count: u16,
+    ) -> (u16, Option<Refusal>) {
+        let (cells, mut meter) = (&mut *self.memory.cells.0, M::from(self.state.meter));
+        let DmaItem {
+            mut source,
+            mut destination,
+            source_width,
+            destination_width,
+            ..
+        } = *item;
+        let (mut done, mut refusal) = (0, None);
+        while done < count {
+            if !is_open(cells, source.0, source_width, AccessKind::Read.gate()) {
+                refusal = Some(Refusal::of(source.0, source_width, AccessKind::Read));
+                break;
+            } else if !is_open(
+                cells,
+                destination.0,
+                destination_width,
+                AccessKind::Write.gate(),
+            ) {
+                refusal = Some(Refusal::of(
+                    destination.0,
+                    destination_width,
+                    AccessKind::Write,
+                ));
+                break;
+            }
+            let (from, to) = (
+                cell(source.0, source_width),
+                cell(destination.0, destination_width),
+            );
+            let high = if source_width == Width::Word {
+                cells[from + 1]
+            } else {
+                0
+            };
+            cells[to] = cells[from];
+            if destination_width == Width::Word {
+                cells[to + 1] = high;
+            }
+            meter.read(from as u32, cells[SPACE + from] & IS_FRAM != 0);
+            meter.write(to as u32, cells[SPACE + to] & IS_FRAM != 0);
+            (source, destination, done) = (
+                source.offset(steps[0]),
+                destination.offset(steps[1]),
+                done + 1,
+            );
         }
-        can_open
+        (item.source, item.destination) = (source, destination);
+        meter.keep_in(&mut self.state.meter);
+        (done, refusal)
     }
 }

@@ -15,7 +15,7 @@ use super::shape::{Action, Shape};
 use crate::memory::gates::SPACE;
 use crate::memory::push_open;
 use crate::meter::{Meter, Metering};
-use crate::{Cpu, FirstAccess};
+use crate::{Cpu, FirstAccess, Spills};
 use std::hint::cold_path;
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -37,6 +37,7 @@ pub(super) struct Engine<'a> {
     pub(super) cpu: Cpu,
     pub(super) cells: &'a mut [u8; 2 * SPACE],
     pub(super) log: &'a mut Vec<FirstAccess>,
+    pub(super) spills: &'a mut Spills,
     pub(super) ops: &'a [Op],
     pub(super) edges: &'a Edges,
     /// The op that the [`Exit`] speaks of.

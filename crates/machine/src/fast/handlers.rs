@@ -41,6 +41,16 @@ impl<M: Metering> Execution<'_, '_, M> {
         self.meter.fetch(&op.fetch);
         match shape.action {
             Action::Step | Action::Arrive => return Err(Refused),
+            Action::TestLoaded if self.engine.spills.unloaded & op.first as u16 != 0 => {
+                return Err(Refused);
+            }
+            Action::TestLoaded => {}
+            Action::Spill => {
+                let Engine { cpu, spills, .. } = &mut *self.engine;
+                spills.values[op.source as usize] = cpu.registers[op.source as usize];
+                spills.stored |= op.first as u16;
+                spills.cycles.0 += u64::from(op.second);
+            }
             Action::Link => return Ok(Next::Taken),
             Action::Nothing => {}
             Action::Double {

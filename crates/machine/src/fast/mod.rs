@@ -20,9 +20,13 @@ mod op;
 mod pairs;
 mod polling;
 mod shape;
+mod spills;
+mod stops;
 
 pub(crate) use blocks::Blocks;
 pub(crate) use polling::Overlay;
+pub(crate) use spills::SpillRule;
+pub use spills::Spills;
 
 use crate::Machine;
 use crate::meter::Meter;
@@ -59,17 +63,19 @@ impl Machine {
     /// Executes instructions that end by `deadline`, which is still ahead.
     #[inline]
     pub(crate) fn sprint(&mut self, deadline: Cycles) -> Handover {
-        let handover = self.run_blocks(deadline);
+        let handover = self.run_blocks(deadline, None);
         self.forget_registers();
         handover
     }
 
-    fn run_blocks(&mut self, deadline: Cycles) -> Handover {
-        while let Some(address) = self.memory.take_changed_code() {
-            self.blocks.forget(address);
-        }
-        if self.blocks.is_full() {
-            self.blocks.clear();
+    /// It goes on past each stop that `serve` says it has dealt with.
+    fn run_blocks(
+        &mut self,
+        deadline: Cycles,
+        mut serve: Option<&mut dyn FnMut(&mut Self) -> bool>,
+    ) -> Handover {
+        if self.memory.has_changed_code() {
+            self.forget_changed_code();
         }
         let Some(mut at) = self.op_at(self.state.cpu.pc()) else {
             return Handover::Step(None);
@@ -88,13 +94,15 @@ impl Machine {
                 }
                 Ending::Before(op, _) => {
                     self.state.cpu.go_to(self.blocks.ops[op].pc);
-                    return if self.state.now >= deadline {
-                        Handover::Boundary
-                    } else if self.blocks.ops[op].is_arrival() {
-                        Handover::Arrival
-                    } else {
-                        Handover::Step(self.blocks.sites[op].instruction)
-                    };
+                    if self.state.now >= deadline {
+                        return Handover::Boundary;
+                    } else if !self.blocks.ops[op].is_arrival() {
+                        return Handover::Step(self.blocks.sites[op].instruction);
+                    } else if !serve.as_mut().is_some_and(|serve| serve(self)) {
+                        return Handover::Arrival;
+                    }
+                    at = op + 1;
+                    continue;
                 }
                 Ending::Taken(branch) => {
                     let to = self.blocks.sites[branch].destination;
@@ -116,6 +124,16 @@ impl Machine {
         }
     }
 
+    #[cold]
+    fn forget_changed_code(&mut self) {
+        while let Some(address) = self.memory.take_changed_code() {
+            self.blocks.forget(address);
+        }
+        if self.blocks.is_full() {
+            self.blocks.clear();
+        }
+    }
+
     #[inline(never)]
     fn follow_edge(&mut self, from: Address, to: Address) -> Option<usize> {
         self.blocks
@@ -131,7 +149,7 @@ impl Machine {
     }
 
     /// One go of the ops, and the account of it.
-    #[inline]
+    #[inline(always)]
     fn run_from(&mut self, start: usize, deadline: Cycles) -> Ending {
         let (wait_states, is_metered) = (self.wait_states(), self.is_metered());
         let (state, ops) = (&mut self.state, self.blocks.ops.as_slice());
@@ -152,6 +170,7 @@ impl Machine {
             cpu: state.cpu,
             cells: &mut self.memory.cells.0,
             log: &mut self.memory.log,
+            spills: &mut self.spills,
             ops,
             edges: &self.blocks.edges,
             last: start,

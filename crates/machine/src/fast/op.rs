@@ -1,7 +1,7 @@
 //! The predecoded form of an instruction.
 
 use super::dispatch::{Handler, handler};
-use super::shape::{Action, Shape};
+use super::shape::{ARRIVAL, Action, Shape};
 use crate::meter::{Fetch, Meter};
 use brownout_isa::Register;
 use brownout_units::Address;
@@ -82,7 +82,7 @@ impl Op {
 
     #[inline]
     pub(super) fn is_arrival(&self) -> bool {
-        self.cycles == 0 && matches!(self.shape().action, Action::Arrive)
+        self.kind == ARRIVAL
     }
 
     /// Gives it `shape`, if there is a handler for that.

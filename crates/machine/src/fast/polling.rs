@@ -11,7 +11,7 @@ use brownout_isa::{DoubleOp, Instruction, Operand, Width};
 /// A cell that holds a register's byte or gate for now, with what it held before.
 pub(crate) type Overlay = (usize, u8);
 
-/// One that also writes memory is soon refused again.
+/// Whether `instruction` leaves memory alone. If it wrote to the register too, the fast path would stop at that write anyway.
 fn only_reads(instruction: Instruction) -> bool {
     matches!(instruction, Instruction::Double { op, destination, .. }
         if matches!(op, DoubleOp::Cmp | DoubleOp::Bit) || matches!(destination, Operand::Register(_)))

@@ -45,6 +45,10 @@ pub(super) enum Action {
     Step,
     /// No instruction: the next one is at a stop.
     Arrive,
+    /// No instruction: the next one is for the stepper if a register that it touches has to be reloaded.
+    TestLoaded,
+    /// No instruction: a register that the last one has written is spilled.
+    Spill,
     /// The block goes on in another.
     Link,
     /// NOP, or a jump that the block follows.
@@ -107,6 +111,10 @@ pub(super) enum Action {
 /// The number of handlers; those that are left over are `Step`.
 pub(super) const KINDS: usize = 640;
 
+/// The kind of [`Action::Arrive`].
+pub(super) const ARRIVAL: u16 = 1;
+const _: () = assert!(matches!(SHAPES[ARRIVAL as usize].action, Action::Arrive));
+
 /// Nested loops over arrays, which `for` cannot do in a constant.
 macro_rules! each {
     (; $body:expr) => { $body };
@@ -136,7 +144,7 @@ pub(super) const SHAPES: [Shape; KINDS] = {
         [RotateOp::Rlam, RotateOp::Rram, RotateOp::Rrum],
         [Needed::Nothing, Needed::Carry],
     );
-    each!(action in [Arrive, Link, Nothing, ReadStatus, PutCarry, EditStatus]; add!(action));
+    each!(action in [Arrive, TestLoaded, Spill, Link, Nothing, ReadStatus, PutCarry, EditStatus]; add!(action));
     each!(condition in Condition::ALL; add!(Branch(condition)));
     each!(op in [Mov, Add, Addc, Subc, Sub, Cmp, Bit, Bic, Bis, Xor, And], width in Width::ALL, source in MODES, destination in places;
         add!(Double { op, width, source, destination }));
@@ -212,6 +220,7 @@ impl Action {
             Self::Single { operand, .. } => is_memory(operand),
             Self::Step
             | Self::Arrive
+            | Self::TestLoaded
             | Self::Push { .. }
             | Self::PushMultiple { .. }
             | Self::PopMultiple { .. }
@@ -226,6 +235,7 @@ impl Action {
             _ if self.may_be_refused() => Needed::All,
             Self::Double { op, .. } if op.flags().is_empty() => after,
             Self::Nothing
+            | Self::Spill
             | Self::Single {
                 op: SingleOp::Swpb, ..
             } => after,

@@ -106,8 +106,11 @@ impl Memory {
             AccessKind::Read => medium.is_memory(),
             AccessKind::Write => medium.is_writable(),
         };
-        let is_intercepted = self.intercepted[kind as usize] && medium.is_writable();
-        if !is_plain || is_intercepted || self.is_watched(span, kind) || !permits(span.start, kind)
+        let is_intercepted = || self.intercepted[kind as usize].meets(span);
+        if !is_plain
+            || is_intercepted()
+            || self.is_watched(span, kind)
+            || !permits(span.start, kind)
         {
             return false;
         }
@@ -144,9 +147,7 @@ impl Memory {
             .filter(|(_, medium)| medium.is_memory())
         {
             let gate = |kind: AccessKind, is_possible| {
-                let is_intercepted = self.intercepted[kind as usize] && medium.is_writable();
-                u8::from(is_possible && !is_intercepted && permits(part.start, kind))
-                    * kind.opening()
+                u8::from(is_possible && permits(part.start, kind)) * kind.opening()
             };
             let read = gate(AccessKind::Read, true);
             let write = gate(
@@ -167,7 +168,11 @@ impl Memory {
             }
         }
         for kind in [AccessKind::Read, AccessKind::Write] {
-            for part in self.watches[kind as usize].within(page.span()) {
+            let closed = [
+                &self.watches[kind as usize],
+                &self.intercepted[kind as usize],
+            ];
+            for part in closed.into_iter().flat_map(|it| it.within(page.span())) {
                 clear(&mut self.cells, part, kind.opening());
             }
         }
@@ -254,6 +259,11 @@ impl Memory {
         pages
             .flat_map(|page| page.span().addresses())
             .filter(|&address| self.has_fetched(address))
+    }
+
+    #[inline]
+    pub(crate) fn has_changed_code(&self) -> bool {
+        !self.changed_code.is_empty()
     }
 
     #[inline]

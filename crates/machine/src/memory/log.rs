@@ -83,21 +83,31 @@ impl Memory {
 
     #[inline]
     pub(crate) fn begin_interval(&mut self) {
+        if self.log.is_empty() {
+            return;
+        }
+        // The log may be older than the choice of what it is to cover.
+        let kept = |is_fram| !(self.tracking.gates(is_fram) | WAS_READ | WAS_WRITTEN);
+        let (elsewhere, in_fram) = (kept(false), kept(true));
         for access in &self.log {
-            // The log may be older than the choice of what it is to cover.
-            let is_fram = |index: usize| self.cells.marks()[index] & IS_FRAM != 0;
-            let ends = ends(access.span());
-            let gates = ends.map(|index| self.tracking.gates(is_fram(index)));
-            for (index, gates) in ends.into_iter().zip(gates) {
-                self.cells.marks_mut()[index] &= !(gates | WAS_READ | WAS_WRITTEN);
-            }
+            let [first, last] = ends(access.span());
+            let mut close = |index| {
+                let marks: &mut u8 = &mut self.cells.0[SPACE + index];
+                *marks &= if *marks & IS_FRAM != 0 {
+                    in_fram
+                } else {
+                    elsewhere
+                };
+            };
+            close(first);
+            close(last);
         }
         self.log.clear();
     }
 }
 
 /// Logs an access to a byte or a word and opens its gates, if they are ajar.
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn push_open(
     cells: &mut [u8; 2 * SPACE],
     log: &mut Vec<FirstAccess>,
@@ -105,20 +115,14 @@ pub(crate) fn push_open(
     kind: AccessKind,
     pc: Address,
 ) -> bool {
-    let marks = ends(span).map(|index| cells[SPACE + index]);
+    let [first, last] = ends(span);
+    let marks = [cells[SPACE + first], cells[SPACE + last]];
     let is_ajar = span.length <= 2 && marks[0] & marks[1] & (kind.gate() * AJAR) != 0;
     if is_ajar {
-        record(
-            cells,
-            log,
-            span,
-            marks.map(|marks| marks & kind.gate() == 0),
-            kind,
-            pc,
-        );
-        for index in ends(span) {
-            cells[SPACE + index] |= kind.gate();
-        }
+        let is_covered = [marks[0] & kind.gate() == 0, marks[1] & kind.gate() == 0];
+        record(cells, log, span, is_covered, kind, pc);
+        cells[SPACE + first] |= kind.gate();
+        cells[SPACE + last] |= kind.gate();
     }
     is_ajar
 }
@@ -140,7 +144,7 @@ fn record(
         (true, true) => (
             ends[0],
             2,
-            u16::from_le_bytes(ends.map(|index| cells[index])),
+            u16::from_le_bytes([cells[ends[0]], cells[ends[1]]]),
         ),
         (true, false) => (ends[0], 1, cells[ends[0]].into()),
         (false, true) => (ends[1], 1, cells[ends[1]].into()),

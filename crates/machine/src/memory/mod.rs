@@ -61,8 +61,8 @@ pub struct Memory {
     changed_code: Vec<Address>,
     watches: Arc<[SpanSet; 2]>,
     watches_all_writes: bool,
-    /// By kind of access, whether a runtime has to see all of them.
-    pub(crate) intercepted: [bool; 2],
+    /// By kind of access, the memory in which a runtime has to see all of them.
+    pub(crate) intercepted: [SpanSet; 2],
     tracking: Tracking,
     pub(crate) log: Vec<FirstAccess>,
 }
@@ -82,7 +82,7 @@ impl Memory {
             changed_code: Vec::new(),
             watches: Arc::default(),
             watches_all_writes: false,
-            intercepted: [false; 2],
+            intercepted: Default::default(),
             tracking: Tracking::Off,
             log: Vec::new(),
         }
@@ -99,6 +99,18 @@ impl Memory {
         match self.cells.is_readable(span) {
             true => Cow::Borrowed(&self.cells.bytes()[span.indices()]),
             false => self.gather(span),
+        }
+    }
+
+    /// Adds the bytes of `span` to `bytes`. It is quicker than [`Self::bytes`] for those that are watched or have not been touched.
+    #[inline(always)]
+    pub fn copy_to(&self, span: Span, bytes: &mut Vec<u8>) {
+        let is_present = |page: PageNumber| {
+            self.states[page.index()].is_present && self.states[page.index()].is_listed_volatile
+        };
+        match self.cells.bytes().get(span.indices()) {
+            Some(own) if PageNumber::across(span).all(is_present) => bytes.extend_from_slice(own),
+            _ => bytes.extend_from_slice(&self.gather(span)),
         }
     }
 
@@ -123,14 +135,21 @@ impl Memory {
     }
 
     /// The little-endian number in `span`, or in its first eight bytes.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self, span: Span) -> u64 {
-        match *self.bytes(span) {
-            [low, high] => u16::from_le_bytes([low, high]).into(),
-            ref bytes => bytes
-                .iter()
-                .rfold(0, |number, &byte| number << 8 | u64::from(byte)),
+        match self
+            .cells
+            .is_readable(span)
+            .then(|| &self.cells.bytes()[span.indices()])
+        {
+            Some(&[low, high]) => u16::from_le_bytes([low, high]).into(),
+            _ => self.any_number(span),
         }
+    }
+
+    fn any_number(&self, span: Span) -> u64 {
+        let bytes = self.bytes(span);
+        (bytes.iter()).rfold(0, |number, &byte| number << 8 | u64::from(byte))
     }
 
     fn page(&self, page: PageNumber) -> PageBytes {

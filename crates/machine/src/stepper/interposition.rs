@@ -5,17 +5,18 @@
 use super::bus::Bus;
 use crate::memory::Medium;
 use crate::{Access, AccessKind, Hooks, Limits, Machine, Stop, Watch, Write};
+use brownout_units::Span;
 use brownout_world::World;
 
 /// Says whether an access goes to a copy in SRAM, whatever its address.
 pub(crate) type Redirection = Box<dyn Fn(Access, AccessKind) -> bool + Send + Sync>;
 
 impl Machine {
-    /// Shows [`Hooks::intercept_read`] or [`Hooks::holds`] every such access to writable memory, for
+    /// Shows [`Hooks::intercept_read`] or [`Hooks::holds`] every such access to `span`, which is writable, for
     /// good. Otherwise they see only those that the stepper happens to make.
-    pub fn intercept(&mut self, accesses: Watch) {
+    pub fn intercept(&mut self, span: Span, accesses: Watch) {
         for kind in accesses.kinds() {
-            self.memory.intercepted[kind as usize] = true;
+            self.memory.intercepted[kind as usize].insert(span);
         }
         self.memory.close_all();
     }

@@ -162,7 +162,7 @@ impl Machine {
         if !cpu.arrived && self.stops.contains(&cpu.pc()) {
             return Some(self.arrive());
         }
-        let is_stepped = bus.shows_all || self.state.turn.is_some();
+        let is_stepped = bus.shows_all || self.state.turn.is_some() || self.spill_rule.is_some();
         if is_stepped || interrupt.is_some() || cpu.eint_shadow || deadline <= self.state.now {
             return self.next_instruction(None, bus);
         }

@@ -293,7 +293,9 @@ impl Code {
             pointer(self.stack)
         };
         let mut code = vec![self.copy(stack, Register::SP)];
-        let unmask = |[enables, kept]: [Address; 2]| mov(Operand::Absolute(kept), Operand::Absolute(enables));
+        let unmask = |[enables, kept]: [Address; 2]| {
+            mov(Operand::Absolute(kept), Operand::Absolute(enables))
+        };
         code.extend(self.nmi_enables.map(unmask));
         if saved.contains(Register::SR) {
             code.push(mov(Operand::Absolute(self.status), Register::SR));

@@ -67,7 +67,9 @@ impl Code {
 
     /// Goes to the code for the registers that the valid buffer holds.
     pub fn choose_registers(&self) -> Vec<Instruction> {
-        let mask = |[put_aside, clear]: [Instruction; 2]| [self.unguarded(put_aside), vec![clear]].concat();
+        let mask = |[put_aside, clear]: [Instruction; 2]| {
+            [self.unguarded(put_aside), vec![clear]].concat()
+        };
         let mut code = self.mask_nmi().map(mask).unwrap_or_default();
         code.push(mov(Operand::Indexed(BUFFER, slot::RESUME), Register::PC));
         code

@@ -8,7 +8,7 @@ use crate::placement::Placement;
 use crate::{Checkpoint, Plan};
 use brownout_firmware::NameError;
 use brownout_isa::{Register, RegisterSet};
-use brownout_machine::Machine;
+use brownout_machine::{Machine, Spills};
 use brownout_units::{Address, Cycles, Volts};
 use dyn_clone::DynClone;
 
@@ -19,9 +19,14 @@ pub(crate) struct Role {
     pub(crate) runs: bool,
     /// Whether it may keep the checkpoint at a site from being taken.
     pub(crate) vetoes: bool,
-    /// Whether it has to see every read of writable memory, and every write.
+    /// Whether it has to see every read of the memory that outlives a failure, and every write to it.
     pub(crate) reads: bool,
     pub(crate) writes: bool,
+    /// Whether it has to see every write to volatile memory.
+    pub(crate) volatile_writes: bool,
+    /// Whether it adds the same to every save, spends no more at a site than a look at the voltage or a count takes, and does nothing
+    /// at a commit but [`Mechanism::commit`]. The fast path can then take its checkpoints.
+    pub(crate) is_steady: bool,
 }
 
 impl Role {
@@ -30,9 +35,19 @@ impl Role {
         vetoes: false,
         reads: false,
         writes: false,
+        volatile_writes: false,
+        is_steady: false,
+    };
+    pub(crate) const STEADY: Self = Self {
+        is_steady: true,
+        ..Self::RUNS
     };
     pub(crate) const WRITES: Self = Self {
         writes: true,
+        ..Self::RUNS
+    };
+    pub(crate) const VOLATILE_WRITES: Self = Self {
+        volatile_writes: true,
         ..Self::RUNS
     };
     pub(crate) const ACCESSES: Self = Self {
@@ -71,6 +86,14 @@ pub(crate) trait Privileged: Mechanism + DynClone {
         machine: &Machine,
     ) -> Cycles {
         Cycles::ZERO
+    }
+
+    /// Takes over the spills that the fast path has made in place of [`Self::after_instruction`].
+    fn take_spills(&mut self, spills: &Spills) {}
+
+    /// The registers that have to be reloaded before they are used.
+    fn unloaded(&self) -> RegisterSet {
+        RegisterSet::EMPTY
     }
 
     /// Adds its own part to the price and the size of a checkpoint, which the firmware may have `called` for.

@@ -7,8 +7,9 @@ use brownout_firmware::{Firmware, NameError};
 use brownout_isa::{Register, RegisterSet};
 use brownout_machine::{Agent, SpanSet};
 use brownout_units::{Address, Span};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// One firmware on one device. Copies are cheap.
 #[derive(Clone)]
@@ -25,7 +26,12 @@ pub(crate) struct Facts {
     /// Both together.
     pub(crate) memory: SpanSet,
     pub(crate) costs: Costs,
+    /// Worked out when it is first needed.
+    pub(crate) direct: OnceLock<DirectAccesses>,
 }
+
+/// For each instruction, the fixed places that it accesses, each with whether it writes there.
+type DirectAccesses = FxHashMap<Address, Vec<(bool, Span)>>;
 
 /// A name that the firmware does not have, or that stands for something else.
 #[derive(Debug, thiserror::Error)]
@@ -160,16 +166,28 @@ impl Program {
 
     /// Whether the instruction that makes `access` always goes to that address, so that a compiler could tell which it is.
     pub fn is_direct(&self, access: &Access) -> bool {
-        let is_there = |it: &Location| matches!(it, Location::Fixed(fixed) if fixed.contains(access.raw.address));
-        access.raw.by == Agent::Cpu
-            && self
-                .0
-                .analysis
-                .accesses_at(access.raw.pc)
-                .is_some_and(|it| match access.is_write {
-                    true => it.write.iter().any(is_there),
-                    false => it.reads.iter().any(is_there),
-                })
+        let (all, raw) = (
+            self.0.direct.get_or_init(|| self.direct_accesses()),
+            access.raw,
+        );
+        let is_there = |&(is_write, span): &(bool, Span)| {
+            is_write == access.is_write && span.contains(raw.address)
+        };
+        raw.by == Agent::Cpu && all.get(&raw.pc).is_some_and(|it| it.iter().any(is_there))
+    }
+
+    fn direct_accesses(&self) -> DirectAccesses {
+        let (analysis, mut all) = (&self.0.analysis, DirectAccesses::default());
+        for pc in analysis.addresses_where(|_| true) {
+            let accesses = analysis.accesses_at(pc).unwrap_or_default();
+            let reads = accesses.reads.into_iter().map(|it| (false, it));
+            for (is_write, location) in reads.chain(accesses.write.map(|it| (true, it))) {
+                if let Location::Fixed(span) = location {
+                    all.entry(pc).or_default().push((is_write, span));
+                }
+            }
+        }
+        all
     }
 
     pub(crate) fn functions(&self) -> Vec<Function> {

@@ -85,7 +85,7 @@ impl Mechanism for Changes {
 impl Privileged for Changes {
     fn prepare(&mut self, program: &Program, _: &mut Placement) -> Result<Role, NameError> {
         self.save_entry = program.costs().save_entry;
-        Ok(Role::WRITES)
+        Ok(Role::VOLATILE_WRITES)
     }
 
     fn holds(&self, plan: &Plan, write: &Access) -> bool {

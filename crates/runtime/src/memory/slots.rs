@@ -8,7 +8,7 @@ use crate::placement::Placement;
 use crate::{Checkpoint, Mechanism, Plan, Program};
 use brownout_firmware::NameError;
 use brownout_isa::{Register, RegisterSet};
-use brownout_machine::Machine;
+use brownout_machine::{Machine, Spills};
 use brownout_units::{Address, Cycles, hash_of};
 use std::hash::{Hash, Hasher};
 
@@ -33,6 +33,11 @@ impl Slots {
         self.turned.contains(register).into()
     }
 
+    fn store(&mut self, register: Register, value: u32) {
+        self.values[register.index()][1 - self.committed(register)] = value;
+        self.spilled |= register;
+    }
+
     fn value(&self, register: Register) -> u32 {
         self.values[register.index()][self.committed(register)]
     }
@@ -51,7 +56,7 @@ impl Mechanism for Slots {
 
 impl Privileged for Slots {
     fn prepare(&mut self, _: &Program, _: &mut Placement) -> Result<Role, NameError> {
-        Ok(Role::RUNS)
+        Ok(Role::STEADY)
     }
 
     /// Makes the reloads and the spills.
@@ -64,13 +69,22 @@ impl Privileged for Slots {
     ) -> Cycles {
         let (loads, stores) = (self.unloaded & uses, plan.spilled_after(pc, defines));
         self.unloaded -= uses | defines;
-        for register in stores.registers() {
-            self.values[register.index()][1 - self.committed(register)] =
-                machine.cpu().get(register);
-        }
-        self.spilled |= stores;
+        (stores.registers()).for_each(|it| self.store(it, machine.cpu().get(it)));
         let costs = plan.program().costs();
         Cycles(costs.reload * loads.len() as u64 + costs.spill * stores.len() as u64)
+    }
+
+    fn take_spills(&mut self, spills: &Spills) {
+        let mut stored = spills.stored;
+        while stored != 0 {
+            let register = Register::new(stored.trailing_zeros() as u8);
+            self.store(register, spills.values[register.index()]);
+            stored &= stored - 1;
+        }
+    }
+
+    fn unloaded(&self) -> RegisterSet {
+        self.unloaded
     }
 
     /// One more word says which slots are the checkpoint's.

@@ -5,17 +5,39 @@ use crate::{Fram, Plan};
 use brownout_analysis::{Mapping, Target};
 use brownout_isa::RegisterSet;
 use brownout_machine::{Machine, Watch};
-use brownout_units::{Address, Span};
+use brownout_units::{Address, Cycles, Span};
 
 impl Plan {
     /// Makes `machine` show the runtime the accesses that it has to see.
     pub fn equip(&self, machine: &mut Machine) {
-        let mut interests = self.runtime.opaque.iter().map(|it| &it.interests);
-        if self.role.reads || interests.any(|it| !it.reads.spans().is_empty()) {
-            machine.intercept(Watch::READ);
+        let (role, facts) = (self.role, &self.program.0);
+        let built_in = [
+            (role.reads, &facts.lasting, Watch::READ),
+            (role.writes, &facts.lasting, Watch::WRITE),
+            (role.volatile_writes, &facts.volatile, Watch::WRITE),
+        ];
+        let built_in = built_in
+            .into_iter()
+            .filter(|it| it.0)
+            .map(|it| (&it.1[..], it.2));
+        let interests = self.runtime.opaque.iter().map(|it| &it.interests);
+        let others = interests.flat_map(|it| {
+            [
+                (it.reads.spans(), Watch::READ),
+                (it.writes.spans(), Watch::WRITE),
+            ]
+        });
+        for (spans, accesses) in built_in.chain(others) {
+            spans
+                .iter()
+                .for_each(|&span| machine.intercept(span, accesses));
         }
-        if self.role.writes {
-            machine.intercept(Watch::WRITE);
+        if let Some(spilling) = self.spilling.clone() {
+            let (analysis, cycles) = (self.analysis.clone(), Cycles(self.program.costs().spill));
+            machine.spill(
+                move |pc, it| spilling.after(pc, it.defines(), &analysis),
+                cycles,
+            );
         }
         if let Some(mapping) = self.placement.mapping.clone() {
             machine.redirect(move |access, kind| target(&mapping, access, kind) == Target::Sram);
@@ -35,9 +57,15 @@ impl Plan {
     #[inline]
     pub fn intercepts(&self) -> bool {
         self.role.writes
+            || self.role.volatile_writes
             || self.strategy.when.cuts
             || !self.placement.splits.is_empty()
             || self.runtime.has_opaque()
+    }
+
+    /// Whether any mechanism has to see writes.
+    pub(crate) fn sees_writes(&self) -> bool {
+        self.role.writes || self.role.volatile_writes || self.runtime.hears_writes()
     }
 
     /// Whether a mechanism has a say in the checkpoint at a site.
@@ -97,14 +125,8 @@ impl Plan {
 
     /// The registers that go to their slots after the instruction or host call at `pc`.
     pub(crate) fn spilled_after(&self, pc: Address, defines: RegisterSet) -> RegisterSet {
-        let Some(spilling) = &self.spilling else {
-            return RegisterSet::EMPTY;
-        };
-        spilling
-            .stores_after(pc)
-            .unwrap_or_else(|| match self.analysis.reaches(pc) {
-                true => RegisterSet::EMPTY,
-                false => defines & spilling.registers,
-            })
+        (self.spilling.as_ref()).map_or(RegisterSet::EMPTY, |it| {
+            it.after(pc, defines, &self.analysis)
+        })
     }
 }

@@ -31,7 +31,7 @@ pub struct Plan {
     /// The mechanisms before any run, and all that any of them takes part in.
     runtime: Runtime,
     pub(crate) role: Role,
-    pub(crate) spilling: Option<Spilling>,
+    pub(crate) spilling: Option<Arc<Spilling>>,
     pub(crate) longest_tracking: Cycles,
     /// For each site of a strategy that looks ahead, the cycles to the next.
     pub(crate) ways_ahead: FxHashMap<Address, Cycles>,
@@ -65,6 +65,7 @@ impl Plan {
             lasting_sram: lasting_memory(device, layout, &[RegionKind::Sram]),
             volatile,
             costs: Costs::new(core, variant),
+            direct: Default::default(),
         }));
         let mut placement = Placement::default();
         let (runtime, role) = prepare(strategy, &program, &mut placement)?;
@@ -84,7 +85,7 @@ impl Plan {
             analysis,
             layout: layout.clone(),
             placement,
-            spilling: spilling.transpose()?,
+            spilling: spilling.transpose()?.map(Arc::new),
             program,
             runtime,
             role,
@@ -143,7 +144,13 @@ impl Plan {
 
     /// Fills a prepared checkpoint, at the moment of its commit.
     pub fn fill(&self, machine: &Machine, checkpoint: &mut Checkpoint) {
-        checkpoint.fill(machine, self.saves_peripherals());
+        checkpoint.fill_from_cpu(machine);
+        self.fill_rest(machine, machine.now(), checkpoint);
+    }
+
+    /// Fills in what only the stepper can change, for a commit that was at the cycle `at`.
+    pub fn fill_rest(&self, machine: &Machine, at: Cycles, checkpoint: &mut Checkpoint) {
+        checkpoint.fill_rest(machine, self.saves_peripherals().then_some(at));
     }
 
     /// Whether a checkpoint holds all volatile memory, wherever it falls.
@@ -156,7 +163,9 @@ impl Plan {
         self.strategy.peripherals == Peripherals::Saved
     }
 
-    pub(crate) fn peripheral_words(&self, machine: &Machine) -> u64 {
+    /// The peripheral registers that a checkpoint would hold.
+    #[inline]
+    pub fn peripheral_words(&self, machine: &Machine) -> u64 {
         match self.saves_peripherals() {
             true => machine.peripherals().registers_in_use(),
             false => 0,
@@ -236,6 +245,7 @@ fn prepare(
     placement: &mut Placement,
 ) -> Result<(Runtime, Role), NameError> {
     let (mut runtime, mut all) = (Runtime::default(), Role::default());
+    all.is_steady = true;
     for mut mechanism in strategy.privileged() {
         let role = mechanism.prepare(program, placement)?;
         (all.vetoes, all.reads, all.writes) = (
@@ -243,6 +253,8 @@ fn prepare(
             all.reads || role.reads,
             all.writes || role.writes,
         );
+        all.volatile_writes |= role.volatile_writes;
+        all.is_steady &= role.is_steady || !role.runs;
         runtime.period = runtime.period.or(mechanism.period().map(Cycles));
         runtime.privileged.extend(role.runs.then_some(mechanism));
     }
@@ -251,7 +263,7 @@ fn prepare(
         let mut places = Vec::from_iter(opaque.interests.places.iter().copied());
         places.sort_unstable();
         placement.add(places, Occasion::Hook);
-        all.writes |= !opaque.interests.writes.spans().is_empty();
+        all.is_steady = false;
         runtime.opaque.push(opaque);
     }
     Ok((runtime, all))

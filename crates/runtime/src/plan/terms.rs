@@ -66,36 +66,64 @@ impl Plan {
         cache: &mut CheckpointCache,
         checkpoint: &mut Checkpoint,
     ) {
-        let pc = machine.cpu().pc();
-        let called = occasion == Occasion::Call;
-        checkpoint.return_slot = called.then(|| {
-            let length = if self.analysis.returns_far(pc) { 4 } else { 2 };
-            Span::new(machine.cpu().sp(), length)
-        });
-        let return_address = (checkpoint.return_slot)
-            .map(|slot| Address(machine.memory().number(slot) as u32 % Address::SPACE));
-        // The last word of the call belongs to its line, whatever its length.
-        checkpoint.site = return_address.map_or(pc, |to| to.offset(-2));
-        let situation = Situation {
-            occasion,
-            pc,
-            sp: machine.cpu().sp(),
-            return_address,
-            heap: self.footprint.heap(machine),
-            peripheral_words: self.peripheral_words(machine),
-        };
-        checkpoint.take_terms(cache.find(situation, |terms| self.set_terms(situation, terms)));
+        let slot = self.return_slot_length(machine.cpu().pc(), occasion);
+        let situation = self.situation(machine, (occasion, slot), self.peripheral_words(machine));
+        checkpoint.take_terms(self.terms(situation, cache));
     }
 
-    /// Sets all that [`Checkpoint::take_terms`] takes.
-    #[cold]
-    fn set_terms(&self, situation: Situation, checkpoint: &mut Checkpoint) {
-        let Situation {
-            occasion,
+    /// The bytes of the return address on top of the stack at `pc`, if the checkpoint there was called for. Otherwise 0.
+    pub fn return_slot_length(&self, pc: Address, occasion: Occasion) -> u32 {
+        match occasion {
+            Occasion::Call if self.analysis.returns_far(pc) => 4,
+            Occasion::Call => 2,
+            _ => 0,
+        }
+    }
+
+    /// What decides a checkpoint that is taken now, given its occasion with the [length of its return slot](Self::return_slot_length).
+    #[inline(always)]
+    pub fn situation(
+        &self,
+        machine: &Machine,
+        (occasion, slot): (Occasion, u32),
+        peripheral_words: u64,
+    ) -> Situation {
+        let (pc, sp) = (machine.cpu().pc(), machine.cpu().sp());
+        let word = |at| machine.memory().number(Span::new(at, 2)) as u32;
+        Situation {
             pc,
-            return_address,
-            ..
-        } = situation;
+            sp,
+            return_slot: match slot {
+                0 => 0,
+                2 => word(sp),
+                _ => word(sp) | word(sp.offset(2)) << 16,
+            },
+            heap: self.footprint.heap(machine).unwrap_or_default(),
+            peripheral_words: peripheral_words as u32,
+            occasion,
+        }
+    }
+
+    /// A checkpoint that is not filled, and has all that [`Checkpoint::take_terms`] takes.
+    #[inline(always)]
+    pub fn terms<'a>(
+        &self,
+        situation: Situation,
+        cache: &'a mut CheckpointCache,
+    ) -> &'a Checkpoint {
+        cache.find(situation, || self.new_terms(situation))
+    }
+
+    #[cold]
+    fn new_terms(&self, situation: Situation) -> Checkpoint {
+        let (Situation { occasion, pc, .. }, return_address) =
+            (situation, situation.return_address());
+        let mut checkpoint = Checkpoint::default();
+        let slot = Span::new(situation.sp, self.return_slot_length(pc, occasion));
+        (checkpoint.return_slot, checkpoint.return_address) =
+            (return_address.map(|_| slot), situation.return_slot);
+        // The last word of the call belongs to its line, whatever its length.
+        checkpoint.site = return_address.map_or(pc, |to| to.offset(-2));
         checkpoint.constant_sp = self.constant_sp_at(pc, return_address);
         let needed = self.needed_at(pc, return_address);
         // Slots are kept up only for the places that were foreseen.
@@ -109,9 +137,9 @@ impl Plan {
         };
         let contents = &mut checkpoint.contents;
         contents.registers = needed - checkpoint.in_slots;
-        contents.peripheral_words = situation.peripheral_words;
+        contents.peripheral_words = situation.peripheral_words.into();
         self.footprint
-            .measure(situation.sp, situation.heap, &mut contents.memory);
+            .measure(situation.sp, Some(situation.heap), &mut contents.memory);
         if let Some(versions) = &self.placement.versions {
             let at_risk = versions.at(pc, return_address);
             checkpoint.lacks_versions = at_risk.is_none();
@@ -119,6 +147,21 @@ impl Plan {
         }
         checkpoint.price = self.price(contents, occasion == Occasion::Call);
         checkpoint.size = self.size(contents);
+        checkpoint
+    }
+
+    /// Whether the fast path can take its checkpoints, since its mechanisms do the same at each and nothing between them.
+    #[inline]
+    pub fn is_steady(&self) -> bool {
+        self.role.is_steady
+    }
+
+    /// The cycles that such mechanisms add to each save.
+    pub fn steady_addition(&self) -> Cycles {
+        let (runtime, mut checkpoint) = (self.runtime(), Checkpoint::default());
+        let mechanisms = runtime.privileged.iter().filter(|_| self.is_steady());
+        mechanisms.for_each(|it| it.add_to(self, &mut checkpoint, false));
+        checkpoint.price.save
     }
 
     /// Adds the memory that hooks have `included`, the writes that are held, and what the built-in mechanisms list.

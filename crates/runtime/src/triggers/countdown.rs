@@ -76,7 +76,7 @@ impl Privileged for Counter {
         self.steps = Arc::new(placement.counted.clone());
         Ok(Role {
             vetoes: true,
-            ..Role::RUNS
+            ..Role::STEADY
         })
     }
 

@@ -56,7 +56,7 @@ impl Privileged for Cuts {
         // What a handler has read, its own frame included, may be written by any code that it returns to.
         placement.splits.extend(facts.analysis.interrupt_returns());
         self.host_writes = OldValues::new(program);
-        Ok(Role::RUNS)
+        Ok(Role::STEADY)
     }
 
     /// A checkpoint comes before the pushes of an interrupt's entry.

@@ -17,11 +17,19 @@ impl When {
 }
 
 impl Plan {
-    /// The most cycles from PC to the next site, if the strategy looks ahead from there.
+    /// The most cycles from PC to the next site, if the firmware has arrived at a site that the strategy looks ahead from.
     #[inline]
     pub fn way_ahead(&self, machine: &Machine) -> Option<Cycles> {
-        let way = *self.ways_ahead.get(&machine.cpu().pc())?;
+        let way = self
+            .way_from(machine.cpu().pc())
+            .filter(|_| machine.cpu().arrived)?;
         Some(way * (1 + u64::from(machine.peripherals().wait_states())))
+    }
+
+    /// The same from the site at `pc`, with no wait states.
+    #[inline]
+    pub fn way_from(&self, pc: Address) -> Option<Cycles> {
+        self.ways_ahead.get(&pc).copied()
     }
 
     pub(crate) fn find_ways_ahead(&self) -> FxHashMap<Address, Cycles> {

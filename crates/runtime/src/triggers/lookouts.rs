@@ -32,7 +32,7 @@ impl Privileged for Lookouts {
         placement.add(sites, Occasion::Place);
         Ok(Role {
             vetoes: true,
-            ..Role::RUNS
+            ..Role::STEADY
         })
     }
 }

@@ -85,7 +85,7 @@ impl Plan {
             false => MOST_REGISTERS,
         });
         let each_write = costs.lookup + costs.log_entry + costs.save_entry + costs.copy;
-        let writes = 2 * registers * u64::from(self.role.writes || strategy.when.cuts);
+        let writes = 2 * registers * u64::from(self.sees_writes() || strategy.when.cuts);
         let spills = (registers + 1) * u64::from(self.spilling.is_some());
         Cycles(voltage_check + each_write * writes + (costs.spill + costs.reload) * spills)
     }

@@ -80,7 +80,7 @@ impl Privileged for Regions {
         placement.add(sites, Occasion::Place);
         Ok(Role {
             vetoes: true,
-            ..Role::RUNS
+            ..Role::STEADY
         })
     }
 

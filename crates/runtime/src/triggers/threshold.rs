@@ -36,7 +36,7 @@ impl Privileged for Threshold {
         self.cycles = program.costs().voltage_check;
         Ok(Role {
             vetoes: true,
-            ..Role::RUNS
+            ..Role::STEADY
         })
     }
 }

@@ -60,6 +60,7 @@ impl Privileged for Timer {
     fn prepare(&mut self, _: &Program, _: &mut Placement) -> Result<Role, NameError> {
         Ok(Role {
             runs: self.adapts,
+            is_steady: true,
             ..Role::default()
         })
     }

@@ -8,9 +8,9 @@ use super::tariff::{Counts, Tariff, Unexecuted};
 use super::{Account, NO_CEILING, Purpose, Recording, Spent};
 use crate::Ledger;
 use brownout_device::{Device, RegionKind};
-use brownout_machine::Machine;
-use brownout_peripherals::Load;
-use brownout_units::{Amperes, Coulombs, Time, Volts};
+use brownout_machine::{Activity, Machine};
+use brownout_peripherals::{Load, Peripherals};
+use brownout_units::{Amperes, Coulombs, Cycles, Time, Volts};
 use brownout_world::{Capacitor, World};
 
 /// The meter between the supply and the device.
@@ -24,7 +24,7 @@ pub(crate) struct Gauge {
     pub(crate) load: Load,
     /// A bit for each of the board's loads that is on, and their current.
     pub(crate) loads: u32,
-    board_current: Amperes,
+    pub(crate) board_current: Amperes,
     pub(crate) unexecuted: Unexecuted,
     /// The counts when this slice began, and as far as the account has them.
     pub(crate) opened: Counts,
@@ -124,21 +124,28 @@ impl Gauge {
 
     /// Begins the first slice after a boot.
     pub(crate) fn open(&mut self, machine: &Machine, ledger: &Ledger) {
-        self.entered = Counts::of(machine, ledger.total(), self.unexecuted);
+        let moment = (machine.now(), machine.activity());
+        self.entered = Counts::of(
+            machine.peripherals(),
+            moment,
+            ledger.total(),
+            self.unexecuted,
+        );
         (self.opened, self.load) = (self.entered, Load::default());
         (self.loads, self.board_current) = (0, Amperes::ZERO);
     }
 
-    /// Enters all that has happened since the last entry, which `ledger` has already.
+    /// Enters all that has happened from the last entry to `moment`, which is a cycle with the activity up to it. `ledger` has it already.
     #[inline(never)]
     pub(crate) fn enter(
         &mut self,
-        machine: &Machine,
+        peripherals: &Peripherals,
+        moment: (Cycles, Activity),
         ledger: &Ledger,
         purpose: Purpose,
         recording: Option<&mut Recording>,
     ) {
-        let counts = Counts::of(machine, ledger.total(), self.unexecuted);
+        let counts = Counts::of(peripherals, moment, ledger.total(), self.unexecuted);
         let before = std::mem::replace(&mut self.entered, counts);
         let mut seconds = (counts.time - before.time).seconds();
         let (mut charge, standing) = (

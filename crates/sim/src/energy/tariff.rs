@@ -4,7 +4,8 @@
 //! second of a jump, adds nothing.
 
 use brownout_device::Consumption;
-use brownout_machine::Machine;
+use brownout_machine::Activity;
+use brownout_peripherals::Peripherals;
 use brownout_units::{Coulombs, Cycles, Time};
 
 /// The machine's counters at one moment. They are whole numbers, so the charge between two moments
@@ -29,12 +30,16 @@ pub(crate) struct Unexecuted {
 
 impl Counts {
     #[inline]
-    pub(crate) fn of(machine: &Machine, awake: Cycles, unexecuted: Unexecuted) -> Self {
-        let (activity, peripherals) = (machine.activity(), machine.peripherals());
+    pub(crate) fn of(
+        peripherals: &Peripherals,
+        (now, activity): (Cycles, Activity),
+        awake: Cycles,
+        unexecuted: Unexecuted,
+    ) -> Self {
         let (multiplier, crc) = peripherals.writes_to_multiplier_and_crc();
         Self {
-            now: machine.now(),
-            time: peripherals.time_at(machine.now()),
+            now,
+            time: peripherals.time_at(now),
             awake,
             events: [
                 activity.cache_hits,

@@ -177,6 +177,10 @@ impl OwnRuntime {
         span.contains(pc).then_some(cause)
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.code.is_empty()
+    }
+
     pub(crate) fn border_at(&self, pc: Address) -> Option<Border> {
         self.borders.get(&pc).copied()
     }

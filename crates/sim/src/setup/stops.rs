@@ -51,6 +51,24 @@ pub(crate) struct Roles {
     pub(crate) after_main: bool,
 }
 
+impl Roles {
+    /// The occasion of its checkpoint, if nothing else happens here.
+    pub(crate) fn lone_checkpoint(self) -> Option<Occasion> {
+        let Self {
+            service,
+            checkpoint,
+            goal,
+            counted,
+            idle_loop,
+            invariant,
+            after_main,
+        } = self;
+        checkpoint.filter(|_| {
+            !(service.is_some() || goal || counted || idle_loop || invariant || after_main)
+        })
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Stops(FxHashMap<Address, Roles>);
 

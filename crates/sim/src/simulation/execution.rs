@@ -5,7 +5,7 @@ use super::rest::Rested;
 use super::tracking::Step;
 use super::value_watch::ValueWatch;
 use super::{Doing, Event, Pace, Simulation};
-use crate::setup::{Border, Counted, Goal};
+use crate::setup::{Border, Goal};
 use crate::{Cause, End, Stall, Wait};
 use brownout_isa::status;
 use brownout_machine::{FaultKind, Hooks, Limits, Stop, Watch};
@@ -18,14 +18,14 @@ impl Simulation {
         let now = self.machine.now();
         if self.has_held_writes() {
             return match self.clear_held_write() {
-                Ok(()) => self.proceed(pace, Cycles::NEVER, None, hooks),
+                Ok(()) => self.proceed(pace, Cycles::NEVER, None, None, hooks),
                 Err(event) => event,
             };
         }
         let mut pause = match pace {
             Pace::Until(cycle) if cycle <= now => return Some(Event::Paused),
             Pace::Until(cycle) => cycle,
-            Pace::Run | Pace::Step | Pace::Ready => Cycles::NEVER,
+            Pace::Run | Pace::Through | Pace::Step | Pace::Ready => Cycles::NEVER,
         };
         pause = (pause.min(self.follow_voltages())).min(self.follow_supply(Doing::Firmware));
         if self.is_running() {
@@ -49,19 +49,31 @@ impl Simulation {
             Ok(cycles) => pause = pause.min(now + cycles),
             Err(event) => return Some(event),
         }
+        let limits = Limits {
+            pause,
+            cut: self.state.supply.failure(),
+        };
+        if pace == Pace::Through
+            && self.run_batch(limits, false)
+            && self.machine.now() >= pause.min(limits.cut)
+        {
+            return None;
+        }
         let step = self.lone_step();
+        let batch = (pace == Pace::Through).then_some(limits);
         if step.is_some() {
             pause = pause.min(self.machine.next_activity() + Cycles(1));
         }
-        self.proceed(pace, pause, step, hooks)
+        self.proceed(pace, pause, step, batch, hooks)
     }
 
-    /// Lands a held write if there is one, or else runs up to `pause`, and answers what stops it.
+    /// Lands a held write if there is one, or else runs up to `pause`, and answers what stops it. A site may begin a `batch`.
     fn proceed(
         &mut self,
         pace: Pace,
         mut pause: Cycles,
         step: Option<Step>,
+        batch: Option<Limits>,
         hooks: &mut dyn Hooks,
     ) -> Option<Event> {
         let cause = self.cause_until(&mut pause);
@@ -89,6 +101,7 @@ impl Simulation {
             (Stop::Paused | Stop::Held, _) => None,
             (Stop::Attention, _) => Some(Event::Paused),
             (Stop::Cut, _) => Some(self.fail()),
+            (Stop::Arrived, _) if batch.is_some_and(|it| self.run_batch(it, true)) => None,
             (Stop::Arrived, _) => self.arrive(hooks),
             (Stop::Halted, _) => Some(self.halt()),
             (Stop::Reset(cause), _) => Some(self.reset(cause)),
@@ -130,12 +143,8 @@ impl Simulation {
         hooks: &mut dyn Hooks,
     ) -> (Stop, bool) {
         let (machine, world) = (&mut self.machine, &mut self.state.durable.world);
-        let mut is_watching = false;
-        let variables = self.setup.counted.iter().filter_map(Counted::variable);
-        for span in self.setup.awaited_memory().chain(variables) {
-            machine.watch(span, Watch::WRITE);
-            is_watching = true;
-        }
+        let is_watching = !self.watched.is_empty();
+        (self.watched.iter()).for_each(|&span| machine.watch(span, Watch::WRITE));
         let mut run = |hooks: &mut dyn Hooks| match pace {
             _ if !machine.held_writes().is_empty() => {
                 machine.release_one(world, hooks).unwrap_or(Stop::Paused)

@@ -10,6 +10,7 @@
 mod alarms;
 mod arrival;
 mod arrival_states;
+mod batch;
 mod call;
 mod counting;
 mod driver;
@@ -53,6 +54,7 @@ pub use probe::Sample;
 pub use sender::Message;
 pub use trail::Trail;
 
+use crate::setup::Counted;
 use crate::{Cause, End, Ledger, Recording, Scenario, Setup};
 use brownout_machine::{Hooks, Machine, Snapshot, Surprise};
 use brownout_runtime::{Checkpoint, CheckpointCache, Plan};
@@ -67,6 +69,8 @@ use supplying::Doing;
 pub enum Pace {
     /// On and on, on the fast path.
     Run,
+    /// The same, but it may take checkpoints with no event for them, which is much faster.
+    Through,
     /// On the fast path, to the first instruction boundary at or after this powered cycle.
     Until(Cycles),
     /// One instruction, interrupt entry, DMA item or stretch of sleep, with every access shown.
@@ -103,8 +107,11 @@ pub struct Simulation {
     /// The checkpoint that is being saved; kept for its buffers.
     draft: Box<Checkpoint>,
     cache: CheckpointCache,
+    batching: batch::Batching,
     /// The memory that hooks have added to that checkpoint.
     included: Vec<Span>,
+    /// The memory that an end awaits a value in, or whose growth is counted.
+    watched: Vec<Span>,
     untold: interceptor::Untold,
     /// The functions that stand for inputs.
     sensors: Vec<(Address, Source)>,
@@ -140,16 +147,20 @@ impl Simulation {
             .iter()
             .map(|it| it.0)
             .chain(switches.iter().map(|it| it.0));
-        for entry in entries.chain(senders.iter().map(|it| it.0)) {
-            machine.stop_at(entry);
-        }
+        let entries = Vec::from_iter(entries.chain(senders.iter().map(|it| it.0)));
+        entries.iter().for_each(|&it| machine.stop_at(it));
         Self {
+            batching: batch::Batching::new(&setup, entries.into_iter()),
             programmed: machine.snapshot(),
             machine,
             state: State::new(&setup, scenario),
             draft: Box::default(),
             cache: CheckpointCache::default(),
             included: Vec::new(),
+            watched: (setup
+                .awaited_memory()
+                .chain(setup.counted.iter().filter_map(Counted::variable)))
+            .collect(),
             untold: Default::default(),
             sensors,
             senders,
@@ -190,7 +201,7 @@ impl Simulation {
 
     /// Goes on to the end, unobserved.
     pub fn finish(&mut self) -> &End {
-        while self.advance(Pace::Run, &mut ()) != Event::Ended {}
+        while self.advance(Pace::Through, &mut ()) != Event::Ended {}
         self.end().expect("the run has ended")
     }
 

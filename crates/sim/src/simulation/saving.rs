@@ -249,10 +249,19 @@ impl Simulation {
         if let Some(runtime) = &mut state.durable.runtime {
             runtime.commit(&self.machine, &mut self.draft);
         }
-        state.statistics.tracked = Cycles::ZERO;
-        state.statistics.ledger.commit(self.draft.size);
-        state.statistics.progress.commit(&state.statistics.ledger);
+        state.statistics.ledger.count_checkpoint(self.draft.size);
         state.volatile.phase = Phase::Leaving { then_sleep };
+        self.commit_draft();
+        Some(Event::Committed)
+    }
+
+    /// Makes the draft, which is filled, the checkpoint that a failure rolls back to.
+    #[inline]
+    pub(super) fn commit_draft(&mut self) {
+        let state = &mut self.state;
+        state.statistics.tracked = Cycles::ZERO;
+        state.statistics.ledger.keep_work();
+        state.statistics.progress.commit(&state.statistics.ledger);
         if Arc::get_mut(&mut state.durable.committed).is_none() {
             state.durable.committed = Arc::default();
         }
@@ -267,7 +276,6 @@ impl Simulation {
             committed.calls.clone_from(&state.statistics.calls);
         }
         self.commit_counts();
-        Some(Event::Committed)
     }
 
     pub(super) fn leave(&mut self, then_sleep: bool) -> Option<Event> {

@@ -61,10 +61,17 @@ impl Simulation {
         })
     }
 
-    /// The most charge that the CPU and its accesses take in a cycle, and the standing load beside that, in a run that has an account.
+    /// The most charge that the CPU and its accesses take in a cycle, and the device's own standing load beside that, in a run that has an account.
     pub fn dearest_draw(&self) -> Option<(Coulombs, Load)> {
         let gauge = self.state.supply.gauge.as_ref()?;
-        Some((gauge.tariff.most, gauge.load))
+        let current = gauge.load.current - gauge.board_current;
+        Some((
+            gauge.tariff.most,
+            Load {
+                current,
+                ..gauge.load
+            },
+        ))
     }
 
     /// Makes a [recording](Self::recording) of each run from now on that has an account.
@@ -123,7 +130,8 @@ impl Simulation {
     pub(super) fn settle_energy(&mut self, cause: Option<Cause>) {
         if let Some(gauge) = &mut self.state.supply.gauge {
             gauge.enter(
-                &self.machine,
+                self.machine.peripherals(),
+                (self.machine.now(), self.machine.activity()),
                 &self.state.statistics.ledger,
                 Purpose::from(cause),
                 self.recording.as_deref_mut(),

@@ -45,7 +45,8 @@ impl Simulation {
         self.forget_counted_variables();
         self.state.volatile.phase = Phase::Running;
         if let Some(span) = self.setup.plan().and_then(Plan::unset_break) {
-            self.machine.store(span.start, &[0; 4][..span.length as usize]);
+            self.machine
+                .store(span.start, &[0; 4][..span.length as usize]);
         }
         if let Some((runtime, _, machine)) = self.runtime_at_work() {
             runtime.start(machine);

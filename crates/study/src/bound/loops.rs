@@ -68,16 +68,17 @@ fn named(firmware: &Firmware, nest: &Nest, place: &str) -> Result<Vec<usize>, St
     }
 }
 
-/// Fills the gaps in `bounds` from a run, unless that has gone past one of them.
+/// Refuses given `bounds` that a run has gone past. If that run `has_completed`, its counts fill the gaps in them.
 pub(super) fn add_observed(
     firmware: &Firmware,
     nest: &Nest,
     bounds: &mut Bounds,
     observed: &[Option<u64>],
+    has_completed: bool,
 ) -> Result<(), Box<NoBound>> {
     for (index, (bound, seen)) in bounds.iter_mut().zip(observed).enumerate() {
         match (*bound, *seen) {
-            (None, Some(seen)) => *bound = Some((seen, Basis::Observed)),
+            (None, Some(seen)) if has_completed => *bound = Some((seen, Basis::Observed)),
             (Some((given, Basis::Given)), Some(seen)) if seen > given => {
                 return Err(Box::new(NoBound {
                     cause: Unbounded::Loop,

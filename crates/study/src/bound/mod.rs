@@ -12,7 +12,7 @@ use crate::{Budget, Interval, IntervalEnd, Location};
 use brownout_analysis::{Nest, Obstacle, Path, StackRanges, Terminus, Terms, Ways};
 use brownout_runtime::{Occasion, Plan, Price};
 use brownout_sim::{Scenario, Setup, SetupError};
-use brownout_units::{Address, Cycles};
+use brownout_units::{Address, Coulombs, Cycles};
 use observation::{Observation, observe};
 use std::sync::Arc;
 
@@ -80,18 +80,21 @@ impl Search<'_> {
             return Err(self.explain(Obstacle::Unresolved(pc), None));
         }
         // Most obstacles show without a run.
-        (self.longest(&vec![Some(0); bounds.len()], None)).map_err(|it| self.explain(it, None))?;
+        (self.longest([&vec![Some(0); bounds.len()]; 2], None))
+            .map_err(|it| self.explain(it, None))?;
         let seen = observe(self.setup, self.nest, continuous, limit)
             .map_err(|(cause, reason, pc)| self.missing(cause, reason, Some(pc)))?;
-        loops::add_observed(
-            firmware,
-            self.nest,
-            &mut bounds,
-            seen.repeats.as_deref().unwrap_or_default(),
-        )?;
-        let repeats = Vec::from_iter(bounds.iter().map(|it| it.map(|it| it.0)));
-        let Longest { from, path, loops } =
-            (self.longest(&repeats, Some(&seen))).map_err(|it| self.explain(it, Some(&seen)))?;
+        let mut in_hook = bounds.clone();
+        for (bounds, observed) in [
+            (&mut bounds, &seen.repeats),
+            (&mut in_hook, &seen.repeats_in_hook),
+        ] {
+            loops::add_observed(firmware, self.nest, bounds, observed, seen.has_completed)?;
+        }
+        let repeats =
+            [&bounds, &in_hook].map(|all| Vec::from_iter(all.iter().map(|it| it.map(|it| it.0))));
+        let Longest { from, path, loops } = (self.longest([&repeats[0], &repeats[1]], Some(&seen)))
+            .map_err(|it| self.explain(it, Some(&seen)))?;
         if path.cycles == Cycles::NEVER {
             return Err(self.missing(
                 Unbounded::Loop,
@@ -103,8 +106,12 @@ impl Search<'_> {
             Terminus::Site(pc) => (pc, IntervalEnd::Checkpoint),
             Terminus::End(pc) => (pc, IntervalEnd::End),
         };
-        let mut loops = Vec::from_iter(loops.into_iter().filter_map(|index| {
-            let (repeats, basis) = bounds[index]?;
+        let mut loops = Vec::from_iter(self.nest.loops().filter_map(|index| {
+            let counting = [
+                bounds[index].filter(|_| loops.contains(&index)),
+                seen.repeats_in_hook[index].and(in_hook[index]),
+            ];
+            let (repeats, basis) = counting.into_iter().flatten().max_by_key(|it| it.0)?;
             let location = loops::location(firmware, self.nest, index);
             Some(LoopBound {
                 location,
@@ -113,7 +120,13 @@ impl Search<'_> {
             })
         }));
         loops.sort_by_key(|it| it.location.pc);
-        let charge = device.consumption.boot + seen.cycle * path.cycles.0 as f64;
+        // Any of the board's loads may be on, and the capacitor leaks during the boot too.
+        let leakage = continuous.circuit.capacitor().leakage;
+        let loads = continuous.world.board().loads().iter();
+        let standing = seen.amperes + leakage.0 + loads.map(|it| it.current.0).sum::<f64>();
+        let cycle = seen.dearest_cycle + Coulombs(standing / seen.hertz);
+        let charge =
+            device.consumption.boot + leakage * device.boot_time + cycle * path.cycles.0 as f64;
         Ok(Bound {
             longest: Some(Interval {
                 from: from.map(|pc| Location::of(firmware, pc)),
@@ -150,9 +163,10 @@ impl Search<'_> {
         plan.dearest_price(site, back, sp.or_else(|| self.stack.at(pc)), words)
     }
 
+    /// The loops have one set of bounds between checkpoints, and another within `on_restore`.
     fn longest(
         &self,
-        repeats: &[Option<u64>],
+        [repeats, in_hook]: [&[Option<u64>]; 2],
         seen: Option<&Observation>,
     ) -> Result<Longest, Obstacle> {
         let (plan, analysis) = (self.setup.plan(), self.setup.analysis());
@@ -191,6 +205,10 @@ impl Search<'_> {
         };
         let Some(plan) = plan else { return Ok(longest) };
         // No checkpoint is taken while `on_restore` runs.
+        let terms = Terms {
+            repeats: in_hook,
+            ..terms
+        };
         let hook = plan
             .hook()
             .and_then(|pc| Ways::new(self.nest, &[], terms).through_function(pc));
@@ -229,7 +247,7 @@ impl Search<'_> {
     fn explain(&self, obstacle: Obstacle, seen: Option<&Observation>) -> Box<NoBound> {
         let (cause, reason, pc) = match obstacle {
             Obstacle::Loop(index) => {
-                let reason = match seen.map(|it| it.repeats.as_ref().map(|all| all[index])) {
+                let reason = match seen.map(|it| it.has_completed.then(|| it.repeats[index])) {
                     Some(None) => {
                         "the continuous run does not complete, and the code shows no bound for the loop"
                     }

@@ -12,12 +12,19 @@ use brownout_units::{Address, Coulombs, Cycles};
 use std::sync::Arc;
 
 pub(super) struct Observation {
-    /// For each loop; none at all unless the run completed.
-    pub(super) repeats: Option<Vec<Option<u64>>>,
+    /// For each loop that the run entered, how often it went round in one interval.
+    pub(super) repeats: Vec<Option<u64>>,
+    /// The same within `on_restore`, where no checkpoint ends a count.
+    pub(super) repeats_in_hook: Vec<Option<u64>>,
+    /// Whether the run completed, so that those counts can stand for bounds.
+    pub(super) has_completed: bool,
     pub(super) wait_states: u8,
     pub(super) peripheral_words: u64,
-    /// The dearest cycle, with the highest standing current at the slowest clock.
-    pub(super) cycle: Coulombs,
+    /// The most that the CPU and its accesses take in a cycle.
+    pub(super) dearest_cycle: Coulombs,
+    /// The device's highest standing current, and its slowest clock.
+    pub(super) amperes: f64,
+    pub(super) hertz: f64,
     /// Whether the instruction at each address has run.
     pub(super) has_run: Vec<bool>,
 }
@@ -28,7 +35,7 @@ pub(super) type Disturbance = (Unbounded, &'static str, Address);
 struct Watcher<'a> {
     core: Core,
     loops: LoopCounter<'a>,
-    has_run: Vec<bool>,
+    has_run: &'a mut [bool],
     /// The cycles of this step's instruction by the CPU's tables.
     cycles: Cycles,
     disturbance: Option<Disturbance>,
@@ -61,7 +68,7 @@ pub(crate) fn completes(end: &End) -> bool {
     describe::outcome(end) == Outcome::Completed && *end != End::Elapsed
 }
 
-/// Runs `continuous` for `limit` awake cycles at most.
+/// Runs `continuous` for `limit` awake cycles at most, and then one restore if the firmware has an `on_restore`.
 pub(super) fn observe(
     setup: &Arc<Setup>,
     nest: &Nest,
@@ -71,49 +78,79 @@ pub(super) fn observe(
     let mut metered = continuous.clone();
     metered.circuit.is_metered = true;
     let mut run = Simulation::checking_analysis(setup.clone(), &metered);
-    let mut watcher = Watcher {
-        core: setup.device().core,
-        loops: LoopCounter::new(nest),
+    let mut seen = Observation {
+        repeats: Vec::new(),
+        repeats_in_hook: vec![None; nest.loops().count()],
+        has_completed: false,
+        wait_states: 0,
+        peripheral_words: 0,
+        dearest_cycle: Coulombs::ZERO,
+        amperes: 0.0,
+        hertz: f64::INFINITY,
         has_run: vec![false; Address::SPACE as usize],
-        cycles: Cycles::ZERO,
-        disturbance: None,
     };
-    let (mut wait_states, mut peripheral_words) = (0, 0);
-    let (mut dearest, mut amperes, mut hertz) = (Coulombs::ZERO, 0.0, f64::INFINITY);
-    while run.end().is_none() && run.ledger().total() <= limit {
-        let (pc, work) = (run.place(), run.ledger().work());
-        let event = run.advance(Pace::Step, &mut watcher);
-        let peripherals = run.machine().peripherals();
-        wait_states = peripherals.wait_states().max(wait_states);
-        peripheral_words = peripherals.registers_in_use().max(peripheral_words);
-        if let Some((most, load)) = run.dearest_draw().filter(|it| it.1.hertz > 0.0) {
-            (dearest, amperes, hertz) = (most, load.current.0.max(amperes), load.hertz.min(hertz));
-        }
-        let allowed = with_wait_states(std::mem::take(&mut watcher.cycles), wait_states);
-        if let Some(disturbance) = watcher.disturbance {
-            return Err(disturbance);
-        } else if run.surprise().is_some() {
-            return Err((
-                Unbounded::Unresolved,
-                "the run leaves the analysed control flow",
-                pc,
-            ));
-        } else if event == Event::Reset {
-            return Err((Unbounded::Hardware, "the device resets itself", pc));
-        } else if run.machine().slept() > Cycles::ZERO {
-            return Err((Unbounded::Sleep, "the CPU sleeps", pc));
-        } else if run.ledger().work() - work > allowed {
-            return Err((Unbounded::Hardware, "hardware holds the CPU up", pc));
-        } else if event == Event::Committed {
-            watcher.loops.commit();
-        }
+    seen.repeats = seen.follow(&mut run, nest, limit)?;
+    seen.has_completed = run.end().is_some_and(completes);
+    if setup.plan().is_some_and(|it| it.hook().is_some()) && run.checkpoint().is_some() {
+        run.restart(&metered);
+        while !matches!(
+            run.advance(Pace::Run, &mut ()),
+            Event::Committed | Event::Ended
+        ) {}
+        run.fail_at(run.machine().now());
+        seen.repeats_in_hook = seen.follow(&mut run, nest, limit)?;
+        seen.has_completed &= run.is_running();
     }
-    let has_completed = run.end().is_some_and(completes);
-    Ok(Observation {
-        repeats: has_completed.then(|| watcher.loops.finish()),
-        wait_states,
-        peripheral_words,
-        cycle: dearest + Coulombs(amperes / hertz),
-        has_run: watcher.has_run,
-    })
+    Ok(seen)
+}
+
+impl Observation {
+    /// Steps `run` to its end, the end of a restore or `limit`, and gives the counts of its loops.
+    fn follow(
+        &mut self,
+        run: &mut Simulation,
+        nest: &Nest,
+        limit: Cycles,
+    ) -> Result<Vec<Option<u64>>, Disturbance> {
+        let mut watcher = Watcher {
+            core: run.setup().device().core,
+            loops: LoopCounter::new(nest),
+            has_run: &mut self.has_run,
+            cycles: Cycles::ZERO,
+            disturbance: None,
+        };
+        while run.end().is_none() && run.ledger().total() <= limit {
+            let (pc, work) = (run.place(), run.ledger().work());
+            let event = run.advance(Pace::Step, &mut watcher);
+            let peripherals = run.machine().peripherals();
+            self.wait_states = peripherals.wait_states().max(self.wait_states);
+            self.peripheral_words = peripherals.registers_in_use().max(self.peripheral_words);
+            if let Some((most, load)) = run.dearest_draw().filter(|it| it.1.hertz > 0.0) {
+                self.dearest_cycle = most;
+                (self.amperes, self.hertz) =
+                    (load.current.0.max(self.amperes), load.hertz.min(self.hertz));
+            }
+            let allowed = with_wait_states(std::mem::take(&mut watcher.cycles), self.wait_states);
+            if let Some(disturbance) = watcher.disturbance {
+                return Err(disturbance);
+            } else if run.surprise().is_some() {
+                return Err((
+                    Unbounded::Unresolved,
+                    "the run leaves the analysed control flow",
+                    pc,
+                ));
+            } else if event == Event::Reset {
+                return Err((Unbounded::Hardware, "the device resets itself", pc));
+            } else if run.machine().slept() > Cycles::ZERO {
+                return Err((Unbounded::Sleep, "the CPU sleeps", pc));
+            } else if run.ledger().work() - work > allowed {
+                return Err((Unbounded::Hardware, "hardware holds the CPU up", pc));
+            } else if event == Event::Committed {
+                watcher.loops.commit();
+            } else if event == Event::Restored {
+                break;
+            }
+        }
+        Ok(watcher.loops.finish())
+    }
 }

@@ -2,6 +2,7 @@
 
 use brownout_analysis::Location;
 use brownout_device::Model;
+use brownout_isa::{Instruction, decode};
 use brownout_sim::Setup;
 use brownout_units::{Address, Cycles};
 
@@ -10,7 +11,7 @@ pub(super) fn with_wait_states(cycles: Cycles, wait_states: u8) -> Cycles {
     cycles * (1 + 2 * u64::from(wait_states))
 }
 
-/// Why the instruction at `pc` spoils the timing, if it does. Only if it `has_run` is its effect on the clocks known.
+/// Why the instruction at `pc` spoils the timing, if it does. Its effect on the clocks is known only if it `has_run`, and always writes the same.
 pub(super) fn spoiler(setup: &Setup, pc: Address, has_run: bool) -> Option<&'static str> {
     let Location::Fixed(written) = setup.analysis().accesses_at(pc)?.write? else {
         return None;
@@ -24,11 +25,22 @@ pub(super) fn spoiler(setup: &Setup, pc: Address, has_run: bool) -> Option<&'sta
         let mut registers = it.registers.iter();
         registers.any(|register| register.address.word_start() == written.start.word_start())
     })?;
+    let enables_nmi = |name| {
+        device
+            .register_named(name)
+            .is_some_and(|it| it.span().contains(written.start))
+    };
+    if ["SFRIE1", "IE1"].into_iter().any(enables_nmi) {
+        return Some("a non-maskable interrupt can be enabled");
+    }
+    let word = |at| setup.firmware().word(at).unwrap_or(0);
+    let is_constant = matches!(decode(device.core, pc, word), Ok(Instruction::Double { source, width, .. }) if source.value(width).is_some());
+    let is_seen = has_run && is_constant;
     use Model::*;
     match peripheral.model? {
         Dma => Some("DMA can be set up"),
         Flash => Some("flash can be written or erased"),
-        Frctl | FrctlA | Cs | CsFr57 | CsFll | BasicClock | BasicClockPlus if !has_run => Some(
+        Frctl | FrctlA | Cs | CsFr57 | CsFll | BasicClock | BasicClockPlus if !is_seen => Some(
             "the clock or the wait states can be set in a way that the continuous run does not show",
         ),
         _ => None,

@@ -49,7 +49,7 @@ impl Timed {
         scenario: &Scenario,
     ) -> Result<Options, &'static str> {
         let (mut simulation, mut furthest) = (Simulation::new(judge.setup.clone(), scenario), 0);
-        while simulation.advance(Pace::Run, &mut ()) != Event::Ended {
+        while simulation.advance(Pace::Through, &mut ()) != Event::Ended {
             furthest = simulation.arrivals()[horizon.landmark.goal].max(furthest);
         }
         let count = match simulation.end() {

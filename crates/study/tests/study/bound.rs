@@ -370,7 +370,7 @@ fn a_loop_with_two_entries_is_observed() {
 #[test]
 fn an_obstacle_is_named_and_no_number_is_given() {
     type Body = fn(&mut Program, u32);
-    let cases: [(Unbounded, Body); 7] = [
+    let cases: [(Unbounded, Body); 8] = [
         (Unbounded::Recursion, |it, recursive| _ = it.call(recursive)),
         (Unbounded::Unresolved, |it, _| _ = it.add(at(KEPT), r(0))),
         (Unbounded::Interrupt, |it, _| {
@@ -380,6 +380,7 @@ fn an_obstacle_is_named_and_no_number_is_given() {
             _ = it.op(DoubleOp::Bis, n(0x10), r(2))
         }),
         (Unbounded::Hardware, |it, _| _ = it.mov(n(0x10), at(0x510))),
+        (Unbounded::Hardware, |it, _| _ = it.mov(n(2), at(0x100))),
         (Unbounded::Hardware, |it, _| {
             _ = it.mov(n(0xa570), at(0x140))
         }),
@@ -405,4 +406,49 @@ fn an_obstacle_is_named_and_no_number_is_given() {
             (None, Some(cause))
         );
     }
+}
+
+#[test]
+fn a_loop_that_checkpoints_in_each_turn_runs_whole_in_on_restore() {
+    let mut program = Program::new(SRAM_STACK);
+    let set_up = program.label("on_restore").here();
+    program
+        .repeat(at(SCRATCH), 50, |it| _ = it.checkpoint())
+        .ret();
+    let options = program.start().call(set_up).exit(n(0)).options("manual");
+    let bound = bound_of(&options);
+    assert_eq!(bases(&bound), [(49, Basis::Observed)]);
+    covers(&bound, measured(&options, None), "it");
+}
+
+#[test]
+fn a_clock_that_is_set_from_a_register_gives_no_number() {
+    let mut program = Program::new(SRAM_STACK);
+    program
+        .start()
+        .mov(n(0xa500), at(0x160))
+        .mov(at(KEPT), r(4))
+        .mov(r(4), at(0x166));
+    let bound = bound_of(&program.exit(n(0)).options("none"));
+    assert_eq!(bound.missing.map(|it| it.cause), Some(Unbounded::Hardware));
+}
+
+#[test]
+fn a_given_bound_is_held_against_a_run_that_does_not_complete() {
+    let mut program = Program::new(SRAM_STACK);
+    let top = program.start().here();
+    let mut head = 0;
+    program.repeat(at(SCRATCH), 50, |it| head = it.here());
+    let mut options = program
+        .checkpoint()
+        .jump(Condition::Always, top)
+        .options("manual");
+    options.loop_bounds = vec![format!("{head:#x}=3")];
+    assert!(
+        bound_of(&options)
+            .missing
+            .unwrap()
+            .reason
+            .contains("goes round 49 times")
+    );
 }

@@ -1,5 +1,6 @@
 //! Runs of programs that the tests assemble themselves.
 
+mod batches;
 mod bound;
 mod composed;
 mod datasheet;

@@ -133,7 +133,11 @@ impl<'a> Executor<'a> {
             probes,
             journal: Journal::default(),
             programmed: pilot.machine().memory().image(),
-            order: Order::new(&setup.analysis().functions_ignoring(setup.firmware(), spliced)),
+            order: Order::new(
+                &setup
+                    .analysis()
+                    .functions_ignoring(setup.firmware(), spliced),
+            ),
             built_in: None,
             dictation: Dictation::default(),
             first_garbage: terms.serial(),

@@ -76,10 +76,7 @@ impl Executor<'_> {
             let has_read = earlier.counts != path.counts;
             if lost.iter().all(|it| earlier.lost.contains(it)) {
                 return Err(
-                    match has_read
-                        && self.has_checkpoints()
-                        && self.can_leave(path, &earlier)
-                    {
+                    match has_read && self.has_checkpoints() && self.can_leave(path, &earlier) {
                         true => Halt::Stop(Stop::Wait(self.pc(), earlier.counts.clone())),
                         false if has_read => Halt::Obstacle(Kind::Loops),
                         false => Halt::Obstacle(Kind::Breaks),

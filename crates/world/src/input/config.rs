@@ -216,8 +216,16 @@ impl Inputs {
 
     /// The entry that serves `source`; one that names the unit goes before one that does not.
     pub(crate) fn find(&self, source: Source) -> Option<usize> {
-        let exactly = |source| self.sources().position(|configured| configured == source);
-        exactly(source).or_else(|| exactly(source.on_any_unit()))
+        let mut general = None;
+        for (slot, configured) in self.sources().enumerate() {
+            if std::mem::discriminant(&configured) != std::mem::discriminant(&source) {
+                continue;
+            } else if configured == source {
+                return Some(slot);
+            }
+            general = general.or((configured == source.on_any_unit()).then_some(slot));
+        }
+        general
     }
 }
 

@@ -238,6 +238,12 @@ impl World {
         std::mem::take(&mut self.attention)
     }
 
+    /// Whether [`Self::take_attention`] would say yes.
+    #[inline]
+    pub fn wants_attention(&self) -> bool {
+        self.attention
+    }
+
     pub(crate) fn count_exchange(&mut self) {
         self.exchanges += 1;
         self.attention |= self.attends_to_exchanges;

@@ -9,6 +9,7 @@ use crate::brute_force::{BruteForce, Input};
 use crate::outside::{values, world_with};
 use crate::seeds::seeds;
 use brownout_check::{Extent, check};
+use brownout_instrument::instrument;
 use brownout_judge::Judge;
 use brownout_sim::{Options, Scenario};
 use brownout_symbolic::{Answer, Period, Question, Work, cover};
@@ -16,6 +17,9 @@ use brownout_world::{InputConfig, Value};
 
 /// The failures that brute force tries.
 const DEPTH: u32 = 3;
+
+/// Stands for `manual`, with its runtime built into the firmware that is proved. Brute force runs the model, which has far fewer failure points.
+const BUILT_IN: &str = "built in";
 
 /// An input with any value from `low` to `high`.
 fn between(low: f64, high: f64) -> InputConfig {
@@ -51,7 +55,11 @@ fn tally(strategy: &str, depth: u32, seeds: impl IntoIterator<Item = u64>) -> Ta
         let program = generated::program(seed);
         let options = Options {
             watch: vec!["kept".into()],
-            ..program.options(strategy)
+            ..program.options(if strategy == BUILT_IN {
+                "manual"
+            } else {
+                strategy
+            })
         };
         let signal = if seed % 4 == 0 {
             values(&[3.0, 0.0, 2.0, 1.0])
@@ -59,6 +67,11 @@ fn tally(strategy: &str, depth: u32, seeds: impl IntoIterator<Item = u64>) -> Ta
             between(0.0, 3.0)
         };
         let scenario = world_with(&[("sense()", signal)]);
+        let mut proved = options.clone();
+        if strategy == BUILT_IN {
+            proved.firmware = instrument(&options, &scenario).unwrap().firmware;
+            proved.strategy = program.options("none").strategy;
+        }
         let input = Input {
             source: "sense()".parse().unwrap(),
             most: generated::READINGS as usize,
@@ -66,7 +79,7 @@ fn tally(strategy: &str, depth: u32, seeds: impl IntoIterator<Item = u64>) -> Ta
             is_sparse: true,
         };
         let mut brute_force = BruteForce::new(&options, &scenario, Some(input));
-        let (witness, answer) = (brute_force.witness(depth), covered(&options, &scenario));
+        let (witness, answer) = (brute_force.witness(depth), covered(&proved, &scenario));
         let Some(witness) = witness else {
             (tally.right, tally.proved) = (
                 tally.right + 1,
@@ -131,4 +144,11 @@ fn with_no_runtime_no_proof_is_false_and_nine_in_ten_right_programs_have_one() {
 #[test]
 fn a_run_that_commits_too_few_readings_is_wrong_only_if_no_abandoned_ones_explain_it() {
     assert_eq!(tally("manual", DEPTH, [2_322, 13_846]).convicted, 2);
+}
+
+#[test]
+fn with_a_built_in_runtime_no_proof_is_false_and_most_right_programs_have_one() {
+    let tally = tally(BUILT_IN, DEPTH, 0..seeds(50));
+    assert!(10 * tally.proved >= 8 * tally.right, "{tally:?}");
+    assert!(tally.right.min(tally.wrong) >= 5, "{tally:?}");
 }

@@ -1,0 +1,309 @@
+//! Taking checkpoints in batches, without leaving the fast path.
+//!
+//! Until the next failure, event or pause, a checkpoint only takes its cycles, ends the first-access log and copies
+//! the registers and memory. All else is worked out once, for the last of the batch: the ledger, the energy, and
+//! the checkpoint that a failure would restore. The result is that of taking them one by one.
+
+use super::{Phase, Simulation};
+use crate::supply::Supply;
+use crate::{Cause, Setup};
+use brownout_machine::{Activity, Limits, Machine};
+use brownout_runtime::{Act, Decision, Host, Occasion, Plan, Registers, Situation};
+use brownout_units::{Address, Cycles, Volts};
+use rustc_hash::FxHashMap;
+
+/// What a batch needs to know of one setup.
+#[derive(Default)]
+pub(super) struct Batching {
+    /// The stops at which nothing but a checkpoint happens.
+    sites: FxHashMap<Address, Site>,
+    /// What the mechanisms add to a save, and the most that they spend at a site before it.
+    addition: Cycles,
+    longest_look: Cycles,
+    pub(super) has_spills: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Site {
+    occasion: Occasion,
+    return_slot: u32,
+    /// The cycles to the next site, if the strategy keeps a reserve for those.
+    way_ahead: Cycles,
+}
+
+/// The last checkpoint of a batch, with the run as it was when the firmware went on after it.
+#[derive(Clone, Copy)]
+struct Last {
+    situation: Situation,
+    now: Cycles,
+    activity: Activity,
+    /// The cycles of tracking in the batch so far.
+    tracking: Cycles,
+}
+
+impl Batching {
+    /// `others` are the stops that the scenario adds.
+    pub(super) fn new(setup: &Setup, others: impl Iterator<Item = Address>) -> Self {
+        let Some(plan) = setup
+            .plan()
+            .filter(|it| it.is_steady() && setup.own_runtime.is_empty())
+        else {
+            return Self::default();
+        };
+        let site = |&(pc, _): &(Address, Occasion)| {
+            let occasion = setup.stops.roles(pc).lone_checkpoint()?;
+            let site = Site {
+                occasion,
+                return_slot: plan.return_slot_length(pc, occasion),
+                way_ahead: plan.way_from(pc).unwrap_or_default(),
+            };
+            Some((pc, site))
+        };
+        let mut sites = FxHashMap::from_iter(plan.sites().iter().filter_map(site));
+        for pc in plan.instrumented().chain(others) {
+            sites.remove(&pc);
+        }
+        let costs = plan.program().costs();
+        Self {
+            sites,
+            addition: plan.steady_addition(),
+            longest_look: Cycles(
+                (2 * costs.voltage_check + costs.count_down) * u64::from(plan.asks_at_sites()),
+            ),
+            has_spills: plan.strategy().registers == Registers::Spill,
+        }
+    }
+}
+
+/// The run, as mechanisms see it at a site within a batch.
+struct BatchHost<'a> {
+    plan: &'a Plan,
+    machine: &'a mut Machine,
+    supply: &'a Supply,
+    sites_passed: &'a mut u64,
+}
+
+impl Host for BatchHost<'_> {
+    fn parts(&mut self) -> (&Plan, &mut Machine) {
+        (self.plan, self.machine)
+    }
+
+    fn spend(&mut self, cycles: Cycles) -> bool {
+        self.machine.skip(cycles);
+        true
+    }
+
+    fn is_below(&mut self, share: f64) -> bool {
+        let is_low = self.supply.share_left(self.machine.now()) < share;
+        *self.sites_passed += u64::from(!is_low);
+        is_low
+    }
+
+    fn elapsed(&self) -> Cycles {
+        unreachable!("{STEADY}")
+    }
+
+    fn is_first_charge(&self) -> bool {
+        unreachable!("{STEADY}")
+    }
+
+    fn voltages(&self) -> (Volts, Volts) {
+        unreachable!("{STEADY}")
+    }
+
+    fn count_hidden_store(&mut self) {
+        unreachable!("{STEADY}")
+    }
+
+    fn note(&mut self, _: Act) {
+        unreachable!("{STEADY}")
+    }
+}
+
+const STEADY: &str =
+    "a steady mechanism only spends cycles and compares the charge with a threshold";
+
+impl Simulation {
+    /// Whether nothing in this run has to follow each checkpoint as it is taken.
+    #[inline]
+    fn can_batch(&self) -> bool {
+        let (state, has_gauge) = (&self.state, self.state.supply.gauge.is_some());
+        let has_threshold = self.setup.options().strategy.when.below.is_some();
+        state.volatile.phase == Phase::Running
+            && !state.is_in_invariant
+            && !self.world().wants_attention()
+            && state.controls.dictated.is_none()
+            && state.statistics.samples.is_none()
+            && self.driver.acts.is_none()
+            && !(has_gauge
+                && (has_threshold && self.capacitor().is_some() || self.world().has_board()))
+    }
+
+    /// The first moment at which the charge may be down to the strategy's reserve.
+    fn reserve_due(&self, plan: &Plan) -> Cycles {
+        let (supply, now) = (&self.state.supply, self.machine.now());
+        match (plan.keeps_reserve() && supply.can_fail())
+            .then(|| self.plain_reserve())
+            .flatten()
+        {
+            Some(reserve) => {
+                now + Cycles(
+                    ((supply.cycles_left(now) - reserve).0 as f64 / supply.dearest_cycle()) as u64,
+                )
+            }
+            None => Cycles::NEVER,
+        }
+    }
+
+    /// Runs on through sites within `limits`, beginning with the one that the firmware `has_arrived` at, if it has.
+    /// Says whether it has got anywhere.
+    #[inline]
+    pub(super) fn run_batch(&mut self, limits: Limits, has_arrived: bool) -> bool {
+        let is_possible = match has_arrived {
+            true => self.batching.sites.contains_key(&self.machine.cpu().pc()),
+            false => self.batching.has_spills,
+        };
+        (is_possible && self.can_batch())
+            .then(|| self.machine.undisturbed_until(limits))
+            .flatten()
+            .is_some_and(|deadline| self.batch_until(deadline, has_arrived))
+    }
+
+    #[inline(never)]
+    fn batch_until(&mut self, deadline: Cycles, has_arrived: bool) -> bool {
+        let plan = self.setup.plan().expect("only a plan has sites");
+        let (reserve_due, words) = (self.reserve_due(plan), plan.peripheral_words(&self.machine));
+        let (machine, batching, state) = (&mut self.machine, &self.batching, &mut self.state);
+        let slowdown = 1 + u64::from(machine.peripherals().wait_states());
+        let mut runtime = state.durable.runtime.as_deref_mut();
+        if let Some(runtime) = runtime.as_ref().filter(|_| batching.has_spills) {
+            machine.await_reloads(runtime.unloaded());
+        }
+        let (began, asks) = (machine.now(), plan.asks_at_sites());
+        let (mut saving, mut looking, mut last) = (Cycles::ZERO, Cycles::ZERO, None);
+        let (cache, draft) = (&mut self.cache, &mut *self.draft);
+        // Most firmware has one site, which is the checkpoint function.
+        let mut latest: Option<(Address, &Site)> = None;
+        let mut serve = |machine: &mut Machine| {
+            let pc = machine.cpu().pc();
+            if latest.is_none_or(|it| it.0 != pc) {
+                latest = batching.sites.get(&pc).map(|site| (pc, site));
+            }
+            let Some((_, site)) = latest else {
+                return false;
+            };
+            let situation = plan.situation(machine, (site.occasion, site.return_slot), words);
+            let terms = plan.terms(situation, cache);
+            let cycles = terms.price.save + batching.addition + terms.price.leave;
+            let end = machine.now() + batching.longest_look + cycles;
+            if end >= deadline || end + site.way_ahead * slowdown + Cycles(2) >= reserve_due {
+                return false;
+            }
+            machine.cpu_mut().arrived = true;
+            let mut decision = Decision::Save;
+            if asks && let Some(runtime) = &mut runtime {
+                let arrived = machine.now();
+                let (supply, sites_passed) = (&state.supply, &mut state.statistics.sites_passed);
+                let mut host = BatchHost {
+                    plan,
+                    machine,
+                    supply,
+                    sites_passed,
+                };
+                decision = (runtime.at_place(&mut host, site.occasion))
+                    .expect("it ends before the deadline");
+                looking += machine.now() - arrived;
+            }
+            if decision != Decision::Continue {
+                draft.copy(&terms.contents.memory, machine);
+                if let Some(runtime) = &mut runtime {
+                    runtime.take_spills(machine);
+                    runtime.commit_steadily();
+                }
+                state.statistics.ledger.count_checkpoint(terms.size);
+                machine.begin_interval();
+                machine.skip(cycles);
+                saving += cycles;
+                last = Some(Last {
+                    situation,
+                    now: machine.now(),
+                    activity: machine.activity(),
+                    tracking: looking + machine.spills().cycles,
+                });
+            }
+            true
+        };
+        if has_arrived && !serve(machine) {
+            return false;
+        }
+        machine.sprint_past_stops(deadline, &mut serve);
+        if let Some(runtime) = runtime {
+            runtime.take_spills(machine);
+        }
+        let mut tracking = looking + std::mem::take(&mut machine.spills().cycles);
+        let (mut from, has_moved) = (began, has_arrived || machine.now() > began);
+        if let Some(last) = last {
+            self.settle_batch(
+                last.now - began - saving - last.tracking,
+                last.tracking,
+                last.activity,
+            );
+            self.commit_batch(last, saving);
+            (from, tracking) = (last.now, tracking - last.tracking);
+        }
+        self.settle_batch(
+            self.machine.now() - from - tracking,
+            tracking,
+            self.machine.activity(),
+        );
+        has_moved
+    }
+
+    /// Enters a part of a batch, at whose end the machine had counted `activity`.
+    fn settle_batch(&mut self, work: Cycles, tracking: Cycles, activity: Activity) {
+        self.settle_part(Cause::Work, work, activity);
+        if tracking > Cycles::ZERO {
+            self.state.statistics.tracked += tracking;
+            self.settle_part(Cause::Tracking, tracking, activity);
+        }
+    }
+
+    /// Enters the next `cycles` of the machine's that the ledger lacks.
+    #[inline]
+    fn settle_part(&mut self, cause: Cause, cycles: Cycles, activity: Activity) {
+        let statistics = &mut self.state.statistics;
+        statistics.settled += cycles;
+        statistics.ledger.charge(cause, cycles);
+        if let Some(gauge) = &mut self.state.supply.gauge {
+            let moment = (gauge.entered.now + cycles, activity);
+            if cause != Cause::Work {
+                gauge.unexecuted.runtime += cycles;
+            }
+            let recording = self.recording.as_deref_mut();
+            gauge.enter(
+                self.machine.peripherals(),
+                moment,
+                &statistics.ledger,
+                Some(cause).into(),
+                recording,
+            );
+        }
+    }
+
+    /// Commits the `last` checkpoint of a batch, all of whose saves have taken `saving`.
+    fn commit_batch(&mut self, last: Last, saving: Cycles) {
+        let plan = self.setup.plan().expect("only a plan has sites");
+        self.draft
+            .take_terms(plan.terms(last.situation, &mut self.cache));
+        if let Some(runtime) = &mut self.state.durable.runtime {
+            plan.add_mechanisms(&self.machine, runtime, &[], &mut self.draft);
+            runtime.restart_timers();
+        }
+        let leave = self.draft.price.leave;
+        plan.fill_rest(&self.machine, last.now - leave, &mut self.draft);
+        self.settle_part(Cause::Checkpoint, saving - leave, last.activity);
+        self.commit_draft();
+        self.settle_part(Cause::Checkpoint, leave, last.activity);
+        self.state.statistics.resumed = last.now;
+    }
+}
