@@ -7,16 +7,16 @@ use std::collections::BinaryHeap;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Distance {
     pub(crate) failures: u32,
-    /// All choices, failures included.
+    /// The number of choices on the path, failures included.
     pub(crate) choices: u32,
 }
 
 pub(crate) struct Node<S> {
-    /// None once the node is abandoned.
+    /// `None` once the node is abandoned.
     pub(crate) state: Option<S>,
     pub(crate) live: Locations,
     pub(crate) distance: Distance,
-    /// The latest link that leads here.
+    /// The newest link that leads here. It heads a list that continues through `Link::earlier`.
     incoming: Option<u32>,
     /// Whether its live set has grown since its incoming links were last looked at.
     is_stale: bool,
@@ -25,19 +25,21 @@ pub(crate) struct Node<S> {
 /// An edge that leads to a node.
 struct Link<F, W> {
     from: u32,
-    /// None once the link is broken.
+    /// How the edge moves values, or `None` once the link is broken.
     flow: Option<F>,
-    /// What has to stay dead at the target for the link to hold, and what to do if it does not.
+    /// For a link that relies on a cover or on skipped offers: the locations that must stay dead at
+    /// the target, and the work to redo if one becomes live.
     condition: Option<(Locations, W)>,
-    /// The link before it that leads to the same node.
+    /// The previous link to the same node.
     earlier: Option<u32>,
 }
 
-/// `W` is the work that a link stands for.
+/// The explored nodes and the links between them. `W` is the work to redo when a link breaks.
 pub(crate) struct Graph<M: Model, W> {
     pub(crate) nodes: Vec<Node<M::State>>,
     links: Vec<Link<M::Flow, W>>,
-    /// The latest first, since most links lead to later nodes.
+    /// Nodes whose live sets have grown. The newest is handled first, since most links lead to
+    /// newer nodes.
     stale: BinaryHeap<u32>,
 }
 
@@ -72,7 +74,7 @@ impl<M: Model, W> Graph<M, W> {
         (state, &node.live)
     }
 
-    /// Makes `more` live at a node.
+    /// Adds `more` to the live set of a node.
     pub(crate) fn grow(&mut self, number: u32, more: Locations) {
         let node = &mut self.nodes[number as usize];
         if node.live.includes(&more) {
@@ -87,7 +89,7 @@ impl<M: Model, W> Graph<M, W> {
         }
     }
 
-    /// Enters an edge, and what it makes live.
+    /// Adds an edge, and propagates liveness back along it.
     pub(crate) fn link(
         &mut self,
         model: &mut M,
@@ -106,7 +108,8 @@ impl<M: Model, W> Graph<M, W> {
         self.grow(from, live);
     }
 
-    /// Brings every live set up to date, and gives the work of each link that no longer holds.
+    /// Propagates live sets to a fixed point, and returns the work of each link whose condition no
+    /// longer holds.
     pub(crate) fn settle(&mut self, model: &mut M) -> Vec<W> {
         let mut broken = Vec::new();
         while let Some(number) = self.stale.pop() {

@@ -1,8 +1,8 @@
-//! Finding an explored state that covers a new one.
+//! Finds an explored state that covers a new one.
 //!
-//! The states of one key are in a tree. Each fork of it sorts them by their value at one location;
-//! those in which that location was not live are on a side branch that every search visits. Live
-//! sets only grow, so a state never comes to be in the wrong branch.
+//! The states with one key are kept in a decision tree. Each fork sorts them by their value at one
+//! location. States in which that location was not live go to a side branch, which every look-up
+//! visits. Live sets only grow, so a state never ends up in the wrong branch.
 
 use crate::{Location, Locations, States};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The states that a leaf holds before it is split.
 const LEAF: usize = 3;
 
-/// The locations at each end of a set of differences that are tried for a split.
+/// How many locations from each end of a set of differences are tried for a split.
 const CANDIDATES: usize = 8;
 
 enum Branch {
@@ -25,7 +25,8 @@ enum Branch {
     },
 }
 
-/// Numbered states, which the caller keeps. `entry` gives each with its live set.
+/// An index of states by number. The caller owns the states, and passes an `entry` function that
+/// gives a state and its live set.
 #[derive(Default)]
 pub struct Index {
     roots: FxHashMap<u64, usize>,
@@ -33,7 +34,8 @@ pub struct Index {
 }
 
 impl Index {
-    /// A state that covers `state` and `is_fit`, with the locations in which the two differ.
+    /// Finds a state that covers `state` and whose number `is_fit`. Returns its number, and the
+    /// locations in which the two differ.
     pub fn find<'a, S: States<State: 'a>>(
         &self,
         states: &S,
@@ -65,7 +67,7 @@ impl Index {
         }
     }
 
-    /// Enters the state with this `number`.
+    /// Adds the state with this `number`.
     pub fn insert<'a, S: States<State: 'a>>(
         &mut self,
         states: &S,
@@ -96,7 +98,8 @@ impl Index {
         }
     }
 
-    /// Puts a state in its leaf below `branch`, and gives that leaf. The branch after the last is new.
+    /// Adds a state to the right leaf below `branch`, and returns that leaf. An index just past the
+    /// last branch stands for a new, empty one.
     fn descend<'a, S: States<State: 'a>>(
         &mut self,
         mut branch: usize,
@@ -134,7 +137,8 @@ impl Branch {
     };
 }
 
-/// The location at which `members` have the most different live values, if any has two.
+/// The location at which `members` have the most distinct live values, or `None` if no location has
+/// two.
 fn best_split<'a, S: States<State: 'a>>(
     states: &S,
     members: &[u32],

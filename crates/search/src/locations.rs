@@ -1,4 +1,4 @@
-//! Sets of the places that a state keeps values in.
+//! Sets of locations: the places in which a state keeps values.
 
 use std::ops::Range;
 
@@ -31,7 +31,7 @@ impl Locations {
         self.ranges.is_empty()
     }
 
-    /// Adds `range`, which begins no earlier than any that it has.
+    /// Adds `range`, which must not begin before any range that is in the set already.
     pub fn push(&mut self, range: Range<Location>) {
         match self.ranges.last_mut() {
             _ if range.is_empty() => {}

@@ -3,19 +3,21 @@
 use crate::{Location, Locations};
 use std::ops::Range;
 
-/// How states are compared. A state has values in locations, and a rest that its key stands for.
+/// How states are compared. A state consists of values in locations, and a remainder that is hashed
+/// into its key.
 pub trait States {
     /// One state.
     type State;
 
-    /// A hash of all of `state` that is in no location. States with different keys are never compared.
+    /// A hash of the part of `state` that is not in any location. States with different keys are
+    /// never compared.
     fn key(&self, state: &Self::State) -> u64;
 
-    /// What `state` has at `location`.
+    /// The value of `state` at `location`.
     fn value(&self, state: &Self::State, location: Location) -> u64;
 
-    /// Where the two differ. It is `None` if they do so anywhere in `live`, or if `explored` cannot
-    /// stand for `state` for another reason.
+    /// The locations in which the two states differ. Returns `None` if any of those is in `live`,
+    /// or if `explored` cannot stand in for `state` for another reason.
     fn differences(
         &self,
         explored: &Self::State,
@@ -24,48 +26,52 @@ pub trait States {
     ) -> Option<Locations>;
 }
 
-/// A system with choices.
+/// A nondeterministic system: from each state there is a default edge, and there may be other
+/// choices.
 pub trait Model: States {
-    /// Something that may happen in place of what happens by itself.
+    /// An alternative to the default edge, such as a power failure.
     type Choice;
     /// How one edge moves values between locations, and which it uses.
     type Flow;
 
-    /// Goes on from `state` to the next one. The same arguments have to give the same edge.
+    /// Follows the edge from `state` with `choice`, or the default edge. The same arguments must
+    /// give the same edge.
     fn follow(&mut self, state: &Self::State, choice: Option<&Self::Choice>) -> Edge<Self>;
 
     /// What is live before an edge, given what is live `after` it.
     fn live_before(&mut self, flow: &Self::Flow, after: &Locations) -> Locations;
 
-    /// Whether it is in order for a strand to come back to `state` for ever.
+    /// Whether it is acceptable for a run to return to `state` for ever.
     fn may_recur(&self, state: &Self::State) -> bool;
 
-    /// Hears that every path with up to `depth` failures has been explored.
+    /// Called when every path with up to `depth` failures has been explored.
     fn completed(&mut self, _depth: u32) {}
 
     /// Whether to give up before the next edge.
     fn must_stop(&mut self) -> bool;
 }
 
-/// One step of the graph.
+/// One edge of the graph.
 pub struct Edge<M: Model + ?Sized> {
-    /// What it does with values.
+    /// How the edge moves and uses values.
     pub flow: M::Flow,
     /// Where it leads.
     pub target: Target<M::State>,
-    /// The other choices at the state that it began in.
+    /// The other choices that were possible in the state where the edge began.
     pub offers: Vec<Offer<M::Choice>>,
-    /// If the target can also do all that the state before could, the flow from it to that one.
+    /// If the target can also do everything that the source state could: the flow of an implied
+    /// edge back to the source, through which the target inherits its live set.
     pub inherits: Option<M::Flow>,
 }
 
 /// Where an edge leads.
 pub enum Target<S> {
-    /// To a state that goes on.
+    /// To another state.
     State(S),
-    /// To an end that is in order.
+    /// To an acceptable end.
     End,
-    /// To one that is not, or that cannot be judged. The choices on the way there are left unexplored.
+    /// To an end that is wrong or cannot be judged. The states on the way there are dropped, with
+    /// their choices unexplored.
     Abandoned,
 }
 
@@ -73,10 +79,10 @@ pub enum Target<S> {
 pub struct Offer<C> {
     /// The choice.
     pub choice: C,
-    /// What it counts as.
+    /// How the choice counts towards the length of a path.
     pub price: Price,
-    /// If it leads to the same state as the offer before it but for some locations, those.
-    /// It is then explored only if one of them is live there.
+    /// If the choice leads to the same state as the previous offer except in some locations, those
+    /// locations. The choice is then explored only if one of them is live in that state.
     pub changes: Option<Range<Location>>,
 }
 
@@ -87,6 +93,6 @@ pub enum Price {
     Failure,
     /// Any other choice.
     Alternative,
-    /// A choice that is explored as part of the one before it.
+    /// A choice that costs nothing, so that it is explored along with the choice before it.
     Free,
 }

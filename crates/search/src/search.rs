@@ -1,8 +1,8 @@
-//! The work list, and the strands that it is worked off in.
+//! The search loop and its work list.
 //!
-//! A *strand* begins with one choice, and goes on with none until it ends or is covered. Its nodes
-//! can cover others only once it is over, so every covered state is known to reach an end, or a cycle
-//! that the model has allowed.
+//! Work is done in *strands*. A strand begins with one choice, and then follows default edges until
+//! it ends or is covered. Its nodes may cover other states only once the strand is complete. So
+//! every covered state is known to reach an end, or a cycle that the model allows.
 
 use crate::graph::{Distance, Graph};
 use crate::{Edge, Index, Locations, Model, Offer, Price, Target};
@@ -14,24 +14,24 @@ use std::rc::Rc;
 /// How far a search got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
-    /// Not even every path with no failure was explored.
+    /// Some paths without any failure are still unexplored.
     Nothing,
-    /// Every path with up to this many failures was.
+    /// Every path with up to this many failures was explored.
     Depth(u32),
-    /// Every path was, with any number of failures.
+    /// Every path was explored, with any number of failures.
     Closed,
 }
 
 /// What a search has done.
 #[derive(Clone, Debug)]
 pub struct Explored {
-    /// How far it got, leaving aside what was abandoned.
+    /// How far the search got, not counting abandoned strands.
     pub reach: Reach,
     /// The strands that the model abandoned.
     pub abandoned: u64,
     /// The states that were explored.
     pub nodes: u64,
-    /// The most failures on the way to any of them.
+    /// The most failures on the path to any explored state.
     pub deepest: u32,
     /// What is live at the start.
     pub live_at_start: Locations,
@@ -40,15 +40,16 @@ pub struct Explored {
 /// All the offers of an edge.
 type Offers<C> = Rc<[Offer<C>]>;
 
-/// The number of choices on a path, and the failures among them. Of equals, the most failures come first.
+/// The priority of work: the number of choices on its path, and how many of those are failures.
+/// Fewer choices come first, and then more failures.
 type Level = (u32, Reverse<u32>);
 
 /// Edges to explore from one node.
 struct Work<C> {
     from: u32,
-    /// Some of its offers, all at one price; none for the edge that takes no choice.
+    /// A range of the node's offers, all at one price, or `None` for the default edge.
     offers: Option<(Offers<C>, Range<usize>)>,
-    /// Whether the first edge has been followed before, so that its own offers are known.
+    /// Whether the first edge has been followed before, so that its offers are queued already.
     is_repeat: bool,
 }
 
@@ -58,7 +59,8 @@ struct Taken<M: Model> {
     flow: M::Flow,
     offers: Vec<Offer<M::Choice>>,
     inherits: Option<M::Flow>,
-    /// The node that it leads to, and where the state that it really led to differs from that.
+    /// The node that the edge leads to. If that node is a cover, also the locations in which the
+    /// real target differs from it.
     to: Option<(u32, Locations)>,
 }
 
@@ -123,7 +125,8 @@ impl<M: Model> Search<'_, M> {
             else {
                 return reach;
             };
-            // Settling live sets may bring up cheaper work. To do it ever more seldom keeps it nearly linear.
+            // Settling the live sets may bring up cheaper work. Doubling the batch between
+            // settlements keeps their total cost nearly linear.
             let batch = batches.entry(level).or_insert(1_u64);
             for _ in 0..std::mem::replace(batch, batch.saturating_mul(2)) {
                 let Some(work) = self.queue.get_mut(&level).and_then(VecDeque::pop_front) else {
@@ -163,7 +166,8 @@ impl<M: Model> Search<'_, M> {
         }
     }
 
-    /// Explores the strand of the first edge of `work`. It is `None` if the model gave up.
+    /// Explores the strand that begins with the first edge of `work`. Returns `None` if the model
+    /// gave up.
     fn explore(&mut self, work: Work<M::Choice>) -> Option<()> {
         let first_new = self.graph.nodes.len() as u32;
         let (mut strand, is_abandoned) = self.follow(&work)?;
@@ -231,7 +235,8 @@ impl<M: Model> Search<'_, M> {
                 return Some((strand, is_abandoned));
             };
             from = next;
-            // Brent's way of finding a cycle: each state that may recur is compared with the one at the last power of two.
+            // Brent's cycle detection: compare each state that may recur with the one at the last
+            // power of two.
             if self.model.may_recur(self.graph.entry(from).0) {
                 recurrent += 1;
                 earlier = recurrent.is_power_of_two().then_some(from).or(earlier);
@@ -239,7 +244,8 @@ impl<M: Model> Search<'_, M> {
         }
     }
 
-    /// A node that covers `state`, or the `earlier` one of its own strand if that is just the same.
+    /// A node that covers `state`, or else the `earlier` node of the same strand if it is
+    /// identical.
     fn cover(
         &self,
         state: &M::State,
@@ -247,7 +253,8 @@ impl<M: Model> Search<'_, M> {
         earlier: Option<u32>,
     ) -> Option<(u32, Locations)> {
         let model = &*self.model;
-        // A node with more failures behind it is explored for fewer ahead.
+        // A node that took more failures to reach is explored with fewer left, so it cannot cover
+        // this state.
         let is_fit = |number| self.graph.node(number).distance.failures <= distance.failures;
         let entry = |number| self.graph.entry(number);
         self.index.find(model, state, entry, is_fit).or_else(|| {
@@ -260,7 +267,8 @@ impl<M: Model> Search<'_, M> {
         })
     }
 
-    /// Enters an edge whose target has its live set. The first of a strand has the `work` behind it.
+    /// Adds an edge to the graph, once its target has a live set. `work` is given for the first
+    /// edge of a strand: its later offers are then skipped or queued.
     fn enter(&mut self, taken: Taken<M>, work: Option<&Work<M::Choice>>) {
         let Taken { from, flow, to, .. } = taken;
         let mut repeat = Work {
