@@ -37,7 +37,7 @@ pub struct Events {
     pub latency: Time,
     /// The longest of those times.
     pub longest_latency: Time,
-    /// The latest event, if it has not been served.
+    /// The time of the latest event, if it has not been served.
     waiting: Option<Time>,
     /// When the next one comes.
     next: Time,
@@ -56,7 +56,7 @@ impl Events {
         }
     }
 
-    /// Takes in those before `time`. `after` gives the event that follows one.
+    /// Counts the events before `time`. `after` gives the event that follows a given one.
     pub(crate) fn catch_up(&mut self, time: Time, after: impl Fn(Pin, Time) -> Time) {
         while self.next < time {
             self.total += 1;
@@ -100,10 +100,10 @@ impl Count {
         }
     }
 
-    /// Keeps the last point in each stretch of `spacing`.
+    /// Keeps the last point in each span of `spacing`.
     fn thin_out(&mut self, spacing: Time) {
-        let stretches = (self.points).chunk_by(|a, b| a.0.0 / spacing.0 == b.0.0 / spacing.0);
-        self.points = stretches.map(|points| points[points.len() - 1]).collect();
+        let segments = (self.points).chunk_by(|a, b| a.0.0 / spacing.0 == b.0.0 / spacing.0);
+        self.points = segments.map(|points| points[points.len() - 1]).collect();
         self.spacing = spacing;
     }
 
@@ -112,7 +112,8 @@ impl Count {
         self.longest_gap.max(end - self.latest)
     }
 
-    /// Some of the times at which it grew, each with what it had reached. The last is among them.
+    /// A sample of the times at which the count grew, each with its total then. The last time is
+    /// always included.
     pub fn points(&self) -> &[(Time, u64)] {
         &self.points
     }

@@ -96,8 +96,8 @@ pub(crate) struct Observed {
 /// The part of the output that no abandoned attempt sent.
 #[derive(Clone, Default)]
 pub(crate) struct Committed {
-    /// Indices into the observed bytes.
-    pub stretches: Log<Range<usize>>,
+    /// Ranges of indices into the observed bytes.
+    pub segments: Log<Range<usize>>,
     pub byte_count: u64,
     /// A hash of the text.
     pub text_digest: u64,
@@ -115,13 +115,14 @@ impl Committed {
     }
 
     pub fn keep(&mut self, index: usize) {
-        match self.stretches.last_mut() {
-            Some(stretch) if stretch.end == index => stretch.end += 1,
-            _ => self.stretches.push(index..index + 1),
+        match self.segments.last_mut() {
+            Some(segment) if segment.end == index => segment.end += 1,
+            _ => self.segments.push(index..index + 1),
         }
     }
 
-    /// Takes one more byte of text, and says whether it completes `awaited`, the `index`th text.
+    /// Takes one more byte of text, and returns whether it completes `awaited`, the `index`th
+    /// awaited text.
     pub fn completes(&mut self, index: usize, awaited: &[u8], byte: u8) -> bool {
         self.matched.resize(self.matched.len().max(index + 1), 0);
         let matched = &mut self.matched[index];

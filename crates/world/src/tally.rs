@@ -3,7 +3,7 @@
 use crate::{Sink, garbage::mix, log::Log};
 use std::hash::{Hash, Hasher};
 
-/// The items of one output that are kept to be shown. The digest stands for all.
+/// How many items of one output are kept to be shown. The digest covers all of them.
 const MAX_KEPT: usize = 4096;
 
 /// The bytes, calls or pulses of one output.
@@ -13,7 +13,8 @@ pub struct Tally {
     pub sink: Sink,
     /// How many there are.
     pub count: u64,
-    /// Rises of a pin that a failure had brought low. Each is a new pulse, or the old one again.
+    /// Rises of a pin that a failure had brought low. Each may be a new pulse, or the old one
+    /// restored.
     pub doubtful: u64,
     /// A hash of what they carried, in order.
     pub digest: u64,

@@ -74,10 +74,10 @@ brownout_units::serde_as_text!(Pin);
 pub struct Unit([u8; 14]);
 
 impl Unit {
-    /// In a config, whichever unit asks.
+    /// Stands for any unit, in a config that names none.
     pub const ANY: Self = Self([0; 14]);
 
-    /// The unit whose name begins with the same 14 ASCII characters.
+    /// The unit called `name`. Only its first 14 ASCII characters count.
     pub fn new(name: &str) -> Self {
         let mut unit = Self::ANY;
         for (slot, byte) in unit.0.iter_mut().zip(name.bytes().filter(u8::is_ascii)) {
@@ -132,13 +132,13 @@ fn intern(name: &str) -> &'static str {
 pub struct Label(&'static str);
 
 impl Label {
-    /// That of `name`, if it has nothing but letters, digits, `_`, `-` and dots.
+    /// The label for `name`, if that has only letters, digits, `_`, `-` and dots.
     pub fn new(name: &str) -> Option<Self> {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
         (!name.is_empty() && name.chars().all(is_plain)).then(|| Self(intern(name)))
     }
 
-    /// The same for a name that begins with `chips.`.
+    /// Parses a name that begins with `chips.`.
     pub fn parse(text: &str) -> Option<Self> {
         Self::new(text.trim().strip_prefix("chips.")?)
     }

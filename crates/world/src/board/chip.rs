@@ -1,4 +1,4 @@
-//! What every kind of chip has to do, and what it has to do it with.
+//! The [`Chip`] trait that every kind of chip implements, and the events that chips report.
 
 use super::contents::{Change, Contents};
 use crate::{Label, Port, Source, World};
@@ -8,23 +8,24 @@ use std::ops::Range;
 
 /// One chip on SPI or I2C. Its [socket](super::socket) keeps its wiring, and the time for which it is busy.
 pub(super) trait Chip: DynClone + Send + Sync {
-    /// Its select has fallen, or it has acknowledged the I2C address that is `block` above its first.
+    /// Called when the chip's select falls, or when it acknowledges the I2C address that is `block`
+    /// above its first.
     fn begin(&mut self, block: u16, context: &mut Context);
 
-    /// Takes the master's byte and gives its own. An I2C master that reads sends none.
+    /// Receives the master's byte and returns the reply. An I2C master that reads sends `None`.
     fn transfer(&mut self, byte: Option<u8>, context: &mut Context) -> u8;
 
-    /// Its select has risen, or a stop has come.
+    /// Called when the chip's select rises, or at an I2C stop.
     fn end(&mut self, _context: &mut Context) {}
 
-    /// The time for which it was busy is over.
+    /// Called when the chip stops being busy.
     fn finish(&mut self, _context: &mut Context) {}
 
-    /// The program has ended by itself.
+    /// Called when the program ends by itself.
     fn conclude(&mut self, _context: &mut Context) {}
 
-    /// It drops what is volatile. `luck` decides what an unfinished change leaves.
-    fn lose_power(&mut self, luck: u64);
+    /// Drops the chip's volatile state. `tear_seed` decides what an unfinished change leaves.
+    fn lose_power(&mut self, tear_seed: u64);
 
     /// A hash of all its state.
     fn fingerprint(&self) -> u64;
@@ -37,7 +38,7 @@ pub(super) trait Chip: DynClone + Send + Sync {
 
 dyn_clone::clone_trait_object!(Chip);
 
-/// What a chip is called with, and what comes of the call.
+/// What a chip can see during a call, and what it reports back.
 pub(super) struct Context<'a> {
     pub world: &'a mut World,
     pub label: Label,
@@ -46,11 +47,11 @@ pub(super) struct Context<'a> {
     pub time: Time,
     pub is_busy: bool,
     pub is_powered_separately: bool,
-    /// It is busy for this long from now on.
+    /// Set by the chip: it is busy for this long from now on.
     pub work: Option<Time>,
-    /// It has begun to do this to these bytes of its memory.
+    /// Set by the chip: it has begun this action on these bytes of its memory.
     pub change: Option<(&'static str, Range<u32>)>,
-    /// The input that its reply comes from.
+    /// Set by the chip: the input that its reply comes from.
     pub input: Option<Source>,
 }
 
@@ -58,12 +59,12 @@ pub(super) struct Context<'a> {
 pub(super) const SILENT: u8 = 0xff;
 
 impl Context<'_> {
-    /// It has begun `change`, which takes `duration`.
+    /// Reports that the chip has begun `change`, which takes `duration`.
     pub fn begin_change(&mut self, change: &Change, duration: Time) {
         (self.change, self.work) = (Some((change.action, change.bytes.clone())), Some(duration));
     }
 
-    /// The firmware has sent what the model does not know.
+    /// Reports that the firmware has sent something that is not modelled.
     pub fn refuse(&mut self, what: &str) {
         self.world.doubt(format!(
             "`{}` was sent {what}, which is not modelled",
@@ -100,12 +101,13 @@ pub struct TornRead {
     pub bits: u8,
 }
 
-/// A register of a chip is set, or the chip is used although a failure has taken its value.
+/// An event in a chip's set-up: a register is set, or the chip is used although a failure has reset
+/// that register.
 #[derive(Clone, Copy, Debug)]
 pub struct SetUp {
     /// The register.
     pub register: Label,
-    /// If it is a use: what the program left in the register, and what is there.
+    /// For a use: the value that the program left in the register, and the value that is there.
     pub lost: Option<(u32, u32)>,
 }
 

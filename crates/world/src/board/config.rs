@@ -94,10 +94,10 @@ pub struct ChipConfig {
 /// A board that cannot be built as configured.
 #[derive(Debug, thiserror::Error)]
 pub enum BoardError {
-    /// The chip with this name has this problem.
+    /// The chip's name, and its problem.
     #[error("chip {0:?}: {1}")]
     Chip(String, String),
-    /// The same for a load.
+    /// The load's name, and its problem.
     #[error("load {0:?}: {1}")]
     Load(String, String),
 }
@@ -380,7 +380,7 @@ impl Board {
             .filter_map(|it| it.wiring.select())
             .chain(switches)
         {
-            board.heard[usize::from(pin.port)] |= 1 << pin.bit;
+            board.watched_pins[usize::from(pin.port)] |= 1 << pin.bit;
         }
         Ok(board)
     }

@@ -6,7 +6,8 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// So many seeds in a row leave a change half done in order, at random, not begun, and complete.
+/// The number of ways in which a change is torn. Consecutive seeds leave it half done in order,
+/// half done at random, not begun, and complete.
 pub const TEAR_PATTERNS: u64 = 4;
 
 /// The bytes in a leaf of the tree, and the leaves in a branch.
@@ -58,12 +59,13 @@ impl Contents {
         self.cell(address).0
     }
 
-    /// Those of its bits that could be anything.
+    /// The bits of the byte at `address` that could be anything.
     pub fn torn_bits(&self, address: u32) -> u8 {
         self.cell(address).1
     }
 
-    /// The addresses at which `other`, of the same size, differs or is torn otherwise, in order.
+    /// The addresses at which `other`, which has the same size, has another value or other torn
+    /// bits, in order.
     pub fn differences(&self, other: &Self) -> impl Iterator<Item = u32> {
         let branches = self.branches.iter().zip(other.branches.iter()).enumerate();
         let leaves = branches
@@ -170,21 +172,22 @@ impl std::fmt::Debug for Contents {
 pub(super) struct Change {
     pub action: &'static str,
     pub bytes: Range<u32>,
-    /// For each byte, the bits that are in doubt meanwhile; none for all.
+    /// For each byte, the bits that a failure would tear, or `None` for all of them.
     bits: Option<Arc<[u8]>>,
     before: Contents,
 }
 
 impl Change {
-    /// Leaves the bits in doubt torn, in the [pattern](TEAR_PATTERNS) that `luck` chooses.
-    pub(super) fn tear(self, contents: &mut Contents, luck: u64) {
-        let reached = self.bytes.start + (mix(luck, u64::MAX) % self.bytes.len() as u64) as u32;
+    /// Tears the change, in the [pattern](TEAR_PATTERNS) that `tear_seed` chooses.
+    pub(super) fn tear(self, contents: &mut Contents, tear_seed: u64) {
+        let reached =
+            self.bytes.start + (mix(tear_seed, u64::MAX) % self.bytes.len() as u64) as u32;
         for (index, address) in self.bytes.clone().enumerate() {
             let ((new, torn), old) = (contents.cell(address), self.before.byte(address));
-            let left = match luck % TEAR_PATTERNS {
+            let left = match tear_seed % TEAR_PATTERNS {
                 0 if address < reached => new,
                 0 | 2 => old,
-                1 => mix(luck, address.into()) as u8,
+                1 => mix(tear_seed, address.into()) as u8,
                 _ => new,
             };
             let bits = self.bits.as_ref().map_or(u8::MAX, |bits| bits[index]);

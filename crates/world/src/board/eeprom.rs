@@ -24,7 +24,7 @@ pub(super) struct Eeprom {
 struct Volatile {
     /// Where the next byte is read or written.
     pointer: u32,
-    /// The part of a new one that has arrived, and its number of bytes.
+    /// The part of a new pointer that has arrived, and how many bytes that is.
     address: (u32, u32),
     /// What is to be written, by its offset in the page.
     data: BTreeMap<u32, u8>,
@@ -35,7 +35,8 @@ fn address_bytes(size: u32) -> u32 {
     if size > 2048 { 2 } else { 1 }
 }
 
-/// The I2C addresses that a chip of this size takes, as they carry the top bits of its own.
+/// How many I2C addresses a chip of this size takes, since they carry the top bits of the memory
+/// address.
 pub(super) fn addresses(size: u32) -> u16 {
     (size >> (8 * address_bytes(size))).max(1) as u16
 }
@@ -109,9 +110,9 @@ impl Chip for Eeprom {
         self.volatile.change = None;
     }
 
-    fn lose_power(&mut self, luck: u64) {
+    fn lose_power(&mut self, tear_seed: u64) {
         if let Some(change) = std::mem::take(&mut self.volatile).change {
-            change.tear(&mut self.contents, luck);
+            change.tear(&mut self.contents, tear_seed);
         }
     }
 

@@ -26,7 +26,7 @@ use std::sync::Arc;
 pub(crate) enum Signal {
     /// A start or a repeated start on I2C, with its address.
     Start,
-    /// It sends a byte, or with none, reads one from I2C.
+    /// The master sends a byte or, with `None`, reads one from I2C.
     Byte(Option<u8>),
     Stop,
 }
@@ -37,8 +37,8 @@ pub struct Board {
     sockets: Vec<Socket>,
     loads: Arc<[Load]>,
     /// By port, the pins that select a chip or switch a load.
-    heard: [u8; 12],
-    /// Those of them that are driven low, and high.
+    watched_pins: [u8; 12],
+    /// By port, which of those pins are driven low, and which high.
     levels: [[u8; 2]; 12],
     /// The unit that has had the latest byte, and the input that the reply came from.
     latest: Option<(Unit, Source)>,
@@ -46,12 +46,12 @@ pub struct Board {
 }
 
 impl Board {
-    /// Whether any chip is on it.
+    /// Whether the board has any chip.
     pub fn has_chips(&self) -> bool {
         !self.sockets.is_empty()
     }
 
-    /// Whether one is on the bus of `unit`.
+    /// Whether any chip is on the bus of `unit`.
     pub fn has_chip_on(&self, unit: Unit) -> bool {
         self.sockets.iter().any(|it| it.wiring.unit == unit)
     }
@@ -61,7 +61,7 @@ impl Board {
         self.sockets.iter().map(|it| it.wiring.label)
     }
 
-    /// Those that are memories, with what they hold.
+    /// The memory chips, with their contents.
     pub fn memories(&self) -> impl Iterator<Item = (Label, &Contents)> {
         self.sockets
             .iter()
@@ -90,7 +90,7 @@ impl Board {
         separate.map(|it| it.longest_work).max().unwrap_or_default()
     }
 
-    /// Whether any chip is no memory.
+    /// Whether any chip is a sensor or a radio, rather than a memory.
     pub fn has_registers(&self) -> bool {
         self.memories().count() < self.sockets.len()
     }
@@ -117,7 +117,8 @@ impl Board {
         &self.loads
     }
 
-    /// A bit for each load that a pin or a chip has on at `time`, and when a chip next turns one off.
+    /// A bit for each load that a pin or a chip has switched on at `time`, and the next time at
+    /// which a chip switches one off.
     pub fn loads_on(&self, time: Time) -> (u32, Time) {
         let (mut on, mut change) = (0, Time::NEVER);
         for (index, load) in self.loads.iter().enumerate() {
@@ -156,7 +157,7 @@ impl Board {
     /// The pins of `port` whose levels it has to be told of.
     #[inline]
     pub fn listens_to(&self, port: u8) -> u8 {
-        self.heard[usize::from(port)]
+        self.watched_pins[usize::from(port)]
     }
 
     pub(crate) fn is_select(&self, pin: Pin) -> bool {
@@ -204,7 +205,8 @@ impl Board {
         levels.map(|pins| pins & self.listens_to(port)) != self.levels[usize::from(port)]
     }
 
-    /// A select that nothing drives is pulled up.
+    /// Updates the chips for the new pin `levels` of `port`. A select that nothing drives is pulled
+    /// up.
     pub(crate) fn drive(&mut self, port: u8, levels: [u8; 2], world: &mut World, time: Time) {
         self.levels[usize::from(port)] = levels.map(|pins| pins & self.listens_to(port));
         for socket in &mut self.sockets {
@@ -216,7 +218,8 @@ impl Board {
         }
     }
 
-    /// Gives the reply, or to a start any byte, if a chip takes part.
+    /// Passes `signal` to the chips on `port`. Returns the reply (for a start, any byte), or `None`
+    /// if no chip takes part.
     pub(crate) fn signal(
         &mut self,
         port: Port,
@@ -285,7 +288,8 @@ impl Board {
         let mut changes = Vec::new();
         for socket in &mut self.sockets {
             match socket.wiring.is_powered_separately {
-                // Its select rises as the pin lets go of it. An I2C bus has no stop.
+                // An SPI select rises when the pin stops driving it, which completes the
+                // transaction. I2C gets no stop.
                 true => socket.end(matches!(socket.wiring.link, Link::Spi(_)), world, time),
                 false => changes.extend(socket.lose_power(world, time)),
             }

@@ -37,7 +37,7 @@ pub struct RegisterConfig {
 
 pub(super) struct Register {
     pub label: Label,
-    /// Its bytes among those of the whole map.
+    /// The positions of its bytes in the whole map.
     pub places: Range<usize>,
     pub config: RegisterConfig,
     pub is_listed: bool,
@@ -59,9 +59,9 @@ pub(super) struct RegisterMap {
     /// The bytes at each address.
     pub width: usize,
     is_big_endian: bool,
-    /// None on I2C.
+    /// `None` on I2C.
     pub framing: Option<Framing>,
-    /// The bit of the address that asks for the next one after each register, if one does.
+    /// The bit of the address that asks for auto-increment, or 0 if there is none.
     pub increment_bit: u8,
     pub increments: bool,
 }
@@ -145,7 +145,7 @@ impl RegisterMap {
         &self.registers[self.owners[place]]
     }
 
-    /// How far up in its register's value the byte at `place` is.
+    /// The position, in bits, of the byte at `place` within its register's value.
     pub fn shift(&self, place: usize) -> usize {
         let places = &self.register_at(place).places;
         8 * if self.is_big_endian {
@@ -163,7 +163,7 @@ impl RegisterMap {
 }
 
 impl RegisterConfig {
-    /// `flags` are the bits of an address that mean something else.
+    /// Validates the register. `flags` are the bits of an address byte that have another meaning.
     fn check(&self, bytes: usize, width: usize, flags: u8) -> Result<(), &'static str> {
         if !(1..=4).contains(&bytes) || !bytes.is_multiple_of(width) {
             return Err("`bytes` must be from 1 to 4, and a multiple of the chip's `width`");

@@ -1,9 +1,11 @@
-//! A sensor or a radio: registers behind a pointer.
+//! A sensor or a radio: registers behind an address pointer.
 //!
-//! To read an input or to send output relies on the chip's set-up. That is lost if a register no longer holds what
-//! the program left in it. Firmware with its own runtime may start over and mean to do without, so it is not
-//! accused if the continuous run makes the same use in the same set-up. If that also makes it in the set-up that was
-//! lost, nothing tells which is meant, and that is a doubt unless the register is soon set again.
+//! Reading an input or sending output depends on the chip's set-up, which is lost if a register no
+//! longer holds what the program left in it. Firmware with its own runtime may start over and not
+//! need the old set-up. So it is not reported if the continuous run makes the same use with the
+//! same set-up. If the continuous run also makes that use with the set-up that was lost, there is
+//! no telling which one is meant. That is recorded as a doubt, unless the register is soon set
+//! again.
 
 use super::SetUp;
 use super::chip::{Chip, Context, SILENT};
@@ -30,9 +32,10 @@ struct Volatile {
     unread: BTreeMap<usize, u8>,
     /// Output that is sent once the chip is no longer busy.
     outgoing: Vec<u8>,
-    /// Each use that may have relied on a byte which is still to be set again, with the place of that byte.
+    /// Each use that may have depended on a byte which has not been set again yet, with the place
+    /// of that byte.
     questions: BTreeSet<(usize, usize)>,
-    /// Whether this transaction has sent output, so that it has relied on the set-up already.
+    /// Whether this transaction has sent output, so that its set-up has been checked already.
     has_sent: bool,
     pointer: usize,
     increments: bool,
@@ -45,7 +48,7 @@ struct Volatile {
 enum Stage {
     #[default]
     Opening,
-    /// After a command, which is to read or not.
+    /// Waiting for the address after a command. The flag says whether that was a read command.
     Addressing(bool),
     Reading,
     Writing,
@@ -95,7 +98,8 @@ impl Registers {
         };
     }
 
-    /// Gives the place of the next byte. The pointer stays in a register that is output, as in a FIFO.
+    /// Returns the place of the next byte, and advances the pointer. The pointer stays in an output
+    /// register, as in a FIFO.
     fn step(&mut self) -> usize {
         let (map, state) = (&self.map, &mut self.volatile);
         let (place, next) = (state.pointer, state.pointer + 1);
@@ -108,7 +112,7 @@ impl Registers {
         place
     }
 
-    /// `used` gives a reading, or takes output.
+    /// Checks the chip's set-up, because the register `used` gives a reading or takes output.
     fn rely(&mut self, used: &Register, context: &mut Context) {
         let mut actual = self.volatile.bytes.clone();
         actual.retain(|&place, _| self.map.register_at(place).config.set_up != Some(false));
@@ -133,7 +137,8 @@ impl Registers {
         }
     }
 
-    /// Reports the register that has `place`, and takes it as it is from now on.
+    /// Reports that the register containing `place` has lost its set-up, and accepts its current
+    /// value from now on.
     fn report_loss(&self, place: usize, context: &mut Context) {
         let (register, mut lost) = (self.map.register_at(place), (0, 0));
         for place in register.places.clone() {
@@ -297,7 +302,7 @@ impl Chip for Registers {
             .for_each(|&(_, place)| self.doubt_loss(place, context));
     }
 
-    fn lose_power(&mut self, _luck: u64) {
+    fn lose_power(&mut self, _tear_seed: u64) {
         self.volatile = Volatile::default();
     }
 

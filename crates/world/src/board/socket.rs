@@ -5,12 +5,12 @@ use super::{LastChange, Traffic, Transaction};
 use crate::{Label, Pin, Port, Source, Unit, World};
 use brownout_units::{Time, hash_of};
 
-/// How a chip is told that it is meant.
+/// How a chip is selected.
 #[derive(Clone, Copy)]
 pub(super) enum Link {
     /// By this pin going low.
     Spi(Pin),
-    /// By an address among so many from the first.
+    /// By one of `count` I2C addresses, from `first` on.
     I2c { first: u16, count: u16 },
 }
 
@@ -30,17 +30,17 @@ pub(super) struct Socket {
     pub wiring: Wiring,
     pub chip: Box<dyn Chip>,
     pub is_selected: bool,
-    /// Whether it ever has been.
+    /// Whether the chip has ever been selected.
     pub was_selected: bool,
-    /// Whether this transaction began before the chip had started, so that it is not heard.
-    is_deaf: bool,
-    /// None with no power.
+    /// Whether this transaction began before the chip had started, so that the chip ignores it.
+    is_ignoring: bool,
+    /// When the chip has finished starting, or `None` without power.
     started_at: Option<Time>,
     /// Zero once the chip has been told that its work is over.
     pub busy_until: Time,
     /// The longest time for which it has been busy or starting.
     pub longest_work: Time,
-    /// The latest since power came. It is kept only to be reported.
+    /// The latest change to its memory since power came. It is kept only to be reported.
     change: Option<LastChange>,
 }
 
@@ -66,7 +66,7 @@ impl Wiring {
         }
     }
 
-    /// Whether it hears what is sent to `port`.
+    /// Whether the chip is on the bus of `port`.
     pub fn is_on(&self, port: Port) -> bool {
         match (self.link, port) {
             (Link::Spi(_), Port::Spi(unit)) | (Link::I2c { .. }, Port::I2c(unit, _)) => {
@@ -92,7 +92,7 @@ impl Socket {
             chip,
             is_selected: false,
             was_selected: false,
-            is_deaf: false,
+            is_ignoring: false,
             started_at: None,
             busy_until: Time::ZERO,
             longest_work: wiring.start_up,
@@ -121,7 +121,7 @@ impl Socket {
         hash_of(&(
             self.chip.fingerprint(),
             self.is_selected,
-            self.is_deaf,
+            self.is_ignoring,
             waits,
         ))
     }
@@ -165,18 +165,20 @@ impl Socket {
         }
     }
 
-    /// Calls the chip, unless it is deaf. Also gives the input that its reply comes from.
+    /// Calls the chip, unless it ignores this transaction. Also returns the input that its reply
+    /// comes from.
     fn call<T>(
         &mut self,
         world: &mut World,
         time: Time,
         call: impl FnOnce(&mut dyn Chip, &mut Context) -> T,
     ) -> Option<(T, Option<Source>)> {
-        if self.is_deaf {
+        if self.is_ignoring {
             return None;
         }
         self.settle(world, time);
-        // All its state outlasts a failure, so every change to it is one to the world.
+        // All the state of a separately powered chip survives a failure, so every change to it is a
+        // change to the world.
         let before = self
             .wiring
             .is_powered_separately
@@ -213,7 +215,8 @@ impl Socket {
     }
 
     pub fn begin(&mut self, block: u16, world: &mut World, time: Time) {
-        (self.is_selected, self.was_selected, self.is_deaf) = (true, true, !self.has_started(time));
+        (self.is_selected, self.was_selected, self.is_ignoring) =
+            (true, true, !self.has_started(time));
         self.log(Transaction::Begin, world, time);
         self.call(world, time, |chip, context| chip.begin(block, context));
     }
@@ -243,7 +246,7 @@ impl Socket {
             if is_complete {
                 self.call(world, time, |chip, context| chip.end(context));
             }
-            self.is_deaf = false;
+            self.is_ignoring = false;
         }
     }
 
@@ -264,7 +267,7 @@ impl Socket {
             self.log(Transaction::Busy(time), world, time);
         }
         (self.started_at, self.busy_until) = (None, Time::ZERO);
-        self.chip.lose_power(world.luck());
+        self.chip.lose_power(world.tear_seed());
         self.change.take().map(|it| LastChange { is_torn, ..it })
     }
 }

@@ -51,7 +51,7 @@ struct Volatile {
 
 #[derive(Clone, Default, Hash)]
 struct Transaction {
-    /// With whether the chip heeds it.
+    /// The command, and whether the chip obeys it.
     command: Option<(u8, bool)>,
     /// The bytes after the command, counted only as far as that matters.
     count: u8,
@@ -165,9 +165,9 @@ impl Chip for SpiFlash {
         (self.volatile.change, self.volatile.may_write) = (None, false);
     }
 
-    fn lose_power(&mut self, luck: u64) {
+    fn lose_power(&mut self, tear_seed: u64) {
         if let Some(change) = std::mem::take(&mut self.volatile).change {
-            change.tear(&mut self.contents, luck);
+            change.tear(&mut self.contents, tear_seed);
         }
     }
 

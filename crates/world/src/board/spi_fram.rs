@@ -35,8 +35,8 @@ pub(super) struct SpiFram {
 struct Volatile {
     may_write: bool,
     is_asleep: bool,
-    /// Whether it was still waking as it was selected.
-    is_deaf: bool,
+    /// Whether the chip was still waking when it was selected, and so ignores the transaction.
+    is_ignoring: bool,
     command: Option<u8>,
     /// The bytes after the command, counted only as far as that matters.
     count: u8,
@@ -57,7 +57,8 @@ impl SpiFram {
         if self.contents.size() > 1 << 16 { 3 } else { 2 }
     }
 
-    /// The top quarter, the top half or all may be.
+    /// Whether the block-protect bits cover `address`. They protect the top quarter, the top half
+    /// or everything.
     fn is_protected(&self, address: u32) -> bool {
         let quarters = [0, 1, 2, 4][usize::from(self.protection >> 2 & 3)];
         address >= self.contents.size() / 4 * (4 - quarters)
@@ -68,7 +69,7 @@ impl Chip for SpiFram {
     fn begin(&mut self, _block: u16, context: &mut Context) {
         let was_asleep = std::mem::take(&mut self.volatile.is_asleep);
         context.work = was_asleep.then_some(RECOVERY);
-        self.volatile.is_deaf = was_asleep || context.is_busy;
+        self.volatile.is_ignoring = was_asleep || context.is_busy;
     }
 
     fn transfer(&mut self, byte: Option<u8>, context: &mut Context) -> u8 {
@@ -76,7 +77,7 @@ impl Chip for SpiFram {
         let is_writable = self.volatile.may_write && !self.is_protected(self.volatile.address);
         let state = &mut self.volatile;
         let Some(command) = state.command else {
-            state.command = (!state.is_deaf).then_some(byte);
+            state.command = (!state.is_ignoring).then_some(byte);
             return SILENT;
         };
         let count = state.count;
@@ -127,7 +128,7 @@ impl Chip for SpiFram {
         };
     }
 
-    fn lose_power(&mut self, _luck: u64) {
+    fn lose_power(&mut self, _tear_seed: u64) {
         self.volatile = Volatile::default();
     }
 

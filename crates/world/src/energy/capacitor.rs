@@ -16,7 +16,7 @@ pub struct Capacitor {
     ledger: Ledger,
 }
 
-/// The most laps that are spent on showing that a threshold is never reached.
+/// The most laps of a looping trace that are spent on showing that a threshold is never reached.
 const PROBES: usize = 12;
 
 /// The voltages at which to stop.
@@ -57,7 +57,7 @@ impl Capacitor {
         })
     }
 
-    /// Makes the source give for ever the most that it ever does.
+    /// Replaces the source with one that gives its peak for ever.
     pub fn feed_at_peak(&mut self) {
         self.harvest = self.harvest.peak();
         (self.feed, self.feed_ends) = self.harvest.feed_at(self.now, self.config.efficiency);
@@ -146,7 +146,8 @@ impl Capacitor {
             .then(|| ahead.now - self.now)
     }
 
-    /// Charges with no load up to the `on` threshold, or for `horizon` and says that it failed.
+    /// Charges with no load up to the `on` threshold. Returns false if that takes longer than
+    /// `horizon`.
     pub fn recharge(&mut self, horizon: Time) -> bool {
         let window = Window {
             high: self.config.on.0,
@@ -171,10 +172,11 @@ impl Capacitor {
             }
     }
 
-    /// Whether it is sure never to get to `threshold` under `load`.
+    /// Whether the voltage is sure never to reach `threshold` under `load`.
     ///
-    /// Two voltages on one source never cross. So it is enough to find one between here and there
-    /// that a lap of the source neither takes to the threshold nor leaves nearer to it.
+    /// Two voltage curves on the same source never cross. So it is enough to find a starting
+    /// voltage between here and the threshold that one lap of the source neither takes to the
+    /// threshold nor leaves nearer to it.
     pub fn never_reaches(&self, threshold: Volts, load: Amperes) -> bool {
         let lap = self.harvest.lap().unwrap_or(self.horizon());
         let (mut near, mut far) = (self.volts, threshold.0);
@@ -207,8 +209,8 @@ impl Capacitor {
         false
     }
 
-    /// Does what led to `later` as often as the source stays as it is, if that left the voltage
-    /// unchanged, and says how often.
+    /// If the period from now to `later` left the voltage unchanged, repeats that period for as
+    /// long as the source stays the same. Returns the number of repeats.
     pub fn repeat(&mut self, later: &Self) -> u64 {
         let period = later.now - self.now;
         if later.volts != self.volts || period == Time::ZERO || self.feed_ends == Time::NEVER {
@@ -223,7 +225,7 @@ impl Capacitor {
         times
     }
 
-    /// Goes on until `end`, or until the voltage leaves `window` and says so.
+    /// Advances until `end`, or until the voltage leaves `window`. Returns whether it left.
     fn walk(&mut self, end: Time, load: Amperes, window: Window) -> bool {
         let mut lap_start = (self.now, self.volts, self.ledger);
         while !window.is_left(self.volts) && self.now < end {
@@ -244,16 +246,16 @@ impl Capacitor {
                 (self.feed, self.feed_ends) =
                     self.harvest.feed_at(self.now, self.config.efficiency);
             }
-            let stretch = end.min(self.feed_ends) - self.now;
-            if self.glide(stretch.seconds(), load, window) {
-                self.now += stretch;
+            let segment = end.min(self.feed_ends) - self.now;
+            if self.glide(segment.seconds(), load, window) {
+                self.now += segment;
             } else {
-                let spent = self.solve(stretch.seconds(), load, window);
-                let spent = Time((spent * Time::SECOND.0 as f64).ceil() as u64).min(stretch);
+                let spent = self.solve(segment.seconds(), load, window);
+                let spent = Time((spent * Time::SECOND.0 as f64).ceil() as u64).min(segment);
                 self.now += if window.is_left(self.volts) {
                     spent
                 } else {
-                    stretch
+                    segment
                 };
             }
         }
@@ -270,7 +272,7 @@ impl Capacitor {
         }
     }
 
-    /// The usual case: a short step that meets no boundary.
+    /// The fast path for the usual case: a short step that meets no boundary.
     #[inline]
     fn glide(&mut self, seconds: f64, load: Amperes, window: Window) -> bool {
         let (flow, clamp) = (self.flow(load), self.config.clamp.0);

@@ -9,7 +9,7 @@ pub(super) enum Feed {
     Voltage { open: f64, resistance: f64 },
 }
 
-/// A stretch of time with one feed and one drain.
+/// A span of time with one feed and one drain.
 #[derive(Clone, Copy)]
 pub(super) struct Flow {
     pub feed: Feed,
@@ -17,7 +17,7 @@ pub(super) struct Flow {
     pub drain: f64,
 }
 
-/// Where a stretch ends, and the integral of the voltage over it.
+/// The voltage at the end of a span, and its integral over the span.
 pub(super) struct Course {
     pub volts: f64,
     pub volt_seconds: f64,

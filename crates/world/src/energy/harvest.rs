@@ -31,7 +31,7 @@ impl Harvest {
         Self::steady(1.0, Measure::WattsEach(power.0))
     }
 
-    /// Its highest value for ever.
+    /// A source that gives this one's highest value for ever.
     pub(super) fn peak(&self) -> Self {
         Self::steady(self.trace.peak, self.measure)
     }
@@ -75,7 +75,7 @@ impl Harvest {
         })
     }
 
-    /// What a run with `seed` meets. Seed 1 starts at the first row.
+    /// The source as a run with `seed` sees it. Seed 1 starts at the first row.
     pub fn for_seed(mut self, seed: u64) -> Self {
         if !self.is_fixed {
             let share = u128::from(seed.wrapping_sub(1).wrapping_mul(GOLDEN));

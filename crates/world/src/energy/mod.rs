@@ -146,7 +146,7 @@ impl Ledger {
         self.converter + self.leakage + self.esr + self.clamp
     }
 
-    /// Books everything since `earlier` another `times` times.
+    /// Adds everything since `earlier` another `times` times.
     fn repeat_since(&mut self, earlier: Self, times: f64) {
         self.harvested += (self.harvested - earlier.harvested) * times;
         self.consumed += (self.consumed - earlier.consumed) * times;

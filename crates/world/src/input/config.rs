@@ -84,7 +84,8 @@ pub struct Inputs {
 pub(crate) struct Input {
     pub signal: Signal,
     pub varies: bool,
-    /// Keeps its random values apart from those of other inputs, whichever others there are.
+    /// Makes its random values independent of those of other inputs, and of which other inputs
+    /// there are.
     pub salt: u64,
 }
 

@@ -16,7 +16,7 @@ pub enum Policy {
     LongTerm,
 }
 
-/// One input's terms of use.
+/// The rules that the config declares for the use of one input.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Declaration {
     /// The input.
@@ -56,7 +56,7 @@ impl Declaration {
         config.iter().map(declare).collect()
     }
 
-    /// Whether there is anything that a run could break.
+    /// Whether any rule is declared that a run could break.
     pub fn is_binding(&self) -> bool {
         self.policy.is_some() || self.max_age.is_some() || self.group.is_some()
     }

@@ -5,10 +5,11 @@ use crate::{Source, log::Log};
 use brownout_units::Time;
 use std::ops::Range;
 
-/// The changes of value that are kept for one input. A replay cannot be aligned past them.
+/// The most changes of value that are recorded for one input. A replay cannot be aligned beyond
+/// them.
 const MAX_STREAKS: usize = 1 << 20;
 
-/// One reading of an input, with those straight after it that gave the same value.
+/// A streak: one reading of an input, and the readings straight after it that gave the same value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
     /// The input, as the config names it.
@@ -19,9 +20,10 @@ pub struct Reading {
     pub count: u64,
     /// What was read.
     pub value: Value,
-    /// The boot of the first. Only readings of an input that cannot vary merge across boots.
+    /// The boot of the first reading. Only readings of an input that cannot vary are merged across
+    /// boots.
     pub boot: u32,
-    /// The time of the first.
+    /// The time of the first reading.
     pub time: Time,
 }
 

@@ -26,7 +26,7 @@ pub(crate) enum Values {
         falls: Volts,
         rises: Volts,
     },
-    /// Any from 0 up to this, and 0 unless a reading is given another.
+    /// Any value from 0 up to this one. A reading is 0 unless it is overridden.
     Open(Value),
 }
 

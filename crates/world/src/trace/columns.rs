@@ -8,7 +8,7 @@ use super::{Layout, rows::Row, rows::starts_like_data};
 use brownout_units::Time;
 
 pub(super) struct Columns {
-    /// None if a period replaces it.
+    /// `None` if a period replaces the time column.
     pub clock: Option<Clock>,
     /// The number and heading of the time column, for errors.
     pub time_label: String,
@@ -100,7 +100,7 @@ fn column_called(name: &str, headings: &[String]) -> Result<usize, String> {
 }
 
 impl Columns {
-    /// From the rows `above` the data, and its first `row`.
+    /// Finds the columns from the rows `above` the data, and from its first `row`.
     pub fn find(above: &[Row], row: &Row, layout: Layout) -> Result<Self, String> {
         let (filled, headings) = (Vec::from_iter(row.filled()), headings(above, row.width()));
         let (period, choose) = (layout.option("period"), layout.option("column"));
@@ -122,7 +122,8 @@ impl Columns {
             |column| row.cell(column).contains(':') || date_format(row.cell(column), "").is_some();
         let chosen = layout.column.map(|name| column_called(name, &headings));
         let chosen = chosen.transpose()?;
-        // A heading with no unit counts for more if the user gives the unit, or the other column must be the values.
+        // A heading with no unit is trusted more if the user gives the unit, or if the only other
+        // column must be the values.
         let trusts_name = layout.time_unit.is_some() || filled.len() == 2;
         let claim_to_time = |column: usize| {
             let heading = &headings[column];

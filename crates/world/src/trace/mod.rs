@@ -103,7 +103,7 @@ pub(crate) fn read(
         take(marks.number(row, columns.value)?);
         if let Some(column) = columns.passed_over {
             let number = row.cell(column).replace(',', ".").parse();
-            // Text is no value either.
+            // A cell of text counts as a rise, since it is not a value either.
             rises += usize::from(number.map_or(true, |it| it > mem::replace(&mut previous, it)));
         }
         if let Some(clock) = &columns.clock {

@@ -42,8 +42,8 @@ impl Clock {
         Time(whole.saturating_add(part).clamp(0, u64::MAX.into()) as u64)
     }
 
-    /// How far into a run the `first` row lies, unless it is before it. A date, a time of day and a Unix
-    /// time say nothing of the run, and so are its start.
+    /// How far into a run the `first` row lies, or `None` if it is before the start. A date, a time
+    /// of day and a Unix time say nothing about the run, so they are taken as its start.
     pub fn since_start(&self, first: Moment) -> Option<Time> {
         let time = self.between(Moment(0, 0.0), first);
         let is_absolute = matches!(self.form, Form::Calendar(_) | Form::Split(_))

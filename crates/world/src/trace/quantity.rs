@@ -14,7 +14,8 @@ pub(crate) enum Quantity {
 }
 
 impl Quantity {
-    /// None for a unit that is not known, and for a capital M, which may mean milli or mega.
+    /// Parses a unit. Returns `None` if it is unknown, or has a capital M, which may mean milli or
+    /// mega.
     pub fn of(unit: &str) -> Option<Self> {
         let unit = unit.replace(" m-2", "/m2");
         let (one, per) = unit.split_once('/').unwrap_or((&unit, ""));

@@ -75,7 +75,7 @@ fn separator_of(lines: &str) -> u8 {
     b"\t;|,".iter().copied().find(is_in_row).unwrap_or(b' ')
 }
 
-/// Text whose lines end in the given byte, with `\n` in its place: `csv` counts no other.
+/// Replaces the given line-end byte with `\n`, the only one that `csv` counts lines by.
 struct Newlines<R>(R, u8);
 
 impl<R: Read> Read for Newlines<R> {

@@ -13,7 +13,8 @@ fn is_datum(cell: &str) -> bool {
     is_missing(cell) || starts_like_data(cell) && !is_word(cell)
 }
 
-/// The rows down to a header that stands right above the first row of numbers. They may hold anything.
+/// How many rows of titles there are, down to a header that is right above the first row of
+/// numbers. Titles may contain anything.
 fn titles(head: &[Row]) -> Option<usize> {
     let data = |row: &Row| row.cells().filter(|cell| is_datum(cell)).count();
     let is_numbers = |row: &Row| !row.is_comment() && data(row) >= row.width().min(2);

@@ -1,4 +1,5 @@
-//! SPI and I2C, as their master sees them. What no chip takes is output, and what none answers is input.
+//! SPI and I2C, as their master sees them. A byte that no chip takes is output, and a read that no
+//! chip answers is input.
 
 use super::World;
 use crate::board::Signal;
@@ -21,7 +22,7 @@ impl World {
         Some(result)
     }
 
-    /// Gives `signal` to the chips on `port`, and says what they answer, if any does.
+    /// Passes `signal` to the chips on `port`, and returns their answer, if any.
     fn signal(&mut self, port: Port, signal: Signal, time: Time) -> Option<u8> {
         self.with_board(|board, world| board.signal(port, signal, world, time))?
     }
@@ -61,7 +62,7 @@ impl World {
         }
     }
 
-    /// Reads one from it.
+    /// Reads a byte from the I2C target that has been addressed.
     pub fn read_from(&mut self, unit: Unit, address: u16, time: Time) -> Option<u8> {
         let reply = self.signal(Port::I2c(unit, address), Signal::Byte(None), time);
         reply.or_else(|| self.receive(Source::I2c(unit, address), time))

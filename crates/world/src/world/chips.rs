@@ -6,17 +6,17 @@ use brownout_units::Time;
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
-/// The doubts that are kept.
+/// The most doubts that are recorded.
 const MAX_DOUBTS: usize = 8;
 
-/// The set-ups that are kept.
+/// The most set-ups that are recorded.
 const MAX_SET_UPS: usize = 1 << 16;
 
 /// Hashes of uses of a chip, each with the values that its registers had.
 pub type SetUps = Arc<BTreeSet<u64>>;
 
 impl World {
-    /// Puts `board` around the chip. The run may not have begun.
+    /// Attaches `board`. The run must not have begun.
     pub fn mount(&mut self, board: Board) {
         self.board = (board.has_chips() || !board.loads().is_empty()).then(|| Arc::new(board));
     }
@@ -28,14 +28,14 @@ impl World {
         self.board.as_deref().unwrap_or_else(|| &BARE)
     }
 
-    /// Whether it has any.
+    /// Whether there are any chips or loads.
     #[inline]
     pub fn has_board(&self) -> bool {
         self.board.is_some()
     }
 
-    /// Says whether a failure takes the program back to a known checkpoint, and whether to ask for attention when a
-    /// load may have changed.
+    /// Sets whether a failure takes the program back to a known checkpoint, and whether to ask for
+    /// attention when a load may have changed.
     pub fn use_board(&mut self, rolls_back: bool, attends_to_loads: bool) {
         if self.has_board() {
             let attends_to_loads = attends_to_loads && !self.board().loads().is_empty();
@@ -44,19 +44,20 @@ impl World {
         }
     }
 
-    /// Power has come to the board.
+    /// Powers the board up.
     #[inline]
     pub fn power_board(&mut self, time: Time) {
         self.with_board(|board, _| board.power_up(time));
     }
 
-    /// It has failed.
+    /// Cuts the board's power.
     #[inline]
     pub fn cut_board(&mut self, time: Time) {
         self.with_board(|board, world| board.lose_power(world, time));
     }
 
-    /// Lets the chips finish the work that is over by `time`, and says when one next will.
+    /// Lets the chips finish the work that is over by `time`. Returns the next time at which one
+    /// finishes.
     pub fn settle_board(&mut self, time: Time) -> Time {
         if self.board().next_finish() <= time {
             self.with_board(|board, world| board.settle(world, time));
@@ -64,7 +65,7 @@ impl World {
         self.board().next_finish()
     }
 
-    /// The program has ended by itself.
+    /// Tells the chips that the program has ended by itself.
     pub fn conclude_board(&mut self, time: Time) {
         self.with_board(|board, world| board.conclude(world, time));
     }
@@ -74,14 +75,16 @@ impl World {
         self.history.set_ups.clone()
     }
 
-    /// Takes those of the continuous run, which firmware with its own runtime is held to.
+    /// Takes the set-ups of the continuous run, which firmware with its own runtime is compared
+    /// with.
     pub fn hold_to(&mut self, set_ups: &SetUps) {
         if !Arc::ptr_eq(&self.history.set_ups, set_ups) {
             Arc::make_mut(&mut self.history).set_ups = set_ups.clone();
         }
     }
 
-    /// Whether the continuous run has a use with this hash. Before any failure, this run is one, and has it now.
+    /// Whether the continuous run has a use with this hash. Until the first failure this run is the
+    /// continuous one, so the use is recorded.
     pub(crate) fn is_usual(&mut self, set_up: u64) -> bool {
         let set_ups = &self.history.set_ups;
         if self.boot == 0 && !set_ups.contains(&set_up) && set_ups.len() < MAX_SET_UPS {
@@ -90,27 +93,28 @@ impl World {
         self.history.set_ups.contains(&set_up)
     }
 
-    /// What the firmware has done with a chip that the model cannot vouch for, in words.
+    /// Messages about uses of a chip that the model does not cover.
     pub fn board_doubts(&self) -> &[String] {
         &self.history.doubts
     }
 
-    /// The reads of torn bytes, but the first `start`.
+    /// The reads of torn bytes, from number `start` on.
     pub fn torn_reads(&self, start: usize) -> Vec<TornRead> {
         self.history.torn_reads.since(start)
     }
 
-    /// The number of them all.
+    /// The number of reads of torn bytes.
     pub fn torn_read_count(&self) -> usize {
         self.history.torn_reads.len()
     }
 
-    /// What has become of the chips' set-up while exchanges were attended to, but the first `start` events.
+    /// The set-up events from number `start` on. They are recorded only while exchanges are
+    /// attended to.
     pub fn set_up_since(&self, start: usize) -> Vec<SetUp> {
         self.history.set_up.since(start)
     }
 
-    /// Whether a chip has been used without set-up that a failure took.
+    /// Whether a chip has been used after a failure reset its set-up.
     pub fn has_lost_set_up(&self) -> bool {
         self.history.has_lost_set_up
     }
@@ -141,7 +145,7 @@ impl World {
     }
 
     /// The seed, and the number of this boot, which together decide what a failure tears.
-    pub(crate) fn luck(&self) -> u64 {
+    pub(crate) fn tear_seed(&self) -> u64 {
         self.setup.seed.wrapping_add(self.boot.into())
     }
 
@@ -168,7 +172,8 @@ impl World {
         self.setup.rolls_back
     }
 
-    /// The bytes of the registers of `chip` that the program has left unlike their reset values.
+    /// The bytes that the program has set to other than their reset values in the registers of
+    /// `chip`.
     pub(crate) fn intended(&self, chip: Label) -> impl Iterator<Item = (usize, u8)> {
         let own = self
             .committed
@@ -178,7 +183,8 @@ impl World {
         own.map(|(&(_, place), &byte)| (place, byte))
     }
 
-    /// The program leaves `byte` at `place` in those registers; none for the reset value.
+    /// Records that the program has set the byte at `place` in the registers of `chip`. `None` is
+    /// the reset value.
     pub(crate) fn intend(&mut self, chip: Label, place: usize, byte: Option<u8>) {
         let set_up = &mut Arc::make_mut(&mut self.committed.0).set_up;
         match byte {

@@ -1,4 +1,5 @@
-//! A record of each exchange as it happens, for a driver that keeps values of its own in their place.
+//! Records each exchange as it happens, for a driver such as the symbolic executor that replaces
+//! the values with its own.
 
 use super::World;
 use crate::{Pin, Port, Source, Unit};
@@ -11,7 +12,7 @@ pub enum Exchange {
     Converted(Conversion),
     /// A serial port has this byte from an input.
     Received(Unit, Source, u8),
-    /// It has the byte that it has just sent.
+    /// A serial port has received the byte that it has just sent.
     Echoed(Unit),
     /// A function that stands for an input has returned.
     Called(Source),
@@ -39,7 +40,7 @@ pub enum Converted {
 pub struct Conversion {
     /// What was measured.
     pub input: Converted,
-    /// What against.
+    /// The reference voltage.
     pub full_scale: Volts,
     /// The resolution.
     pub bits: u16,
@@ -54,18 +55,18 @@ pub struct Conversion {
 }
 
 impl World {
-    /// Begins to keep the record.
+    /// Begins to record exchanges.
     pub fn record_exchanges(&mut self) {
         self.record = Some(Vec::new());
     }
 
-    /// Whether it is kept.
+    /// Whether exchanges are being recorded.
     #[inline]
     pub fn records_exchanges(&self) -> bool {
         self.record.is_some()
     }
 
-    /// Adds to it, if it is kept.
+    /// Records an exchange, if recording is on.
     #[inline]
     pub fn record(&mut self, exchange: impl FnOnce() -> Exchange) {
         if let Some(record) = &mut self.record {
@@ -73,7 +74,7 @@ impl World {
         }
     }
 
-    /// Empties it.
+    /// Returns and clears the recorded exchanges.
     #[inline]
     pub fn take_exchanges(&mut self) -> Vec<Exchange> {
         self.record.as_mut().map(std::mem::take).unwrap_or_default()

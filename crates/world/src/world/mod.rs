@@ -32,7 +32,7 @@ pub struct World {
     setup: Arc<Setup>,
     history: Arc<History>,
     committed: Mark,
-    /// None if it has no chips and no loads, and while one of its chips is being called.
+    /// `None` if there are no chips and no loads, and while one of the chips is being called.
     board: Option<Arc<Board>>,
     /// Whether a chip may have changed its ready pin since the ports last looked.
     has_moved_pins: bool,
@@ -58,7 +58,8 @@ struct Setup {
     script: Option<Arc<Script>>,
     overrides: Vec<Override>,
     outputs: Arc<OutputsConfig>,
-    /// The ends, each with the number that it was given.
+    /// The texts that end the run, each with its end's number. `awaited_edges` is the same for
+    /// edges.
     awaited_texts: Vec<(usize, Vec<u8>)>,
     awaited_edges: Vec<(usize, (Pin, u64))>,
     attended_pins: Vec<Pin>,
@@ -142,8 +143,8 @@ impl World {
         world
     }
 
-    /// Lets a channel, a pin or a bus that the config does not name have any value, and says whether `source` is
-    /// one. It reads as 0 where no override says otherwise. Nothing may have been read yet.
+    /// Lets a channel, a pin or a bus that the config does not name have any value. Returns whether
+    /// `source` was such an input. It reads as 0 unless overridden. Nothing may have been read yet.
     pub fn open(&mut self, source: Source) -> bool {
         let is_open = Arc::make_mut(&mut Arc::make_mut(&mut self.setup).inputs).open(source);
         let count = self.setup.inputs.entries.len();
@@ -196,18 +197,19 @@ impl World {
         self.has_capacitor
     }
 
-    /// Whether one has been converted so, which no continuous run can repeat.
+    /// Whether a sensor has been converted against a falling supply, which no continuous run can
+    /// repeat.
     pub fn has_scaled_a_sensor(&self) -> bool {
         self.is_scaled
     }
 
-    /// The moment of a checkpoint.
+    /// The committed view now, to be saved with a checkpoint.
     pub fn mark(&self) -> Mark {
         self.committed.clone()
     }
 
-    /// What of the committed view at `mark` bears on the future: how close it is to the ends that count output,
-    /// and how it has set the chips up.
+    /// The part of the committed view at `mark` that affects the future: how close it is to the
+    /// ends that count output, and how the chips are set up.
     pub fn bearing_of<'a>(&self, mark: &'a Mark) -> impl Hash + use<'a> {
         let output = &mark.0.output;
         let awaited = self.setup.awaited_edges.iter();
@@ -215,7 +217,7 @@ impl World {
         (edges.collect::<Vec<_>>(), output.matched(), &mark.0.set_up)
     }
 
-    /// Gives what was read and sent since `mark` to an abandoned attempt.
+    /// Marks what was read and sent since `mark` as abandoned.
     pub fn abandon(&mut self, mark: &Mark) {
         self.committed = mark.clone();
         self.ended = None;
@@ -244,9 +246,10 @@ impl World {
     }
 }
 
-/// What decides the firmware's future: how much of each UART's message is left, and how close the ends
-/// are. Other inputs are taken to be free to give any of their values, and output decides nothing.
-/// The board has a [fingerprint](Board::fingerprint) of its own, which depends on the time.
+/// Hashes what decides the firmware's future: how much of each UART's message is left, and how
+/// close the ends are. Other inputs are taken to be free to give any of their values, and output
+/// decides nothing. The board has a [fingerprint](Board::fingerprint) of its own, which depends on
+/// the time.
 impl Hash for World {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         for (input, progress) in self.inputs().entries.iter().zip(&self.history.inputs) {

@@ -233,7 +233,7 @@ impl World {
         (self.latest_reading(source)).map_or(0, |reading| reading.index + 1)
     }
 
-    /// The same, less those of abandoned attempts.
+    /// How often `source` has been read, not counting abandoned attempts.
     pub fn committed_reading_count(&self, source: Source) -> u64 {
         let slot = self.inputs().find(source);
         let readings = slot.and_then(|slot| self.committed.0.inputs.get(slot));

@@ -39,7 +39,7 @@ impl World {
         port.is_text() && !self.is_idempotent(Sink::Port(port))
     }
 
-    /// Enters a call to a function that is an output.
+    /// Records a call to a function that is an output.
     pub fn call_out(&mut self, sink: Sink, content: &[u16]) {
         self.exchanges += 1;
         self.tally(sink, content);
@@ -94,7 +94,8 @@ impl World {
         self.emit_over(Time::ZERO, port, byte, time);
     }
 
-    /// The same for one that has taken `duration`, which its receiver has to expect.
+    /// Like [`emit`](Self::emit), for a byte that took `duration`, which has to match what its
+    /// receiver expects.
     pub fn emit_over(&mut self, duration: Time, port: Port, byte: u8, time: Time) {
         self.count_exchange();
         self.record(|| Exchange::Sent(port, duration));
@@ -130,7 +131,7 @@ impl World {
 
     /// Notes that the chip has changed the level of `pin`.
     pub fn edge(&mut self, pin: Pin, high: bool, time: Time) {
-        // What a chip is sent counts by what comes of it.
+        // A chip's select is not output in itself: only its effect on the chip is compared.
         if self.board().is_select(pin) && !self.is_named(pin) {
             return self.log_edge(pin, high, time);
         }
@@ -149,8 +150,8 @@ impl World {
         self.reach(reached);
     }
 
-    /// The same for the output of a timer, a comparator or a clock. How many edges that has is a matter
-    /// of time, so it is part of the result only if the pin has been named.
+    /// Like [`edge`](Self::edge), for the output of a timer, a comparator or a clock. The number of
+    /// such edges depends on time, so they are part of the result only if an option names the pin.
     pub fn waveform_edge(&mut self, pin: Pin, high: bool, time: Time) {
         self.attention |= self.setup.logs_clocks && self.attends_to_exchanges;
         match self.is_named(pin) {
@@ -206,14 +207,15 @@ impl World {
         }
     }
 
-    /// Makes it end number `end` when the committed text ends with `text`.
+    /// Makes the run reach end number `end` when the committed text ends with `text`.
     pub fn end_on_output(&mut self, end: usize, text: &[u8]) {
         Arc::make_mut(&mut self.setup)
             .awaited_texts
             .push((end, text.to_vec()));
     }
 
-    /// Makes the `count`th committed edge of `pin`, rising or falling, end number `end`.
+    /// Makes the run reach end number `end` at the `count`th committed edge of `pin`, rising or
+    /// falling.
     pub fn end_on_edge(&mut self, end: usize, pin: Pin, count: u64) {
         Arc::make_mut(&mut self.setup)
             .awaited_edges
@@ -225,7 +227,8 @@ impl World {
         Arc::make_mut(&mut self.setup).attended_pins.push(pin);
     }
 
-    /// The pin of one such edge that has not been taken yet.
+    /// Takes the pin of an edge that [`attend_to_edges`](Self::attend_to_edges) asked for, if one
+    /// is waiting.
     #[inline]
     pub fn take_attended_edge(&mut self) -> Option<Pin> {
         self.attended_edges.pop()
@@ -251,12 +254,12 @@ impl World {
         self.output_since(0)
     }
 
-    /// Every byte sent but the first `start`, in time proportional to their number.
+    /// The bytes sent from number `start` on, in time proportional to their number.
     pub fn output_since(&self, start: u64) -> Vec<Sent> {
         self.history.output.bytes.since(start as usize)
     }
 
-    /// What has been sent to outputs other than text, but the first `start` items.
+    /// The items sent to outputs other than text, from number `start` on.
     pub fn items_since(&self, start: usize) -> Vec<Item> {
         self.history.output.items.since(start)
     }
@@ -284,17 +287,12 @@ impl World {
     /// The bytes that no abandoned attempt sent, in order.
     pub fn committed_output(&self) -> Vec<Sent> {
         let all = self.output();
-        let stretches = self.committed.0.output.stretches.since(0);
-        stretches
+        let segments = self.committed.0.output.segments.since(0);
+        segments
             .into_iter()
-            .flat_map(|stretch| &all[stretch])
+            .flat_map(|segment| &all[segment])
             .copied()
             .collect()
-    }
-
-    /// The number of bytes that no abandoned attempt sent, kept or not.
-    pub fn committed_output_length(&self) -> u64 {
-        self.committed.0.output.byte_count
     }
 
     /// The first [`MAX_LOGGED_EDGES`] edges, in order.
@@ -302,7 +300,7 @@ impl World {
         self.history.output.edges.since(0)
     }
 
-    /// The same, which makes room for as many again.
+    /// Like [`edges`](Self::edges), but empties the log to make room for more.
     pub fn take_edges(&mut self) -> Vec<Edge> {
         std::mem::take(&mut Arc::make_mut(&mut self.history).output.edges).since(0)
     }
@@ -312,7 +310,7 @@ impl World {
         &self.history.output.edge_counts.0
     }
 
-    /// The same, less those of abandoned attempts.
+    /// The number of edges on each pin, not counting abandoned attempts.
     pub fn committed_edge_counts(&self) -> &[(Pin, u64)] {
         &self.committed.0.output.edge_counts.0
     }

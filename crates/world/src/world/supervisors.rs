@@ -6,19 +6,20 @@ use brownout_units::Volts;
 use std::sync::Arc;
 
 impl World {
-    /// Whether there are any.
+    /// Whether any pin is driven by a supervisor.
     #[inline]
     pub fn has_supervisors(&self) -> bool {
         self.has_supervisors
     }
 
-    /// The voltage at which each of them changes next: below it, if it is high.
+    /// The voltage at which each supervisor changes next: its lower threshold if it is high, and
+    /// otherwise its upper one.
     pub fn supervisor_thresholds(&self) -> impl Iterator<Item = Volts> {
         self.supervisors()
             .map(|(_, [falls, rises], is_high)| if is_high { falls } else { rises })
     }
 
-    /// Brings those low whose lower threshold the supply `sinks_below` in an outage.
+    /// Brings low each supervisor whose lower threshold the supply `sinks_below` during an outage.
     pub fn let_supervisors_fall(&mut self, sinks_below: impl Fn(Volts) -> bool) {
         if self.has_supervisors {
             self.set_supervisors(|[falls, _], is_high| is_high && !sinks_below(falls));
@@ -32,7 +33,7 @@ impl World {
         });
     }
 
-    /// Each one's place among the inputs, its thresholds and its level.
+    /// Each supervisor's index among the inputs, its thresholds and its level.
     fn supervisors(&self) -> impl Iterator<Item = (usize, [Volts; 2], bool)> {
         self.inputs().supervisors().filter_map(|(pin, thresholds)| {
             let slot = self.inputs().find(Source::Pin(pin))?;
