@@ -1,4 +1,4 @@
-//! A part, and the questions that are asked of it.
+//! A part's description, and look-ups in it.
 
 use crate::file::DeviceFile;
 use crate::relative::Relative;

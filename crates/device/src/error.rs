@@ -1,4 +1,4 @@
-//! Why a device could not be had.
+//! Why a device cannot be loaded.
 
 use thiserror::Error;
 

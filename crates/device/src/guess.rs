@@ -8,7 +8,7 @@ use brownout_units::{Address, Span};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-/// What a firmware file gives away.
+/// The clues in a firmware file.
 pub struct Evidence<'a> {
     /// Every span that it loads or reserves.
     pub occupied: &'a [Span],
@@ -36,7 +36,7 @@ pub struct Guess {
 /// How well the evidence supports a guess.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Confidence {
-    /// Something speaks against it, or nothing for it.
+    /// Some evidence is against it, or none is for it.
     Weak,
     /// The firmware is laid out for this part's memory, as it would be for some others'.
     Likely,
@@ -52,7 +52,7 @@ const CANDIDATES: [&str; 9] = [
 /// Below this, the vector table of an FRAM part holds signatures.
 const LOWEST_VECTOR: Address = Address(0xff90);
 
-/// A handler that is in this many vectors is there only to fill them.
+/// A handler that is in this many vectors is taken to be the filler for unused ones.
 const SHARED_BY_UNUSED: usize = 5;
 
 /// Start-up code holds one of these watchdogs even in a program for the simulator.
@@ -87,7 +87,8 @@ pub fn guess(evidence: &Evidence) -> Result<Guess, DeviceError> {
         .iter()
         .find(|it| it.like.is_none())
         .map(|it| it.name);
-    // Of those with one parent and the same memory, the one that lacks least comes last.
+    // Among relatives with one parent and the same memory, the one that lacks the fewest
+    // peripherals comes last. Keep that one.
     relatives.reverse();
     relatives.dedup_by_key(|it| it.like);
     let others = mentioned
@@ -100,7 +101,7 @@ pub fn guess(evidence: &Evidence) -> Result<Guess, DeviceError> {
     );
     let is_linked = |register: &Register| registers.get(&*register.name) == Some(&register.address);
     let is_used = |device: &Device| device.registers().filter(|at| is_linked(at)).count() > 1;
-    // Firmware that names the registers of real parts is for no simulator.
+    // Firmware that names the registers of real parts was not built for the simulator.
     let wants_hardware = registers.contains_key("WDTCTL") || devices.iter().any(is_used);
     let fits = (devices.into_iter().rev())
         .filter(|device| !(device.system_calls && wants_hardware))

@@ -102,9 +102,9 @@ pub enum Model {
 /// What a device file may say of a model.
 #[derive(Clone)]
 pub(crate) struct Design {
-    /// The model that stands for all those that do its job.
+    /// The representative of all models that do the same job.
     pub job: Model,
-    /// How many of those a part may have.
+    /// How many peripherals with that job a part may have.
     pub most: usize,
     pub vectors: RangeInclusive<usize>,
     pub channels: RangeInclusive<u8>,
@@ -115,7 +115,7 @@ pub(crate) struct Design {
 }
 
 impl Model {
-    /// The model that stands for all those that do its job.
+    /// The representative of all models that do the same job.
     pub fn job(self) -> Self {
         self.design().job
     }
@@ -174,7 +174,7 @@ impl Model {
     pub(crate) fn lay_out(self, l: &mut Layout<'_>, channels: u8, has_interrupts: bool) {
         use Model::*;
         match self {
-            // One model has them and SYS, after whose registers they come.
+            // One model serves both the SFRs and SYS, and has the SFRs after the registers of SYS.
             Sfr => l.moved("SFRIE1 SFRIFG1 SFRRPCR", &[(0, 0x40), (2, 0x42), (4, 0x44)]),
             ClassicSfr => l.bytes(
                 "IE1 IE2 IFG1 IFG2 ME1 ME2",

@@ -29,7 +29,7 @@ impl RegionKind {
     }
 }
 
-/// A stretch of the address space of one kind.
+/// A range of the address space of one kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Region {
     /// Its key in the device file.

@@ -11,7 +11,7 @@ pub struct Register {
     pub address: Address,
     /// Whether it is one byte wide rather than two.
     pub is_byte: bool,
-    /// Where the newest design of its kind keeps it, so that one model serves every layout.
+    /// Its offset in the newest design of its peripheral, so that one model serves every layout.
     pub offset: u16,
 }
 
@@ -41,7 +41,8 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Words, each with its place in the peripheral and its offset in the newest design.
+    /// Adds word registers, each with its place in this peripheral and its offset in the newest
+    /// design.
     pub(crate) fn moved(&mut self, names: &str, places: &[(u16, u16)]) {
         for (name, &(place, offset)) in names.split_whitespace().zip(places) {
             self.add(name, self.at(place), false, offset);

@@ -29,7 +29,8 @@ fn demangle(raw: &str, options: &DemangleOptions) -> Option<String> {
     Some(name.0)
 }
 
-/// Text that refuses to grow long: back-references let a short name expand exponentially.
+/// A string that refuses to grow past a limit, since back-references let a short name expand
+/// exponentially.
 struct Bounded(String);
 
 impl Write for Bounded {

@@ -12,7 +12,7 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
-    /// The value of `size` bytes, at most eight, that hold `bits`.
+    /// Formats `bits` as a value of `size` bytes, at most eight.
     pub(crate) fn words(self, bits: u64, size: u32) -> String {
         let spare = 64 - 8 * size.clamp(1, 8);
         match (self, size) {

@@ -74,7 +74,8 @@ impl Firmware {
         for word in words.filter(|word| (10..=13).contains(&word.len())) {
             let (maker, part) = word.split_at(6);
             let letters = part.iter().take_while(|c| c.is_ascii_alphabetic()).count();
-            // An x stands for a whole family, and an A at the end for a part's second design.
+            // In a part's name, an x stands for a whole family, and a final A for a second design
+            // of the part.
             let number = part[letters..]
                 .strip_suffix(b"a")
                 .or(part[letters..].strip_suffix(b"A"));
@@ -171,7 +172,7 @@ impl Firmware {
         self.leaf_at(address).map(|(name, _)| name)
     }
 
-    /// The same name, and all the bytes that have it.
+    /// The name of the smallest part of a variable that contains `address`, and that part's extent.
     pub fn leaf_at(&self, address: Address) -> Option<(String, Span)> {
         let variable = self.variable_holding(address)?;
         let leaf = variable.leaf(address);
@@ -182,7 +183,8 @@ impl Firmware {
         ))
     }
 
-    /// `bits` as a value of `span`: by its type, if that is just one scalar of a variable.
+    /// Formats `bits` as the value of `span`. If `span` is exactly one scalar of a variable, its
+    /// type decides the format.
     pub fn value_in(&self, span: Span, bits: u64) -> String {
         let variable = self.variable_holding(span.start);
         let leaf = variable.map(|variable| variable.leaf(span.start));

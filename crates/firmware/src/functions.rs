@@ -6,7 +6,7 @@ use brownout_units::{Address, Span};
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-/// A stretch of code with a name.
+/// A range of code with a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
     /// Its demangled name. Static functions can share one.

@@ -93,7 +93,8 @@ impl Layout {
         Arc::new(Self { size, depth, shape })
     }
 
-    /// The part that holds the byte at `offset`. Of a union, it is in the first member that has a value there.
+    /// The part that holds the byte at `offset`. In a union, that is in the first member that has a
+    /// value there.
     pub(crate) fn leaf(&self, offset: u32) -> Leaf {
         self.search(offset, &mut MAX_PARTS_TRIED.clone())
     }

@@ -12,12 +12,12 @@ pub enum NameError {
     )]
     NoSymbol(String),
     /// No instruction comes from that line.
-    #[error("the debug information has no code for `{0}`")]
+    #[error("the debug information has no code for `{0}`; build with `-g`, or try a nearby line")]
     NoLine(String),
     /// No instruction can begin there.
     #[error("no instruction can be at `{0}`: that takes an even address below 0x100000")]
     NotCode(String),
-    /// The bytes are not a stretch of memory.
+    /// The text is not a valid range of memory.
     #[error("`{0}` is not ADDRESS+LENGTH with 1 or more bytes, all below 0x100000")]
     NotMemory(String),
     /// It is no variable.

@@ -33,7 +33,7 @@ pub enum SymbolKind {
     Untyped,
 }
 
-/// How widely a symbol is known, from the strongest claim to a name.
+/// How widely a symbol is known, from the strongest claim to a name to the weakest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Binding {
     /// Throughout the program.

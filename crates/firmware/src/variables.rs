@@ -117,7 +117,8 @@ fn names_data(symbol: &Symbol, sections: &[Section]) -> bool {
     if symbol.kind == SymbolKind::Object && symbol.size > 0 {
         return true;
     }
-    // Assembly often gives a variable neither type nor size. Nor does a linker script give them to its marks.
+    // Assembly often gives a variable neither type nor size. A linker script's markers have neither
+    // too, so they are told apart by name.
     let is_mark = symbol.kind == SymbolKind::Untyped
         && symbol.size == 0
         && (symbol.name.starts_with('_') || symbol.name == "end");
@@ -171,7 +172,7 @@ fn aliases(symbols: &[&Symbol], described: Option<&Static>) -> Vec<String> {
     aliases
 }
 
-/// Gives each variable the plainest of its names that is its alone.
+/// Gives each variable the simplest of its names that no other variable has.
 fn choose_names(variables: &mut [Variable]) {
     let mut owners: HashMap<String, usize> = HashMap::new();
     for alias in variables.iter().flat_map(|variable| &variable.aliases) {

@@ -29,9 +29,9 @@ pub trait Processor {
     fn write(&mut self, address: Word<Self>, width: Width, value: Word<Self>);
     /// Makes PC the result of the instruction.
     fn go_to(&mut self, target: Word<Self>);
-    /// `word` as a number, where that decides what is done.
+    /// `word` as a number, for when it decides what the instruction does.
     fn known(&mut self, word: Word<Self>) -> u32;
-    /// The same for a truth.
+    /// `bit` as a `bool`, for when it decides what the instruction does.
     fn is_true(&mut self, bit: Bit<Self>) -> bool;
 }
 

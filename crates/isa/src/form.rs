@@ -56,7 +56,7 @@ impl Form {
         Address(self.indexed_in(Numbers, base, index))
     }
 
-    /// The same for any values.
+    /// Like [`indexed`](Self::indexed), on any kind of values.
     #[inline(always)]
     pub fn indexed_in<V: Values>(self, v: V, base: V::Word, index: i32) -> V::Word {
         let (near, far) = (v.word(Width::Word.mask()), v.word(Width::Address.mask()));

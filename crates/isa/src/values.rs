@@ -1,4 +1,5 @@
-//! The operations that instructions are stated in, so that one statement serves numbers and unknown values.
+//! The operations in which instructions are defined, so that one definition serves both numbers and
+//! unknown values.
 
 use crate::Width;
 use crate::alu::{self, Outcome};
@@ -59,7 +60,7 @@ pub trait Values: Copy {
         self.select(bit, self.word(value), self.word(0))
     }
 
-    /// `a - b`, with its flags. Another statement of it has to give the same.
+    /// `a - b`, with its flags. An implementation that overrides this must give the same results.
     #[inline(always)]
     fn subtract(
         self,

@@ -14,7 +14,8 @@ fn root_of_unity(k: u32, n: u32) -> Number {
     Number::new(fixed(cos), fixed(sin))
 }
 
-/// The same in Q15, which has no 1. DSPLib's C version uses Q15 factors for Q31 data too.
+/// The same root of unity in Q15, which cannot represent 1. DSPLib's C version uses Q15 factors for
+/// Q31 data too.
 fn twiddle(k: u32, n: u32) -> Number {
     root_of_unity(k, n).map(|part| part.clamp(-0x7fff, 0x7fff))
 }

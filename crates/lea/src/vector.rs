@@ -71,7 +71,7 @@ impl Vector {
         }
     }
 
-    /// A step of 0 repeats one cell. Addresses wrap, so a step can be negative.
+    /// Sets the step. A step of 0 repeats one cell. Addresses wrap, so a step can be negative.
     pub fn with_step(self, step: u16) -> Self {
         Self { step, ..self }
     }

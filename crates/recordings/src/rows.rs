@@ -62,7 +62,7 @@ impl Rows {
 
     fn push(&mut self, offered: f64, delivered: f64, mut samples: u64) {
         while samples > 0 {
-            // Jitter can make the samples a few more than their times foretold.
+            // With jitter there can be a few more samples than their times predicted.
             if self.offered.len() == self.limit {
                 merge_pairs(&mut self.offered);
                 merge_pairs(&mut self.delivered);

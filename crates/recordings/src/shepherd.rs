@@ -56,7 +56,7 @@ pub fn read(file: &File, options: &Options, poll: &mut dyn FnMut()) -> Result<Re
     if let Some("emulator" | "emulation" | "load") =
         attributes.get("mode").and_then(AttrValue::as_str)
     {
-        notes.push("the recording is of what a target consumed, not of a harvester".to_owned());
+        notes.push("the recording is of what a target consumed, not of a harvester; give a recording of a harvester".to_owned());
     }
     rows.finish(period, notes)
 }

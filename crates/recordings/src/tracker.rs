@@ -55,7 +55,7 @@ pub(crate) struct Sampling {
 }
 
 impl Sampling {
-    /// Shepherd's timing for a tracker that is no chip's.
+    /// Shepherd's timing for a generic tracker, as opposed to that of a particular chip.
     pub const GENERIC: Self = Self {
         interval: 0.1,
         pause: 0.0012,
@@ -75,7 +75,8 @@ pub(crate) struct Tracking {
     /// How far the present interval has run.
     phase: u64,
     set_volts: f64,
-    /// The next perturbation if power rises, in steps of the curve, and the power to beat.
+    /// The next perturbation if power rises, in steps of the curve. `last_watts` is the power to
+    /// beat.
     stride: f64,
     last_watts: f64,
 }

@@ -59,7 +59,7 @@ impl Entries {
         let mut walk = Walk::default();
         reader.for_each_unit(|unit| {
             let mut path = Vec::new();
-            // The types that were open at a fault may lack members.
+            // Forget the types that were being read at the fault, since they may lack members.
             walk.unit(reader, unit, &mut path)
                 .inspect_err(|_| path.iter().for_each(|open| walk.types.forget(open.entry)))
         })?;
@@ -76,7 +76,7 @@ impl Entries {
     }
 }
 
-/// What an entry says of itself. It takes the rest from its origin.
+/// The attributes that an entry has itself. It inherits the rest from its origin.
 #[derive(Clone, Default)]
 struct Declaration {
     name: Option<Arc<str>>,
@@ -337,7 +337,7 @@ fn code_of<'a>(reader: &Reader<'a>, unit: &Unit<'a>, entry: &Entry<'a>) -> Resul
     Ok(code)
 }
 
-/// A broken list in another section costs only the entry that refers to it.
+/// Ignores a broken list in another section, so that only the entry that refers to it is affected.
 fn tolerate<T>(list: Result<Vec<T>>) -> Vec<T> {
     list.unwrap_or_default()
 }

@@ -28,8 +28,8 @@ pub(crate) struct Piece {
     pub length: Option<u32>,
 }
 
-/// Whose location an expression gives. Of a variable, a bare register means that it is not in memory;
-/// of a frame, that the register points to it.
+/// What an expression gives the location of. For a variable, a bare register means that it is not
+/// in memory. For a frame, it means that the register points to it.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Of {
     Variable,
@@ -81,7 +81,7 @@ fn pieces<'a>(
     let mut place: Option<(Base, i32)> = None;
     let mut is_first = true;
     loop {
-        // A vendor's operation costs us this variable, not the unit.
+        // An unknown vendor operation loses only this variable, not the whole unit.
         let Ok(operation) = operations.next() else {
             return Ok(pieces);
         };

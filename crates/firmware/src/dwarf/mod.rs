@@ -37,7 +37,8 @@ pub(crate) struct Reader<'a> {
     frames: Bytes<'a>,
     /// GNU as writes a line table in fragments. If the linker leaves them apart, their order is lost.
     has_split_lines: bool,
-    /// Entries can share strings and lists, so the file's size does not bound the work.
+    /// Counts the work done. Entries can share strings and lists, so the file's size does not bound
+    /// it.
     items: Cell<usize>,
 }
 
@@ -160,8 +161,8 @@ fn number(entry: &Entry, attribute: gimli::DwAt) -> Option<u32> {
     entry.attr(attribute)?.udata_value()?.try_into().ok()
 }
 
-/// The addresses from `begin` to `end`, unless the linker discarded what was there. It then leaves 0, 1 or
-/// all ones, and below 0x200 every MSP430 has only peripherals.
+/// The addresses from `begin` to `end`, unless the linker discarded what was there. The linker then
+/// leaves 0, 1 or all ones, and below 0x200 every MSP430 has only peripherals.
 fn kept(begin: u64, end: u64) -> Option<Span> {
     (0x200 <= begin && begin <= end && end <= Address::SPACE.into())
         .then(|| Span::between(Address(begin as u32), Address(end as u32)))

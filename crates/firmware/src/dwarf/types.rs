@@ -113,7 +113,7 @@ impl Types {
         }
     }
 
-    /// Gives nothing, and has the file refused, if `levels` are more than the limit.
+    /// Returns `None`, and marks the file as too deeply nested, if `levels` is over the limit.
     fn allow(&mut self, levels: usize) -> Option<()> {
         self.is_too_deep |= levels > MAX_TYPE_DEPTH;
         (!self.is_too_deep).then_some(())
@@ -125,7 +125,7 @@ impl Types {
         }
         self.allow(depth)?;
         let depth = depth + 1;
-        // With the entry taken out, a type that contains itself finds nothing.
+        // The entry is removed first, so a type that contains itself does not recurse for ever.
         let layout = match self.entries.remove(&type_)? {
             Type::Scalar(size, encoding) => Some(Layout::encoded(size, encoding)),
             Type::Alias(target) => self.layout_within(target, depth),
@@ -155,7 +155,7 @@ impl Types {
                 ))
             }
         };
-        // Parts that were laid out before were not descended into again.
+        // Check the depth again, because parts with a cached layout were not descended into.
         self.allow(layout.as_ref().map_or(0, |layout| layout.depth))?;
         self.layouts.insert(type_, layout.clone());
         layout

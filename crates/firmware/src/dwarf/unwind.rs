@@ -14,7 +14,7 @@ pub(crate) enum Saved {
     Unknown,
 }
 
-/// The rules for a stretch of instructions.
+/// The rules for a range of instructions.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Row {
     pub code: Span,
@@ -59,7 +59,7 @@ impl Unwind {
 
 fn read_rows(reader: &Reader, rows: &mut Vec<Row>) -> Result<()> {
     let mut section: DebugFrame<Bytes> = reader.frames.into();
-    // Before version 4 the section does not say. It then goes by the units.
+    // Before version 4 the section does not give its address size, so take that of the units.
     let unit = reader.dwarf.units().next().ok().flatten();
     section.set_address_size(unit.map_or(4, |unit| unit.address_size()));
     let bases = BaseAddresses::default();

@@ -126,8 +126,8 @@ impl<'a> File<'a> {
         })
     }
 
-    /// Programs the bytes of every allocated section, of any type. A segment would bring more: GNU ld
-    /// puts the ELF header in one, and `.bss` can have the load address of `.text`.
+    /// Programs the bytes of every allocated section, of any type. Segments would include too much:
+    /// GNU ld puts the ELF header in one, and `.bss` can have the load address of `.text`.
     fn place_sections(
         &self,
         pieces: &mut Pieces<'a>,
@@ -310,7 +310,8 @@ fn parse_header(bytes: &[u8]) -> Result<Header, LoadError> {
     Err(LoadError::Unsupported { what, advice })
 }
 
-/// Where a segment is programmed. Address 0 is a peripheral's, so there the linker left it unset.
+/// Where a segment is programmed. Address 0 belongs to a peripheral, so it means that the linker
+/// left the physical address unset.
 fn physical(segment: &ProgramHeader) -> u64 {
     if segment.p_paddr == 0 {
         segment.p_vaddr

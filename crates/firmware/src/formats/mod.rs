@@ -10,7 +10,7 @@ use brownout_units::Span;
 use std::fmt;
 use std::ops::Range;
 
-/// How far a file is searched for data after text that is none.
+/// How many lines of other text are searched for data that follows them.
 const MAX_TITLE_LINES: usize = 100;
 
 /// A format that can be loaded.
