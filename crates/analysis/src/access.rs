@@ -15,9 +15,9 @@ pub enum Location {
     Fixed(Span),
     /// To the stack.
     Stack {
-        /// From SP as it is before the instruction.
+        /// The offset from SP as it is before the instruction.
         offset: i32,
-        /// How many.
+        /// The number of bytes.
         bytes: u32,
     },
     /// Through a pointer or an index that could lead anywhere.
@@ -27,7 +27,7 @@ pub enum Location {
 /// What one instruction does to memory. All its reads come before its write.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Accesses {
-    /// What it reads, its own words aside.
+    /// What it reads, not counting the fetch of the instruction itself.
     pub reads: SmallVec<[Location; 2]>,
     /// What it writes.
     pub write: Option<Location>,
@@ -131,7 +131,8 @@ impl Analysis {
         })
     }
 
-    /// Whether nothing but the known instructions can change `register` between two of them.
+    /// Whether `register` is sure to keep its value between two instructions: no handler changes
+    /// it, and no code is unknown.
     fn keeps_its_value(&self, register: Register) -> bool {
         let mut handlers = self.graph.handlers.iter();
         !self.lost && !handlers.any(|&id| self.graph[id].summary.clobbers.contains(register))
@@ -175,7 +176,7 @@ pub(crate) fn sp_change(node: &Node) -> Option<i32> {
     }
 }
 
-/// Whether the file gives these bytes to something other than the stack.
+/// Whether the file places `span` in something other than the stack or the heap.
 pub(crate) fn is_static(firmware: &Firmware, span: Span) -> bool {
     let mut sections = firmware.sections().iter();
     match sections.find(|section| section.span.contains(span.start)) {

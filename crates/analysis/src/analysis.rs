@@ -31,7 +31,7 @@ pub struct Analysis {
     /// Whether control can go where the analysis cannot follow.
     pub(crate) lost: bool,
     control_bits: Vec<u8>,
-    /// For each return, where it can go, ascending.
+    /// For each return, the places that it can return to, ascending.
     return_sites: FxHashMap<NodeId, OnceLock<Vec<NodeId>>>,
     stack_pointers: OnceLock<Vec<Option<Address>>>,
 }
@@ -54,8 +54,8 @@ impl Analysis {
         }
     }
 
-    /// The named functions that it does not reach, analysed as if anything might call them.
-    /// They include those that the program's end stands in for, such as `exit`.
+    /// The named functions that the analysis does not reach, analysed as if anything might call
+    /// them. They include the functions at which the program is taken to end, such as `exit`.
     pub fn unreached_functions(&self, firmware: &Firmware) -> Vec<Function> {
         let starts = firmware
             .functions()
@@ -132,7 +132,8 @@ impl Analysis {
         Some(self.constant_sp_at(call.address)?.offset(-(pushed as i32)))
     }
 
-    /// The better of the two above, for a checkpoint at `pc` that may have been called for.
+    /// SP at a checkpoint at `pc`, if it is constant. With the `return_address` of a checkpoint
+    /// call, only that caller is considered.
     pub fn constant_sp_at_site(
         &self,
         pc: Address,
@@ -157,7 +158,7 @@ impl Analysis {
             .find(|node| node.role == Role::Call)
     }
 
-    /// Whether the live sets allow for `instruction` running at `pc`.
+    /// Whether the analysis allowed for `instruction` running at `pc`.
     pub fn expects_instruction(&self, pc: Address, instruction: &Instruction) -> bool {
         self.graph.at(pc).map_or(self.lost, |id| {
             self.graph[id]
@@ -166,7 +167,7 @@ impl Analysis {
         })
     }
 
-    /// Whether the live sets allow for the computed jump, call or return at `from` going to `to`.
+    /// Whether the analysis allowed for the computed jump, call or return at `from` going to `to`.
     pub fn expects_edge(&self, from: Address, to: Address) -> bool {
         let graph = &self.graph;
         let Some(from) = graph.at(from) else {
@@ -200,7 +201,8 @@ impl Analysis {
         }
     }
 
-    /// The places after the calls that can be under way at the return `id`, by address.
+    /// The places that the return `id` can go to, by address: those after each call that can lead
+    /// to it.
     pub(crate) fn return_sites(&self, id: NodeId) -> &[NodeId] {
         self.return_sites[&id].get_or_init(|| {
             let calls = self.graph.calls_reaching(id).into_iter();
@@ -274,7 +276,7 @@ impl Analysis {
             .is_some_and(|id| self.graph[id].instruction.is_some())
     }
 
-    /// The places where it had to take everything to be live, ascending.
+    /// The places where the analysis had to treat everything as live, ascending.
     pub fn unresolved(&self) -> Vec<(Address, Unresolved)> {
         let mut places = Vec::new();
         for node in self.graph.nodes() {

@@ -1,7 +1,8 @@
-//! The cases of a jump table, once its place and shape are known.
+//! Lists the cases of a jump table, once its address and layout are known.
 //!
-//! With no bound on the index, nothing says where a table starts or ends: it may have gaps, and a
-//! compiler folds `table[i - 1]` into the address. So all that could be one of its cases is one.
+//! Without a bound on the index, nothing says where a table starts or ends: it may have gaps, and a
+//! compiler folds `table[i - 1]` into the address. So everything that could be a case is treated as
+//! one.
 
 use crate::code::{Code, NOP};
 use crate::tables::{Linear, Table, Targets};
@@ -9,10 +10,10 @@ use brownout_firmware::SymbolKind;
 use brownout_isa::{Flow, Instruction, Register, Width};
 use brownout_units::{Address, Span};
 
-/// How far an index is taken to reach, either way.
+/// How many entries an unbounded index is assumed to reach, in each direction.
 const MOST_ENTRIES: u32 = 4096;
 
-/// A jump to `target`, which has this width.
+/// A computed jump to `target`, which is a value of this `width`.
 pub(crate) struct Dispatch<'a> {
     pub(crate) code: &'a Code<'a>,
     /// The bytes of the instruction.
@@ -67,8 +68,9 @@ impl Dispatch<'_> {
             .collect()
     }
 
-    /// All the code that the table's object leads to, and what else in its section could be a case.
-    /// None if the file does not tell cases from other words.
+    /// The cases of a table with no bound: every code address in the table's object, and any other
+    /// word in its section that could be a case. `None` if the file gives no way to tell cases from
+    /// other words.
     fn unbounded_table(&self, table: Table) -> Option<Vec<Address>> {
         let (code, start) = (self.code, table.place(0));
         if code.is_variable(start) || code.value(start, table.width).is_none() {
@@ -114,7 +116,8 @@ impl Dispatch<'_> {
     }
 
     /// The cases of an addition to PC, which must lead into a row of jumps. Other instructions may
-    /// stand among them, so the row runs to the first code that it jumps to, or to its function's end.
+    /// lie between the jumps, so the row extends to the first code that it jumps to, or to the end
+    /// of its function.
     fn row(&self) -> Option<Vec<Address>> {
         let (code, start) = (self.code, self.case(0));
         let step = self.target.scale.max(2) as u32;
@@ -158,7 +161,7 @@ impl Dispatch<'_> {
         None
     }
 
-    /// What the symbols of this kind say that they cover.
+    /// The extents of the symbols of this kind that have a size.
     fn sized(&self, kind: SymbolKind) -> impl Iterator<Item = Span> {
         let symbols = self.code.firmware.symbols().iter();
         symbols
@@ -171,7 +174,8 @@ impl Dispatch<'_> {
             .any(|span| span == function)
     }
 
-    /// Ascending. None if it holds something other than instructions.
+    /// The address of each instruction in `function`, ascending, or `None` if it contains something
+    /// else too.
     fn instruction_starts(&self, function: Span) -> Option<Vec<Address>> {
         let (mut starts, mut at) = (Vec::new(), function.start);
         while function.contains(at) {

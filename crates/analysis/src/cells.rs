@@ -1,4 +1,5 @@
-//! A set of memory words that is small enough to keep at every instruction. It errs towards more.
+//! A set of memory words that is small enough to keep at every instruction. It over-approximates:
+//! it may contain words that were never added.
 
 use crate::Location;
 use std::ops::BitOr;

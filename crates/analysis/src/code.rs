@@ -66,7 +66,8 @@ impl<'a> Code<'a> {
 
     /// Whether an instruction could start at `address`, as far as the file says.
     pub(crate) fn may_be_code(&self, address: Address) -> bool {
-        // GNU ld shortens code without mending its symbols, so a function can overhang its section.
+        // GNU ld shortens code without correcting its symbols, so a function can extend past its
+        // section.
         let holds_code = |section: &Section| {
             let function = || self.firmware.function_at(address);
             section.executable || function().is_some_and(|f| section.span.contains(f.span.start))

@@ -1,9 +1,10 @@
-//! Checkpoints that part every read from each later write that may change what it read.
+//! Places checkpoints, called *cuts*, between every read and each later write that may change what
+//! it read.
 //!
-//! It begins with a cut before every instruction, and takes them away again, the most
-//! often executed first. A cut can go if nothing read since the cuts behind it is written before the
-//! cuts ahead. Both sets only grow, so the work is near linear. Last, each cut that is left moves
-//! back to where fewest registers are live.
+//! The algorithm begins with a cut before every instruction, and then removes cuts, the most often
+//! executed first. A cut can go if nothing that was read since the previous cuts is written before
+//! the next ones. Both sets only grow, so the work is nearly linear. Finally, each remaining cut
+//! moves back to where the fewest registers are live.
 //!
 //! A read counts even if a write precedes it, so a timer's checkpoint can be added anywhere.
 //! Instruction fetches, DMA and a debugger's writes are not counted.
@@ -43,9 +44,9 @@ struct Site {
     sp_change: Option<i32>,
     cut_before: bool,
     cut_inside: bool,
-    /// What may have been read since a cut, on arrival.
+    /// What may have been read since the last cut, on arrival at this instruction.
     behind: Cells,
-    /// What may be written from its own writes on, until a cut.
+    /// What may be written between here and the next cut, including by this instruction.
     ahead: Cells,
 }
 
@@ -77,8 +78,9 @@ impl Analysis {
     ///
     /// An interrupt needs two more checkpoints: before its pushes, and after its RETI.
     ///
-    /// They hold for the code that it [reaches](Self::reaches). Any way into other code has a cut
-    /// inside it, and each instruction there needs one too.
+    /// The cuts are valid for the code that the analysis [reaches](Self::reaches). Every
+    /// instruction that leads to other code has a cut inside it, and each instruction of that code
+    /// needs one too.
     pub fn cuts(&self, firmware: &Firmware, memory: &[Span]) -> Vec<Cut> {
         let graph = &self.graph;
         let mut cutter = Cutter {
@@ -144,7 +146,7 @@ impl Analysis {
 }
 
 impl Cutter {
-    /// Passes on, in both directions, what the cuts at `id` no longer stop.
+    /// Propagates reads forwards and writes backwards from `id`, as far as the cuts allow.
     fn spread(&mut self, id: NodeId) {
         Interrupt::poll();
         let mut pending = vec![id];

@@ -1,8 +1,8 @@
-//! One instruction, applied to what is known of the frame.
+//! The effect of one instruction on the abstract registers and stack frame.
 //!
-//! A push is not a use of its register as long as every read of the slot can be seen: then the
-//! register is needed only if what is popped is. That ends as soon as the function takes an address
-//! in its frame or loses track of SP.
+//! A push does not use its register as long as every read of the slot is visible: the register is
+//! then needed only if the popped value is. That stops being true once the function takes an
+//! address in its frame or loses track of SP.
 
 use crate::frame::{Frame, Slot, general};
 use crate::liveness::{TRACKED, Transfer};
@@ -127,7 +127,8 @@ impl Effect {
             }
             return;
         }
-        // A handler wakes the CPU this way. It passes the stacked flags on without seeing them.
+        // A handler wakes the CPU by changing the stacked SR like this. It does not use the stacked
+        // flags.
         if matches!(op, DoubleOp::Bic | DoubleOp::Bis)
             && width != Width::Address
             && self.stack_offset(to) == Some(0)
@@ -144,7 +145,7 @@ impl Effect {
         self.memory(to, width, touch);
     }
 
-    /// Takes in what a callee does, between a call of this width and its return.
+    /// Applies the effect of a callee, from a call of this width to its return.
     pub(crate) fn after_callee(&mut self, callee: Summary, width: Width) {
         self.summary.sets_status |= callee.sets_status;
         for register in callee.clobbers.registers() {
@@ -153,7 +154,8 @@ impl Effect {
         if callee.exposes_caller {
             self.transfer.reads_saved = RegisterSet::GENERAL;
         } else if callee.exposes_frame {
-            // Its pointer may be a `va_list`, which reaches what was pushed as an argument.
+            // The callee's pointer may be a `va_list`, which reaches whatever was pushed as an
+            // argument.
             self.transfer.reads_saved |= self.frame.slots_where(|slot| {
                 matches!(
                     slot,

@@ -57,7 +57,8 @@ fn explore_with(code: &Code, assumptions: &Assumptions, unstable: RegisterSet) -
     if explorer.graph.reset.is_some() {
         explorer.follow_pointers();
     } else if explorer.graph[NodeId::POINTER].ways_in().next().is_some() {
-        // This is only a part of a program, and its pointers would lead into all the rest.
+        // With no reset vector this is only part of a program, and following its pointers would
+        // pull in all the rest.
         explorer.give_up(NodeId::POINTER, Unresolved::Call);
         explorer.settle();
     }
@@ -157,8 +158,8 @@ impl Explorer<'_> {
         self.graph.handlers.extend(handlers.collect::<Vec<_>>());
     }
 
-    /// Gives up on each jump that was taken for a tail call but may be a computed `goto`, and says
-    /// whether there was one.
+    /// Marks as unresolved each jump that was taken for a tail call but may be a computed `goto`.
+    /// Returns whether there was one.
     fn doubt_tail_calls(&mut self, pointers: &Pointers) -> bool {
         let mut jumps = self.graph[NodeId::POINTER].predecessors.clone();
         jumps.retain(|&mut id| {
@@ -176,13 +177,14 @@ impl Explorer<'_> {
         }
     }
 
-    /// Reaches the fixed point, and says whether there was anything to do.
+    /// Iterates to the fixed point. Returns whether there was anything to do.
     fn settle(&mut self) -> bool {
         let (mut worked, was_lost) = (false, self.lost);
         loop {
             worked |= !self.pending.is_empty();
             self.drain();
-            // A table's bound rests on the code before the jump, which may have gained a way in.
+            // A table's bound comes from the code before the jump, which may have gained a new
+            // predecessor since.
             self.computed_jumps.sort_unstable();
             self.computed_jumps.dedup();
             for id in self.computed_jumps.clone() {
@@ -236,7 +238,7 @@ impl Explorer<'_> {
         self.summarize(from, self.graph[to].summary);
     }
 
-    /// Adds to the summary of `id` and of all that leads to it.
+    /// Adds `more` to the summary of `id`, and of every node that leads to it.
     fn summarize(&mut self, id: NodeId, more: Summary) {
         if more == Summary::default() {
             return;
@@ -362,7 +364,8 @@ impl Explorer<'_> {
         }
         effect.after_callee(summary, width);
         let next = self.graph[id].next();
-        // After `longjmp`, a compiler puts the next function or nothing.
+        // After a call that never returns, such as `longjmp`, a compiler puts the next function or
+        // nothing.
         let may_come_back =
             summary.lost && self.code.may_be_code(next) && !self.code.starts_function(next);
         if summary.returns.any() || may_come_back {

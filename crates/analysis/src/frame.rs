@@ -18,7 +18,7 @@ pub(crate) enum Slot {
     At {
         offset: i16,
         width: Width,
-        /// It holds what the register did on entry.
+        /// Whether the slot holds the value that the register had on entry.
         pristine: bool,
     },
     /// Paths disagree, so any read of the stack may see the saved value.
@@ -50,7 +50,7 @@ impl Slot {
 pub(crate) struct Frame {
     values: [Value; 16],
     pub(crate) slots: [Slot; 16],
-    /// Its address has been taken, so any load may read any of it.
+    /// Whether an address in the frame has been taken, so that any load may read any of it.
     pub(crate) exposed: bool,
     /// Whether each of the two words at the entry SP has been written.
     pub(crate) overwritten: [bool; 2],
@@ -100,7 +100,7 @@ impl Frame {
             .collect()
     }
 
-    /// Drops what is known of these registers, unless it is that the function has left them alone.
+    /// Forgets the values of these registers, except for those that the function has not changed.
     pub(crate) fn forget(&mut self, registers: RegisterSet) {
         for register in (registers & self.changed()).registers() {
             self.set(register, self.get(register).join(Value::Opaque));
@@ -111,7 +111,7 @@ impl Frame {
         general().filter(|r| test(self.slots[r.index()])).collect()
     }
 
-    /// Takes in another path to the same instruction, and says whether that changed anything.
+    /// Merges another path to the same instruction. Returns whether that changed anything.
     pub(crate) fn join(&mut self, other: &Self) -> bool {
         let mut changed = join_each(&mut self.values, &other.values, Value::join);
         changed |= join_each(&mut self.slots, &other.slots, Slot::join);

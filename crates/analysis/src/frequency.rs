@@ -5,11 +5,13 @@ use crate::graph::{NodeId, Worklist};
 use crate::order::depth_first;
 use brownout_firmware::Firmware;
 
-/// Recursion would add to a depth without end.
+/// The greatest loop depth that a callee inherits. Without a limit, recursion would increase it for
+/// ever.
 const DEEPEST_CALL: u32 = 8;
 
 impl Analysis {
-    /// For each node, the loops that it is in, with those round the deepest call that leads to it.
+    /// For each node, its loop depth, including the loops around the most deeply nested call that
+    /// leads to it.
     pub(crate) fn depths(&self, firmware: &Firmware) -> Vec<u32> {
         let graph = &self.graph;
         let mut own = vec![0; graph.len()];

@@ -5,12 +5,12 @@ use brownout_units::{Address, Span};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-/// One instruction in its place.
+/// One instruction of a block, with what the analysis knows about it.
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
-    /// Where it is.
+    /// The instruction's address.
     pub address: Address,
-    /// What it is.
+    /// The decoded instruction.
     pub instruction: Instruction,
     /// What is live just before it.
     pub live: RegisterSet,

@@ -1,4 +1,4 @@
-//! The control-flow graph of a whole program, with one node to an instruction.
+//! The control-flow graph of a whole program, with one node for each instruction.
 
 use crate::liveness::Transfer;
 use crate::summary::Summary;
@@ -63,7 +63,7 @@ pub(crate) type Edges = SmallVec<[NodeId; 2]>;
 
 pub(crate) struct Node {
     pub(crate) address: Address,
-    /// None for an end, a host call, missing code and the two stand-ins for callees.
+    /// `None` for an end, a host call, missing code, and the nodes `POINTER` and `ANYWHERE`.
     pub(crate) instruction: Option<Instruction>,
     pub(crate) role: Role,
     pub(crate) successors: Edges,
@@ -74,9 +74,10 @@ pub(crate) struct Node {
     pub(crate) summary: Summary,
     /// SP before the instruction.
     pub(crate) sp: Value,
-    /// The registers that its two operands take their addresses from.
+    /// The values of the base registers of its two operands.
     pub(crate) bases: [Value; 2],
-    /// The registers that are constants before it. They are kept only where it may lead into a loop.
+    /// The registers that are constants before the instruction. Recorded only where it may lead
+    /// into a loop.
     pub(crate) constants: Box<[(Register, u32)]>,
 }
 
@@ -95,7 +96,7 @@ impl Node {
 
 pub(crate) struct Graph {
     nodes: Vec<Node>,
-    /// It starts as zeroes, so only the pages that are used cost anything.
+    /// The node at each address. It starts as zeroes, so only the pages that are used take memory.
     by_address: Vec<Option<NonZeroU32>>,
     pub(crate) reset: Option<NodeId>,
     pub(crate) handlers: Vec<NodeId>,
@@ -183,7 +184,7 @@ impl Graph {
         }
     }
 
-    /// The calls that can be under way, with no later one, when control is at `id`.
+    /// The calls that can be the innermost active call when control is at `id`.
     pub(crate) fn calls_reaching(&self, id: NodeId) -> Vec<NodeId> {
         let mut seen = rustc_hash::FxHashSet::from_iter([id]);
         let (mut pending, mut calls) = (vec![id], Vec::new());
@@ -212,7 +213,7 @@ impl IndexMut<NodeId> for Graph {
     }
 }
 
-/// Nodes that are due another visit, each held once, the latest first.
+/// A stack of nodes to visit again, which holds each node at most once.
 #[derive(Default)]
 pub(crate) struct Worklist {
     stack: Vec<NodeId>,

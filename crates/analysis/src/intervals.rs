@@ -22,7 +22,7 @@ pub struct Interval {
 pub struct Intervals<'a> {
     analysis: &'a Analysis,
     is_site: Vec<bool>,
-    /// Whether a node's function can return from there without a checkpoint.
+    /// For each node, whether its function can return from there without passing a checkpoint.
     passes: Vec<bool>,
 }
 
@@ -75,8 +75,8 @@ impl Analysis {
 }
 
 impl Intervals<'_> {
-    /// The interval that begins at `pc`. If that is the entry of a function that has just been
-    /// called, its `return_address` keeps the other callers out.
+    /// The interval that begins at `pc`. If `pc` is the entry of a function that has just been
+    /// called, `return_address` excludes the other callers.
     pub fn from(&self, pc: Address, return_address: Option<Address>) -> Interval {
         Interrupt::poll();
         let (analysis, graph) = (self.analysis, &self.analysis.graph);
@@ -85,7 +85,7 @@ impl Intervals<'_> {
             interval.is_open = true;
             return interval;
         };
-        // With each node goes whether its return is already accounted for.
+        // Each node is paired with whether it is inside a callee, whose return the caller follows.
         let back = return_address.and_then(|to| graph.at(to));
         let mut pending = vec![(start, back.is_some())];
         let arrivals = back

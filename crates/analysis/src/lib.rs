@@ -17,6 +17,7 @@ mod frame;
 mod frequency;
 mod function;
 mod graph;
+mod heuristics;
 mod intervals;
 mod liveness;
 mod mapping;
@@ -34,7 +35,6 @@ mod structure;
 mod summary;
 mod superblocks;
 mod tables;
-mod trial;
 mod value;
 mod witness;
 

@@ -12,7 +12,8 @@ use crate::graph::{Graph, NodeId, Role, Worklist};
 use brownout_isa::RegisterSet;
 use std::ops::BitOr;
 
-/// What the analysis decides on. PC and SP are always live, and SR's other bits are judged apart.
+/// The registers and flags whose liveness is tracked. PC and SP are always live, and SR's other
+/// bits have an analysis of their own.
 pub const TRACKED: RegisterSet = RegisterSet::GENERAL.union(RegisterSet::FLAGS);
 
 /// The bytes that an interrupt pushes.
@@ -69,7 +70,7 @@ impl Demand {
         self.needed.registers | (self.kept.registers & wanted)
     }
 
-    /// Says whether `other` added anything.
+    /// Merges `other`, and returns whether that added anything.
     fn absorb(&mut self, other: Self) -> bool {
         let joined = Self {
             needed: self.needed | other.needed,

@@ -1,6 +1,6 @@
-//! Disjoint sets of items that are numbered from 0.
+//! Union-find over items that are numbered from 0.
 
-/// For each item, another of its set. The least one stands for the set.
+/// The parent of each item. The least item of a set is its root.
 pub(crate) struct Partition(Vec<usize>);
 
 impl Partition {

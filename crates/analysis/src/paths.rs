@@ -29,8 +29,9 @@ impl Analysis {
         Paths { onward, backward }
     }
 
-    /// What can run next after the instruction at `pc`, if that is not a return. Where that is
-    /// unknown, it has an address that the analysis does not [reach](Self::reaches).
+    /// The addresses that can run next after the instruction at `pc`, which must not be a return.
+    /// An unknown successor is given as an address that the analysis does not
+    /// [reach](Self::reaches).
     pub fn next_after(&self, pc: Address) -> Vec<Address> {
         let graph = &self.graph;
         let Some(id) = graph.at(pc).filter(|&id| !self.leaves_the_paths(id)) else {
@@ -45,42 +46,6 @@ impl Analysis {
             _ => std::slice::from_ref(id),
         });
         code.map(|&id| graph[id].address).collect()
-    }
-
-    /// The instructions that can run after any of `roots`, those of handlers included.
-    /// `is_barred` is given a jump and whether it is taken, and says that it never goes that way.
-    pub fn code_after(
-        &self,
-        roots: &[Address],
-        is_barred: impl Fn(Address, bool) -> bool,
-    ) -> Vec<(Address, Instruction)> {
-        let (graph, mut code) = (&self.graph, Vec::new());
-        // A return is followed only out of a function that the walk did not enter by a call.
-        let starts = roots.iter().filter_map(|&pc| Some((graph.at(pc)?, true)));
-        let handlers = graph.handlers.iter().filter(|_| !roots.is_empty());
-        let mut pending: Vec<_> = starts.chain(handlers.map(|&id| (id, false))).collect();
-        let mut seen = vec![[false; 2]; graph.len()];
-        while let Some((id, may_return)) = pending.pop() {
-            if std::mem::replace(&mut seen[id.index()][usize::from(may_return)], true) {
-                continue;
-            }
-            let node = &graph[id];
-            code.extend(node.instruction.map(|it| (node.address, it)));
-            let onward = match node.role {
-                Role::Return if may_return => self.return_sites(id),
-                Role::Return => &[],
-                _ => &node.successors[..],
-            };
-            let is_open = |next: &&NodeId| match node.instruction {
-                Some(Instruction::Jump { target, .. }) => {
-                    !is_barred(node.address, graph[**next].address == target)
-                }
-                _ => true,
-            };
-            pending.extend(onward.iter().filter(is_open).map(|&id| (id, may_return)));
-            pending.extend(node.callees.iter().map(|&id| (id, false)));
-        }
-        code
     }
 
     /// All that can run between the entry to an interrupt and its return.
@@ -101,7 +66,7 @@ impl Analysis {
         code
     }
 
-    /// Whether what runs after `id` may be something that the paths do not lead to.
+    /// Whether control may go from `id` to code that is not among its successors in [`Paths`].
     pub(crate) fn leaves_the_paths(&self, id: NodeId) -> bool {
         let node = &self.graph[id];
         let is_unresolved = |id: &NodeId| matches!(self.graph[*id].role, Role::Unresolved(_));

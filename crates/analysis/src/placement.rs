@@ -36,8 +36,8 @@ impl Function {
         self.cheapest_between(cycle.header, cycle.latches.iter().copied().rev())
     }
 
-    /// The cheapest step that is on every path from `first` to any of `lasts`, which it dominates.
-    /// It takes linear time if they descend.
+    /// The cheapest instruction on every path from `first` to any of `lasts`, which `first`
+    /// dominates. Takes linear time if `lasts` is in descending order.
     fn cheapest_between(&self, first: usize, lasts: impl Iterator<Item = usize>) -> &Step {
         let common = lasts.reduce(|mut a, mut b| {
             while a != b {

@@ -1,12 +1,12 @@
-//! The code addresses that a program holds as values.
+//! Finds the code addresses that a program holds as values.
 //!
-//! A linked binary has no relocations, so any immediate or any word of data could be one. Too many
-//! cost precision; one that is missed shows as an unexpected edge when the program runs.
+//! A linked binary has no relocations, so any immediate or any word of data could be one. A false
+//! one costs precision. One that is missed shows up as an unexpected edge when the program runs.
 
 use crate::code::{Code, NOP};
 use crate::frame::Frame;
 use crate::graph::{Graph, Node};
-use crate::trial;
+use crate::heuristics;
 use crate::value::Value;
 use brownout_firmware::SymbolKind;
 use brownout_isa::{DoubleOp, Flow, Instruction, Operand};
@@ -28,13 +28,13 @@ pub(crate) struct Pointers<'a> {
     vectors: Span,
     /// The code that symbols name.
     named: FxHashSet<Address>,
-    /// The 64 KiB pages that hold any of it.
+    /// The 64 KiB pages that contain named code.
     pages: Vec<u32>,
     seen: FxHashSet<Address>,
     /// Taken from the lowest, so that a function is explored before addresses within it are judged.
     pending: BTreeSet<Address>,
     deferred: Vec<Address>,
-    /// The addresses just after known instructions, which are tried once all else has been.
+    /// The addresses just after known instructions, which are tried last.
     gaps: BTreeSet<Address>,
     /// How many nodes have had their immediates read.
     scanned: usize,
@@ -110,7 +110,7 @@ impl<'a> Pointers<'a> {
         }
     }
 
-    /// Where it leads, if the word at `address` reads as the operand of a direct call or jump.
+    /// The target, if the word at `address` decodes as the operand of a direct call or jump.
     fn direct_target(&self, address: Address) -> Option<Address> {
         let instruction = self.code.instruction(address.offset(-2))?;
         match instruction.flow() {
@@ -130,8 +130,9 @@ impl<'a> Pointers<'a> {
         named.into_iter().for_each(|address| self.offer(address));
     }
 
-    /// With no names, compressed data and pointers built from two words hide more. So what follows
-    /// known code may be a function, and an immediate may lead into any page.
+    /// Guesses more pointers in a binary with no symbols, where compressed data and pointers built
+    /// from two words cannot be recognised. Whatever follows known code may be a function, and an
+    /// immediate may lead into any page.
     fn guess_beyond(&mut self, node: &Node) {
         let Some(instruction) = node.instruction else {
             return;
@@ -208,8 +209,8 @@ impl<'a> Pointers<'a> {
             if frames[id.index()].sp() == Value::Stack(0) || !node.callers.is_empty() {
                 return Some(Pointee::Function);
             }
-            // Its SP may come from a wrong guess, such as a table read past its end. Then its return is
-            // unresolved, so the question can wait until something is.
+            // The node's SP may come from a wrong guess, such as a table read past its end. Its
+            // return is then unresolved, so the question can wait until something is unresolved.
             let may_be_one = self.named.is_empty() || self.code.starts_function(address);
             return may_be_one.then_some(if lost {
                 Pointee::Function
@@ -220,13 +221,13 @@ impl<'a> Pointers<'a> {
         if is_named {
             return self.code.instruction(address).map(|_| Pointee::Function);
         }
-        let trial = || trial::read(address, self.code, graph, frames);
+        let guess = || heuristics::classify(address, self.code, graph, frames);
         match self.code.firmware.function_at(address) {
             Some(function) => graph
                 .at(function.span.start)
-                .and_then(|_| trial())
+                .and_then(|_| guess())
                 .map(|_| Pointee::Label),
-            None => self.follows_an_end(address).then(trial)?,
+            None => self.follows_an_end(address).then(guess)?,
         }
     }
 

@@ -1,8 +1,9 @@
-//! Where registers go to their slots in FRAM, and where they come back, if checkpoints leave them out.
+//! Finds where registers are stored to their slots in FRAM and reloaded from them, for checkpoints
+//! that leave registers out.
 //!
-//! A backward fixed point finds the registers whose present values a checkpoint may rely on; a
-//! definition of one is spilled. A forward one finds those that may not have been loaded since a
-//! restore; a use of one reloads it. Flags have no slot.
+//! A backward fixed point finds the registers whose current values a checkpoint may rely on; each
+//! definition of one is spilled. A forward fixed point finds those that may not have been loaded
+//! since a restore; each use of one reloads it. Flags have no slot.
 
 use crate::graph::{Node, NodeId, Role, Worklist};
 use crate::paths::Paths;
@@ -17,15 +18,18 @@ const GENERAL: RegisterSet = RegisterSet::GENERAL;
 pub struct Spills {
     /// After the instruction or host call at this address, these registers go to their slots.
     pub stores: Vec<(Address, RegisterSet)>,
-    /// Before it, those of these registers that have no value yet since a restore come from theirs.
+    /// Before the instruction at this address, each of these registers is reloaded from its slot,
+    /// unless it has been set since the restore.
     pub reloads: Vec<(Address, RegisterSet)>,
 }
 
 impl Analysis {
-    /// `omitted` gives the registers that a checkpoint at a place leaves to their slots if they are
-    /// live: none where there is no checkpoint. One [`Cut::Inside`] follows that instruction's store.
+    /// The spills and reloads. `omitted` gives the registers that a checkpoint at a cut leaves in
+    /// their slots if they are live, and is empty where there is no checkpoint. A [`Cut::Inside`]
+    /// comes after that instruction's store.
     ///
-    /// In code that it does not [reach](Self::reaches), every definition has to be stored.
+    /// In code that the analysis does not [reach](Self::reaches), every definition has to be
+    /// stored.
     pub fn spills(&self, omitted: impl Fn(Cut) -> RegisterSet) -> Spills {
         let (graph, paths) = (&self.graph, self.paths());
         let relied_on = |id: NodeId| match graph[id].instruction {
@@ -118,7 +122,7 @@ impl Analysis {
         while let Some(id) = pending.pop() {
             let loaded = self.needs_loaded(id) | defines(&graph[id]);
             let after = (before[id.index()] - loaded) | sites[id.index()][1];
-            // A checkpoint inside a way off the paths can resume anywhere.
+            // A checkpoint inside an instruction with unknown successors can resume anywhere.
             if self.leaves_the_paths(id) && !after.is_empty() {
                 return vec![anywhere; graph.len()];
             }

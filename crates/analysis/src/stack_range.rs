@@ -29,7 +29,7 @@ fn absolute(sp: Value, (least, most): Range) -> Range {
 }
 
 impl<'a> StackRanges<'a> {
-    /// Works them out, by a forward fixed point.
+    /// Computes the ranges by a forward fixed point.
     pub fn new(analysis: &'a Analysis) -> Self {
         let graph = &analysis.graph;
         let (mut on_entry, mut widenings) = (vec![None; graph.len()], vec![0; graph.len()]);

@@ -217,7 +217,8 @@ fn find_loops(function: &mut Function, dominates: impl Fn(usize, usize) -> bool)
             .iter()
             .for_each(|&next| predecessors[next].push(index));
     }
-    // An outer header dominates an inner one, so it comes first and the inner one has the last word.
+    // An outer header dominates an inner one, so it comes first, and the inner loop overwrites its
+    // blocks' entries.
     for header in 0..blocks.len() {
         let ways_in = predecessors[header].iter().copied();
         let latches: Vec<usize> = ways_in.filter(|&from| dominates(header, from)).collect();

@@ -23,7 +23,7 @@ impl Returns {
         self != Self::default()
     }
 
-    /// Whether each of them pops just what a call of this width pushes.
+    /// Whether each of these returns pops exactly what a call of this width pushes.
     pub(crate) fn suit(self, call: Width) -> bool {
         let other = if call == Width::Address {
             self.near
@@ -56,7 +56,8 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    /// Past this, `reach` gives way to `exposes_caller`, which keeps the lattice low.
+    /// The largest `reach`. Anything beyond it sets `exposes_caller` instead, which keeps the
+    /// lattice short.
     pub(crate) const MAX_REACH: u8 = 64;
 
     pub(crate) fn join(self, other: Self) -> Self {

@@ -49,8 +49,8 @@ impl Function {
         superblocks
     }
 
-    /// Loop exits are not taken and back edges are. Failing that, a branch goes to code that can go
-    /// on, not to `abort`, and then falls through.
+    /// The likely successor of a block. Loop exits are predicted not taken, and back edges taken.
+    /// Otherwise a branch avoids dead ends such as `abort`, and otherwise it falls through.
     fn predicted(&self, index: usize) -> Option<usize> {
         let block = &self.blocks[index];
         block.successors.iter().copied().max_by_key(|&next| {

@@ -41,7 +41,7 @@ impl Table {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Linear {
-    /// Where x is loaded from; if nowhere, x is the index itself.
+    /// The table that x is loaded from, or `None` if x is the index itself.
     pub(crate) table: Option<Table>,
     pub(crate) scale: i64,
     pub(crate) offset: i64,
@@ -285,7 +285,8 @@ fn result_of(instruction: &Instruction, values: &[Linear; 16]) -> Option<Linear>
             let step = 1 << mask.trailing_zeros();
             Some(Linear::below((mask / step + 1) as u32).times(step))
         }
-        // TI's shifts count down with this, within the same power of two.
+        // TI's shift routines reverse their index with this XOR, which keeps it below the same
+        // power of two.
         (DoubleOp::Xor, Some(bits), None) => {
             let count = old.count.filter(|count| count.is_power_of_two())?;
             let is_index = old.table.is_none() && (old.scale, old.offset) == (1, 0);

@@ -12,7 +12,8 @@ pub(crate) enum Value {
     Stack(i32),
     /// What that register held on entry to the function.
     Entry(Register),
-    /// Loaded, or one of several. If it is a code address, the linker wrote it somewhere.
+    /// Loaded from memory, or one of several values. If it is a code address, the linker wrote it
+    /// somewhere.
     Opaque,
     /// The result of arithmetic, which could be any address at all.
     Computed,

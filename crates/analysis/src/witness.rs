@@ -38,16 +38,16 @@ pub struct Witness {
     pub address: Address,
     /// The instruction there, if the file has one.
     pub instruction: Option<Instruction>,
-    /// The way.
+    /// How the value is needed there.
     pub need: Need,
 }
 
-/// The value on its way.
+/// Where the search has followed the value to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Position {
     node: NodeId,
     in_slot: bool,
-    /// It is in a call that began after the search did, so a return is the caller's to follow.
+    /// Whether it is inside a call that the search entered, whose return the caller follows.
     in_callee: bool,
 }
 

@@ -1,5 +1,5 @@
-//! Gives each load and store of volatile data SRAM or FRAM as its target, so that a checkpoint has
-//! no memory to save.
+//! Directs each load and store of volatile data to SRAM or to FRAM, so that a checkpoint has no
+//! memory to save.
 //!
 //! Every word has a home in FRAM, which is up to date at each checkpoint, call and return, and at
 //! each read whose address is hidden. In between, a word at a fixed address may live in SRAM.
@@ -28,8 +28,8 @@ pub enum Target {
 pub struct Route {
     /// The word's even address.
     pub word: Address,
-    /// Where it is first copied to, from the other memory: a read copy to SRAM, or a dummy write to
-    /// FRAM. That precedes any checkpoint before the instruction.
+    /// The memory that the word is first copied to, from the other one: a read copy to SRAM, or a
+    /// dummy write to FRAM. The copy comes before any checkpoint that precedes the instruction.
     pub copy: Option<Target>,
     /// Where the instruction reads it, if it does.
     pub read: Option<Target>,
@@ -45,7 +45,7 @@ pub struct Mapping {
     pub routes: BTreeMap<Address, Vec<Route>>,
     /// The number of operands in the code that are on the stack.
     pub stack_operands: usize,
-    /// The number whose address is hidden.
+    /// The number of operands whose address is hidden.
     pub hidden_operands: usize,
 }
 
@@ -97,7 +97,7 @@ impl Analysis {
     }
 }
 
-/// Its locations, with one that is read and then written counted once.
+/// The locations of `accesses`. One that is both read and written counts once.
 fn operands(accesses: &Accesses) -> impl Iterator<Item = Location> {
     let write = accesses
         .write

@@ -1,9 +1,9 @@
-//! Where in one function one word lives in SRAM.
+//! Decides where in one function one word lives in SRAM.
 //!
-//! A *gap* is the place between two instructions; the gaps that an edge joins are one. Each gap has
-//! the word in SRAM or in FRAM, and an instruction between unlike gaps moves it. Any such labelling
-//! is correct if the gaps round calls, checkpoints and the function's ends have it in FRAM, so the
-//! choice of the others only decides the cost.
+//! A *gap* is the place between two instructions; gaps that an edge joins count as one. Each gap
+//! has the word either in SRAM or in FRAM, and an instruction between gaps that differ moves it.
+//! Any such labelling is correct if the gaps around calls, checkpoints and the function's ends have
+//! the word in FRAM. The labels of the other gaps affect only the cost.
 
 use super::{Route, Target, words};
 use crate::partition::Partition;
@@ -15,19 +15,19 @@ use rustc_hash::FxHashSet;
 /// A copy costs a read of FRAM and a write of SRAM, so it takes this many reads to pay for one.
 const READS_TO_PAY: usize = 4;
 
-struct Step {
+struct Node {
     address: Address,
     accesses: Accesses,
     /// The gaps before and after it.
     gaps: [usize; 2],
-    /// It is a call, a checkpoint's site or a way out.
+    /// Whether it is a call, a checkpoint's site or an exit from the function.
     is_barrier: bool,
     /// The loops that it is in.
     loops: Vec<usize>,
 }
 
 pub(super) struct Body {
-    steps: Vec<Step>,
+    steps: Vec<Node>,
     /// For each gap, whether every word has to be in FRAM there.
     is_home: Vec<bool>,
     loops: usize,
@@ -42,7 +42,7 @@ struct Touch {
     may_read: bool,
 }
 
-impl Step {
+impl Node {
     fn touch(&self, word: Address) -> Touch {
         let has_word = |location: &Location| words(*location).any(|other| other == word);
         let write = self.accesses.write.filter(has_word);
@@ -84,7 +84,7 @@ impl Body {
                         || sites.contains(&step.address)
                         || (is_last && (block.returns || !block.departures.is_empty()));
                 is_home[after] |= is_barrier;
-                steps.push(Step {
+                steps.push(Node {
                     address: step.address,
                     accesses: analysis.accesses_at(step.address).unwrap_or_default(),
                     gaps: [before, after],
@@ -114,7 +114,7 @@ impl Body {
         }
         let stale = self.stale_homes(&touches, &in_sram);
         let target = |in_sram| if in_sram { Target::Sram } else { Target::Fram };
-        let route = |(step, touch): (&Step, &Touch)| {
+        let route = |(step, touch): (&Node, &Touch)| {
             let [before, after] = step.gaps.map(|gap| in_sram[gap]);
             let needs_home = step.is_barrier || touch.may_read || !(after || touch.writes_whole);
             let copy = match (before, after) {
@@ -141,7 +141,7 @@ impl Body {
         self.steps.iter().zip(&touches).filter_map(route).collect()
     }
 
-    /// Keeps it in SRAM throughout each loop that uses it and never needs it at home.
+    /// Keeps the word in SRAM throughout each loop that uses it and never needs it in FRAM.
     fn hold_through_loops(&self, touches: &[Touch], in_sram: &mut [bool]) {
         let [mut used, mut written, mut may_be_read, mut barred] =
             std::array::from_fn(|_| vec![false; self.loops]);
@@ -161,13 +161,14 @@ impl Body {
         }
     }
 
-    /// In a straight line, keeps it in SRAM from its first write to its last, and over many reads.
+    /// In straight-line code, keeps the word in SRAM from its first write to its last, or across
+    /// many reads.
     fn hold_between_accesses(&self, touches: &[Touch], in_sram: &mut [bool]) {
         let mut start = 0;
         for (index, step) in self.steps.iter().enumerate() {
             let next = self.steps.get(index + 1).zip(touches.get(index + 1));
             let goes_on =
-                |(next, touch): (&Step, &Touch)| next.gaps[0] == step.gaps[1] && !touch.may_read;
+                |(next, touch): (&Node, &Touch)| next.gaps[0] == step.gaps[1] && !touch.may_read;
             if next.is_some_and(goes_on) && !self.is_home[step.gaps[1]] {
                 continue;
             }

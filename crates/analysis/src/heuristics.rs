@@ -1,4 +1,5 @@
-//! Tells code from data, and a function from the middle of one, where no symbol does.
+//! Heuristics that tell code from data, and a function from the middle of one, where no symbol
+//! does.
 
 use crate::code::Code;
 use crate::effect::Effect;
@@ -9,15 +10,15 @@ use brownout_isa::{DoubleOp, Flow, Instruction, Operand, Register};
 use brownout_units::{Address, Span};
 use rustc_hash::FxHashSet;
 
-/// How many instructions are read.
+/// How many instructions are examined.
 const LENGTH: usize = 128;
-/// So many printable bytes in a row are a string.
+/// This many printable bytes in a row are taken to be a string.
 const TEXT_BYTES: u32 = 12;
 const RET: u16 = 0x4130;
 
-/// What `start` is, if its first instructions are such as a compiler or a person would write.
-/// It is a label if they leave the stack as no function would.
-pub(crate) fn read(
+/// Classifies `start`, or returns `None` if its first instructions do not look like real code. It
+/// is a label if they leave the stack unbalanced, as no function would.
+pub(crate) fn classify(
     start: Address,
     code: &Code,
     graph: &Graph,
@@ -85,14 +86,14 @@ fn plausible_instruction(address: Address, code: &Code, graph: &Graph) -> Option
     let is_inside_another = (1..Instruction::LONGEST as i32 / 2)
         .filter_map(|words| graph.at(address.offset(-2 * words)))
         .any(|id| graph[id].next() > address);
-    // Zeroes and erased words are legal instructions, but no use to anyone.
+    // Zeroes and erased words are legal instructions, but real code does not contain them.
     let is_blank = matches!(code.word(address), Some(0 | u16::MAX));
     code.instruction(address)
         .filter(|_| code.may_be_code(address) && !is_inside_another && !is_blank)
 }
 
-/// Whether it moves or adds to PC something that could be a pointer or an index. As a function's
-/// first instruction, it has to use an argument.
+/// Whether the instruction moves or adds to PC something that could be a pointer or an index. If it
+/// is a function's first instruction, that has to be an argument.
 fn is_usual_jump(instruction: &Instruction, is_first: bool) -> bool {
     let Instruction::Double {
         op: DoubleOp::Mov | DoubleOp::Add,
