@@ -1,4 +1,5 @@
-//! Findings that a project has accepted, named so that a rebuild does not change them.
+//! Baselines: the findings that a project has accepted, identified in a way that survives a
+//! rebuild.
 
 use crate::result::CheckResult;
 use brownout_judge::{Finding, Harm, Kind, Location, RETURN_ADDRESS};
@@ -47,7 +48,7 @@ pub struct Identity {
 
 impl Accepted {
     fn covers(&self, (identity, harm): &(Identity, Option<Harm>)) -> bool {
-        // An entry of that kind has always named its effect.
+        // An entry of version 1 has no effect, but the kind `no-progress` implies one.
         let is_named = identity.kind == Kind::NoProgress;
         self.identity == *identity
             && self
@@ -59,7 +60,7 @@ impl Accepted {
 }
 
 impl Identity {
-    /// That of `finding`.
+    /// The identity of `finding`.
     pub fn of(finding: &Finding) -> Self {
         let function = |location: &Option<Location>| {
             // GCC calls its copies of a function `f.part.0`, `f.constprop.1` and so on.
@@ -87,7 +88,8 @@ fn without_indices(name: &str) -> String {
     parts.join("[]")
 }
 
-/// Whether `finding` names no cause, and so stands for any other of its kind that names none.
+/// Whether `finding` names no cause, so that accepting it would also accept any other such finding
+/// of its kind.
 fn is_vague(finding: &Finding) -> bool {
     finding.address.is_none() && finding.outside.is_none()
 }
@@ -133,7 +135,7 @@ impl Baseline {
         }
     }
 
-    /// Moves the anomalies that it accepts out of the way.
+    /// Moves the anomalies that this baseline accepts from `result.anomalies` to `result.accepted`.
     pub fn apply(&self, result: &mut CheckResult) {
         let found = places(&result.anomalies);
         let is_accepted = |finding: &mut Finding| {
@@ -147,7 +149,7 @@ impl Baseline {
         result.coverage.masked |= result.accepted.iter().any(is_vague);
         if result.anomalies.is_empty() && result.coverage.masked {
             result.coverage.complete = false;
-            let reason = "a new anomaly could hide behind one that is accepted; repair that one";
+            let reason = "a new anomaly could hide behind one that the baseline accepts; repair the accepted one, and check again";
             result.inconclusive.push(reason.into());
         }
         let gone = self

@@ -3,7 +3,7 @@
 /// What one step with its data flow costs, in cycles on the fast path.
 pub(crate) const STEP: u64 = 150;
 
-/// What it costs to go to a state, to save the next one and to look for a cover.
+/// What one edge costs: loading a state, saving the next one and looking for a cover.
 pub(crate) const EDGE: u64 = 8_000;
 
 /// What it costs to compare two states.
@@ -12,23 +12,23 @@ pub(crate) const COMPARISON: u64 = 1_500;
 /// What it costs to pass one fork of the index of states.
 pub(crate) const LOOK_UP: u64 = 100;
 
-/// What a state that is kept costs beside that, which bounds memory.
+/// The extra cost of a state that is kept. It makes the budget limit memory too.
 pub(crate) const STATE: u64 = 50_000;
 
 /// What a new simulation costs.
 pub(crate) const SIMULATION: u64 = 200_000;
 
-/// Once there can be no proof, this share of the budget is left for finding witnesses.
+/// Once a proof is impossible, the search for witnesses gets the total budget divided by this.
 const SHARE_FOR_WITNESSES: u64 = 100;
 
 pub(crate) struct Budget {
     pub(crate) spent: u64,
     pub(crate) total: u64,
-    /// Where the present search has to stop, if others may follow.
+    /// The value of `spent` at which the current search must stop, to leave room for later ones.
     pub(crate) ceiling: u64,
-    /// Where the present pass has to stop.
+    /// The value of `spent` at which the current pass must stop.
     limit: u64,
-    /// What a few traced runs cost.
+    /// The cost of a few traced runs. A shortened pass gets at least this much.
     least: u64,
 }
 
@@ -43,7 +43,7 @@ impl Budget {
         }
     }
 
-    /// Fits it to a continuous run with this many `instructions`.
+    /// Scales the least budget of a pass to a continuous run of this many `instructions`.
     pub(crate) fn fit(&mut self, instructions: u64) {
         self.least = instructions.saturating_mul(4 * STEP);
     }
@@ -69,7 +69,7 @@ impl Budget {
         self.limit = self.spent + (self.left() as f64 * share) as u64;
     }
 
-    /// Leaves the pass only enough to look for witnesses nearby, or that many `times` as much.
+    /// Cuts the pass down to what a search for nearby witnesses needs, multiplied by `times`.
     pub(crate) fn shorten_pass(&mut self, times: f64) {
         let rest = ((self.total / SHARE_FOR_WITNESSES) as f64 * times) as u64 + self.least;
         self.limit = self.limit.min(self.spent.saturating_add(rest));

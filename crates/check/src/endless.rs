@@ -1,15 +1,16 @@
-//! The questions that are asked of firmware that never ends.
+//! Bounds the search of firmware that never ends.
 //!
-//! If its state repeats soon, the search covers all time: it closes when every run has rejoined the
-//! continuous one. Otherwise failures fall within a horizon, and runs go on for twice as long. That is a
-//! proof only if the user has set the horizon. With none, it grows for as long as that is cheap.
+//! If the firmware's state repeats soon, the search covers all time: it closes when every run has
+//! rejoined the continuous run. Otherwise failures are limited to a horizon in time, and runs go on
+//! for twice as long. That is a proof only if the user set the horizon. If the user did not, the
+//! horizon grows for as long as searching it is cheap.
 
 use crate::budget::{EDGE, STATE, STEP};
 use crate::evidence::Evidence;
 use crate::gap::Gap;
 use crate::passes;
 use brownout_judge::Judge;
-use brownout_judge::endless::{self, Horizon, Landmark, Period};
+use brownout_judge::endless::{self, Horizon, Period, ProgressMarker};
 use brownout_search::Reach;
 use brownout_sim::{Event, Pace, Scenario, Setup, SetupError, Simulation};
 use brownout_units::{Cycles, Time};
@@ -18,34 +19,37 @@ use std::sync::Arc;
 /// The effort of a continuous run after which it is worth looking for a period.
 const FIRST_LOOK: u64 = 1 << 25;
 
-/// A run with more events of peripherals than this is taken to be endless. No search could finish it.
-const MAX_DEALINGS: u64 = 1 << 22;
+/// A run with more peripheral events than this is treated as endless, since no search could finish
+/// it.
+const MAX_PERIPHERAL_EVENTS: u64 = 1 << 22;
 
-/// The turns that a run may take to rejoin the continuous one.
-const TURNS: u64 = 4;
+/// How many periods a run may take to rejoin the continuous run.
+const PERIODS: u64 = 4;
 
 /// The awake cycles within the first horizon, and the factor by which it grows.
 const HORIZONS: (Cycles, u64) = (Cycles(4_000), 4);
 
-/// The shares of the budget after which no further horizon is begun, and that one search may take.
+/// Divisors of the total budget. No further horizon is begun once the first share is spent, and one
+/// search may take at most the second.
 const SHARES: (u64, u64) = (32, 2);
 
 /// Where failures may fall, and where runs end.
 #[derive(Clone, Debug)]
 pub(crate) struct Bounds {
-    pub(crate) landmark: Landmark,
+    pub(crate) marker: ProgressMarker,
     /// The last arrival after which power may fail.
     pub(crate) within: u64,
-    /// The first arrival that comes again, and after how many more, if the search is to cover all time.
+    /// If the search is to cover all time: the first arrival whose state repeats, and the arrivals
+    /// in one period.
     pub(crate) period: Option<(u64, u64)>,
-    /// The horizon, otherwise.
+    /// The horizon, if the search does not cover all time.
     pub(crate) time: Option<Time>,
-    /// The powered cycles at which a first failure can strike.
+    /// The powered cycles within which a first failure can fall.
     pub(crate) cycles: Cycles,
     end: u64,
 }
 
-/// A search that has been made.
+/// A finished search.
 pub(crate) struct Searched {
     pub(crate) judge: Judge,
     /// The end of its continuous run.
@@ -56,18 +60,18 @@ pub(crate) struct Searched {
 impl Bounds {
     fn of_period(period: Period) -> Self {
         Self {
-            landmark: period.landmark,
+            marker: period.marker,
             within: u64::MAX,
             period: Some((period.first, period.length)),
             time: None,
             cycles: period.cycles,
-            end: period.first + TURNS * period.length + TURNS,
+            end: period.first + PERIODS * period.length + PERIODS,
         }
     }
 
     pub(crate) fn at(time: Time, setup: &Arc<Setup>, continuous: &Scenario) -> Option<Self> {
         Horizon::at(time, setup, continuous).map(|horizon| Self {
-            landmark: horizon.landmark,
+            marker: horizon.marker,
             within: horizon.within,
             period: None,
             time: Some(time),
@@ -76,14 +80,14 @@ impl Bounds {
         })
     }
 
-    /// Searches within them.
+    /// Searches within these bounds.
     pub(crate) fn search(
         self,
         scenario: &Scenario,
         evidence: &mut Evidence,
     ) -> Result<Searched, SetupError> {
         let (judge, ended) =
-            Judge::new(&self.landmark.as_end(self.end, &evidence.options), scenario)?;
+            Judge::new(&self.marker.as_end(self.end, &evidence.options), scenario)?;
         evidence.begin(&judge, Some(self));
         let reach = passes::search(&judge, evidence)?;
         Ok(Searched {
@@ -94,7 +98,8 @@ impl Bounds {
     }
 }
 
-/// Lets the continuous run go on until it ends, or is known or taken to be endless.
+/// Runs the continuous run until it ends, is found to have a `period`, or is long enough to be
+/// treated as endless.
 pub(crate) fn run_out(
     simulation: &mut Simulation,
     continuous: &Scenario,
@@ -108,15 +113,17 @@ pub(crate) fn run_out(
         if endless::effort(simulation) > FIRST_LOOK && !std::mem::replace(&mut has_looked, true) {
             *period = Period::of(&setup, continuous);
         }
-        if period.is_some() || simulation.machine().peripherals().dealings() > MAX_DEALINGS {
+        if period.is_some() || simulation.machine().peripherals().dealings() > MAX_PERIPHERAL_EVENTS
+        {
             return;
         }
     }
 }
 
-/// Whether the budget could pay for following every failure in one turn.
+/// Whether the budget could pay for following every failure in one period.
 fn is_affordable(period: &Period, setup: &Setup, evidence: &Evidence) -> bool {
-    // Under a modelled runtime, an invariant with no place of its own is called only at the end.
+    // Under a modelled runtime and without `--invariant-at`, invariants are called only at the end,
+    // so the run needs one.
     let needs_an_end = setup.plan().is_some()
         && !setup.invariants().is_empty()
         && setup.options().invariant_at.is_none();
@@ -126,7 +133,7 @@ fn is_affordable(period: &Period, setup: &Setup, evidence: &Evidence) -> bool {
         && period.cycles.0 < evidence.budget.total / STEP / 8
 }
 
-/// The time of the first horizon: a round one, by which the firmware has done some work.
+/// The first horizon: a round time by which the firmware has done some work.
 fn first_horizon(setup: &Arc<Setup>, continuous: &Scenario) -> Time {
     let mut simulation = Simulation::new(setup.clone(), continuous);
     while simulation.ledger().total() < HORIZONS.0
@@ -140,14 +147,15 @@ fn first_horizon(setup: &Arc<Setup>, continuous: &Scenario) -> Time {
     rounded(simulation.time())
 }
 
-/// The next time that begins with 1, 2 or 5 and goes on with zeros.
+/// Rounds `time` up to 1, 2 or 5 times a power of ten.
 fn rounded(time: Time) -> Time {
     let unit = 10_u64.pow(time.0.max(1).ilog10());
     let times = [1, 2, 5, 10].map(|digit| Time(unit) * digit);
     times.into_iter().find(|&it| it >= time).unwrap_or(time)
 }
 
-/// With unknowns for its readings, the state of firmware may repeat that never does on any one sequence of them.
+/// Tries a symbolic proof for all time. With its readings as unknowns, the firmware's state may
+/// repeat even if it never does on any one sequence of readings.
 fn cover_for_ever(
     first: Option<Bounds>,
     setup: &Setup,
@@ -160,10 +168,7 @@ fn cover_for_ever(
     let Some(first) = first.filter(|_| may_cover) else {
         return Ok(None);
     };
-    let (judge, ended) = Judge::new(
-        &first.landmark.as_end(first.end, &evidence.options),
-        scenario,
-    )?;
+    let (judge, ended) = Judge::new(&first.marker.as_end(first.end, &evidence.options), scenario)?;
     if !judge.reference.read_varying_input && ended.world().unconfigured().is_empty() {
         return Ok(None);
     }
@@ -184,7 +189,8 @@ fn cover_for_ever(
     )
 }
 
-/// Searches firmware whose user has given it no horizon. It is `None` if there is no landmark to go by.
+/// Searches endless firmware for which the user gave no horizon. Returns `None` if it has no
+/// progress marker.
 pub(crate) fn search(
     setup: &Arc<Setup>,
     period: Option<Period>,
@@ -228,6 +234,6 @@ pub(crate) fn search(
         return Ok(latest);
     };
     evidence.bounds = bounds;
-    evidence.leave(Gap::Endless(time, searched.reach));
+    evidence.add_gap(Gap::Endless(time, searched.reach));
     Ok(Some(searched))
 }

@@ -1,4 +1,5 @@
-//! What a check has found so far. Each finding comes from a run from the start, as `run` makes it.
+//! Collects what a check finds. Every finding is confirmed by a run from the start, just as `run`
+//! would make it.
 
 use crate::budget::{Budget, SIMULATION};
 use crate::endless::Bounds;
@@ -19,22 +20,22 @@ use std::collections::BTreeSet;
 /// A run that reads inputs is given up after this many times the continuous run's cycles, and this many more.
 const LONGEST_WAIT: (u64, Cycles) = (16, Cycles(4_000_000));
 
-/// What a run from the start has made of a witness.
+/// The outcome of running a witness from the start.
 pub(crate) enum Confirmation {
-    /// It shows the anomalies with these indices.
+    /// The run shows the anomalies with these indices.
     Anomalies(Vec<usize>),
-    /// It shows only divergences, which have been entered.
+    /// The run shows only divergences, which have been recorded.
     Divergences,
-    /// It cannot be judged; that has been entered.
+    /// The run cannot be judged, which has been recorded as a gap.
     Undecided,
-    /// Nothing is wrong with the run that these options make.
+    /// Nothing is wrong with the run. The string is the options that reproduce it.
     Refuted(String),
 }
 
-/// What the search has seen to be wrong in the middle of an endless run.
+/// Something wrong that the search saw in the middle of an endless run.
 #[derive(Clone, Copy)]
-pub(crate) enum Sign {
-    /// Memory differs at the arrival at the landmark that makes this count.
+pub(crate) enum Symptom {
+    /// Memory differs at this arrival at the progress marker.
     Arrival(u64),
     /// These bytes are given a value that they never have on continuous power.
     Store(Span, u16),
@@ -44,13 +45,14 @@ pub(crate) struct Evidence<'a> {
     pub(crate) extent: Extent,
     pub(crate) listener: &'a dyn Listener,
     pub(crate) budget: Budget,
-    /// What the user has asked for, which replays add to.
+    /// The user's options. A finding's replay options are given on top of these.
     pub(crate) options: Options,
     scenario: &'a Scenario,
-    /// Where failures fall and runs end, if the firmware never does.
+    /// Where failures may fall and runs end, for endless firmware.
     pub(crate) bounds: Option<Bounds>,
     pub(crate) anomalies: Vec<Finding>,
-    /// Those that wait for the search, whose own witnesses of them would be shorter.
+    /// Anomalies from the symbolic executor, held back because the search may find shorter
+    /// witnesses of them.
     aside: Vec<Finding>,
     pub(crate) divergences: Vec<Finding>,
     pub(crate) hazards: Vec<Finding>,
@@ -59,30 +61,31 @@ pub(crate) struct Evidence<'a> {
     pub(crate) is_masked: bool,
     pub(crate) replays: u64,
     pub(crate) states: u64,
-    /// The most failures on the way to any of them.
+    /// The most failures on the path to any state.
     pub(crate) deepest: u32,
     pub(crate) checkpoint_positions: u64,
     pub(crate) supply_falls: u64,
     /// The most cycles of an interval on any readings, if that is known.
     pub(crate) longest_interval: Option<Cycles>,
-    /// The longest time for which a chip with its own power has been busy.
+    /// The longest time for which a separately powered chip has been busy.
     pub(crate) longest_separate_work: Time,
-    /// The inputs that any run has read, and those that were given other values too.
+    /// The inputs that any run has read. `varied` has those that were also given other values.
     pub(crate) read: BTreeSet<Source>,
     pub(crate) varied: BTreeSet<Source>,
     pub(crate) unmodelled: BTreeSet<String>,
-    /// What any run has shown of dropped stores and of the hardware's limits.
+    /// Notes from any run on dropped stores and on the hardware's limits.
     pub(crate) hardware_notes: BTreeSet<String>,
     dropping: BTreeSet<Address>,
 }
 
-/// What findings are merged by.
+/// A hash that is equal for findings that count as the same.
 fn key(finding: &Finding, judge: &Judge) -> u64 {
     let pc = |location: &Option<Location>| location.as_ref().map(Location::origin);
     let firmware = judge.setup.firmware();
     let variable = finding.address.and_then(|at| firmware.variable_holding(at));
     let kind = Some(finding.kind).filter(|_| finding.address.is_none());
-    // A runtime of the firmware's own may read what a write left in many places.
+    // The firmware's own runtime may read one bad write in many places, so there the read is left
+    // out.
     let read = pc(&finding.read).filter(|_| judge.setup.plan().is_some());
     let breach = finding.outside.as_ref().map(|it| it.breach.name());
     // A chip and its registers have names, but no addresses.
@@ -132,14 +135,14 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Begins the search of the runs that `judge` judges.
+    /// Prepares for a search of the runs that `judge` judges.
     pub(crate) fn begin(&mut self, judge: &Judge, bounds: Option<Bounds>) {
         self.budget.fit(judge.reference.instructions);
         self.bounds = bounds;
     }
 
-    /// Enters `gap`, unless one like it is known.
-    pub(crate) fn leave(&mut self, gap: Gap) {
+    /// Records `gap`, unless a similar one is known.
+    pub(crate) fn add_gap(&mut self, gap: Gap) {
         if !self.gaps.iter().any(|known| known.is_like(&gap)) {
             self.gaps.insert(gap);
         }
@@ -149,7 +152,7 @@ impl<'a> Evidence<'a> {
         self.aside.append(&mut self.anomalies);
     }
 
-    /// Enters those of them that have not been found again.
+    /// Puts back the anomalies that were set aside, except those that the search has found again.
     pub(crate) fn take_back_anomalies(&mut self, judge: &Judge) {
         for anomaly in std::mem::take(&mut self.aside) {
             if self.position(judge, &anomaly).is_none() {
@@ -162,7 +165,7 @@ impl<'a> Evidence<'a> {
         !(self.anomalies.is_empty() && self.aside.is_empty())
     }
 
-    /// Whether an input has been read of which only some values are tried.
+    /// Whether an input has been read for which only a sample of values is tried.
     pub(crate) fn is_sampled(&self) -> bool {
         self.gaps.iter().any(|gap| matches!(gap, Gap::Sampled(_)))
     }
@@ -172,8 +175,9 @@ impl<'a> Evidence<'a> {
         judge.reference.now * LONGEST_WAIT.0 + LONGEST_WAIT.1
     }
 
-    /// The cycles after which `scenario` is still running, if that is far longer than the continuous run.
-    /// The judge sets no limit where inputs vary, since a wait for one may take any time.
+    /// If `scenario` runs far longer than the continuous run, the cycles after which it was given
+    /// up. The judge itself sets no limit when inputs vary, since a wait for an input may take any
+    /// time.
     pub(crate) fn overrun(&mut self, judge: &Judge, scenario: &Scenario) -> Option<Cycles> {
         judge.reference.read_varying_input.then_some(())?;
         let limit = Self::longest_wait(judge);
@@ -185,14 +189,15 @@ impl<'a> Evidence<'a> {
         simulation.end().is_none().then_some(limit)
     }
 
-    /// Runs `scenario` from the start, and gives its verdict and its end.
+    /// Runs `scenario` from the start, and returns its verdict, its findings and the finished run.
     fn explain(&mut self, judge: &Judge, scenario: &Scenario) -> (Verdict, Findings, Simulation) {
         let mut simulation = Simulation::new(judge.setup.clone(), scenario);
         let mut case = Case::run(judge, scenario, &mut simulation);
         let mut findings = case.explain(&simulation, &Namer::new(judge));
         let is_repeated = matches!(&scenario.power, Power::At(failures) if failures.len() > 1);
         for anomaly in &mut findings.anomalies {
-            // One failure alone was not enough, so a later one that is to blame struck the firmware's recovery.
+            // If a failure after the first is to blame, it struck while the firmware was recovering
+            // from an earlier one.
             let is_later = anomaly
                 .crash
                 .as_ref()
@@ -207,12 +212,12 @@ impl<'a> Evidence<'a> {
         (case.verdict, findings, simulation)
     }
 
-    /// Runs `witness` from the start, and enters what it shows.
+    /// Runs `witness` from the start, and records what it shows.
     pub(crate) fn confirm(&mut self, judge: &Judge, witness: &Witness) -> Confirmation {
         let scenarios = witness.scenarios(judge);
         let (exact, plainer) = scenarios.split_last().expect("there is the exact one");
         if let Some(limit) = self.overrun(judge, exact) {
-            self.leave(Gap::Undecided(format!(
+            self.add_gap(Gap::Undecided(format!(
                 "with {}, the firmware has not ended after {} cycles; it may hang",
                 witness::options(exact),
                 limit.0
@@ -234,7 +239,7 @@ impl<'a> Evidence<'a> {
                     format!("{reason} (it {end})")
                 }
             };
-            self.leave(Gap::Undecided(format!("with {options}, {reason}")));
+            self.add_gap(Gap::Undecided(format!("with {options}, {reason}")));
             return Confirmation::Undecided;
         }
         let keys = |it: &Findings| {
@@ -262,7 +267,8 @@ impl<'a> Evidence<'a> {
         findings.anomalies.is_empty() || findings.anomalies.iter().any(is_new)
     }
 
-    /// A baseline may accept one effect of a cause, or one write to a chip, and not another. So for it those are two anomalies.
+    /// The index of `anomaly` among the known ones. A baseline can accept one effect of a cause, or
+    /// one write to a chip, and not another, so with a baseline those count as different anomalies.
     fn position(&self, judge: &Judge, anomaly: &Finding) -> Option<usize> {
         let key = |it: &Finding| {
             let details = (it.harm, it.write.as_ref().map(Location::origin));
@@ -275,7 +281,8 @@ impl<'a> Evidence<'a> {
         self.anomalies.iter().position(|it| key(it) == wanted)
     }
 
-    /// Enters what `simulation` has shown of the hardware: dropped stores, use outside the part's limits, and the chips' work.
+    /// Records what `simulation` shows of the hardware: dropped stores, use outside the part's
+    /// limits, and how long chips stay busy.
     pub(crate) fn note_hardware(&mut self, simulation: &Simulation) {
         let (peripherals, world) = (simulation.machine().peripherals(), simulation.world());
         for store in peripherals.dropped_stores() {
@@ -293,7 +300,8 @@ impl<'a> Evidence<'a> {
             .max(world.board().longest_separate_work());
     }
 
-    /// Adds to the replay of `finding` what `judge` takes otherwise than the user gave it.
+    /// Adds to the replay options of `finding` each setting in which `judge` differs from what the
+    /// user gave.
     fn complete_replay(&self, judge: &Judge, finding: &mut Finding) {
         let (given, used) = (self.scenario, &judge.continuous);
         let changed = [
@@ -322,7 +330,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Enters `anomaly` unless it is known, and gives its index.
+    /// Records `anomaly` unless it is known, and returns its index.
     pub(crate) fn add(&mut self, judge: &Judge, mut anomaly: Finding) -> usize {
         self.position(judge, &anomaly).unwrap_or_else(|| {
             self.complete_replay(judge, &mut anomaly);
@@ -338,7 +346,7 @@ impl<'a> Evidence<'a> {
         })
     }
 
-    /// Enters each with the cause that it would have as an anomaly, were it watched.
+    /// Records each divergence, with the cause that it would have as an anomaly if it were watched.
     fn add_divergences(&mut self, judge: &Judge, scenario: &Scenario, found: Vec<Finding>) {
         for plain in found {
             let name = plain.diverging().expect("it is a divergence").clone();
@@ -364,7 +372,7 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Enters a divergence of what the options call `name`.
+    /// Records a divergence for `name`, as `--watch` would take it.
     fn add_divergence(&mut self, judge: &Judge, mut finding: Finding, name: String) {
         self.complete_replay(judge, &mut finding);
         finding.replay.extend(["--watch".into(), name.clone()]);
@@ -378,26 +386,26 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Runs `witness` from the start, up to where the search has seen `sign` of something wrong that
-    /// the firmware forgets before the end of its run.
-    pub(crate) fn confirm_sign(
+    /// Runs `witness` from the start, but only up to where the search saw `symptom`. The firmware
+    /// erases such a symptom before its run ends.
+    pub(crate) fn confirm_symptom(
         &mut self,
         judge: &Judge,
         witness: &Witness,
-        sign: Sign,
+        symptom: Symptom,
     ) -> Confirmation {
         let (firmware, mut options) = (judge.setup.firmware(), judge.setup.options().clone());
-        let (span, value) = match sign {
-            Sign::Arrival(count) => {
-                let landmark = &self
+        let (span, value) = match symptom {
+            Symptom::Arrival(count) => {
+                let marker = &self
                     .bounds
                     .as_ref()
                     .expect("only endless firmware has signs")
-                    .landmark;
-                let judged = Judge::new(&landmark.as_end(count, &options), &judge.continuous);
+                    .marker;
+                let judged = Judge::new(&marker.as_end(count, &options), &judge.continuous);
                 return self.confirm(&judged.expect("only the count is another").0, witness);
             }
-            Sign::Store(span, value) => (span, value),
+            Symptom::Store(span, value) => (span, value),
         };
         let leaf = firmware.leaf_at(span.start);
         let named = leaf
@@ -415,7 +423,7 @@ impl<'a> Evidence<'a> {
         let Some(mut finding) = findings.anomalies.into_iter().next().filter(|_| is_shown) else {
             let options = witness::options(&scenario);
             if is_shown {
-                self.leave(Gap::Undecided(format!(
+                self.add_gap(Gap::Undecided(format!(
                     "with {options}, `{target}` gets a value that it never has on continuous power, but a clock may be why; --ignore it, or --watch only what does not depend on that"
                 )));
                 return Confirmation::Undecided;
@@ -444,7 +452,8 @@ impl<'a> Evidence<'a> {
         Confirmation::Divergences
     }
 
-    /// Enters the hazards that `witness` meets, if its result is right. It stands for `instances` like it.
+    /// Records the hazards that `witness` meets, if its result is right. The witness stands for
+    /// `instances` similar failures.
     pub(crate) fn list_hazards(&mut self, judge: &Judge, witness: &Witness, instances: u64) {
         let scenario = witness.exact_scenario(judge);
         if self.overrun(judge, &scenario).is_some() {

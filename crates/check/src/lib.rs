@@ -44,7 +44,8 @@ pub fn check(
 ) -> Result<CheckResult, SetupError> {
     let (first, mut silent) = check_as_given(options, scenario, extent, listener)?;
     let mut scenario = scenario.clone();
-    // A bus that the config does not name may answer anything. If that gives no verdict, the advice to name it is the best.
+    // A bus that the config does not name may answer anything, so check again with it open. If that
+    // gives no verdict either, keep the first result, which advises naming the bus.
     while first.anomalies.is_empty() && !silent.is_empty() && extent.reductions.unknown_values {
         for source in silent {
             scenario.world.open(source);
@@ -64,7 +65,8 @@ pub fn check(
     Ok(first)
 }
 
-/// Also gives the buses that the continuous run has waited for in vain.
+/// Checks with the inputs as given. Also returns the unconfigured buses that the continuous run
+/// waited for in vain.
 fn check_as_given(
     options: &Options,
     scenario: &Scenario,

@@ -1,14 +1,18 @@
-//! The searches that make up one check.
+//! Runs the searches that make up one check.
 //!
-//! One is enough for most firmware. It begins again if it learns that it has asked the wrong question:
-//! a divergence is left out, so that the search can close and find what lies beyond it. If garbage
-//! decides anything there is no proof, and short searches with SRAM kept and with other garbage look
-//! for a witness. A chip with its own power adds searches with other outages.
-//! [Unknown values](crate::unknowns) are covered first if an input varies, and else where the search has met any.
+//! One search is enough for most firmware. More are made in these cases:
+//! - After a divergence, the search restarts with the diverging memory or output left out, so that
+//!   it can close and find what lies beyond.
+//! - If garbage decides anything, there is no proof. Short searches with SRAM kept and with other
+//!   garbage then look for a witness.
+//! - A separately powered chip adds searches with other lengths of outage.
+//!
+//! The [symbolic executor](crate::unknowns) runs first if an input varies, and otherwise afterwards
+//! if the search met an unknown value.
 
 use crate::evidence::Evidence;
 use crate::gap::Gap;
-use crate::model::{self, Restart, Terms};
+use crate::model::{self, Restart, Settings};
 use crate::unknowns::{self, Covered};
 use brownout_judge::{Judge, endless};
 use brownout_search::Reach;
@@ -16,15 +20,16 @@ use brownout_sim::{Scenario, SetupError};
 use brownout_units::Time;
 use brownout_world::TEAR_PATTERNS;
 
-/// The other seeds that are tried. A single lost bit is right under all once in 256 times.
+/// How many other seeds are tried for garbage. A single lost bit happens to be right under all
+/// eight once in 256 times.
 const SEEDS: u64 = 7;
 
 const SHORTEST_OUTAGE: Time = Time(1_000);
 
-/// The continuous runs that a new judge takes, roughly.
+/// Roughly how many continuous runs it takes to make a new judge.
 const RUNS_TO_BEGIN: u64 = 8;
 
-/// Searches, and says how far that got.
+/// Runs every search that the check needs, and returns how far they got.
 pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, SetupError> {
     if !crate::summary::has_result(judge) {
         return Ok(Reach::Nothing);
@@ -51,7 +56,8 @@ pub(crate) fn search(judge: &Judge, evidence: &mut Evidence) -> Result<Reach, Se
     Ok(covered.map_or(reach, |it| it.enter(judge, reach, evidence)))
 }
 
-/// Covers the unknown values of firmware that never ends, for all time. It says how far that got, if it is far enough.
+/// Tries a symbolic proof for all time, for firmware that never ends. Returns its reach if that is
+/// as deep as was asked.
 pub(crate) fn cover_for_ever(
     judge: &Judge,
     evidence: &mut Evidence,
@@ -79,7 +85,8 @@ fn cover(
     }
 }
 
-/// The judge of `scenario` that leaves out the divergences so far, unless that is the `given` one.
+/// A judge for `scenario` that ignores the divergences found so far, or `None` if the `given` judge
+/// already is that.
 fn judge_for(
     given: &Judge,
     scenario: &Scenario,
@@ -100,7 +107,7 @@ fn judge_for(
     Ok(Some(judge))
 }
 
-/// Searches with each unknown given some values.
+/// Searches with concrete values for every unknown.
 fn search_concretely(
     judge: &Judge,
     scenario: &Scenario,
@@ -111,7 +118,8 @@ fn search_concretely(
     let mut reach = pass(judge, scenario, depth, evidence, &|it| {
         it.budget.begin_pass(if is_bounded { 1.0 } else { 0.75 })
     })?;
-    // Replays can be covered much sooner if no second failure has to be thought of.
+    // The budget ran out before depth 1. Try that depth alone, where replays are covered much
+    // sooner since no second failure can follow.
     if reach == Reach::Depth(0) && !is_bounded && evidence.gaps.is_empty() {
         reach = pass(judge, scenario, Some(1), evidence, &|it| {
             it.budget.begin_pass(1.0)
@@ -159,8 +167,9 @@ fn with_worst_outage(judge: &Judge, evidence: &Evidence) -> Scenario {
     scenario
 }
 
-/// A chip with its own power works on through an outage, so the length of that decides whether it is still busy at the next
-/// boot. This searches the shortest outage, the shortest that SRAM does not outlast, and one that outlasts all such work.
+/// Searches other lengths of outage. A separately powered chip keeps working through an outage, so
+/// the length decides whether it is still busy at the next boot. Three are searched: the shortest
+/// outage, the shortest that loses SRAM, and one that outlasts all such work.
 fn search_other_outages(
     judge: &Judge,
     searched: &Scenario,
@@ -187,7 +196,7 @@ fn search_other_outages(
     Ok(reach)
 }
 
-/// One search of `scenario`, with all its new beginnings. `allot` gives each its budget.
+/// One search of `scenario`, with all its restarts. `allot` sets the budget of each.
 fn pass(
     given: &Judge,
     scenario: &Scenario,
@@ -195,7 +204,7 @@ fn pass(
     evidence: &mut Evidence,
     allot: &dyn Fn(&mut Evidence),
 ) -> Result<Reach, SetupError> {
-    let mut terms = Terms {
+    let mut settings = Settings {
         depth,
         is_coarse: evidence.extent.reductions.first_accesses,
         knows_garbage: false,
@@ -208,14 +217,14 @@ fn pass(
         }
         let own = judge_for(given, scenario, evidence)?;
         allot(evidence);
-        match model::explore(own.as_ref().unwrap_or(given), terms, evidence) {
+        match model::explore(own.as_ref().unwrap_or(given), settings, evidence) {
             Ok(reach) => return Ok(reach),
             Err(Restart::Diverged) => {}
             Err(Restart::NeverRejoins) => return Ok(Reach::Nothing),
-            Err(Restart::NeedsDataFlow) => terms.is_coarse = false,
-            Err(Restart::CopiesGarbage) => terms.knows_garbage = true,
-            Err(Restart::ReadsResetCause) => terms.tries_dips = true,
-            Err(Restart::DropsMoreReadings) => terms.dropped_readings *= 4,
+            Err(Restart::NeedsDataFlow) => settings.is_coarse = false,
+            Err(Restart::CopiesGarbage) => settings.knows_garbage = true,
+            Err(Restart::ReadsResetCause) => settings.tries_dips = true,
+            Err(Restart::DropsMoreReadings) => settings.dropped_readings *= 4,
         }
     }
 }

@@ -1,15 +1,15 @@
-//! What a check is asked, and who hears of it meanwhile.
+//! The parameters of a check, and the listener that is told of its progress.
 
 use brownout_judge::Finding;
 
 /// How far a check goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Extent {
-    /// The most failures in one schedule; none for any number.
+    /// The most failures in one schedule, or `None` for any number.
     pub depth: Option<u32>,
     /// The work after which it gives up. A unit is about one cycle on the fast path.
     pub budget: u64,
-    /// Whether every outage lasts as long as the scenario says, and not any time.
+    /// Whether every outage lasts as long as the scenario says, rather than any length of time.
     pub is_outage_fixed: bool,
     /// Whether to spend the whole budget even once there is an anomaly, as a baseline needs.
     pub wants_every_anomaly: bool,
@@ -34,23 +34,25 @@ impl Default for Extent {
 pub struct Reductions {
     /// A state is covered by one that differs from it only in what is dead.
     pub dead_values: bool,
-    /// A failure after a write is not replayed if the one before it leaves what is written dead.
+    /// A failure after a write is not replayed if the written bytes are dead after the previous
+    /// failure.
     pub dead_writes: bool,
-    /// What follows a moved checkpoint leaves later ones to the run that it was moved in.
+    /// A run with a moved checkpoint does not offer later checkpoint positions, since the original
+    /// run does.
     pub shared_checkpoints: bool,
     /// With no failure left, states may differ in what a failure would restore.
     pub last_failure: bool,
-    /// A failure point that is known to be wrong is not replayed in later turns of a loop.
+    /// A failure point that is known to be wrong is not replayed in later iterations of a loop.
     pub known_anomalies: bool,
     /// Under a modelled runtime, whatever is read before it is written counts as used, with no data flow.
     pub first_accesses: bool,
     /// An interval whose every replay ends just as it did needs no state of its own.
     pub idempotent_intervals: bool,
-    /// Checkpoints are not moved in a run in which no place for one can do harm.
+    /// Checkpoints are not moved in a run where no position for one can do harm.
     pub harmless_positions: bool,
     /// A long replay is first run to its end on the fast path, in case it is wrong.
     pub look_ahead: bool,
-    /// The values of an input are covered at once, as an unknown, where that can be done.
+    /// All values of an input are covered at once by the symbolic executor, where that is possible.
     pub unknown_values: bool,
 }
 
@@ -70,15 +72,16 @@ impl Reductions {
     };
 }
 
-/// Hears of a check while it is under way.
+/// Receives progress and findings while a check is under way.
 pub trait Listener {
-    /// So much of the budget is spent, and every schedule up to this depth is covered.
+    /// Reports how much of the budget is spent, and the depth up to which every schedule is
+    /// covered.
     fn progress(&self, _spent: u64, _depth: u32) {}
 
     /// An anomaly or a divergence has been confirmed.
     fn found(&self, _finding: &Finding) {}
 
-    /// Whether to stop now, and say what is known.
+    /// Whether to stop now, and report what is known so far.
     fn is_interrupted(&self) -> bool {
         false
     }

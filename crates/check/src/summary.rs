@@ -1,4 +1,4 @@
-//! The evidence of a check, put into a result.
+//! Turns the evidence of a check into its result.
 
 use crate::evidence::Evidence;
 use crate::gap::{Gap, Proof};
@@ -9,12 +9,14 @@ use brownout_sim::{End, Event, Pace, Simulation, Stall};
 use brownout_units::{Cycles, Span};
 use brownout_world::{Source, World};
 
-/// With more divergences than this, it is easier to say what matters than what does not.
+/// With more divergences than this, the user is advised to name what matters instead of ignoring
+/// each one.
 const MAX_QUESTIONS: usize = 3;
 
 const SHORTCUT: &str = "to settle all of these at once, say what matters: --until PLACE --watch VARIABLE for a result, or --invariant FUNCTION for a rule";
 
-/// Whether the continuous run comes to an end. A wait for memory that nothing can change is one.
+/// Whether the continuous run comes to an end. A loop that waits for memory which nothing can
+/// change counts as an end.
 pub(crate) fn has_result(judge: &Judge) -> bool {
     let end = &judge.reference.end;
     describe::outcome(end) == Outcome::Completed
@@ -65,7 +67,7 @@ pub(crate) fn conclude(
         {
             end += "; or if its work is done by then, name its end with --until";
         }
-        evidence.leave(Gap::NoResult(end));
+        evidence.add_gap(Gap::NoResult(end));
     }
     evidence
         .gaps
@@ -159,11 +161,12 @@ pub(crate) fn conclude(
     }
 }
 
-/// Why there is no proof. A search with a gap is cut short on purpose, so its budget is a reason only
-/// if it has not even covered one failure.
+/// The reasons why there is no proof. A search with a gap is cut short on purpose, so the budget is
+/// then a reason only if not even depth 1 was covered.
 fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<String> {
     let mut gaps = Vec::from_iter(evidence.gaps.iter().cloned());
-    // Any other gap is enough to make the search and the judge disagree.
+    // Any other gap can explain why the search and the judge disagree, so the disagreement is not
+    // worth showing then.
     if !gaps
         .iter()
         .all(|gap| matches!(gap, Gap::Unconfirmed(_) | Gap::Endless(..)))
@@ -171,7 +174,7 @@ fn reasons(evidence: &Evidence, is_proved: bool, depth: Option<u32>) -> Vec<Stri
         gaps.retain(|gap| !matches!(gap, Gap::Unconfirmed(_)));
     }
     let is_wanted = evidence.anomalies.is_empty() || evidence.extent.wants_every_anomaly;
-    // An anomaly is a better reason than any of them.
+    // Once there is an anomaly, most gaps are only noise.
     gaps.retain(|gap| is_wanted || matches!(gap, Gap::Divergence(..) | Gap::Interrupted));
     let is_interrupted = gaps == [Gap::Interrupted] && depth > Some(0);
     let is_told = |gap: &Gap| {

@@ -9,7 +9,8 @@ use brownout_sim::{Scenario, Simulation};
 use brownout_units::Cycles;
 use brownout_world::{Power, Schedule};
 
-/// Looks whether the supply of `given` lets the run finish, and rightly: by its largest charge, if it has one.
+/// Checks that the run finishes with the right result on the supply of `given`. If that supply has
+/// a largest charge, every charge is given that size.
 pub(crate) fn try_given(judge: &Judge, given: &Scenario, evidence: &mut Evidence) {
     let power = match (
         &given.power,
@@ -37,7 +38,7 @@ pub(crate) fn try_given(judge: &Judge, given: &Scenario, evidence: &mut Evidence
         let extent = known.map_or("the firmware may need a larger charge".into(), |it| {
             format!("an interval may take {it} cycles")
         });
-        evidence.leave(Gap::Undecided(format!("--power {} was tried in one run, and with other readings or garbage {extent}; without --power, only the result is judged", given.power)));
+        evidence.add_gap(Gap::Undecided(format!("--power {} was tried in one run, and with other readings or garbage {extent}; without --power, only the result is judged", given.power)));
     }
     let scenario = Scenario {
         power,
@@ -47,7 +48,7 @@ pub(crate) fn try_given(judge: &Judge, given: &Scenario, evidence: &mut Evidence
     let mut simulation = Simulation::new(judge.setup.clone(), &scenario);
     let mut case = Case::run(judge, &scenario, &mut simulation);
     let mut anomalies = case.explain(&simulation, &Namer::new(judge)).anomalies;
-    // What the search has found already, it has a shorter witness for.
+    // Keep only new anomalies: the search has shorter witnesses for those that it found.
     let known = evidence.anomalies.len();
     let is_known = |difference: &Difference| {
         let mut effects = evidence.anomalies.iter().flat_map(|it| &it.effect);
@@ -69,12 +70,12 @@ pub(crate) fn try_given(judge: &Judge, given: &Scenario, evidence: &mut Evidence
     };
     match trouble.filter(|_| evidence.anomalies.len() == known) {
         Some(trouble) if known == 0 => {
-            evidence.leave(Gap::Undecided(format!(
+            evidence.add_gap(Gap::Undecided(format!(
                 "with --power {}, {trouble}",
                 scenario.power
             )));
         }
-        // It may be the fault of the known ones, or not.
+        // The known anomalies may or may not be the cause.
         Some(_) => evidence.is_masked = true,
         None => {}
     }

@@ -1,4 +1,5 @@
-//! The choices on the way to a state, as a scenario that `run` can follow.
+//! A witness: the choices on the path to a state, and their conversion to a scenario that `run` can
+//! follow.
 
 use brownout_judge::Judge;
 use brownout_sim::Scenario;
@@ -6,7 +7,8 @@ use brownout_units::{Cycles, Volts};
 use brownout_world::{Override, Power};
 use std::rc::Rc;
 
-/// A `--checkpoint-at` that no run gets to, so that the voltage stays above any threshold.
+/// A `--checkpoint-at` cycle that no run reaches. Giving it keeps the voltage above every
+/// threshold.
 pub(crate) const NO_CHECKPOINT: Cycles = Cycles(1_000_000_000_000);
 
 /// One choice.
@@ -20,7 +22,7 @@ pub(crate) enum Choice {
     Reading(Override),
 }
 
-/// Choices in order. Those of paths with a common beginning are shared.
+/// A list of choices. Paths with a common prefix share it.
 #[derive(Clone, Default)]
 pub(crate) struct Witness(Option<Rc<(Choice, Witness)>>);
 
@@ -51,8 +53,9 @@ impl Witness {
         self.scenarios(judge).pop().expect("there is the exact one")
     }
 
-    /// The judge's continuous scenario with these choices made, the plainest first and the exact one
-    /// last. The others leave later readings, and a threshold's checkpoints, as they come by themselves.
+    /// The judge's continuous scenario with these choices made, in several versions: the simplest
+    /// first and the exact one last. The simpler ones leave later readings, and the checkpoints of
+    /// a voltage threshold, at their defaults.
     pub(crate) fn scenarios(&self, judge: &Judge) -> Vec<Scenario> {
         let (mut failures, mut checkpoints, mut voltages) = (Vec::new(), Vec::new(), Vec::new());
         let (mut readings, mut dips) = (Vec::<Override>::new(), Vec::new());

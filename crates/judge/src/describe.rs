@@ -1,11 +1,11 @@
-//! The end of a run, in words.
+//! Describes the end of a run in words.
 
 use crate::outcome::Outcome;
 use brownout_machine::Surprise;
 use brownout_sim::{End, Setup, Stall, Until};
 use brownout_units::Address;
 
-/// What kind of end it is.
+/// Classifies `end` for the result.
 pub fn outcome(end: &End) -> Outcome {
     match end {
         End::Exit(_) | End::Halt | End::Until(_) | End::Elapsed => Outcome::Completed,
@@ -16,7 +16,7 @@ pub fn outcome(end: &End) -> Outcome {
     }
 }
 
-/// The status that it gives.
+/// The exit code, if the program exited with one.
 pub fn exit_code(end: &End) -> Option<i32> {
     match end {
         End::Exit(code) => *code,
@@ -24,13 +24,15 @@ pub fn exit_code(end: &End) -> Option<i32> {
     }
 }
 
-/// The line that holds `pc`, which the copies of a statement share, or else the address.
+/// The source line of `pc`, or its address if there is no line. Copies of one statement get the
+/// same line.
 pub fn place(pc: Address, setup: &Setup) -> String {
     let line = setup.firmware().line_at(pc);
     line.map_or(pc.to_string(), |line| line.to_string())
 }
 
-/// A few words on an end that is blamed on `pc`, to set beside another.
+/// A short description of `end`, which happened at `pc`, for showing beside the continuous run's
+/// end.
 pub fn briefly(end: &End, pc: Address, setup: &Setup) -> String {
     let line = setup.firmware().line_at(pc).map(|it| {
         let file = it.file.rsplit(['/', '\\']).next().unwrap_or_default();
@@ -38,7 +40,7 @@ pub fn briefly(end: &End, pc: Address, setup: &Setup) -> String {
     });
     let place = line.unwrap_or(pc.to_string());
     match end {
-        // A wild jump may land there too.
+        // A wild jump can also land on `abort`, with no assertion involved.
         End::Abort if setup.firmware().word(pc).is_none() => "jumped to abort".into(),
         End::Abort => format!("the assertion at {place} failed"),
         End::Invariant(_, how) if **how != End::Exit(Some(0)) => {
@@ -51,7 +53,7 @@ pub fn briefly(end: &End, pc: Address, setup: &Setup) -> String {
     }
 }
 
-/// What happened and, where there is one, the remedy.
+/// A full description of `end`: what happened and, where there is one, the remedy.
 pub fn fully(end: &End, setup: &Setup) -> String {
     match end {
         End::Exit(Some(code)) => format!("exited with code {code}"),
@@ -82,9 +84,9 @@ pub fn fully(end: &End, setup: &Setup) -> String {
             None => format!("sleeps for ever: {}", wait.remedy),
         },
         End::SystemCall(number) => format!("made system call {number}, which is not modelled"),
-        End::TraceEnded => "the harvest trace ended first".into(),
+        End::TraceEnded => "the harvest trace ended before the program did; give a longer trace, or let it repeat by leaving out --trace-once".into(),
         End::SlowCapacitor => "gave up waiting for the capacitor, which may yet reach a threshold; try a smaller --capacitor, or an --initial-voltage".into(),
-        End::PollsSupply => "cut short, as it does little but measure a supply that never changes; another --max-cycles lets it go on".into(),
+        End::PollsSupply => "was cut short, as it does little but measure a supply that never changes; give any other --max-cycles to let it go on".into(),
         End::Limit(polled) => format!(
             "gave up{}; {} --max-cycles from {}",
             polled.map_or(String::new(), |at| format!(
@@ -114,7 +116,7 @@ fn stalled(stall: &Stall, setup: &Setup) -> String {
             format!("{charges} charges of the capacitor in a row got no further")
         }
         Stall::Reserve => {
-            "a charge of the capacitor holds no more than the strategy's reserve".into()
+            "a charge of the capacitor holds no more than the strategy's reserve; try a larger --capacitor, or a smaller --reserve".into()
         }
         Stall::Starved => "the source never charges the capacitor to its on threshold".into(),
         Stall::Resets(cause) => format!("the device resets over and over ({})", cause.name()),
@@ -131,7 +133,7 @@ fn stalled(stall: &Stall, setup: &Setup) -> String {
     }
 }
 
-/// The register or variable at `address`.
+/// The name of the register or variable at `address`.
 pub fn known_name(address: Address, setup: &Setup) -> Option<String> {
     let register = setup.device().register_name(address).map(str::to_owned);
     register.or_else(|| setup.firmware().variable_at(address))
@@ -141,7 +143,7 @@ fn name(address: Address, setup: &Setup) -> String {
     known_name(address, setup).unwrap_or_else(|| address.to_string())
 }
 
-/// What the analysis had ruled out.
+/// Describes something that the run did although the static analysis had ruled it out.
 pub fn surprise(surprise: Surprise) -> String {
     match surprise {
         Surprise::Instruction(at) => {

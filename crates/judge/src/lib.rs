@@ -1,7 +1,8 @@
-//! What is right, and why a run is wrong.
+//! Decides whether a run is right, and finds out why if it is not.
 //!
-//! A [`Judge`] holds the result of one run against the continuous run. A [`Case`] repeats a run with
-//! one thing changed, to find the cause. An [`Observer`] follows its dealings with the outside world.
+//! A [`Judge`] compares the result of one run with the continuous run. A [`Case`] repeats a run
+//! with one thing changed, to find the cause. An [`Observer`] watches how a run uses inputs,
+//! outputs and peripherals.
 //!
 //! Internal to brownout: any release may change this API.
 

@@ -1,4 +1,4 @@
-//! What a result says of a run beside its verdict.
+//! The notes and watched values that a result shows beside its verdict.
 
 use crate::describe;
 use crate::judge::Judge;
@@ -9,7 +9,7 @@ use brownout_units::Span;
 use brownout_world::MAX_OUTPUT_BYTES;
 use std::collections::BTreeMap;
 
-/// The bytes of a whole chip that a result shows.
+/// How many bytes a result shows of a chip that is compared as a whole.
 const SHOWN_OF_CHIP: u32 = 256;
 
 /// Each watched variable as it is now, in [`hex`].
@@ -19,7 +19,8 @@ pub fn watched(simulation: &Simulation) -> BTreeMap<String, String> {
     variables.chain(watched_chips(simulation)).collect()
 }
 
-/// The same for each compared part of a chip's memory. Of a whole one, it gives the beginning.
+/// Each compared part of a chip's memory, in hexadecimal. Of a whole chip, only the beginning is
+/// shown.
 fn watched_chips(simulation: &Simulation) -> impl Iterator<Item = (String, String)> {
     let setup = simulation.setup();
     let memories = simulation
@@ -51,7 +52,8 @@ pub fn hex(simulation: &Simulation, span: Span) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// The stores that were dropped, and what else the part's documents forbid or leave open.
+/// Notes on stores that the hardware dropped, and on anything else that the part's documents forbid
+/// or leave undefined.
 pub fn hardware_notes(peripherals: &Peripherals, setup: &Setup) -> Vec<String> {
     let dropped = peripherals.dropped_stores().iter().map(|store| {
         let name = describe::known_name(store.address, setup)
@@ -113,7 +115,7 @@ pub fn notes(judge: &Judge, simulation: &Simulation) -> Vec<String> {
     }
     let unconfigured = simulation.world().unconfigured().iter();
     notes.extend(unconfigured.map(|source| {
-        format!("the firmware read the input `{source}`, which the config does not give")
+        format!("the firmware read the input `{source}`, which the config does not give; give its values under [inputs] in a --config file")
     }));
     notes
 }

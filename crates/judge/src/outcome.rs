@@ -64,7 +64,7 @@ pub enum Substitute {
 }
 
 impl Substitute {
-    /// The one that `ran` is, if `asked` was asked for.
+    /// The substitution that turned the strategy `asked` into the one that `ran`, if they differ.
     pub(crate) fn between(asked: &Strategy, ran: &Strategy) -> Option<Self> {
         match asked.fram == ran.fram && asked.when == ran.when {
             true => (asked != ran).then_some(Self::AllRegisters),

@@ -37,8 +37,8 @@ pub struct EventReport {
 }
 
 impl CountReport {
-    /// The counts of a run that has ended. One that has crashed, stalled or waits for ever delivers nothing for the
-    /// rest of its time.
+    /// The counts of a run that has ended. A run that crashed, stalled or waits for ever delivers
+    /// nothing for the rest of its time.
     pub(crate) fn all(ended: &Simulation) -> BTreeMap<String, Self> {
         let options = ended.setup().options();
         let rest = options.duration.filter(|_| {

@@ -90,7 +90,8 @@ pub struct Losses {
 }
 
 impl EnergyBalance {
-    /// That of a run that has ended, if it has an account. A supply with no capacitor loses nothing.
+    /// The balance of a run that has ended, if it was metered. A supply with no capacitor loses
+    /// nothing.
     pub fn of(simulation: &Simulation) -> Option<Self> {
         let Joules(consumed) = simulation.account()?.energy();
         Some(
@@ -122,12 +123,14 @@ impl From<Spent> for Expense {
 }
 
 impl ByCause {
-    /// That of a run that has ended, if it has an account, and of whose cycles `useful` were.
+    /// The split of a run that has ended, if it was metered. `useful` is how many of its cycles
+    /// were useful.
     pub fn of(simulation: &Simulation, useful: Cycles) -> Option<Self> {
         let (account, ledger) = (simulation.account()?, simulation.ledger());
         let (mut kept, mut lost) = (account.of(Purpose::Useful), account.of(Purpose::Reexecuted));
         lost += account.of(Purpose::Pending);
-        // Where the firmware's own runtime decides what is kept, the cycles' shares are all there is.
+        // The firmware's own runtime does not say which work it keeps, so split the energy in
+        // proportion to the cycles.
         if useful != ledger.useful {
             lost += kept;
             let share = useful.0 as f64 / ledger.work().0 as f64;
@@ -166,7 +169,8 @@ impl ByCause {
 }
 
 impl EnergyReport {
-    /// As for [`ByCause::of`]. Functions need a [recording](Simulation::record).
+    /// The report of a run, with arguments as for [`ByCause::of`]. The costs of functions need a
+    /// [recording](Simulation::record).
     pub fn of(simulation: &Simulation, useful: Cycles) -> Option<Self> {
         let (by_cause, setup) = (ByCause::of(simulation, useful)?, simulation.setup());
         let work = by_cause.useful.joules + by_cause.reexecuted.joules;
@@ -195,7 +199,7 @@ impl EnergyReport {
     }
 }
 
-/// Shares `joules` out as the samples fall.
+/// Divides `joules` among the functions in proportion to their samples.
 fn by_function(samples: &Recording, firmware: &Firmware, joules: f64) -> Vec<FunctionCost> {
     let mut functions: BTreeMap<Option<String>, Spent> = BTreeMap::new();
     for (pc, spent) in samples

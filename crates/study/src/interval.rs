@@ -54,7 +54,7 @@ pub struct Shortfall {
 }
 
 impl Interval {
-    /// The one that would follow a failure now.
+    /// The interval that would follow a failure now.
     pub(crate) fn next(simulation: &mut Simulation) -> Self {
         let interval = simulation.next_interval();
         let firmware: &Firmware = simulation.setup().firmware();

@@ -14,6 +14,7 @@ pub mod scope;
 mod script;
 mod size;
 mod trace;
+mod written;
 
 pub use brownout_judge::{
     Account, Action, Breach, Continuous, Crash, Difference, Finding, Hop, InputUse, Kind, Location,

@@ -1,9 +1,11 @@
-//! Exploring by hand: failures at places and conditions, and chosen variables attempt by attempt.
+//! Scripted runs: failures at given places and conditions (`[[fail]]`), and variables logged
+//! attempt by attempt (`--log`).
 
+use crate::written::Written;
 use brownout_firmware::parse_number;
 use brownout_judge::Judge;
 use brownout_judge::hex;
-use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
+use brownout_machine::Watch;
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use brownout_world::Power;
@@ -12,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-/// The attempts that are logged, and the failures that a scripted run may have.
+/// The most attempts that are logged, and the most failures that a scripted run may have.
 const MAX_ATTEMPTS: usize = 10_000;
 
 /// One `[[fail]]` table of a config. It strikes once, when all that it names holds.
@@ -92,20 +94,6 @@ impl Condition {
                 value,
             })
             .ok_or_else(wrong)
-    }
-}
-
-/// Stops after each watched write, and remembers what it touched.
-#[derive(Default)]
-struct Written(Vec<Span>);
-
-impl Hooks for Written {
-    fn write(&mut self, access: Access, _old: u16, _new: u16, _cpu: &Cpu) -> Reaction {
-        self.0.push(access.span());
-        Reaction {
-            unwatch: false,
-            attention: true,
-        }
     }
 }
 

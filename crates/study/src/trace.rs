@@ -47,7 +47,7 @@ pub enum TraceEvent {
         chip: String,
         /// The bytes that it was sent.
         sent: Vec<u8>,
-        /// Those that it answered with.
+        /// The bytes that it answered with.
         received: Vec<u8>,
     },
     /// Power failed, after any writes of an instruction that it cut.
@@ -78,12 +78,12 @@ pub struct TraceAccess {
 }
 
 #[derive(Default)]
-struct Step {
+struct StepLog {
     instruction: Option<(Address, Instruction)>,
     accesses: Vec<(Access, u16, bool)>,
 }
 
-impl Hooks for Step {
+impl Hooks for StepLog {
     fn read(&mut self, access: Access, value: &mut u16, _cpu: &Cpu) -> Reaction {
         self.accesses.push((access, *value, false));
         Reaction::default()
@@ -110,7 +110,7 @@ pub fn trace(
     simulation.world_mut().take_traffic();
     let mut open = Transactions::new();
     loop {
-        let mut step = Step::default();
+        let mut step = StepLog::default();
         let (began, boot, before) = (
             simulation.machine().now(),
             simulation.ledger().failures + 1,
@@ -183,7 +183,7 @@ pub fn trace(
 /// The bytes so far to and from each chip that is selected.
 type Transactions = BTreeMap<Label, (Vec<u8>, Vec<u8>)>;
 
-/// Enters `traffic`, and gives the transaction that it ends, if it ends one.
+/// Records `traffic`. Returns the transaction that it ends, if any.
 fn transaction(traffic: Traffic, open: &mut Transactions) -> Option<TraceEvent> {
     if let Transaction::Byte(to, from) = traffic.what {
         let (sent, received) = open.entry(traffic.chip).or_default();

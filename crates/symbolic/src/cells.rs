@@ -1,4 +1,5 @@
-//! A map from locations to terms. Copies share what they have in common, so comparing two costs what differs.
+//! A persistent map from locations to terms. Copies share their common parts, so comparing two
+//! takes time only for what differs.
 
 use crate::values::Term;
 use brownout_units::hash_of;
@@ -8,7 +9,7 @@ use std::rc::Rc;
 /// The number of a word of memory, a register, or another place that holds a value. It has 20 bits.
 pub(crate) type Location = u32;
 
-/// The bits of a location that one level of the tree takes, and the shift of the topmost.
+/// The bits of a location that each level of the tree consumes, and the shift of the top level.
 const DIGIT: u32 = 4;
 const TOP: u32 = 16;
 const WIDTH: usize = 1 << DIGIT;
@@ -17,7 +18,7 @@ type Link = Option<Rc<Tree>>;
 
 #[derive(Clone)]
 struct Tree {
-    /// The sum of a hash of each cell.
+    /// The sum of the hashes of all cells below.
     hash: u64,
     children: Children,
 }
@@ -49,7 +50,7 @@ fn child(link: &Link, digit: usize) -> &Link {
     }
 }
 
-/// Gives the change in the hash.
+/// Sets one cell, and returns the change in the tree's hash.
 fn set(link: &mut Link, shift: u32, location: Location, term: Option<Term>) -> u64 {
     let tree = Rc::make_mut(link.get_or_insert_with(|| {
         let children = match shift {
@@ -125,7 +126,7 @@ impl Cells {
         self.0.as_ref().map_or(0, |tree| tree.hash)
     }
 
-    /// Where the two differ, ascending.
+    /// The locations `within` a range at which the two maps differ, ascending.
     pub(crate) fn differences(&self, other: &Self, within: Range<Location>) -> Vec<Location> {
         let mut found = Vec::new();
         compare([&self.0, &other.0], TOP, 0, &within, &mut found);

@@ -1,14 +1,14 @@
-//! How the result of one path may differ from another's. The judge says what belongs to it.
+//! Compares the results of two paths. The judge decides what belongs to a result.
 
 use crate::cells::Location;
 use crate::executor::{Ending, Executor, Path, Stop};
 use crate::obstacle::{Kind, Obstacle};
 use crate::state::{self, EXIT_CODE, MEMORY, RESULTS};
-use crate::values::{Likeness, Term};
+use crate::values::{Term, TermDiff};
 use brownout_units::Address;
 
 impl Executor<'_> {
-    /// What the two have in `location`.
+    /// The value of each path at `location`.
     pub(crate) fn values_in(&self, paths: [&Path; 2], location: Location) -> [Term; 2] {
         paths.map(|it| {
             it.facts
@@ -16,7 +16,8 @@ impl Executor<'_> {
         })
     }
 
-    /// Each byte of compared memory in `location`, with what the two `values` have in it.
+    /// Each compared byte of the word at `location`: the obstacle to report if it differs, and its
+    /// part of the two `values`.
     pub(crate) fn compared_bytes(
         &self,
         location: Location,
@@ -39,9 +40,12 @@ impl Executor<'_> {
             })
     }
 
-    /// The ways in which `other` may be wrong, each with its condition, if it is held against the ending
-    /// `right`. Memory counts at an end, and at a checkpoint if it `is_compared_on_the_way`.
-    /// A wait may last for ever, so what either has written before it counts there, and what was `carried` into the interval.
+    /// The ways in which the ending `other` may differ from the ending `right`, each with its
+    /// condition.
+    ///
+    /// Memory is compared at an end, and at a checkpoint if it `is_compared_on_the_way`. A wait may
+    /// last for ever, so memory is compared there too: what either path wrote before it, and the
+    /// differences `carried` into the interval.
     pub(crate) fn differences(
         &self,
         right: &Ending,
@@ -53,7 +57,7 @@ impl Executor<'_> {
         // With no modelled runtime, a boot may keep any number of its readings.
         let reads_alike = paths[0].counts == paths[1].counts || self.judge.setup.plan().is_none();
         if right.stop != other.stop || !reads_alike {
-            return vec![(Kind::Strays.at(pc), Term::TRUE)];
+            return vec![(Kind::TakesOtherPath.at(pc), Term::TRUE)];
         }
         let changed = |within| {
             paths[0]
@@ -67,12 +71,14 @@ impl Executor<'_> {
                 .all()
                 .find(|it| it.1.contains(&location) && location != EXIT_CODE);
             (
-                stream.map_or(Kind::Strays, |it| Kind::Sends(it.0)).at(pc),
+                stream
+                    .map_or(Kind::TakesOtherPath, |it| Kind::Sends(it.0))
+                    .at(pc),
                 self.values_in(paths, location),
             )
         }));
         if is_compared_on_the_way || !matches!(right.stop, Stop::Commit(_) | Stop::Wait(..)) {
-            // Where neither has a value, each has garbage of its own.
+            // Volatile memory that neither path has written holds different garbage in each.
             let layout = self.judge.setup.layout();
             let spans = self.judge.compared_memory().spans().iter();
             let volatile = spans.flat_map(|span| {
@@ -92,10 +98,10 @@ impl Executor<'_> {
                 found.extend(self.compared_bytes(location, self.values_in(paths, location)));
             }
         }
-        let mut likeness = Likeness::new(self.terms);
+        let mut diff = TermDiff::new(self.terms);
         let conditions = found
             .into_iter()
-            .map(|(obstacle, [a, b])| (obstacle, likeness.differs(a, b)));
+            .map(|(obstacle, [a, b])| (obstacle, diff.differs(a, b)));
         conditions.filter(|it| it.1 != Term::FALSE).collect()
     }
 }

@@ -1,6 +1,7 @@
-//! Variables that only count boots. One is left out of the result if each boot adds its step just once.
+//! Verifies boot counters. A counter is left out of the result if each boot adds its step exactly
+//! once.
 //!
-//! Its value is then like any other that differs: whatever depends on it differs too.
+//! Its value then differs between runs like any other, so whatever depends on it differs too.
 
 use crate::cells::Location;
 use crate::executor::{Executor, Parked, Run};
@@ -11,7 +12,7 @@ use brownout_isa::Values;
 use brownout_judge::Counter;
 
 impl<'a> Executor<'a> {
-    /// Those of the judge's that are one word, with its location.
+    /// The judge's boot counters that are one aligned word, each with its location.
     pub(crate) fn counters(&self) -> impl Iterator<Item = (Location, &'a Counter)> + use<'a> {
         let counters = self
             .judge
@@ -21,7 +22,8 @@ impl<'a> Executor<'a> {
         counters.map(|it| (state::of_address(it.span.start), it))
     }
 
-    /// One that the `run` from `start` has not counted once if it `is_a_boot`, or has written although it is none.
+    /// An obstacle if `run`, which began at `start`, miscounts: if it `is_a_boot` it must increment
+    /// each counter once, and otherwise it must not write any.
     pub(crate) fn miscounted(
         &self,
         start: &Parked,

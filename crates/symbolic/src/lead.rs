@@ -1,4 +1,4 @@
-//! From a condition that can hold to a run that may be wrong.
+//! Turns a satisfiable condition into a lead: a concrete run that may be wrong.
 
 use crate::executor::{Event, Executor};
 use crate::solver::Model;
@@ -6,20 +6,23 @@ use crate::values::{Guard, Term, View};
 use brownout_isa::Values;
 use brownout_world::{Source, Value};
 
-/// A run with one failure, told by what it reads and by what it does before power fails.
+/// A run with one failure, described by its readings and by the commits and writes before the
+/// failure.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lead {
     /// The readings before the failure, in order, and maybe some that it cuts off. `None` is any value.
     pub before: Vec<(Source, Option<Value>)>,
-    /// Those after it.
+    /// The readings after the failure.
     pub after: Vec<(Source, Option<Value>)>,
-    /// The checkpoints before it.
+    /// The number of checkpoints before the failure.
     pub commits: u64,
-    /// The writes to FRAM between the last of them and the failure; none if it comes just before the next.
+    /// The number of writes to FRAM between the last checkpoint and the failure, or `None` if power
+    /// fails just before the next checkpoint.
     pub writes: Option<u64>,
 }
 
-/// Events in the order of any one run. Each happens if both its term and its guard hold.
+/// The events of all runs, in an order that fits each of them. An event happens if both its term
+/// and its guard hold.
 pub(crate) type Trail = Vec<(Term, Guard, Event)>;
 
 impl Executor<'_> {

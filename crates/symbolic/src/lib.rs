@@ -1,10 +1,12 @@
 //! Covers every value of the inputs at once, by running the firmware on unknown values.
 //!
-//! The [`executor`] follows all paths with [`values`] that are terms with ranges, and asks the [`solver`] what
-//! those leave open. Under a modelled runtime, [`intervals`] holds each replay against its continuous run. With
-//! none, [`reboots`] does so for each state that a failure can leave.
+//! The [`executor`] follows all paths with [`values`] that are terms with ranges, and asks the
+//! [`solver`] whatever the ranges leave open. Under a modelled runtime, [`intervals`] compares each
+//! replay with its continuous run. Under the firmware's own, [`reboots`] does so for each state
+//! that a failure can leave.
 //!
-//! What is compared is the judge's to say. Nothing here accuses: a run that may be wrong is only a [`Lead`].
+//! The judge decides what is compared. This crate never reports an anomaly: a run that may be wrong
+//! is only a [`Lead`], for `check` to confirm.
 //!
 //! Internal to brownout: any release may change this API.
 
@@ -37,24 +39,24 @@ use values::Terms;
 /// What is to be covered.
 #[derive(Clone, Copy)]
 pub struct Question<'a> {
-    /// What is right.
+    /// The judge that defines the right result.
     pub judge: &'a Judge,
-    /// The most failures; none for any number.
+    /// The most failures, or `None` for any number.
     pub depth: Option<u32>,
     /// When power may fail.
-    pub period: Period,
-    /// The turns of a loop around a checkpoint that are followed one by one.
+    pub period: FailureRange,
+    /// How many iterations of a loop around a checkpoint are followed one by one.
     pub turns: u32,
 }
 
 /// The part of a run in which power may fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Period {
+pub enum FailureRange {
     /// All of it, up to its end.
     Whole,
-    /// Until the end with this index has been arrived at more often than this.
+    /// Until the number of arrivals at the end with this index exceeds this count.
     Until(usize, u64),
-    /// For ever: the judge's ends are passed.
+    /// For ever: runs go on past the judge's ends.
     Endless,
 }
 
@@ -63,19 +65,21 @@ pub enum Period {
 pub struct Answer {
     /// The most failures that are covered; `u32::MAX` for any number.
     pub depth: u32,
-    /// Why that is not more.
+    /// What prevented a proof of greater depth.
     pub obstacle: Option<Obstacle>,
     /// The inputs that were unknowns.
     pub inputs: Vec<Source>,
-    /// The states that runs began in.
+    /// The number of states that runs began in.
     pub states: u64,
-    /// The runs that began with a failure.
+    /// The number of runs that began with a failure.
     pub replays: u64,
-    /// Under a modelled runtime, the most cycles of an interval with its restore. It is never for a wait.
+    /// Under a modelled runtime, the most cycles of an interval with its restore. It is
+    /// `Cycles::NEVER` if an interval can wait for a reading.
     pub longest_interval: Option<Cycles>,
 }
 
-/// Covers as much of `question` as it can. `confirm` is shown runs that may be wrong, and says which are.
+/// Proves as much of `question` as it can. `confirm` is given each run that may be wrong, and
+/// returns whether it is.
 pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> bool) -> Answer {
     let setup = &question.judge.setup;
     let splits_a_word =
@@ -96,8 +100,8 @@ pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> 
             refuse(Kind::Board)
         }
         _ if splits_a_word => refuse(Kind::Strategy),
-        // How old a reading gets would then depend on when power fails, and how often.
-        _ if ages.any(|age| age >= scenario.off_time) => refuse(Kind::Terms),
+        // The age of a reading would then depend on when and how often power fails.
+        _ if ages.any(|age| age >= scenario.off_time) => refuse(Kind::InputRules),
         Some((plan, it)) if it.floats() || it.tracks() || plan.saves_peripherals() => {
             refuse(Kind::Strategy)
         }

@@ -18,26 +18,29 @@ pub enum Kind {
     /// After a failure, this byte may differ.
     Differs(Address),
     /// After a failure, the run may come to another checkpoint or end, or read its inputs otherwise.
-    Strays,
+    TakesOtherPath,
     /// A failure may repeat, lose or change what is sent here.
     Sends(Sink),
     /// A failure may break a rule about inputs, output or the set-up of a peripheral.
-    Breaches,
-    /// An input has terms, and what a failed attempt leaves, or how long it took, bears on them.
-    Terms,
-    /// The variable at this address seems to count boots, but not once in each.
+    BreaksRule,
+    /// An input has a declared rule that depends on what a failed attempt leaves, or on how long it
+    /// took.
+    InputRules,
+    /// The variable at this address looks like a boot counter, but is not incremented exactly once
+    /// in each boot.
     Counter(Address),
     /// An invariant may not hold.
     Invariant,
     /// The firmware may crash, reset itself or get stuck.
-    Breaks,
+    Crashes,
     /// An unknown with too many values decides an address, or what a peripheral does.
-    Steers,
-    /// A loop may go round too often.
+    NeedsKnownValue,
+    /// A loop may run for too many iterations.
     Loops,
     /// This input acts at times, or in a way, that only a concrete run follows.
     Input(Source),
-    /// So does the comparator, the converter's window, or a mode of another peripheral.
+    /// The comparator, the ADC's window, or a mode of another peripheral is used that only a
+    /// concrete run follows.
     Peripheral,
     /// The board has a chip or a supervisor.
     Board,
@@ -50,12 +53,12 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// Whether a run that meets it may be wrong, and not just hard to follow.
+    /// Whether a run that meets this obstacle may be wrong, rather than just hard to follow.
     pub(crate) fn may_be_wrong(self) -> bool {
         use Kind::*;
         matches!(
             self,
-            Differs(_) | Strays | Sends(_) | Breaches | Invariant | Breaks
+            Differs(_) | TakesOtherPath | Sends(_) | BreaksRule | Invariant | Crashes
         )
     }
 

@@ -1,7 +1,8 @@
-//! How far a path has come. The one that is least far goes first, so that paths meet where their branches join.
+//! Orders paths by how far they have come. The path that is furthest behind is stepped first, so
+//! that paths meet where their branches join.
 //!
-//! A position is the calls and the loops that a path is in, each loop with its turn. Nothing here bears on
-//! whether a proof is right, only on how many paths it takes.
+//! A position is the stack of calls and loops that a path is in, with each loop's iteration.
+//! Nothing here affects whether a proof is sound, only how many paths it takes.
 
 use crate::executor::Turn;
 use brownout_analysis::Function;
@@ -11,7 +12,8 @@ use rustc_hash::FxHashMap;
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-/// Added to the rank of code that a function has jumped out to, which comes after all of its own.
+/// Added to the rank of code that a function has jumped out to, so that it sorts after all of the
+/// function's own code.
 const TAIL: u32 = 1 << 31;
 
 /// The rank of address 0 in code that the analysis has not found.
@@ -20,35 +22,36 @@ const UNKNOWN: u32 = 1 << 30;
 /// Firmware that switches stacks never returns from some calls, so the oldest are forgotten.
 const MAX_LEVELS: usize = 256;
 
-/// What sorts among paths at one instruction: a handler that interrupts it, the instruction, and its callee.
+/// The order of paths at one instruction: in a handler that interrupts it, at the instruction, then
+/// in its callee.
 const IN_HANDLER: u32 = 0;
 const AT: u32 = 1;
 const IN_CALLEE: u32 = 2;
 
 struct Place {
-    /// In reverse postorder.
+    /// The instruction's number in reverse postorder.
     rank: u32,
     function: Address,
     /// The ranks of the headers of its loops, the outermost first.
     loops: Rc<[u32]>,
     is_join: bool,
-    /// In a tangled function, the live registers that it has addresses in.
+    /// In an irreducible function, the live registers that it uses as pointers.
     pointers: Option<RegisterSet>,
 }
 
-/// The registers that `function` has addresses in, if it is tangled: it has a cycle with two ways in. Its turns
-/// then say little, so paths are told apart by those registers.
+/// The registers that `function` uses as pointers, if it is irreducible (it has a cycle with two
+/// entries). Iteration counts then say little, so paths are told apart by those registers.
 fn pointers(function: &Function) -> Option<RegisterSet> {
     let is_header = |block| function.loops.iter().any(|it| it.header == block);
     let mut blocks = function.blocks.iter().enumerate();
-    let is_tangled = blocks.any(|(index, block)| {
+    let is_irreducible = blocks.any(|(index, block)| {
         block
             .successors
             .iter()
             .any(|&it| it <= index && !is_header(it))
     });
     let steps = function.blocks.iter().flat_map(|it| &it.steps);
-    is_tangled.then(|| {
+    is_irreducible.then(|| {
         steps
             .flat_map(|it| it.instruction.operands())
             .filter_map(Operand::base)
@@ -104,14 +107,14 @@ pub(crate) enum Entry {
 
 #[derive(Clone)]
 struct Level {
-    /// That of the call, or of the loop's header.
+    /// The rank of the call, or of the loop's header.
     rank: u32,
     turn: u32,
-    /// Whether paths are put in order by it.
+    /// Whether this level takes part in the order of paths.
     counts: bool,
     /// For a call: SP on entry, and the callee.
     frame: Option<(Address, Address)>,
-    /// For a loop: an earlier turn, to compare this one with.
+    /// For a loop: an earlier iteration, to compare the current one with.
     earlier: Option<Rc<Turn>>,
 }
 
@@ -121,7 +124,7 @@ pub(crate) struct Position {
     rank: u32,
     /// Whether other paths may come here too.
     pub(crate) is_join: bool,
-    /// Paths that have different numbers in one of these are in different turns.
+    /// Paths with different known values in one of these registers are in different iterations.
     pub(crate) pointers: RegisterSet,
 }
 
@@ -144,7 +147,7 @@ impl Position {
         levels.find_map(|(index, level)| Some((index, level.frame?)))
     }
 
-    /// Moves to `pc`. If a loop has come round, it gives the number of the new turn.
+    /// Moves to `pc`. If that begins another iteration of a loop, returns its number.
     pub(crate) fn go(
         &mut self,
         order: &Order,
@@ -205,12 +208,13 @@ impl Position {
         Some(innermost.turn)
     }
 
-    /// What the innermost loop remembers. One has just come round.
+    /// The earlier iteration that the innermost loop remembers. The path must be in a loop.
     pub(crate) fn earlier_turn(&mut self) -> &mut Option<Rc<Turn>> {
         &mut self.levels.last_mut().expect("it is in a loop").earlier
     }
 
-    /// Makes it that of a checkpoint, where all loops count. All turns from `limit` on are the same; it says whether it is in one.
+    /// Prepares the position for a checkpoint: every loop counts in the order, and iterations from
+    /// `limit` on are treated as one. Returns whether any loop has reached `limit`.
     pub(crate) fn saturate(&mut self, limit: u32) -> bool {
         self.levels
             .iter_mut()
@@ -218,7 +222,7 @@ impl Position {
         self.levels.iter().any(|it| it.turn == limit)
     }
 
-    /// A hash of all of it but the turns.
+    /// A hash of the position without its iteration counts.
     pub(crate) fn shape(&self) -> u64 {
         hash_of(&Vec::from_iter(self.key().map(|it| it.0)))
     }

@@ -1,4 +1,4 @@
-//! Readings as unknowns, and an unknown's value as the user would give it.
+//! Makes an unknown for each reading, and turns a solved unknown back into a value for `--reading`.
 
 use crate::values::{Name, Range, Term, Terms};
 use brownout_isa::Values;
@@ -8,28 +8,29 @@ use brownout_world::{Inputs, Source, Value, World};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-/// An input with more values than this may have any between its least and its greatest.
+/// An input with more values than this is treated as the whole range from its least value to its
+/// greatest.
 const MAX_LISTED: usize = 64;
 
-/// The values among which a witness takes the nearest.
+/// The most listed values among which the nearest is looked for, for a witness.
 const MAX_NEAREST: usize = 1 << 16;
 
-/// How a value becomes what the firmware reads.
+/// How an input's value becomes the number that the firmware reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Scale {
     Whole,
-    /// The bits of the full scale in volts, and the resolution.
+    /// By the ADC: the full scale in volts, as the bits of an `f64`, and the resolution.
     Converted(u64, u16),
 }
 
 /// One reading. Runs that agree on all of this read the same value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Reading {
-    /// Which interval it is in, and which attempt.
+    /// Identifies the interval and the attempt that the reading is in.
     pub(crate) series: u32,
     /// The number of its input.
     pub(crate) input: usize,
-    /// The readings of that input before it in its series.
+    /// How many readings of that input come before it in its series.
     pub(crate) index: u32,
     pub(crate) scale: Scale,
 }
@@ -39,7 +40,7 @@ enum Allowed {
     Between(f64, f64),
 }
 
-/// The readings that a path has made of each input.
+/// How many readings a path has made of each input.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Counts(smallvec::SmallVec<[u32; 4]>);
 
@@ -47,7 +48,7 @@ pub(crate) struct Readings<'a> {
     world: &'a World,
     terms: &'a Terms,
     inputs: IndexMap<Source, Allowed, FxBuildHasher>,
-    /// Each with its unknown, and with what the firmware reads.
+    /// Each reading, with its unknown and the term that the firmware reads.
     all: IndexMap<Reading, (Term, Term), FxBuildHasher>,
 }
 
@@ -108,7 +109,7 @@ impl<'a> Readings<'a> {
         Some(input)
     }
 
-    /// The number of `reading`, and what the firmware gets of it.
+    /// The number of `reading`, and the term that the firmware reads.
     pub(crate) fn take(&mut self, reading: Reading) -> (u32, Term) {
         let (terms, scale, entry) = (self.terms, reading.scale, self.all.entry(reading));
         let number = entry.index() as u32;
@@ -154,7 +155,7 @@ impl<'a> Readings<'a> {
         (reading, unknown)
     }
 
-    /// The least node that is the unknown of a reading beyond `counts`.
+    /// The index of the oldest term that is the unknown of a reading beyond `counts`.
     pub(crate) fn first_unknown(&self, counts: &Counts) -> u32 {
         let beyond = self
             .all
@@ -167,7 +168,8 @@ impl<'a> Readings<'a> {
         nodes.next().unwrap_or(u32::MAX)
     }
 
-    /// The input and the value of the reading with this number, if its unknown is `unknown`.
+    /// The input and the value of the reading with this number, given that its unknown has the
+    /// value `unknown`.
     pub(crate) fn value(&self, number: u32, unknown: u32) -> (Source, Value) {
         let Reading { input, scale, .. } = self.get(number).0;
         let (&source, allowed) = self.inputs.get_index(input).expect("it has been read");

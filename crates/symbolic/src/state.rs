@@ -1,8 +1,9 @@
-//! The values of one path, and where each is kept. A location with none still has what it began with.
+//! The values of one path, by location. A location with no entry still has its initial value.
 
 use crate::cells::{Cells, Location};
 use crate::values::Term;
 use brownout_isa::{Register, RegisterSet};
+use brownout_judge::flow::cell;
 use brownout_units::{Address, Span, hash_of};
 use std::ops::Range;
 
@@ -13,20 +14,13 @@ pub(crate) const MEMORY: Range<Location> = 0..Address::SPACE / 2;
 pub(crate) const REGISTERS: Range<Location> = MEMORY.end..MEMORY.end + 20;
 pub(crate) const FLAGS: Location = REGISTERS.start + 16;
 
-/// What peripherals hold that is only data to them.
+/// The data in peripherals: ADC results, CRC and multiplier registers, and the bytes in serial
+/// ports.
 pub(crate) const CARRIED: Range<Location> = 0x8_0100..0x8_0200;
 
 /// The exit code, and what has been sent in this interval.
 pub(crate) const RESULTS: Range<Location> = 0x8_1000..1 << 20;
 pub(crate) const EXIT_CODE: Location = RESULTS.start;
-
-/// The flags, in the order of their locations.
-const FLAG_SETS: [RegisterSet; 4] = [
-    RegisterSet::C,
-    RegisterSet::Z,
-    RegisterSet::N,
-    RegisterSet::V,
-];
 
 pub(crate) type Registers = [Option<Term>; 20];
 
@@ -53,7 +47,7 @@ pub(crate) fn touched(span: Span) -> Range<Location> {
     span.start.0 / 2..span.end().0.div_ceil(2)
 }
 
-/// Those that it fills.
+/// The words that `span` covers completely.
 pub(crate) fn filled(span: Span) -> Range<Location> {
     span.start.0.div_ceil(2)..span.end().0 / 2
 }
@@ -91,7 +85,7 @@ impl State {
     pub(crate) fn keep_registers(&mut self, kept: RegisterSet) {
         let all = (0..16)
             .map(|it| RegisterSet::of(Register::new(it)))
-            .chain(FLAG_SETS);
+            .chain(cell::FLAGS);
         for (value, register) in self.registers.iter_mut().zip(all) {
             value.take_if(|_| !kept.intersects(register));
         }

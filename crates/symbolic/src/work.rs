@@ -11,7 +11,7 @@ pub(crate) const FORK: u64 = 8_000;
 /// What it costs to make a term, or to gather one for a question.
 pub(crate) const TERM: u64 = 100;
 
-/// What it costs to compute one.
+/// What it costs to evaluate one term.
 pub(crate) const EVALUATION: u64 = 8;
 
 /// What one gate costs, with its clauses.
@@ -28,7 +28,7 @@ pub struct Work<'a> {
 }
 
 impl<'a> Work<'a> {
-    /// One that lasts up to `limit`, or until it `is_cancelled`.
+    /// A budget of `limit`, which also runs out as soon as it `is_cancelled`.
     pub fn new(limit: u64, is_cancelled: &'a dyn Fn() -> bool) -> Self {
         Self {
             spent: Cell::new(0),
@@ -37,17 +37,17 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// What has been used.
+    /// The work done so far.
     pub fn spent(&self) -> u64 {
         self.spent.get()
     }
 
-    /// Uses some.
+    /// Counts `work` against the budget.
     pub fn spend(&self, work: u64) {
         self.spent.set(self.spent.get().saturating_add(work));
     }
 
-    /// Does `job` with one of so many `parts` of what is left.
+    /// Runs `job` with the remaining budget divided by `parts`.
     pub(crate) fn with_share<T>(&self, parts: u64, job: impl FnOnce() -> T) -> T {
         let (limit, spent) = (self.limit.get(), self.spent.get());
         self.limit.set(spent + limit.saturating_sub(spent) / parts);

@@ -1,4 +1,5 @@
-//! The locations of a state: the cells of the machine, and copies of them in a checkpoint and in a log.
+//! Lays out the locations of a state in banks: the machine's cells, then their copies in the
+//! checkpoint, in a log, and in a mechanism's backups.
 
 use brownout_device::RegionKind;
 use brownout_judge::Judge;
@@ -8,22 +9,24 @@ use brownout_search::{Location, Locations};
 use brownout_units::Span;
 use std::ops::Range;
 
-/// All of a checkpoint but its values, and whatever else matters only if power fails before the next.
+/// One location for the checkpoint's layout and resume point, and for anything else that matters
+/// only if power fails before the next commit.
 pub(super) const COMMITTED: Location = cell::HELD.end;
 
 /// Cells that stand for the bits of peripheral registers that could be anything.
 pub(super) const UNKNOWN: Range<Location> = COMMITTED + 1..cell::MEMORY.start;
 
-/// The last of them, which stands for lost memory instead.
+/// The last of the [`UNKNOWN`] cells, which stands for the garbage in lost memory instead.
 pub(super) const GARBAGE: Location = UNKNOWN.end - 1;
 
-/// Added to a cell: its copy in the checkpoint.
+/// The offset from a cell to its copy in the checkpoint.
 pub(super) const SAVED: Location = 1 << 21;
 
-/// Added to a cell: what a failure would leave there, under a runtime that logs or buffers writes.
+/// The offset from a cell to the value that a failure would leave there, under a runtime that logs
+/// or buffers writes.
 pub(super) const BACKED_UP: Location = 2 * SAVED;
 
-/// Added to a cell: the copy that mechanisms make of it with `back_up`.
+/// The offset from a cell to the copy that a mechanism makes with `back_up`.
 pub(super) const COPIED: Location = 3 * SAVED;
 
 /// The locations of the bank that begins at `start`.
@@ -50,7 +53,7 @@ pub(super) fn cells(spans: impl IntoIterator<Item = Span>) -> Locations {
 pub(super) enum Class {
     /// A peripheral register, or nothing at all.
     Outside,
-    /// It is lost with power.
+    /// Memory or CPU state that a failure loses.
     Volatile,
     Durable,
     /// Durable and [always live](Banks::always_live).
@@ -60,17 +63,18 @@ pub(super) enum Class {
 /// The sets of cells that are the same for a whole search.
 pub(super) struct Banks {
     classes: Vec<Class>,
-    /// Code and constants. To take them as live spares tracing each use.
+    /// Code and constants. Treating them as always live saves tracing each use.
     pub(super) always_live: Locations,
-    /// What an outage leaves as garbage.
+    /// The cells that an outage turns into garbage.
     pub(super) lost: Locations,
-    /// What a wake-up from LPMx.5 does.
+    /// The cells that a wake-up from LPMx.5 turns into garbage.
     pub(super) volatile: Locations,
-    /// What is garbage at the first boot.
+    /// The cells that are garbage at the first boot.
     pub(super) unprogrammed: Locations,
     /// Memory that is never lost.
     pub(super) lasting: Locations,
-    /// What a built-in runtime writes on its way to a commit. Runs are not expected to meet there.
+    /// What the runtime of `instrument` writes on its way to a commit. These writes are not sync
+    /// points.
     pub(super) uncommitted: Locations,
     /// Whether the runtime logs or buffers writes.
     pub(super) has_backups: bool,

@@ -1,10 +1,10 @@
-//! What can happen in place of what happens by itself.
+//! The choices that the search can make instead of letting the run go on.
 
 use brownout_units::{Address, Cycles, Span, Volts};
 use brownout_world::Override;
 
-/// What the turns of a loop have in common in a failure point: the instruction or the checkpoint that
-/// it follows, and the variable that has been written.
+/// Identifies a failure point across the iterations of a loop: the instruction or checkpoint that
+/// it follows, and the variable that was written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Point {
     pub(super) pc: Address,
@@ -16,7 +16,8 @@ pub(super) struct Point {
 pub(super) struct Failure {
     pub(super) cycle: Cycles,
     pub(super) point: Point,
-    /// A hash of the checkpoint before it, of the points in its edge, and of those after it.
+    /// The failure's context: a hash of the checkpoint before it, of all points in its edge, and of
+    /// the points after it.
     pub(super) later: u64,
     /// Whether it follows a write, and is replayed only because that is read.
     pub(super) is_hazard: bool,
@@ -26,7 +27,7 @@ pub(super) struct Failure {
 #[derive(Clone, Default)]
 pub(super) struct Choice {
     pub(super) failure: Option<Failure>,
-    /// Whether that is only a dip, which the firmware can tell from the cause of its reset.
+    /// Whether the failure is only a dip, which the firmware can tell from the cause of its reset.
     pub(super) is_dip: bool,
     /// Whether a checkpoint falls at the first place where one can.
     pub(super) saves: bool,

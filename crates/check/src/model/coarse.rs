@@ -1,11 +1,12 @@
-//! Segments that run on the fast path, with no data flow.
+//! Runs segments on the fast path, without following data flow.
 //!
 //! Reduction `first_accesses`: a segment uses at most the registers that are statically live at its
-//! start and the bytes that it reads before it writes them, and all that it writes follows from those.
-//! So these are safe to take for its uses. The machine guards the analysis as it runs.
+//! start, and the bytes that it reads before writing them. Everything that it writes follows from
+//! those. So it is safe to treat exactly those as its uses. The machine verifies the static
+//! analysis as it runs.
 //!
-//! That makes more live than data flow would. If garbage is among it, if the search does not close
-//! soon, or if anything else is in doubt, it begins again with data flow.
+//! This makes more locations live than data flow would. The search restarts with data flow if
+//! garbage becomes live, if it does not close soon, or if anything else is in doubt.
 
 use super::banks::{Banks, Class};
 use super::{Firmware, Restart};
@@ -24,10 +25,10 @@ pub(super) const MAX_DEPTH: u32 = 3;
 /// The longest that the fast path runs in one go.
 pub(super) const SLICE: Cycles = Cycles(20_000);
 
-/// Whether the argument above holds, and is likely to pay.
+/// Whether the reduction is sound for this firmware, and likely to save work.
 pub(super) fn suits(judge: &Judge) -> bool {
     let (strategy, world) = (&judge.setup.options().strategy, &judge.continuous.world);
-    // What the host reads for a function is in no log.
+    // The host's reads for an input or output function are not in the first-access log.
     let has_functions = world
         .inputs()
         .sources()
@@ -43,11 +44,13 @@ pub(super) fn suits(judge: &Judge) -> bool {
         && !has_functions
         && !world.board().has_chips()
         && judge.setup.invariants().is_empty()
-        // A dead register that is pushed there may be read back as something else.
+        // A dead register that is pushed onto a stack in FRAM may be read back later as something
+        // else.
         && !judge.has_stack_in_fram()
 }
 
-/// One that shows hooks the peripherals and each write that lasts.
+/// A simulation whose hooks see every access to a peripheral and every write to non-volatile
+/// memory.
 pub(super) fn simulation(judge: &Judge, banks: &Banks) -> Simulation {
     let mut simulation = Simulation::checking_analysis(judge.setup.clone(), &judge.continuous);
     let machine = simulation.machine_mut();
@@ -64,7 +67,7 @@ fn spans(cells: &Locations) -> impl Iterator<Item = Span> {
     ranges.map(|it| Span::new(Address(it.start - cell::MEMORY.start), it.len() as u32))
 }
 
-/// Turns the first-access log and the watch on lasting writes on, or off.
+/// Turns the first-access log and the watch on non-volatile writes on or off.
 pub(super) fn trace(machine: &mut Machine, banks: &Banks, is_on: bool) {
     for span in spans(&banks.lasting) {
         match is_on {
@@ -80,11 +83,12 @@ pub(super) fn trace(machine: &mut Machine, banks: &Banks, is_on: bool) {
 }
 
 impl Firmware<'_, '_> {
-    /// Begins again with data flow, if this search has none and could still give a proof. Says whether it does.
+    /// Asks for a restart with data flow, if this search has none and could still give a proof.
+    /// Returns whether a restart is pending.
     pub(super) fn need_data_flow(&mut self) -> bool {
         let is_open =
             self.evidence.anomalies.is_empty() || self.evidence.extent.wants_every_anomaly;
-        if self.terms.is_coarse && is_open {
+        if self.settings.is_coarse && is_open {
             self.restart = Some(Restart::NeedsDataFlow);
         }
         self.restart.is_some()
@@ -94,7 +98,7 @@ impl Firmware<'_, '_> {
     pub(super) fn live_registers(&self) -> RegisterSet {
         let (analysis, machine) = (self.judge.setup.analysis(), self.simulation.machine());
         let (pc, sp) = (machine.cpu().pc(), machine.cpu().sp());
-        // At a call that asks for a checkpoint, it is known who has called.
+        // At a checkpoint call the caller is known, which gives a smaller live set.
         let checkpoint = self
             .simulation
             .checkpoint()
@@ -110,11 +114,12 @@ impl Firmware<'_, '_> {
             | RegisterSet::from_iter((!is_reset).then_some(Register::SP))
     }
 
-    /// Enters what the fast path has done since the CPU was as `before`, with `live` registers.
+    /// Records the uses and writes of a run on the fast path. It began with the CPU as `before`,
+    /// and with `live` registers.
     pub(super) fn trace_coarsely(&mut self, before: &Cpu, live: RegisterSet) {
         let (machine, pc) = (self.simulation.machine(), before.pc());
         self.tracer.consume_cells(cell::of_set(live));
-        // Only a system call is outside memory, and the host looks at its return address.
+        // PC is outside memory only in a system call, where the host reads the return address.
         if self.banks.class(cell::of_address(pc)) == Class::Outside && self.simulation.is_running()
         {
             self.tracer
@@ -143,10 +148,11 @@ impl Firmware<'_, '_> {
         self.simulation.machine_mut().begin_interval();
     }
 
-    /// Fetches are in no log, so all code has to be among what is always live.
-    pub(super) fn doubt_fetches(&mut self) {
+    /// Asks for data flow if code was fetched from memory that is not always live, since the
+    /// first-access log omits fetches.
+    pub(super) fn verify_fetches(&mut self) {
         let is_variable = |at| self.banks.class(cell::of_address(at)) != Class::Constant;
-        if self.terms.is_coarse && self.simulation.machine().fetched().any(is_variable) {
+        if self.settings.is_coarse && self.simulation.machine().fetched().any(is_variable) {
             self.need_data_flow();
         }
     }

@@ -1,21 +1,25 @@
-//! From one state to the next: a choice, and then steps up to a sync point.
+//! Follows one edge: makes a choice, and then steps to the next sync point.
 //!
-//! Sync points have to fall at the same places in all runs, so that runs can meet. They are the
-//! commits of a modelled runtime, or else each change to FRAM or to the world, with a DMA block
-//! as one, and a save of the runtime that `instrument` builds in as one; and each reading.
+//! Sync points must fall at the same places in all runs, so that runs can merge. Each reading is
+//! one. So is each commit of a modelled runtime. Without a modelled runtime, so is each change to
+//! FRAM or to the world, where a DMA block counts as one change, and so does a save by the runtime
+//! that `instrument` builds in.
 //!
-//! A timer's own checkpoints are all that a device can take. Moving one, once in each boot, shows what
-//! another period or build would do. Where a peripheral counts the time of the save, it is moved only once
-//! in all, or no two runs would ever meet.
+//! A device with a checkpoint timer takes only the checkpoints that the timer triggers. Moving one
+//! of them, once in each boot, shows what another period or another build would do. If a peripheral
+//! counts the time that the save takes, a checkpoint is moved only once in the whole run, or no two
+//! runs would ever merge.
 //!
-//! The supply of firmware that measures it may fall before any instruction that could be interrupted, and after
-//! any access to a peripheral. It falls past one threshold at a time. A fall leads to a failure, and is paid for as one.
+//! If the firmware measures its supply, the supply may fall before any instruction that could be
+//! interrupted, and after any access to a peripheral. It falls past one threshold at a time. A fall
+//! leads to a failure, so it counts as one.
 //!
-//! If the firmware reads the cause of its reset, each failure is tried both as a brownout and as a dip.
+//! If the firmware reads the cause of its reset, each failure is tried both as a brownout and as a
+//! dip.
 //!
-//! Reduction `shared_checkpoints`: a checkpoint that is moved to an instruction leaves the machine as it
-//! was, unless a peripheral counts the time. What follows it then has all the later checkpoints of the
-//! run that it was moved in, and need not offer them again.
+//! Reduction `shared_checkpoints`: moving a checkpoint to an instruction leaves the machine as it
+//! was, unless a peripheral counts the time. The run that follows then has the same later
+//! checkpoint positions as the original run, and need not offer them again.
 
 use super::Firmware;
 use super::banks;
@@ -67,18 +71,19 @@ impl Firmware<'_, '_> {
         walk.could_save = has_places && (state.may_shift_time || !is_timed);
         walk.draft.may_shift_time &=
             !(choice.saves && is_timed && self.simulation.may_save_anywhere());
-        // Where a checkpoint can fall before any instruction, each is an edge of its own.
+        // If a checkpoint can fall before any instruction, each instruction is an edge of its own.
         let is_short =
             has_places || self.moves_checkpoints && reserve.is_some() && walk.failures.is_some();
         let is_safe = reserve.is_none() || self.simulation.has_safe_reserve();
-        // A site whose reserve holds the way ahead can be reached with any part of that spent.
+        // If a site's reserve covers the work up to the next site, the run can get here with any
+        // part of that reserve spent.
         let least = match is_safe {
             true => reserve,
             false => self.simulation.plain_reserve(),
         };
         let least = least.unwrap_or_default();
         let failures = reserve.and_then(|_| walk.failures.take());
-        if self.terms.is_coarse
+        if self.settings.is_coarse
             && reductions.idempotent_intervals
             && state.is_at_commit
             && choice.is_none()
@@ -103,7 +108,8 @@ impl Firmware<'_, '_> {
         walk.draft.path.work += walk.work;
         let now = self.simulation.machine().now();
         if let Some(reserve) = reserve.filter(|_| failures.is_some()) {
-            // The voltage warns of a failure. With too small a reserve, the save is torn or not by the very cycle.
+            // The voltage gives warning, so power fails one reserve later. If the reserve is too
+            // small, the exact cycle decides whether the save is torn, so each is tried.
             let (mut warned, point) = (Failures::default(), state.path.latest_change);
             let last = if is_safe {
                 began
@@ -125,7 +131,7 @@ impl Firmware<'_, '_> {
         let has_position = walk.could_save || is_short;
         self.evidence.checkpoint_positions += u64::from(has_position && state.path.failures == 0);
         edge.offers = offers(&mut walk, state, reductions.dead_writes);
-        if self.terms.tries_dips
+        if self.settings.tries_dips
             && choice.failure.is_some()
             && !choice.is_dip
             && choice.readings.is_empty()
@@ -140,7 +146,7 @@ impl Firmware<'_, '_> {
                 changes: None,
             });
         }
-        // It may be low already when the firmware begins to measure it.
+        // The supply may already be low when the firmware begins to measure it.
         let fall = if measured {
             fall
         } else {
@@ -165,8 +171,8 @@ impl Firmware<'_, '_> {
             offer.price = Price::Free;
         }
         walk.draft.may_recur = self.simulation.has_low_supply()
-            || walk.has_turned && self.is_in_step(&walk.draft.monitor);
-        self.doubt_surroundings();
+            || walk.begins_period && self.is_in_step(&walk.draft.monitor);
+        self.add_environment_gaps();
         self.confirm_breaches(&walk.draft);
         let is_final = !self.may_fail(&walk.draft.path)
             && !self.simulation.is_restoring()
@@ -174,7 +180,7 @@ impl Firmware<'_, '_> {
         if is_final && reductions.last_failure {
             walk.flow.0.push(Stage::Set(banks::fallback()));
         }
-        edge.target = self.target(&mut walk.flow, walk.draft, walk.work, walk.sign);
+        edge.target = self.target(&mut walk.flow, walk.draft, walk.work, walk.symptom);
         if let Target::State(target) = &mut edge.target
             && choice.saves
             && choice.failure.is_none()
@@ -197,7 +203,7 @@ impl Firmware<'_, '_> {
         may_fall.then(|| simulation.next_lower_voltage())?
     }
 
-    /// Makes the choice.
+    /// Applies `choice` to the simulation, and begins the edge.
     fn begin<'c>(&mut self, state: &State, choice: &'c Choice) -> Walk<'c> {
         let (mut draft, now) = (state.draft(), self.simulation.machine().now());
         self.tracer.give_unknown_bits(&state.unknown_bits);
@@ -232,14 +238,16 @@ impl Firmware<'_, '_> {
                 .push(witness::Choice::Voltage(now, voltage));
         }
         if choice.saves {
-            // The site just passed may have looked at the voltage in this very cycle, and a replay would save there.
+            // The site just passed may have tested the voltage in this same cycle, and a replay
+            // would then save there. So the checkpoint is due one cycle later.
             let due = now + Cycles(u64::from(!self.simulation.may_save_anywhere()));
             self.simulation.dictate_checkpoints(&[due, NO_CHECKPOINT]);
             draft.path.witness.push(witness::Choice::Checkpoint(due));
         }
         let is_recovering = self.simulation.is_recovering();
         let is_on = self.simulation.is_running() || self.simulation.is_restoring() || is_recovering;
-        // The hooks of a moved checkpoint are in no other edge.
+        // The hooks of a moved checkpoint run in no other edge, so this edge has to offer the
+        // failures inside them.
         let is_plain =
             choice.is_none() || choice.only_saves() && self.simulation.has_opaque_mechanism();
         let mut walk = Walk {
@@ -251,8 +259,8 @@ impl Firmware<'_, '_> {
             could_save: false,
             is_choosing: choice.failure.is_some() || choice.saves,
             has_arrived: choice.fall.is_some(),
-            sign: None,
-            has_turned: false,
+            symptom: None,
+            begins_period: false,
             work: 0,
             draft,
         };
@@ -265,12 +273,13 @@ impl Firmware<'_, '_> {
     }
 }
 
-/// The other choices that `walk` has met.
+/// The other choices that were possible during `walk`.
 fn offers(walk: &mut Walk, state: &State, skips_dead_writes: bool) -> Vec<Offer<Choice>> {
     let is_plain_replay = state.path.failures > 0 && state.path.commits.is_none();
     let price = match walk.choice.failure {
         Some(_) => Price::Failure,
-        // Most faults with inputs need no more than a failure and another value for one reading.
+        // Most faults with inputs need only a failure and one changed reading, so such a reading is
+        // explored along with the failure.
         None if is_plain_replay
             && (state.is_at_commit || state.path.is_rereading)
             && !walk.could_save =>

@@ -1,7 +1,9 @@
-//! Where an edge leads: on, to an end that is right, or to a run that has to be confirmed as wrong.
+//! Decides where an edge leads: to another state, to a right end, or to a wrong run that has to be
+//! confirmed.
 //!
-//! Reduction `look_ahead`: once a replay has cost as much to trace as a whole run on the fast path, it
-//! is run to its end that way. If that is wrong, the rest need not be traced.
+//! Reduction `look_ahead`: once tracing a replay has cost as much as a whole run on the fast path,
+//! the replay is run to its end on the fast path. If its result is wrong, the rest need not be
+//! traced.
 
 use super::banks::cells;
 use super::failures::blames;
@@ -10,7 +12,7 @@ use super::references::Position;
 use super::state::{Draft, Path, State};
 use super::{Firmware, Restart};
 use crate::budget::{SIMULATION, STEP};
-use crate::evidence::{Confirmation, Sign};
+use crate::evidence::{Confirmation, Symptom};
 use crate::gap::Gap;
 use crate::witness;
 use brownout_judge::flow::cell;
@@ -20,13 +22,13 @@ use brownout_sim::{End, Simulation, Stall};
 use brownout_units::{Address, Cycles};
 use std::rc::Rc;
 
-/// The most readings that a boot is taken to drop, beside all of its own.
+/// The most readings that a boot is assumed to drop, unless it drops all of its own.
 const MAX_DROPPED: usize = 64;
 
-/// The commits that a run is traced for after a value of a sample has been chosen.
+/// How many commits a run is traced for after a sampled value has been chosen.
 const SAMPLED_COMMITS: u32 = 3;
 
-/// The work that a run on a low supply is followed for, beside that of two continuous runs.
+/// How much work a run on a low supply is followed for, on top of the cost of two continuous runs.
 const LONGEST_LOW: u64 = 200_000 * STEP;
 
 /// The compared bytes that the continuous run writes.
@@ -58,21 +60,21 @@ pub(super) fn garbage(judge: &Judge, reference: &Reference) -> Locations {
 }
 
 impl Firmware<'_, '_> {
-    /// Where an edge that has cost `work` leads, now that it has come as far as `draft`.
+    /// The target of an edge that has cost `work` and has got as far as `draft`.
     pub(super) fn target(
         &mut self,
         flow: &mut Flow,
         mut draft: Draft,
         work: u64,
-        sign: Option<Sign>,
+        symptom: Option<Symptom>,
     ) -> Target<State> {
-        if self.simulation.has_low_supply() && sign.is_some() {
+        if self.simulation.has_low_supply() && symptom.is_some() {
             let failure = self.simulation.machine().now() + Cycles(1);
             draft.path.witness.push(witness::Choice::Failure(failure));
         } else if self.simulation.has_low_supply() && self.waits_for_failure(&draft.path) {
             return Target::End;
         }
-        if self.simulation.end().is_none() && sign.is_none() {
+        if self.simulation.end().is_none() && symptom.is_none() {
             let is_cut = self.is_sampled_enough(&draft);
             let is_due =
                 is_cut && draft.path.follows_hazard || self.is_due_to_look_ahead(&draft.path, work);
@@ -86,31 +88,31 @@ impl Firmware<'_, '_> {
                     flow.0.push(Stage::Use(self.compared.clone()));
                     return Target::End;
                 }
-                false => return Target::State(self.seal(draft)),
+                false => return Target::State(self.make_state(draft)),
             }
         }
-        let has_ended = self.simulation.end().is_some() && sign.is_none();
+        let has_ended = self.simulation.end().is_some() && symptom.is_none();
         let used = has_ended.then(|| self.result_if_right(&draft)).flatten();
         flow.0.push(Stage::Use(
             used.clone().unwrap_or_else(|| self.compared.clone()),
         ));
         if used.is_some() {
-            self.doubt_counts(&draft);
+            self.verify_counts(&draft);
             if self.must_rejoin() {
                 self.restart = self.restart.or(Some(Restart::NeverRejoins));
             }
             return Target::End;
         }
-        self.confirm_result(&draft.path, sign);
+        self.confirm_result(&draft.path, symptom);
         Target::Abandoned
     }
 
-    /// Whether a run on a low supply has nothing left to do but to fail, which has been offered.
+    /// Whether a run on a low supply can only wait for its failure, which has been offered already.
     fn waits_for_failure(&mut self, path: &Path) -> bool {
         let is_long = path.work > self.judge.reference.instructions * 2 * STEP + LONGEST_LOW;
         if is_long {
-            let reason = "the firmware goes on and on once its supply is low, so not every later failure was tried";
-            self.evidence.leave(Gap::Undecided(reason.into()));
+            let reason = "the firmware keeps running for a long time once its supply is low, so not every later failure was tried; use `compare` on a capacitor to try more";
+            self.evidence.add_gap(Gap::Undecided(reason.into()));
         }
         is_long
             || matches!(
@@ -119,7 +121,8 @@ impl Firmware<'_, '_> {
             )
     }
 
-    /// What the result is made of, if it is that of a continuous run that the monitor allows.
+    /// If the result matches a continuous run that the monitor allows, the cells that the result
+    /// consists of.
     fn result_if_right(&mut self, draft: &Draft) -> Option<Rc<Locations>> {
         let (run, judge) = (Effects::of(&self.simulation), self.judge);
         self.evidence
@@ -132,20 +135,21 @@ impl Firmware<'_, '_> {
             .iter()
             .map(|it| self.references.end(it));
         let reference = references.find(|reference| {
-            // Under a modelled runtime it is the observer that finds what is sent again.
+            // Under a modelled runtime the observer reports repeated output, so it is ignored here.
             let is_right = |repeats_output: bool| !repeats_output || judge.setup.plan().is_some();
             matches!(judge.compare(&run, reference), Verdict::Same { repeats_output } if is_right(repeats_output))
                 && judge.diverging(&run, reference).is_empty()
                 && !matches!(run.end, End::NoProgress(Stall::Overrun(_)))
         });
         self.evidence.budget.spend(self.references.take_work());
-        Some(match (self.terms.knows_garbage, reference?) {
+        Some(match (self.settings.knows_garbage, reference?) {
             (true, reference) => Rc::new(self.compared.without(&garbage(judge, &reference))),
             (false, _) => self.compared.clone(),
         })
     }
 
-    /// A sample gives no proof, so its budget goes to more readings, not to all that follows each.
+    /// Whether to stop following this run. A sample gives no proof anyway, so the budget is better
+    /// spent on more readings than on all that follows each.
     fn is_sampled_enough(&self, draft: &Draft) -> bool {
         draft.path.commits >= Some(SAMPLED_COMMITS) && self.evidence.is_sampled()
     }
@@ -170,8 +174,9 @@ impl Firmware<'_, '_> {
             || !self.judge.divergences(&simulation).is_empty()
     }
 
-    /// Runs a path whose result is not right from the start, unless its failure point is known to be wrong.
-    fn confirm_result(&mut self, path: &Path, sign: Option<Sign>) {
+    /// Confirms a path with a wrong result by running it from the start, unless its failure point
+    /// is known to be wrong.
+    fn confirm_result(&mut self, path: &Path, symptom: Option<Symptom>) {
         if self.restart.is_some() {
             return;
         }
@@ -182,9 +187,10 @@ impl Firmware<'_, '_> {
         if let Some(context) = path.failed_at.filter(is_known) {
             return self.failures.add(context, Vec::new());
         }
-        let confirmation = match (self.evidence.confirm(self.judge, &path.witness), sign) {
-            (Confirmation::Refuted(_), Some(sign)) => {
-                self.evidence.confirm_sign(self.judge, &path.witness, sign)
+        let confirmation = match (self.evidence.confirm(self.judge, &path.witness), symptom) {
+            (Confirmation::Refuted(_), Some(symptom)) => {
+                self.evidence
+                    .confirm_symptom(self.judge, &path.witness, symptom)
             }
             (confirmation, _) => confirmation,
         };
@@ -206,12 +212,12 @@ impl Firmware<'_, '_> {
             Confirmation::Refuted(_)
                 if self.references.has_inputs()
                     && self.judge.setup.plan().is_none()
-                    && self.terms.dropped_readings < MAX_DROPPED =>
+                    && self.settings.dropped_readings < MAX_DROPPED =>
             {
                 return self.restart = Some(Restart::DropsMoreReadings);
             }
             Confirmation::Refuted(options) => {
-                self.evidence.leave(Gap::Unconfirmed(options));
+                self.evidence.add_gap(Gap::Unconfirmed(options));
                 Vec::new()
             }
         };
@@ -220,7 +226,8 @@ impl Firmware<'_, '_> {
         }
     }
 
-    /// Runs the path from the start if it has broken a rule in a new way. It goes on, as its result may be right.
+    /// Runs the path from the start if the observer has seen a new violation. The search goes on
+    /// from here, since the result may still be right.
     pub(super) fn confirm_breaches(&mut self, draft: &Draft) {
         let breaches = self.journal.take_breaches().into_iter();
         if breaches
@@ -233,7 +240,7 @@ impl Firmware<'_, '_> {
         match self.evidence.confirm(self.judge, &draft.path.witness) {
             Confirmation::Anomalies(..) | Confirmation::Undecided => {}
             Confirmation::Divergences => self.restart = Some(Restart::Diverged),
-            Confirmation::Refuted(options) => self.evidence.leave(Gap::Unconfirmed(options)),
+            Confirmation::Refuted(options) => self.evidence.add_gap(Gap::Unconfirmed(options)),
         }
     }
 }

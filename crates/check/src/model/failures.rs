@@ -1,15 +1,15 @@
-//! The moments at which power can fail, one for each class with the same future.
+//! The cycles at which power is made to fail: one for each class of cycles with the same future.
 //!
-//! After a failure, the future depends only on what is durable. So one failure is tried at the start
-//! of each edge, and one after each change to FRAM or to the world on the way.
+//! After a failure, the future depends only on durable state. So one failure is tried at the start
+//! of each edge, and one after each change to FRAM or to the world within it.
 //!
-//! Reduction `dead_writes`: the failure after a write leads to the same state as the one before it, but
-//! for the bytes written. If those are dead there, as they are unless the replay reads them first, it
-//! needs no replay.
+//! Reduction `dead_writes`: a failure after a write leads to the same state as a failure before it,
+//! except for the bytes written. Those bytes are dead there unless the replay reads them before
+//! writing them. If they are dead, the later failure needs no replay.
 //!
-//! Reduction `known_anomalies`: once a failure point is wrong, the same point in a later turn of a
-//! loop, with the same checkpoint, the same points in its edge and the same ones after it, is counted and not
-//! replayed. There is no proof by then.
+//! Reduction `known_anomalies`: once a failure point is known to be wrong, the same point in a
+//! later iteration of a loop is counted but not replayed. It must have the same checkpoint, the
+//! same points in its edge and the same points after it. A proof is impossible by then anyway.
 
 use super::choice::{Choice, Failure, Point};
 use brownout_judge::{Finding, Judge};
@@ -18,7 +18,8 @@ use brownout_units::{Address, Cycles, hash_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
 
-/// The failures of one edge, in order, each with the only locations that set it apart from the one before.
+/// The failures of one edge, in order. Each comes with the locations in which its state differs
+/// from the previous failure's, if that is the only difference.
 #[derive(Default)]
 pub(super) struct Failures(Vec<(Failure, Option<Range<Location>>)>);
 
@@ -39,14 +40,15 @@ impl Failures {
         }
     }
 
-    /// Drops the last if it is at `cycle` or later, where the next edge has one of its own.
+    /// Drops the last failure if it is at `cycle` or later, since the next edge begins with a
+    /// failure of its own.
     pub(super) fn end_before(&mut self, cycle: Cycles) {
         if self.0.len() > 1 {
             self.0.pop_if(|(last, _)| last.cycle >= cycle);
         }
     }
 
-    /// They go back to the checkpoint at `site`.
+    /// The failures as offers. Each would resume from the checkpoint at `site`.
     pub(super) fn offers(
         mut self,
         site: Option<Address>,
@@ -82,20 +84,20 @@ pub(super) fn blames(anomaly: &Finding, point: Point, judge: &Judge) -> bool {
 
 /// The failure points that are known to be wrong.
 #[derive(Default)]
-pub(super) struct Known {
-    /// For each, the indices of its anomalies and how often it was met.
+pub(super) struct KnownFailures {
+    /// For each point, the indices of its anomalies and how often it was met.
     points: FxHashMap<Point, (Vec<usize>, u64)>,
-    /// Each with what came after it in its edge.
+    /// Each point with each [`Failure::later`] that it was met with.
     contexts: FxHashSet<(Point, u64)>,
 }
 
-impl Known {
+impl KnownFailures {
     pub(super) fn is_wrong(&self, point: Point) -> bool {
         self.points.contains_key(&point)
     }
 
-    /// Whether nothing new can come of confirming a failure in this context: it is known, or its point
-    /// is the very write that is to blame.
+    /// Whether confirming a failure in this context can show nothing new: the context is known, or
+    /// its point is the very write that is to blame.
     pub(super) fn explains(&self, context: (Point, u64), anomalies: &[Finding]) -> bool {
         let is_blamed = |&index: &usize| {
             anomalies[index]
@@ -108,14 +110,14 @@ impl Known {
             || shown.is_some_and(|it| it.is_empty() || it.iter().any(is_blamed))
     }
 
-    /// Whether any of them has shown the anomaly with this index.
+    /// Whether any known point has shown the anomaly with this index.
     pub(super) fn has_shown(&self, anomaly: usize) -> bool {
         self.points
             .values()
             .any(|(shown, _)| shown.contains(&anomaly))
     }
 
-    /// Counts `failure` if it is known with all that comes after it, and says whether it is.
+    /// Whether `failure` is known to be wrong in this same context. If so, counts another instance.
     pub(super) fn repeats(&mut self, failure: &Failure) -> bool {
         let is_known = self.contexts.contains(&(failure.point, failure.later));
         if is_known {
@@ -131,7 +133,8 @@ impl Known {
         *count += 1;
     }
 
-    /// Gives each anomaly the instances of its write, or else of the point that met it most often.
+    /// Sets each anomaly's instances: how often the points after its write were met, or the count
+    /// of its most frequent point if that is larger.
     pub(super) fn count_instances(&self, anomalies: &mut [Finding], judge: &Judge) {
         for (index, anomaly) in anomalies.iter_mut().enumerate() {
             let (mut of_write, mut most) = (0, anomaly.instances);

@@ -11,24 +11,26 @@ use std::rc::Rc;
 /// One part of an edge.
 pub(super) enum Stage {
     Trace(Trace),
-    /// A checkpoint takes these cells, and the old one is gone. The others still have backups.
+    /// A checkpoint replaces the old one, and saves the `saved` cells. The `backed_up` locations
+    /// keep their backups.
     Commit {
         saved: Locations,
         backed_up: Locations,
     },
     /// These cells come back from the checkpoint.
     Restore(Locations),
-    /// These get the values of the locations that are so far from them.
+    /// These locations are copied from the locations at this offset from them.
     Copy(Locations, i32),
-    /// These get values that are known.
+    /// These locations get known values.
     Set(Locations),
-    /// These become garbage.
+    /// These locations become garbage.
     Lose(Locations),
-    /// Power fails, and memory is left as the backups say.
+    /// Power fails. Volatile cells are lost, and non-volatile memory takes its values from the
+    /// backups.
     Outage,
-    /// The backups become what memory holds.
+    /// The backups are reset to the contents of memory.
     Settle,
-    /// These are looked at, as the result is at the end.
+    /// These locations are used, as the result is at the end of a run.
     Use(Rc<Locations>),
 }
 
@@ -46,7 +48,8 @@ fn moved(live: Locations, from: &Locations, offset: i32) -> Locations {
 }
 
 impl Flow {
-    /// What is live before it, given what is live `after`; and a cell of garbage or of unknown bits that is.
+    /// What is live before the edge, given what is live `after` it. Also returns a cell of garbage
+    /// or of unknown bits, if one is live.
     pub(super) fn live_before(
         &self,
         after: &Locations,
@@ -133,9 +136,9 @@ impl Flow {
         }
     }
 
-    /// Adds the second half.
+    /// Adds the second half of the restore: the registers.
     pub(super) fn restore_registers(&mut self, simulation: &Simulation) {
-        // Where it resumes is part of the checkpoint too.
+        // The resume point is part of the checkpoint too.
         self.0
             .push(Stage::Use(Rc::new((COMMITTED..COMMITTED + 1).into())));
         self.0.push(Stage::Lose((0..COMMITTED).into()));

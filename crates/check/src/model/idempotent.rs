@@ -1,11 +1,12 @@
-//! Edges that span many intervals, none of which a failure can harm.
+//! Lets one edge span many intervals, if no failure can harm any of them.
 //!
-//! Reduction `idempotent_intervals`, in a search without data flow. Suppose that a restore gives back
-//! all that an interval uses but FRAM, and that the interval has no dealings with the world. A replay
-//! then repeats the first attempt, unless it reads a byte that an attempt has changed. So only a write
-//! after a read needs a replay: one for each set of values that attempts, replays included, can leave in
-//! the bytes that are read first. If each ends in the state that the first attempt did, and writes all
-//! the other bytes that it wrote, any number of failures in the interval lead to that state alone.
+//! Reduction `idempotent_intervals`, in a search without data flow. Suppose that a restore brings
+//! back everything that an interval uses except FRAM, and that the interval has no input or output.
+//! A replay then repeats the first attempt, unless it reads a byte that an attempt has changed. So
+//! only a write after a read needs a replay: one for each set of values that attempts, replays
+//! included, can leave in the bytes that are read first. Suppose that each such replay ends in the
+//! same state as the first attempt, and also writes every other byte that the first attempt wrote.
+//! Then any number of failures in the interval lead to that one state.
 
 use super::banks::Class;
 use super::choice::Point;
@@ -19,14 +20,14 @@ use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use rustc_hash::FxHashMap;
 
-/// An edge ends at each commit whose number is a multiple of this, so that runs can meet there.
+/// An edge ends at each commit whose number is a multiple of this, so that runs can merge there.
 const STRIDE: u64 = 256;
 
 /// An interval that needs more replays, or more cycles, is searched state by state.
 const MAX_REPLAYS: usize = 4;
 const MAX_CYCLES: Cycles = Cycles(1 << 22);
 
-/// What an interval has done.
+/// What one attempt at an interval has accessed and changed.
 #[derive(Default)]
 struct Attempt {
     accesses: Vec<FirstAccess>,
@@ -49,7 +50,7 @@ pub(super) struct Scratch {
     saved: Vec<Span>,
     /// Each byte that the first attempt wrote, with what it left there and whether it was read first.
     results: FxHashMap<Address, (u8, bool)>,
-    /// By their fingerprint, whether a restore leaves the peripherals as they were.
+    /// For each fingerprint of the peripherals, whether a restore brings them back unchanged.
     restores: FxHashMap<u64, bool>,
 }
 
@@ -65,7 +66,7 @@ fn note_saved(simulation: &Simulation, saved: &mut Vec<Span>) {
 }
 
 impl Firmware<'_, '_> {
-    /// Takes `walk` over the idempotent intervals that follow `state`, if there are any.
+    /// Advances `walk` over the idempotent intervals that follow `state`, if there are any.
     pub(super) fn pass_idempotent_intervals(&mut self, state: &State, walk: &mut Walk) {
         let plan = self.judge.setup.plan().expect("only a plan has commits");
         let machine = self.simulation.machine();
@@ -83,7 +84,8 @@ impl Firmware<'_, '_> {
             while count < most && self.is_idempotent(&mut scratch, walk) {
                 count += 1;
             }
-            // The replays have taken time, so the intervals are run once more.
+            // The trial replays have advanced the clock, so go back and run the intervals once
+            // more.
             self.simulation.resume(&state.fork);
         }
         self.scratch = scratch;
@@ -109,7 +111,8 @@ impl Firmware<'_, '_> {
         })
     }
 
-    /// Runs to the next commit, and says whether it has got there with no dealings on the way.
+    /// Runs to the next commit. Returns whether it got there without using a peripheral, exchanging
+    /// anything with the world or arriving at an end.
     fn attempt(&mut self, attempt: &mut Attempt, walk: &mut Walk) -> bool {
         let dealings = |it: &Simulation| {
             let arrivals = it.arrivals().iter().sum::<u64>();
@@ -156,7 +159,8 @@ impl Firmware<'_, '_> {
         }
     }
 
-    /// Runs the next interval and its replays, and enters its uses if it is idempotent.
+    /// Runs the next interval and its replays. If it is idempotent, records its writes and returns
+    /// true.
     fn is_idempotent(&mut self, scratch: &mut Scratch, walk: &mut Walk) -> bool {
         let Scratch {
             first,
@@ -182,8 +186,9 @@ impl Firmware<'_, '_> {
         }
         self.note_hazards(first, results);
         let mut open = Vec::new();
-        let mut is_right = leave(&[], &first.hazards, &mut open);
-        // The first of each hazard is searched state by state, which gives the report its witness.
+        let mut is_right = add_leftovers(&[], &first.hazards, &mut open);
+        // The first instance of each hazard is searched state by state, so that the report has a
+        // witness for it.
         let points = first
             .hazards
             .iter()
@@ -201,7 +206,7 @@ impl Firmware<'_, '_> {
                 && self.use_reads(replay, saved)
                 && self.ends_alike(&end, replay, results);
             self.note_hazards(replay, results);
-            is_right &= leave(&left, &replay.hazards, &mut open);
+            is_right &= add_leftovers(&left, &replay.hazards, &mut open);
             done += 1;
         }
         if is_right {
@@ -215,7 +220,8 @@ impl Firmware<'_, '_> {
         is_right
     }
 
-    /// Uses what `attempt` has read first, and says whether a restore of `saved` gives all of it back.
+    /// Marks what `attempt` read first as used. Returns whether a restore of `saved` brings back
+    /// all of it that is volatile.
     fn use_reads(&mut self, attempt: &Attempt, saved: &[Span]) -> bool {
         bytes(&attempt.accesses, AccessKind::Read).all(|address| {
             let cell = cell::of_address(address);
@@ -224,7 +230,8 @@ impl Firmware<'_, '_> {
         })
     }
 
-    /// Puts the machine back at `start`, with what failed attempts have `left`. Gives the CPU as it was.
+    /// Rewinds the machine to `start`, with the bytes that failed attempts have `left`. Returns the
+    /// CPU from before the rewind.
     fn go_back(&mut self, start: &Cpu, first: &Attempt, left: &[(Address, u8)]) -> Cpu {
         let machine = self.simulation.machine_mut();
         for write in first
@@ -265,7 +272,7 @@ impl Firmware<'_, '_> {
             && machine.cpu().agrees_on(self.live_registers(), end)
     }
 
-    /// Enters the writes of an interval that began with `saved`.
+    /// Records the writes of an interval whose checkpoint held `saved`.
     fn overwrite(
         &mut self,
         first: &Attempt,
@@ -299,7 +306,7 @@ impl Firmware<'_, '_> {
         }
     }
 
-    /// Runs `count` intervals with nothing watched but by the observer, and enters the last commit.
+    /// Runs `count` intervals with only the observer watching, and records the last commit.
     fn run_intervals(&mut self, mut count: u64, walk: &mut Walk) {
         let began = self.simulation.machine().now();
         coarse::trace(self.simulation.machine_mut(), &self.banks, false);
@@ -328,9 +335,13 @@ impl Firmware<'_, '_> {
     }
 }
 
-/// Adds to `open` what an attempt that began with `left` leaves after each of its `hazards`, and says
-/// whether those are few enough.
-fn leave(left: &[(Address, u8)], hazards: &[Hazard], open: &mut Vec<Vec<(Address, u8)>>) -> bool {
+/// Adds to `open` the bytes that a failure after each of `hazards` would leave, for an attempt that
+/// began with `left`. Returns false if that makes too many replays.
+fn add_leftovers(
+    left: &[(Address, u8)],
+    hazards: &[Hazard],
+    open: &mut Vec<Vec<(Address, u8)>>,
+) -> bool {
     let mut left = left.to_vec();
     for write in hazards.chunk_by(|a, b| a.write == b.write) {
         for &Hazard { address, value, .. } in write {

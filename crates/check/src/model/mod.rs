@@ -1,15 +1,13 @@
 //! The firmware as a model for the generic search.
 //!
 //! A [state] is a fork of the simulation, with a [monitor] that says what its result has to be. An
-//! [edge] runs to the next sync point under a [tracer], which gives its [flow] of values, and offers
-//! the [failures], [readings] and checkpoints that could have come on the way. Its [end] is held
-//! against the continuous run on the same readings, from the [references].
+//! [edge] runs to the next sync point under a [tracer], which gives the edge's [flow] of values. It
+//! offers the [failures], [readings] and checkpoints that could have happened on the way. At its
+//! [end], a run is compared with the continuous run on the same readings, from the [references].
 
-mod acts;
 mod banks;
 mod choice;
 mod coarse;
-mod course;
 mod edge;
 mod end;
 mod endless;
@@ -17,6 +15,7 @@ mod failures;
 mod flow;
 mod idempotent;
 mod monitor;
+mod opaque;
 mod phases;
 mod positions;
 mod readings;
@@ -25,6 +24,7 @@ mod state;
 mod step;
 mod torn;
 mod tracer;
+mod trajectory;
 mod unknowns;
 
 use crate::evidence::Evidence;
@@ -42,15 +42,17 @@ use std::rc::Rc;
 /// The edges between two reports of progress.
 const EDGES_PER_REPORT: u64 = 256;
 
-/// What one search takes for granted.
+/// The settings of one search. A search that finds one of them inadequate restarts with it changed.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Terms {
+pub(crate) struct Settings {
     pub(crate) depth: Option<u32>,
     /// Whether it tries to do [without data flow](coarse).
     pub(crate) is_coarse: bool,
-    /// Whether it leaves out the bytes that are copies of garbage, which take time to find.
+    /// Whether bytes that are copies of garbage are left out. Finding them is slow, so it is done
+    /// only when needed.
     pub(crate) knows_garbage: bool,
-    /// How many of its last readings a boot may drop, beside all of them, with no modelled runtime.
+    /// Without a modelled runtime: how many of its last readings a boot may drop. It may also drop
+    /// all of them.
     pub(crate) dropped_readings: usize,
     /// Whether each failure is tried as a dip too.
     pub(crate) tries_dips: bool,
@@ -64,20 +66,21 @@ pub(crate) enum Restart {
     CopiesGarbage,
     DropsMoreReadings,
     ReadsResetCause,
-    /// A run of firmware whose state repeats has not come back to the continuous one, though nothing is wrong with it.
+    /// The firmware's state repeats, but a run has not rejoined the continuous run, although
+    /// nothing is wrong with it.
     NeverRejoins,
 }
 
 struct Firmware<'a, 'e> {
     judge: &'a Judge,
     evidence: &'a mut Evidence<'e>,
-    terms: Terms,
+    settings: Settings,
     banks: Rc<banks::Banks>,
     simulation: Simulation,
     /// The number of the state that the simulation is in, if it is in one.
     present: Option<u64>,
     edges: u64,
-    /// The work of looking for covers that the budget has yet to be charged.
+    /// The work of looking for covers that has not been taken from the budget yet.
     unpaid: Cell<u64>,
     probes: Probes,
     journal: Journal,
@@ -87,18 +90,19 @@ struct Firmware<'a, 'e> {
     inputs: Vec<readings::Input>,
     references: references::References<'a>,
     expectation: monitor::Expectation,
-    /// What an end uses of the state before it.
+    /// The cells that are compared at the end of a run, and so are used there.
     compared: Rc<Locations>,
-    /// What endless firmware is held to on its way, if that is known.
-    course: Option<course::Course>,
-    /// If its state repeats: the monitor of the continuous run as a turn begins.
-    turning: Option<monitor::Monitor>,
-    failures: failures::Known,
-    /// The kinds of broken rule that have been run from the start.
+    /// The continuous run's trajectory, for endless firmware whose inputs do not vary.
+    trajectory: Option<trajectory::Trajectory>,
+    /// If the firmware's state repeats: the continuous run's monitor at the start of a period.
+    period_start: Option<monitor::Monitor>,
+    failures: failures::KnownFailures,
+    /// Hashes of the violations that have been run from the start already.
     breaches: FxHashSet<u64>,
-    /// For each failure point that had to be replayed after a write: a witness, and how often it was.
+    /// For each failure point after a write that needed a replay: the edge in which it was first
+    /// met, a witness, and its count.
     hazards: FxHashMap<choice::Point, (u64, Witness, u64)>,
-    /// For each that has been met in an idempotent interval, how often that was.
+    /// How often each such point was met inside idempotent intervals.
     passed_hazards: FxHashMap<choice::Point, u64>,
     scratch: idempotent::Scratch,
     /// Whether checkpoints are made to fall wherever they can.
@@ -111,21 +115,21 @@ struct Firmware<'a, 'e> {
     restart: Option<Restart>,
 }
 
-/// Searches the runs that `judge` judges, and enters what is found.
+/// Searches the runs that `judge` judges, and records the findings and gaps in `evidence`.
 pub(crate) fn explore(
     judge: &Judge,
-    terms: Terms,
+    settings: Settings,
     evidence: &mut Evidence,
 ) -> Result<Reach, Restart> {
-    let mut firmware = Firmware::new(judge, terms, evidence);
+    let mut firmware = Firmware::new(judge, settings, evidence);
     let start = firmware.start();
-    let explored = search(&mut firmware, start, terms.depth);
+    let explored = search(&mut firmware, start, settings.depth);
     firmware.evidence.states += explored.nodes;
-    firmware.doubt_fetches();
+    firmware.verify_fetches();
     let (ending, spent) = (firmware.restart, firmware.evidence.budget.spent);
     log::debug!(
         "{:?}: {} states, {:?}, {ending:?}, {spent} spent",
-        firmware.terms,
+        firmware.settings,
         explored.nodes,
         explored.reach
     );
@@ -135,28 +139,29 @@ pub(crate) fn explore(
     firmware.finish(&explored.live_at_start);
     evidence.deepest = evidence.deepest.max(explored.deepest);
     if explored.abandoned > 0 && evidence.anomalies.is_empty() && evidence.gaps.is_empty() {
-        evidence.leave(Gap::Undecided("some runs could not be judged".into()));
+        evidence.add_gap(Gap::Undecided("some runs could not be judged, and the search recorded no reason; report this as a fault of brownout, and try --depth 1".into()));
     }
-    Ok(match terms.depth {
-        // States with no failure left are compared on less, which shows nothing of deeper ones.
+    Ok(match settings.depth {
+        // States with no failure left are compared on fewer locations, so a closed search proves
+        // nothing about greater depths.
         Some(depth) => explored.reach.min(Reach::Depth(depth)),
         None => explored.reach,
     })
 }
 
 impl<'a, 'e> Firmware<'a, 'e> {
-    fn new(judge: &'a Judge, mut terms: Terms, evidence: &'a mut Evidence<'e>) -> Self {
+    fn new(judge: &'a Judge, mut settings: Settings, evidence: &'a mut Evidence<'e>) -> Self {
         let (scenario, bounds) = (&judge.continuous, evidence.bounds.clone());
         let (banks, inputs) = (
             Rc::new(banks::Banks::new(judge)),
             readings::Input::all(&scenario.world),
         );
         let probes = Probes::for_breaches(judge);
-        terms.is_coarse &= inputs.is_empty()
+        settings.is_coarse &= inputs.is_empty()
             && !probes.follows_inputs()
             && bounds.is_none()
             && coarse::suits(judge);
-        let mut simulation = match terms.is_coarse {
+        let mut simulation = match settings.is_coarse {
             true => coarse::simulation(judge, &banks),
             false => step::simulation(judge),
         };
@@ -166,15 +171,17 @@ impl<'a, 'e> Firmware<'a, 'e> {
         (evidence.checkpoint_positions, evidence.supply_falls) = (0, 0);
         let phases = phases::Phases::new(judge, bounds.as_ref());
         match bounds.as_ref().and_then(|it| it.period) {
-            // With a runtime of the firmware's own the count follows from the state, but for its turn.
-            Some(_) if judge.setup.plan().is_none() && !phases.has_turns() => {
+            // Under the firmware's own runtime the count follows from the state, apart from which
+            // period it is in.
+            Some(_) if judge.setup.plan().is_none() && !phases.is_periodic() => {
                 simulation.count_in_a_cycle(0, 1)
             }
             Some((first, length)) => simulation.count_in_a_cycle(first, length),
             None => {}
         }
-        let course = bounds.as_ref().filter(|_| inputs.is_empty());
-        let course = course.map(|it| course::Course::new(judge, it, terms.knows_garbage));
+        let trajectory = bounds.as_ref().filter(|_| inputs.is_empty());
+        let trajectory =
+            trajectory.map(|it| trajectory::Trajectory::new(judge, it, settings.knows_garbage));
         evidence
             .budget
             .spend(bounds.map_or(0, |_| 8 * judge.reference.cycles.0));
@@ -183,7 +190,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
         Self {
             judge,
             evidence,
-            terms,
+            settings,
             simulation,
             present: None,
             edges: 0,
@@ -194,13 +201,18 @@ impl<'a, 'e> Firmware<'a, 'e> {
             follower: Follower::default(),
             step: Step::default(),
             references: references::References::new(judge, &inputs),
-            expectation: monitor::Expectation::new(judge, &inputs, terms.dropped_readings, phases),
-            course,
-            turning: None,
+            expectation: monitor::Expectation::new(
+                judge,
+                &inputs,
+                settings.dropped_readings,
+                phases,
+            ),
+            trajectory,
+            period_start: None,
             compared: Rc::new(end::compared(judge)),
             inputs,
             banks,
-            failures: failures::Known::default(),
+            failures: failures::KnownFailures::default(),
             breaches: FxHashSet::default(),
             hazards: FxHashMap::default(),
             passed_hazards: FxHashMap::default(),
@@ -213,9 +225,9 @@ impl<'a, 'e> Firmware<'a, 'e> {
         }
     }
 
-    /// Enters what is known only once the search is over.
+    /// Records what is known only once the search is over.
     fn finish(mut self, live_at_start: &Locations) {
-        self.doubt_counters(live_at_start);
+        self.verify_counters_are_dead(live_at_start);
         self.failures
             .count_instances(&mut self.evidence.anomalies, self.judge);
         let mut hazards = Vec::from_iter(self.hazards.drain());
@@ -231,7 +243,8 @@ impl<'a, 'e> Firmware<'a, 'e> {
         }
     }
 
-    /// Whether no more search can change the verdict to `clean`, and what is nearby has been searched.
+    /// Whether the verdict can no longer be `clean`, and the shallowest schedules have been
+    /// searched.
     fn is_decided(&self) -> bool {
         let evidence = &self.evidence;
         let has_anomaly = evidence.has_anomaly() && !evidence.extent.wants_every_anomaly;
@@ -252,19 +265,21 @@ impl Model for Firmware<'_, '_> {
 
     fn live_before(&mut self, flow: &flow::Flow, after: &Locations) -> Locations {
         let (live, unknown) = flow.live_before(after, &self.banks);
-        unknown.into_iter().for_each(|cell| self.doubt_cell(cell));
+        unknown
+            .into_iter()
+            .for_each(|cell| self.handle_unknown_cell(cell));
         live
     }
 
-    /// A loop that waits for an input is one that the continuous run shares, as the monitor has come round
-    /// too. One on a low supply is ended by the failure that is on its way.
+    /// A loop that waits for an input may recur: the monitor has repeated too, so the continuous
+    /// run shares the loop. So may a loop on a low supply, since the coming failure ends it.
     fn may_recur(&self, state: &State) -> bool {
         state.may_recur
     }
 
     fn completed(&mut self, depth: u32) {
         self.completed = Some(depth);
-        if depth == coarse::MAX_DEPTH && self.terms.depth != Some(depth) {
+        if depth == coarse::MAX_DEPTH && self.settings.depth != Some(depth) {
             self.need_data_flow();
         }
     }
@@ -276,7 +291,7 @@ impl Model for Firmware<'_, '_> {
             listener.progress(self.evidence.budget.spent, self.completed.unwrap_or(0));
         }
         if self.evidence.listener.is_interrupted() {
-            self.evidence.leave(Gap::Interrupted);
+            self.evidence.add_gap(Gap::Interrupted);
             return true;
         }
         if !self.is_shortened && self.is_decided() {

@@ -1,7 +1,9 @@
-//! What is kept beside a state to say what its result has to be: the continuous runs that it may be
-//! held against, what it has sent, and which counters this boot has counted.
+//! The monitor, which is kept beside a state and says what the state's result has to be. It records
+//! which continuous runs the state may be compared with, what it has sent, and how this boot has
+//! changed the boot counters.
 //!
-//! A monitor judges nothing. It only keeps apart the states that the judge could come to tell apart.
+//! A monitor judges nothing. It only stops the search from merging states that the judge might
+//! later tell apart.
 
 use super::phases::{self, Phases};
 use super::readings::Input;
@@ -12,14 +14,16 @@ use brownout_units::hash_of;
 use brownout_world::{Sink, Value};
 use std::collections::VecDeque;
 
-/// The continuous runs that a state is held against. To keep fewer errs towards a doubt.
+/// The most continuous runs that one state is compared with. Dropping some can only make the
+/// verdict inconclusive.
 const MAX_CANDIDATES: usize = 64;
 
 /// What all monitors of a search share.
 pub(super) struct Expectation {
     is_modelled: bool,
     dropped_readings: usize,
-    /// The outputs that may be repeated, with what the continuous run sends them. Text has no name.
+    /// The outputs that may be repeated, each with what the continuous run sends to it. Text is
+    /// `None`.
     streams: Vec<(Option<Sink>, Stream)>,
     has_inputs: bool,
     phases: Phases,
@@ -28,25 +32,30 @@ pub(super) struct Expectation {
 
 #[derive(Clone, Default)]
 pub(super) struct Monitor {
-    /// The continuous runs on the readings that may count by now, in order.
+    /// The continuous runs on each sequence of readings that may have been committed so far,
+    /// sorted.
     pub(super) candidates: Vec<Position>,
-    /// Those that a failure may go back to: the ones at the commit or the boot, and then the latest.
+    /// The candidates that a failure may go back to: first those at the commit or the boot, then
+    /// those before each of the latest readings.
     fallbacks: VecDeque<Vec<Position>>,
-    /// One for each of the expectation's streams.
+    /// The progress in each of the expectation's streams.
     repeats: Vec<Repeats>,
-    /// A hash of what all other outputs have been sent, and the same at the commit.
+    /// A hash of what was sent to all other outputs: now, and at the last commit.
     sent: [u64; 2],
-    /// With no modelled runtime: the rises of each other output that may only have put it back.
+    /// Without a modelled runtime: for each other output, the rising edges that may only have
+    /// restored its level after a reboot.
     doubtful: Vec<u64>,
-    /// If the state repeats: the whole turns of the work, and those of each other output that has turns.
-    pub(super) turn: u64,
-    turns_sent: Vec<u64>,
-    /// The furthest arrival at the landmark, and how many of those are to be made again.
+    /// If the firmware's state repeats: the whole periods of work done. `periods_sent` has the
+    /// whole periods sent to each other periodic output.
+    pub(super) periods: u64,
+    periods_sent: Vec<u64>,
+    /// The furthest arrival at the progress marker so far. `lag` is how many arrivals a failure has
+    /// undone.
     pub(super) furthest: u64,
     pub(super) lag: u64,
-    /// The bytes and the items of output that have been taken in.
+    /// How many bytes and items of output have been handled.
     seen: (u64, usize),
-    /// What each counter was when this boot began, and what it has grown by.
+    /// Each boot counter's value at the start of this boot, and its growth since.
     pub(super) counted: Vec<(u64, u64)>,
     is_modelled: bool,
 }
@@ -69,7 +78,7 @@ impl Expectation {
             .sinks()
             .filter(|&sink| world.is_idempotent(sink));
         let names = sinks.map(Some).chain(may_repeat_text.then_some(None));
-        // Where inputs vary, so does what has to be sent.
+        // If inputs vary, so does the right output, and there is no single stream to compare with.
         let names = names.filter(|_| !is_modelled && inputs.is_empty());
         Self {
             is_modelled,
@@ -101,7 +110,7 @@ impl Expectation {
 }
 
 impl Monitor {
-    /// Takes a reading of the input with this index.
+    /// Follows a reading of the input with index `slot`.
     pub(super) fn read(
         &mut self,
         slot: usize,
@@ -125,7 +134,7 @@ impl Monitor {
         }
     }
 
-    /// Takes in what `simulation` has sent since the last time.
+    /// Follows what `simulation` has sent since the last call.
     pub(super) fn send(&mut self, simulation: &Simulation, expectation: &Expectation) {
         let (setup, world) = (simulation.setup(), simulation.world());
         let is_kept = |sink| setup.regard(sink, world) != Regard::LeftOut;
@@ -137,7 +146,8 @@ impl Monitor {
             .filter(|it| is_kept(it.sink));
         let items = items.map(|item| (Some(item.sink), item.content));
         let stream = |name| expectation.streams.iter().position(|it| it.0 == name);
-        // Where inputs vary, it is not known what has to be sent, so what each boot has sent sets runs apart.
+        // If inputs vary, the right output is not known, so everything that each boot has sent is
+        // hashed into the state.
         let keeps_all = !self.is_modelled && expectation.has_inputs;
         for (name, item) in text.map(|it| (None, text_item(&it))).chain(items) {
             match stream(name) {
@@ -155,14 +165,15 @@ impl Monitor {
         let (digests, turns): (Vec<_>, Vec<_>) = digests
             .map(|(sink, it)| expectation.phases.earliest_like(sink, it))
             .unzip();
-        self.turns_sent = turns.into_iter().flatten().collect();
+        self.periods_sent = turns.into_iter().flatten().collect();
         let tallies = world.tallies().iter().filter(|it| is_exact(Some(it.sink)));
         let levels = Vec::from_iter(tallies.clone().map(|it| (it.is_driven, it.is_high)));
         self.doubtful = tallies.map(|it| it.doubtful).collect();
         self.sent[0] = hash_of(&(digests, levels));
     }
 
-    /// Takes the values that the counters have now; at a boot, as those that it begins with.
+    /// Updates the growth of the boot counters. With `is_boot`, their current values become the new
+    /// base.
     pub(super) fn count(
         &mut self,
         simulation: &Simulation,
@@ -176,14 +187,18 @@ impl Monitor {
         }
     }
 
-    /// A hash of what all other outputs have been sent, and of how that stands to the work.
-    fn sent_in_turn(&self) -> u64 {
-        let leads = self.turns_sent.iter().map(|it| it.wrapping_sub(self.turn));
+    /// A hash of what was sent to all other outputs, and of how many periods each is ahead of the
+    /// work.
+    fn sent_in_period(&self) -> u64 {
+        let leads = self
+            .periods_sent
+            .iter()
+            .map(|it| it.wrapping_sub(self.periods));
         leads.fold(self.sent[0], |hash, lead| hash_of(&(hash, lead)))
     }
 
     pub(super) fn commit(&mut self) {
-        self.sent[1] = self.sent_in_turn();
+        self.sent[1] = self.sent_in_period();
         self.fallbacks
             .iter_mut()
             .for_each(|it| it.clone_from(&self.candidates));
@@ -220,12 +235,13 @@ impl Monitor {
             .is_modelled
             .then_some((&self.candidates, &self.fallbacks));
         [
-            hash_of(&(self.sent_in_turn(), counted, runs.map(|it| it.0))),
+            hash_of(&(self.sent_in_period(), counted, runs.map(|it| it.0))),
             hash_of(&(self.sent[1], runs.map(|it| it.1))),
         ]
     }
 
-    /// Whether all that is right from here on is right from `other` too, given the same fingerprints.
+    /// Whether every future that `self` accepts is accepted by `other` too, given equal
+    /// fingerprints.
     pub(super) fn is_as_strict_as(&self, other: &Self, expectation: &Expectation) -> bool {
         let has_now = |position: &Position| other.candidates.binary_search(position).is_ok();
         let has_ever = |position: &Position| {
@@ -246,8 +262,9 @@ impl Monitor {
                 || self.candidates.iter().all(has_now)
                     && self.fallbacks.iter().flatten().all(has_ever)
                     && repeats.all(|((ours, theirs), (sink, _))| {
-                        let items = i64::from(expectation.phases.items_per_turn(*sink));
-                        let shift = u32::try_from(items * (other.turn as i64 - self.turn as i64));
+                        let items = i64::from(expectation.phases.items_per_period(*sink));
+                        let shift =
+                            u32::try_from(items * (other.periods as i64 - self.periods as i64));
                         shift.is_ok_and(|shift| ours.is_as_strict_as(theirs, shift))
                     }))
     }

@@ -1,5 +1,5 @@
-//! How far each output has got in firmware whose state repeats. Two points are the same if
-//! they lie as many whole turns apart as their work does.
+//! Tracks how far each output has got, in firmware whose state repeats. Two points in an output are
+//! equivalent if they are as many whole periods apart as the work at those points is.
 
 use crate::endless::Bounds;
 use brownout_judge::{Judge, Stream, committed_text, endless, text_item};
@@ -8,13 +8,14 @@ use brownout_units::{Time, hash_of};
 use brownout_world::Sink;
 use rustc_hash::FxHashMap;
 
-/// For each output that `is_wanted`, a hash of all that it has been sent. Text has no name.
+/// For each output that `is_wanted`, a hash of everything sent to it. Text is `None`.
 pub(super) fn digests(
     simulation: &Simulation,
     is_wanted: impl Fn(Option<Sink>) -> bool,
 ) -> impl Iterator<Item = (Option<Sink>, u64)> {
     let (world, options) = (simulation.world(), simulation.setup().options());
-    // The world's running hash has all text in it, and no rates.
+    // The world's running hash includes all text and no baud rates, so it serves only if no text is
+    // left out and rates do not matter.
     let is_plain = simulation.setup().plan().is_some()
         && options.ignore_output.is_empty()
         && options.ignore.is_empty()
@@ -39,9 +40,10 @@ pub(super) fn digests(
 
 #[derive(Default)]
 pub(super) struct Phases {
-    /// For each digest of the continuous run, the first from which its output goes on alike, and the turns between.
+    /// Maps each digest of the continuous run to the first digest after which the output continues
+    /// in the same way, and the periods between the two.
     earliest: FxHashMap<u64, (u64, u64)>,
-    /// For each output, the items in one turn.
+    /// For each output, the items in one period.
     periods: FxHashMap<Option<Sink>, u32>,
 }
 
@@ -58,7 +60,8 @@ impl Phases {
             sink.is_some() || judge.setup.plan().is_some() || !judge.reference.may_repeat_text()
         };
         let mut histories: FxHashMap<_, Vec<u64>> = FxHashMap::default();
-        // At the beginning and at the end of the first turn: each output's digests and items so far.
+        // Each output's number of digests and of items, at the start and at the end of the first
+        // period.
         let (mut marks, mut exchanges) = (Vec::new(), u64::MAX);
         while endless::go_on(&mut simulation, Time::NEVER, &mut ()) != Event::Ended {
             if std::mem::replace(&mut exchanges, simulation.world().exchanges()) != exchanges {
@@ -67,7 +70,7 @@ impl Phases {
                     history.extend((history.last() != Some(&digest)).then_some(digest));
                 }
             }
-            let count = simulation.arrivals()[bounds.landmark.goal];
+            let count = simulation.arrivals()[bounds.marker.goal];
             if marks.len() < 2 && count == first + length * marks.len() as u64 {
                 let so_far = |sink| {
                     (
@@ -98,18 +101,19 @@ impl Phases {
         phases
     }
 
-    /// The first digest of `sink` that is like `digest` and, if it is sent more in each turn, the turns since.
+    /// The first digest of `sink` that is equivalent to `digest`. If `sink` is sent something in
+    /// each period, also the periods between the two.
     pub(super) fn earliest_like(&self, sink: Option<Sink>, digest: u64) -> (u64, Option<u64>) {
         let (earliest, turns) = self.earliest.get(&digest).copied().unwrap_or((digest, 0));
-        (earliest, (self.items_per_turn(sink) > 0).then_some(turns))
+        (earliest, (self.items_per_period(sink) > 0).then_some(turns))
     }
 
-    /// Whether anything is sent in each turn.
-    pub(super) fn has_turns(&self) -> bool {
+    /// Whether any output is sent something in each period.
+    pub(super) fn is_periodic(&self) -> bool {
         self.periods.values().any(|&items| items > 0)
     }
 
-    pub(super) fn items_per_turn(&self, sink: Option<Sink>) -> u32 {
+    pub(super) fn items_per_period(&self, sink: Option<Sink>) -> u32 {
         self.periods.get(&sink).copied().unwrap_or(0)
     }
 }

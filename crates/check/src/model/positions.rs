@@ -1,11 +1,14 @@
-//! Runs in which it makes no difference where a checkpoint falls.
+//! Recognises runs in which it makes no difference where a checkpoint falls.
 //!
-//! Reduction `harmless_positions`: suppose that a run has no dealings with the world, that no
-//! peripheral counts time, and that a restore at any instruction gives back all that the run goes on to
-//! use but FRAM. A replay then repeats the first attempt, unless it reads what that has changed. If no
-//! write to FRAM follows a read with no fixed checkpoint between, or the runtime takes all such writes
-//! back, or it always saves in time, then none does. So checkpoints are left where they fall by
-//! themselves.
+//! Reduction `harmless_positions`: suppose that a run has no input or output, that no peripheral
+//! counts time, and that a restore at any instruction brings back everything that the run goes on
+//! to use, except FRAM. A replay then repeats the first attempt, unless it reads something that the
+//! attempt changed. No replay does so if any of these holds:
+//! - No write to FRAM follows a read of the same byte without a fixed checkpoint in between.
+//! - The runtime undoes all such writes.
+//! - The runtime always saves in time.
+//!
+//! Checkpoints then need not be moved.
 
 use crate::budget::{Budget, STEP};
 use brownout_judge::Judge;
@@ -16,9 +19,9 @@ use brownout_units::{Address, Cycles, Span};
 
 /// What one pass over the continuous run has seen of each byte.
 struct Bytes {
-    /// Whether some checkpoint since its last write would have lacked it.
+    /// Whether a checkpoint at some point since the byte's last write would not have saved it.
     is_exposed: Vec<bool>,
-    /// The number of the last interval that read it, from 1.
+    /// The number of the last interval that read the byte, from 1.
     read_in: Vec<u32>,
 }
 

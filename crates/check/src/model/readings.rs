@@ -1,7 +1,7 @@
-//! The values that a reading can have.
+//! The choices of value for each reading.
 //!
-//! By itself, a reading gives what the continuous run's did at the same place in the work, so a replay
-//! soon rejoins it. Every other value that the config allows is a choice.
+//! By default, a reading has the value that the continuous run read at the same place in the work,
+//! so that a replay soon rejoins it. Every other value that the config allows is a choice.
 
 use super::Firmware;
 use super::state::Draft;
@@ -12,13 +12,13 @@ use brownout_world::{Override, Source, Value, World};
 /// An input with more values than this is sampled.
 const MAX_VALUES: usize = 256;
 
-/// The values of a sample: the least, the greatest and some between.
+/// The size of a sample. It has the least value, the greatest, and some in between.
 const SAMPLE: usize = 3;
 
-/// An input that the config allows several values.
+/// An input for which the config allows several values.
 pub(super) struct Input {
     pub(super) source: Source,
-    /// Those that are tried. What arrives on a UART is a message, and has none.
+    /// The values to try. A UART has none, because it receives a fixed message.
     values: Vec<Value>,
     is_whole: bool,
 }
@@ -54,11 +54,12 @@ pub(super) fn one(source: Source, index: u64, value: Value) -> Override {
 
 /// The readings of one edge.
 pub(super) struct Readings {
-    /// How often each input had been read when that was last looked at.
+    /// How many readings of each input have been handled.
     counts: Vec<u64>,
-    /// Those that it has made.
+    /// The readings that the edge has made.
     made: Vec<Override>,
-    /// The other ways in which they could have gone, each as all the readings up to the one that differs.
+    /// The other ways in which the readings could have gone. Each lists the readings up to and
+    /// including the one that differs.
     pub(super) alternatives: Vec<Vec<Override>>,
 }
 
@@ -92,7 +93,7 @@ impl Firmware<'_, '_> {
         }
     }
 
-    /// Enters the readings since the last look, and says whether there were any.
+    /// Records the new readings and their alternatives. Returns whether there were any.
     pub(super) fn note_readings(
         &mut self,
         readings: &mut Readings,

@@ -1,7 +1,7 @@
-//! The continuous runs on all readings, as a graph that is built as far as it is asked for.
+//! The continuous runs on every sequence of readings, as a graph that is built on demand.
 //!
-//! A node is a continuous run just after a reading. Runs that come to the very same state share a
-//! node, so that runs with failures that are held against them can merge too.
+//! A node is a continuous run just after a reading. Runs that reach exactly the same state share a
+//! node, so that the runs with failures that are compared with them can merge too.
 
 use super::readings::{Input, one};
 use super::state;
@@ -18,9 +18,11 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Position {
     node: u32,
-    /// The readings that it has yet to ask for, by input and by the bits of their values.
+    /// The readings that the run has been given but has not asked for yet, each as an input's index
+    /// and the bits of the value.
     pending: Vec<(usize, u64)>,
-    /// Those that came after its end. They are counted so that a loop of them is not taken for a wait.
+    /// How many readings it was given after its end. They are counted so that a loop of such
+    /// readings is not mistaken for a wait.
     surplus: u64,
 }
 
@@ -51,11 +53,11 @@ impl States for Exactly {
 pub(super) struct References<'a> {
     judge: &'a Judge,
     sources: Vec<Source>,
-    /// None if no input varies.
+    /// `None` if no input varies.
     simulation: Option<Simulation>,
     nodes: Vec<Node>,
     index: Index,
-    /// Where each position with pending readings gets to by them.
+    /// A cache of where each position gets to by consuming its pending readings.
     successors: FxHashMap<Position, Position>,
     ends: FxHashMap<Position, Arc<Reference>>,
     work: u64,
@@ -86,7 +88,7 @@ impl<'a> References<'a> {
         !self.sources.is_empty()
     }
 
-    /// The work since this was last asked.
+    /// Returns the work done since the last call.
     pub(super) fn take_work(&mut self) -> u64 {
         std::mem::take(&mut self.work)
     }
@@ -114,7 +116,7 @@ impl<'a> References<'a> {
         number
     }
 
-    /// Does `work` on the simulation at `position`, with its pending readings set.
+    /// Calls `work` on a simulation at `position`, with the pending readings set.
     fn at<T>(
         &mut self,
         position: &Position,
@@ -165,7 +167,8 @@ impl<'a> References<'a> {
         reached
     }
 
-    /// The position after the next reading, unless that is of an input with none pending.
+    /// The position after the run's next reading, or `None` if no value is pending for the input
+    /// that it reads.
     fn read_on(&mut self, simulation: &mut Simulation, from: &Position) -> Option<Position> {
         let (before, mut next) = (self.counts(simulation), from.clone());
         while self.counts(simulation) == before {

@@ -1,10 +1,10 @@
-//! One node of the search, and when it can stand for another.
+//! One node of the search, and the test of whether it can stand in for another.
 //!
-//! Reduction `dead_values`: two states that differ only in locations that no explored future of the
-//! first uses have the same futures, step for step.
+//! Reduction `dead_values`: if two states differ only in locations that no explored future of the
+//! first uses, they have the same futures, step for step.
 //!
 //! Reduction `last_failure`: once `--depth` allows no further failure and the last restore is over,
-//! what a failure would restore may differ.
+//! states may differ in what a failure would restore.
 
 use super::Firmware;
 use super::banks::{BACKED_UP, COMMITTED, COPIED, SAVED};
@@ -28,57 +28,59 @@ pub(super) struct Path {
     pub(super) failures: u32,
     /// The latest failure point, with its [`Failure::later`](super::choice::Failure::later).
     pub(super) failed_at: Option<(Point, u64)>,
-    /// What a failure now would come after.
+    /// The failure point that a failure now would belong to.
     pub(super) latest_change: Point,
-    /// The work of tracing it since the latest choice.
+    /// The work of tracing the path since its latest choice.
     pub(super) work: u64,
-    /// The commits since then, if a reading has been chosen on the way.
+    /// The commits since the latest choice, or `None` if no reading has been chosen on the path.
     pub(super) commits: Option<u32>,
     /// Whether the latest failure came right after a write that its replay reads.
     pub(super) follows_hazard: bool,
-    /// With no modelled runtime: whether it has read nothing since its latest failure.
+    /// Without a modelled runtime: whether no input has been read since the latest failure.
     pub(super) is_rereading: bool,
-    /// The torn bits that it has read since its latest failure.
+    /// How many torn bits have been read since the latest failure.
     pub(super) torn_bits: u32,
-    /// Whether it has left the time within which failures fall.
+    /// Whether the run is past the horizon, so that power may no longer fail.
     pub(super) is_past_horizon: bool,
 }
 
 pub(super) struct State {
     pub(super) number: u64,
     pub(super) fork: Fork,
-    /// None while it has seen nothing.
+    /// `None` while the observer has recorded nothing.
     pub(super) observer: Option<Box<Observer>>,
     pub(super) monitor: Monitor,
     pub(super) path: Path,
     key: u64,
-    /// What is at [`COMMITTED`].
+    /// The hash that is the value of the location [`COMMITTED`].
     committed: u64,
     timer: Timer,
-    /// Whether a failure at this very cycle finds it as it is. Some steps take no time.
+    /// Whether a failure at the current cycle would find this state. Some steps take no time, so
+    /// several states can share a cycle.
     pub(super) may_fail_now: bool,
-    /// Whether it offers to move a checkpoint, and whether it can stand for a state that does.
+    /// Whether this state offers to move a checkpoint, and whether it can stand in for a state that
+    /// does.
     pub(super) moves_checkpoints: (bool, bool),
-    /// Whether it may move one to where a peripheral counts the time.
+    /// Whether a checkpoint may still be moved while a peripheral counts time.
     pub(super) may_shift_time: bool,
-    /// Whether it is in order for a run to come back to it for ever.
+    /// Whether it is acceptable for a run to return to this state for ever.
     pub(super) may_recur: bool,
     /// Whether the checkpoint has just been saved or restored.
     pub(super) is_at_commit: bool,
     pub(super) unknown_bits: Vec<UnknownBits>,
 }
 
-/// The parts of a state that the edge to it decides.
+/// The parts of a [`State`] that are built up along the edge to it.
 pub(super) struct Draft {
     pub(super) observer: Observer,
     pub(super) monitor: Monitor,
     pub(super) path: Path,
     pub(super) may_fail_now: bool,
     pub(super) moves_checkpoints: (bool, bool),
-    /// Whether it may move one to where a peripheral counts the time.
+    /// Whether a checkpoint may still be moved while a peripheral counts time.
     pub(super) may_shift_time: bool,
     pub(super) follows_reading: bool,
-    /// Whether it is in order for a run to come back to it for ever.
+    /// Whether it is acceptable for a run to return to this state for ever.
     pub(super) may_recur: bool,
     /// Whether the checkpoint has just been saved or restored.
     pub(super) is_at_commit: bool,
@@ -110,7 +112,7 @@ impl State {
 impl Firmware<'_, '_> {
     /// The state before the first boot.
     pub(super) fn start(&mut self) -> State {
-        self.seal(Draft {
+        self.make_state(Draft {
             observer: Observer::default(),
             monitor: self.expectation.start(&self.references),
             path: Path::default(),
@@ -124,8 +126,8 @@ impl Firmware<'_, '_> {
         })
     }
 
-    /// The state that the simulation is in.
-    pub(super) fn seal(&mut self, draft: Draft) -> State {
+    /// Makes a state of `draft` and the current simulation.
+    pub(super) fn make_state(&mut self, draft: Draft) -> State {
         let fingerprint = self.simulation.fingerprint();
         let has_seen = !draft.observer.has_seen_nothing(&self.probes);
         let observer =
@@ -162,14 +164,19 @@ impl Firmware<'_, '_> {
     /// Puts the simulation in `state`.
     pub(super) fn go_to(&mut self, state: &State) {
         match self.present.take() == Some(state.number) {
-            // The search has kept it, and goes on from it.
+            // The simulation is there already: the search has just kept this state, so pay for its
+            // memory.
             true => self.evidence.budget.spend(STATE),
             false => self.simulation.resume(&state.fork),
         }
     }
 
     pub(super) fn may_fail(&self, path: &Path) -> bool {
-        !path.is_past_horizon && self.terms.depth.is_none_or(|depth| path.failures < depth)
+        !path.is_past_horizon
+            && self
+                .settings
+                .depth
+                .is_none_or(|depth| path.failures < depth)
     }
 }
 
@@ -209,7 +216,8 @@ fn cpu_differences(
     }
 }
 
-/// What `machine` has at `location`. Copies in a checkpoint or a log are not told apart by value.
+/// The value of `machine` at `location`. Copies in a checkpoint or a log all count as 0, so the
+/// index does not sort by them.
 pub(super) fn value(machine: &Snapshot, location: Location) -> u64 {
     match cell::address(location) {
         Some(address) => machine.memory().byte(address).into(),
@@ -220,7 +228,7 @@ pub(super) fn value(machine: &Snapshot, location: Location) -> u64 {
     }
 }
 
-/// Where two machines differ, unless they do so in `live`.
+/// The locations in which two machines differ, or `None` if any of those is in `live`.
 pub(super) fn differences(machines: [&Snapshot; 2], live: &Locations) -> Option<Locations> {
     let mut found = Locations::EMPTY;
     cpu_differences(

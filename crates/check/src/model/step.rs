@@ -1,4 +1,5 @@
-//! One step of an edge, and all that it changes beside the simulation.
+//! Takes one step of an edge, and updates the tracer, the observer, the monitor and the failure
+//! points with it.
 
 use super::banks::{self, Class};
 use super::choice::{Choice, Point};
@@ -9,7 +10,7 @@ use super::state::Draft;
 use super::tracer::Tracer;
 use super::{Firmware, coarse};
 use crate::budget::STEP;
-use crate::evidence::Sign;
+use crate::evidence::Symptom;
 use crate::gap::Gap;
 use brownout_isa::{Register, RegisterSet, status};
 use brownout_judge::Judge;
@@ -30,19 +31,19 @@ pub(super) struct Walk<'c> {
     pub(super) draft: Draft,
     pub(super) flow: Flow,
     pub(super) readings: Readings,
-    /// Where power could fail on the way; none if that is not this edge's to offer.
+    /// The failures that are possible on the way, or `None` if this edge does not offer any.
     pub(super) failures: Option<Failures>,
-    /// What is added to a cell of FRAM in the state that a failure leads to.
+    /// The offset from a cell of FRAM to its location in the state that a failure leads to.
     pub(super) bank_at_boot: Location,
     /// Whether a checkpoint could have fallen on the way.
     pub(super) could_save: bool,
     /// Whether the choice has yet to take effect, so that the edge cannot end.
     pub(super) is_choosing: bool,
     pub(super) has_arrived: bool,
-    /// What has been seen to be wrong on the way.
-    pub(super) sign: Option<Sign>,
-    /// Whether it has come to the beginning of a turn, in firmware whose state repeats.
-    pub(super) has_turned: bool,
+    /// Something wrong that was seen on the way.
+    pub(super) symptom: Option<Symptom>,
+    /// Whether the edge has reached the start of a period, in firmware whose state repeats.
+    pub(super) begins_period: bool,
     /// What it has cost so far.
     pub(super) work: u64,
 }
@@ -59,7 +60,7 @@ impl Walk<'_> {
     }
 }
 
-/// One that shows hooks every access, the host's too.
+/// A simulation whose hooks see every access, including the host's.
 pub(super) fn simulation(judge: &Judge) -> Simulation {
     let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
     let everything = Span::new(Address(0), Address::SPACE);
@@ -76,9 +77,10 @@ impl Firmware<'_, '_> {
             .extend((!trace.is_empty()).then_some(Stage::Trace(trace)));
     }
 
-    /// Lets the firmware go on, and enters all that comes of it.
+    /// Advances the firmware by one step, or by one slice in a search without data flow, and
+    /// records the effects.
     pub(super) fn step(&mut self, walk: &mut Walk) {
-        let pace = match self.terms.is_coarse {
+        let pace = match self.settings.is_coarse {
             true => Pace::Until(self.simulation.machine().now() + coarse::SLICE),
             false => Pace::Step,
         };
@@ -98,7 +100,8 @@ impl Firmware<'_, '_> {
         let transfer = machine.peripherals().next_transfer();
         self.step.clear();
         self.simulation.note_acts();
-        // With no modelled runtime, only an input's terms and a chip's set-up can be broken whatever the result.
+        // Without a modelled runtime, the observer is needed only for the rules of an input and the
+        // set-up of a chip. Anything else counts only if the result shows it.
         let event = match is_observed {
             true => {
                 let (observer, driving) = (&mut walk.draft.observer, (pace, &mut self.step as _));
@@ -115,7 +118,7 @@ impl Firmware<'_, '_> {
         let acts = self.simulation.take_acts();
         let (earlier, later) =
             acts.split_at(acts.iter().position(|&it| it == Act::Step).unwrap_or(0));
-        self.enter_acts(earlier, before.pc(), walk);
+        self.record_acts(earlier, before.pc(), walk);
         if let Some(live) = live {
             self.trace_coarsely(&before, live);
             walk.work +=
@@ -133,7 +136,7 @@ impl Firmware<'_, '_> {
         self.tracer
             .consume_cells(inspection.compared.into_iter().flat_map(cell::of_span));
         if inspection.has_read_torn {
-            self.evidence.leave(Gap::Torn);
+            self.evidence.add_gap(Gap::Torn);
         }
         if inspection.steps > 0 {
             let stack = cell::of_register(Register::SP);
@@ -146,8 +149,8 @@ impl Firmware<'_, '_> {
             );
         }
         walk.work += STEP + inspection.steps * STEP / 4;
-        self.keep_to_course(walk);
-        // A write that is held lands in no time, but only if power lasts up to then.
+        self.check_trajectory(walk);
+        // A held write takes no time, but happens only if power lasts until then.
         walk.draft.may_fail_now = match event {
             Event::Booted | Event::Failed => false,
             // `on_restore` returns in no time.
@@ -161,7 +164,7 @@ impl Firmware<'_, '_> {
             .next_transfer()
             .is_some();
         let mut has_changed = self.note_writes(walk) && !is_in_block;
-        self.enter_acts(later, before.pc(), walk);
+        self.record_acts(later, before.pc(), walk);
         let news = self.simulation.world().exchanges() - exchanges;
         let has_own_runtime = self.judge.setup.plan().is_none();
         let point = Point {
@@ -183,7 +186,7 @@ impl Firmware<'_, '_> {
                 (..=1, Some(_)) => now - Cycles(1),
                 (_, save) => now - save.map_or(Cycles::ZERO, |it| it.price.save) - LONGEST_STEP,
             };
-            let last = now + Cycles(u64::from(now == began || self.terms.is_coarse));
+            let last = now + Cycles(u64::from(now == began || self.settings.is_coarse));
             (first.0.max(began.0 + 1)..=last.0)
                 .for_each(|at| walk.may_fail(Cycles(at), point, None));
             walk.draft.monitor.send(&self.simulation, &self.expectation);
@@ -201,7 +204,7 @@ impl Firmware<'_, '_> {
             .iter()
             .any(|(write, ..)| is_outside(write.address))
         {
-            self.doubt_surroundings();
+            self.add_environment_gaps();
         }
         if self.simulation.measures_supply() {
             let is_outside = |at| self.banks.class(cell::of_address(at)) == Class::Outside;
@@ -244,7 +247,8 @@ impl Firmware<'_, '_> {
         }
         let is_interrupt = (self.step.reads.first()).is_some_and(|it| it.by == Agent::Interrupt);
         if is_interrupt && self.judge.setup.plan().is_some() {
-            // Flags that a checkpoint would take for dead are stacked, and come back unlooked at.
+            // An interrupt pushes flags that a checkpoint treats as dead, and RETI pops them
+            // unused. Make them constants so that they do not become live.
             let live = self.judge.setup.analysis().live_at(before.0.pc());
             cell::of_set(RegisterSet::FLAGS - live)
                 .for_each(|it| self.tracer.set(it, Tracer::CONSTANT));
@@ -253,7 +257,8 @@ impl Firmware<'_, '_> {
             .follow(&mut self.tracer, &self.step, before, &self.simulation);
     }
 
-    /// Enters the writes of the step that outlive a failure, and says whether any is a sync point.
+    /// Records the step's writes that survive a failure. Returns whether any of them is a sync
+    /// point.
     fn note_writes(&mut self, walk: &mut Walk) -> bool {
         let mut has_changed = false;
         for &(access, ..) in &self.step.writes {
@@ -299,10 +304,12 @@ impl Firmware<'_, '_> {
         has_changed
     }
 
-    /// Enters what the runtime or the supply has done, and lets it finish.
+    /// Records the effect of a commit, failure, boot, restore or reset, and lets the runtime finish
+    /// it.
     pub(super) fn meet(&mut self, event: Event, walk: &mut Walk) {
         if let (Event::Committed, Some(plan)) = (event, self.judge.setup.plan()) {
-            // They decide what is saved, and where it resumes.
+            // The return address and the heap's break decide where a restore resumes and what is
+            // saved, so both are used.
             let slot = self.simulation.checkpoint().and_then(|it| it.return_slot);
             let memory = slot
                 .into_iter()

@@ -1,7 +1,8 @@
-//! The values of the bytes that a failure has torn in a chip on the board.
+//! The choices of value for bytes that a failure has torn in a chip on the board.
 //!
-//! A torn byte gets its value when it is first read, and each value that it could have is a choice. Where a boot
-//! reads more torn bits than can be tried, there is no proof, and each pass of the search has one pattern of them.
+//! A torn byte gets its value when it is first read, and each value that it could have is a choice.
+//! If a boot reads more torn bits than can be tried, there is no proof, and each pass of the search
+//! tries one pattern of them.
 
 use super::Firmware;
 use super::choice::Choice;
@@ -15,7 +16,7 @@ use brownout_world::{Source, TornRead, Value};
 const MAX_BITS: u32 = 8;
 
 impl Firmware<'_, '_> {
-    /// Enters the reads of torn bytes from number `first` on.
+    /// Records the reads of torn bytes from number `first` on, and their alternatives.
     pub(super) fn note_torn_reads(&mut self, first: usize, walk: &mut Walk) {
         for TornRead {
             source,
@@ -37,7 +38,7 @@ impl Firmware<'_, '_> {
                     .witness
                     .push(witness::Choice::Reading(reading(value)));
             } else if walk.draft.path.torn_bits > MAX_BITS {
-                self.evidence.leave(Gap::Torn);
+                self.evidence.add_gap(Gap::Torn);
             } else {
                 let others = (1..=bits).filter(|flipped| flipped & !bits == 0);
                 let with =

@@ -1,8 +1,8 @@
-//! The data flow of a segment of a run: which of the values that it began with it uses, and which
-//! others each value that it leaves is made from.
+//! Traces data flow through a segment of a run: which initial values the segment uses, and which
+//! initial values each of its results is computed from.
 //!
-//! A value is used only if it reaches a branch, an address, a peripheral or the host. So a dead register
-//! that is pushed and popped is not, and neither is a counter that only feeds itself.
+//! A value is used only if it reaches a branch, an address, a peripheral or the host. So a dead
+//! register that is pushed and popped is not used, and neither is a counter that only feeds itself.
 
 use super::banks::{BACKED_UP, Banks, Class, GARBAGE, UNKNOWN};
 use brownout_judge::flow::Shadow;
@@ -21,16 +21,17 @@ const NOWHERE: Origin = 0;
 /// Marks an origin that is a location.
 const LEAF: Origin = 1 << 31;
 
-/// It stands among the [unknown](Tracer::unknown) registers for all flash that is torn.
+/// A pseudo-address in [`Tracer::unknown`] that stands for all torn flash.
 pub(super) const TORN: Address = Address(Address::SPACE);
 
-/// One byte.
+/// The shadow of one byte.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Value {
     origin: Origin,
     /// The bits that depend on the origin.
     bits: u8,
-    /// Those that a peripheral gave and that could be anything, and the register's place in `unknown`.
+    /// The bits that came from a peripheral and could be anything, and the index of that register
+    /// in [`Tracer::unknown`].
     unknown: (u8, u8),
 }
 
@@ -42,7 +43,7 @@ pub(super) type UnknownBits = (Cell, (u8, u8));
 struct Slot {
     value: Value,
     is_written: bool,
-    /// Whether the value that it began with is used.
+    /// Whether the cell's initial value is used.
     is_used: bool,
 }
 
@@ -51,7 +52,8 @@ struct Slot {
 pub(super) struct Trace {
     uses: Locations,
     written: Locations,
-    /// Each location that is left with a value made from some that are not used anyway.
+    /// Each written location whose final value depends on initial values that are not in `uses`,
+    /// with its origin.
     results: Vec<(Location, Origin)>,
     pairs: Vec<[Origin; 2]>,
 }
@@ -61,9 +63,9 @@ pub(super) struct Tracer {
     slots: Vec<Slot>,
     /// The cells whose slots are not blank.
     touched: Vec<Cell>,
-    /// From index 1, with whether each is used.
+    /// The pairs of origins, from index 1, each with whether it is used.
     pairs: Vec<([Origin; 2], bool)>,
-    /// What a failure would leave in each byte whose write no log has held back.
+    /// For each byte whose write no log protects, the value that a failure would leave there.
     backups: FxHashMap<Cell, Value>,
     stack: Vec<Origin>,
     /// The registers that [`UNKNOWN`] cells stand for.
@@ -95,7 +97,7 @@ impl Tracer {
         slot
     }
 
-    /// Whether it adds nothing to what is live, whatever becomes of it.
+    /// Whether `origin` is constant or used already, so that using it makes nothing more live.
     #[inline]
     fn is_settled(&self, origin: Origin) -> bool {
         match origin & LEAF {
@@ -138,7 +140,7 @@ impl Tracer {
         }
     }
 
-    /// Uses what is in `cells` now.
+    /// Marks the current values of `cells` as used.
     #[inline]
     pub(super) fn consume_cells(&mut self, cells: impl Iterator<Item = Cell>) {
         for cell in cells {
@@ -149,13 +151,14 @@ impl Tracer {
         }
     }
 
-    /// Gives `cells` values that are made only from what is used.
+    /// Records writes to `cells` of values that depend only on what is used already.
     #[inline]
     pub(super) fn overwrite(&mut self, cells: impl Iterator<Item = Cell>) {
         cells.for_each(|cell| self.set(cell, Self::CONSTANT));
     }
 
-    /// Takes the unknown bits out of the registers, for the next segment to have.
+    /// Removes the unknown bits from the registers and returns them, to be carried into the next
+    /// segment.
     pub(super) fn take_unknown_bits(&mut self) -> Vec<UnknownBits> {
         let cells = cell::CPU.filter(|_| !self.unknown.is_empty());
         let bits = cells.map(|cell| {
@@ -174,7 +177,7 @@ impl Tracer {
         }
     }
 
-    /// A word whose `bits` could be anything, as those of the register `at` could.
+    /// A word whose `bits` are unknown, and are attributed to the register `at`.
     fn with_unknown_bits(&mut self, at: Address, bits: u16) -> [Value; 2] {
         let known = self.unknown.iter().position(|&known| known == at);
         let place = known.unwrap_or(self.unknown.len()).min(UNKNOWN.len() - 2);
@@ -186,7 +189,7 @@ impl Tracer {
         })
     }
 
-    /// Notes that the flash controller has left these `bits` of what it has written torn.
+    /// Records that these `bits` of the flash controller's write are torn.
     pub(super) fn tear(&mut self, access: Access, bits: u16) {
         let bytes = self.with_unknown_bits(TORN, bits);
         self.store(access, bytes);
@@ -198,7 +201,7 @@ impl Tracer {
         cells.for_each(|cell| self.set(cell, garbage));
     }
 
-    /// Notes that a failure would now leave `cell` as it is.
+    /// Records that a failure would now leave `cell` with its current value.
     pub(super) fn back_up(&mut self, cell: Cell) {
         let value = self.get(cell);
         self.backups.insert(cell, value);
@@ -239,7 +242,7 @@ impl Tracer {
         trace
     }
 
-    /// Gives `trace` the pairs that its results are made from, numbered anew.
+    /// Copies into `trace` the pairs that its results depend on, renumbered.
     fn keep_pairs(&self, trace: &mut Trace) {
         let is_pair = |origin: Origin| origin & LEAF == 0 && !self.is_settled(origin);
         let mut numbers = vec![NOWHERE; self.pairs.len()];

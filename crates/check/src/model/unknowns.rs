@@ -1,4 +1,5 @@
-//! What the world could do that the search does not try. Each is a gap as soon as it matters.
+//! Adds a gap for each thing that the world could do and the search does not try, as soon as a run
+//! depends on it.
 
 use super::banks::{GARBAGE, UNKNOWN};
 use super::state::Draft;
@@ -12,8 +13,9 @@ use brownout_search::{Location, Locations};
 use brownout_world::Source;
 
 impl Firmware<'_, '_> {
-    /// Enters that a cell of garbage, or of bits that could be anything, is live.
-    pub(super) fn doubt_cell(&mut self, cell: Location) {
+    /// Handles a live cell of garbage or of unknown bits: restarts the search if that could clear
+    /// it, and otherwise adds a gap.
+    pub(super) fn handle_unknown_cell(&mut self, cell: Location) {
         log::debug!("location {cell:#x} is live and unknown");
         if self.need_data_flow() {
             return;
@@ -22,36 +24,38 @@ impl Firmware<'_, '_> {
         let name = |address| describe::known_name(address, setup).map(|name| format!("`{name}`"));
         if UNKNOWN.contains(&cell) && cell != GARBAGE {
             let register = self.tracer.unknown[(cell - UNKNOWN.start) as usize];
-            return self.evidence.leave(match register {
+            return self.evidence.add_gap(match register {
                 TORN => Gap::Torn,
                 _ => Gap::UnknownBits(name(register).unwrap_or(register.to_string())),
             });
         } else if std::mem::replace(&mut self.has_met_garbage, true) {
             return;
-        } else if !self.terms.knows_garbage
+        } else if !self.settings.knows_garbage
             && (self.references.has_inputs()
                 || !end::garbage(self.judge, &self.judge.reference).is_empty())
         {
             return self.restart = Some(Restart::CopiesGarbage);
         }
-        self.evidence.leave(Gap::Garbage(match cell::address(cell) {
-            Some(address) => name(address).unwrap_or(format!("SRAM at {address}")),
-            None if cell < cell::of_flag(0) => {
-                Register::new((cell / cell::LANES) as u8).name().into()
-            }
-            None if cell == GARBAGE => "SRAM".into(),
-            None => "a flag".into(),
-        }));
+        self.evidence
+            .add_gap(Gap::Garbage(match cell::address(cell) {
+                Some(address) => name(address).unwrap_or(format!("SRAM at {address}")),
+                None if cell < cell::of_flag(0) => {
+                    Register::new((cell / cell::LANES) as u8).name().into()
+                }
+                None if cell == GARBAGE => "SRAM".into(),
+                None => "a flag".into(),
+            }));
     }
 
-    /// Enters what the simulation has come to depend on.
-    pub(super) fn doubt_surroundings(&mut self) {
-        self.doubt_mechanism();
+    /// Adds a gap for each unconfigured or asynchronous input, and each other unknown, that the
+    /// simulation now depends on.
+    pub(super) fn add_environment_gaps(&mut self) {
+        self.add_mechanism_gaps();
         let (peripherals, world) = (
             self.simulation.machine().peripherals(),
             self.simulation.world(),
         );
-        if peripherals.has_read_reset_cause() && !self.terms.tries_dips {
+        if peripherals.has_read_reset_cause() && !self.settings.tries_dips {
             self.restart = Some(Restart::ReadsResetCause);
         }
         self.evidence.note_hardware(&self.simulation);
@@ -69,14 +73,14 @@ impl Firmware<'_, '_> {
             Source::Uart(_) => input.depends_on_time,
             source => matches!(source, Source::Comparator(_)) && input.varies,
         });
-        let heard = peripherals.listened_to().into_iter().filter(is_open);
+        let listened_to = peripherals.listened_to().into_iter().filter(is_open);
         let is_converted =
             |source| matches!(source, Source::Adc(_)) && world.share_of_supply(source).is_some();
         let measures =
             peripherals.converts_supply() || world.consumed().any(|it| is_converted(it.source));
         let gaps = (unconnected.copied().map(Gap::Unconnected))
             .chain(
-                heard
+                listened_to
                     .chain(has_own_times.map(|it| it.source))
                     .map(Gap::Asynchronous),
             )
@@ -90,23 +94,25 @@ impl Firmware<'_, '_> {
         }
     }
 
-    /// Doubts each counter that the last boot of a finished run has not counted once.
-    pub(super) fn doubt_counts(&mut self, draft: &Draft) {
+    /// Adds a gap for each boot counter that the last boot of a finished run did not increment
+    /// exactly once.
+    pub(super) fn verify_counts(&mut self, draft: &Draft) {
         let has_restored = self.simulation.failures_before_start() < draft.path.failures.into();
         let boots = u64::from(self.judge.setup.plan().is_none() || has_restored);
         for (counter, &(_, growth)) in self.expectation.counters.iter().zip(&draft.monitor.counted)
         {
             if growth != counter.step * boots {
-                self.evidence.leave(Gap::Counter(counter.name.clone()));
+                self.evidence.add_gap(Gap::Counter(counter.name.clone()));
             }
         }
     }
 
-    /// Doubts each that feeds anything but itself.
-    pub(super) fn doubt_counters(&mut self, live_at_start: &Locations) {
+    /// Adds a gap for each boot counter that is live at the start, and so feeds something other
+    /// than itself.
+    pub(super) fn verify_counters_are_dead(&mut self, live_at_start: &Locations) {
         for counter in &self.expectation.counters {
             if live_at_start.meets_range(&cell::of_span(counter.span)) {
-                self.evidence.leave(Gap::Counter(counter.name.clone()));
+                self.evidence.add_gap(Gap::Counter(counter.name.clone()));
             }
         }
     }

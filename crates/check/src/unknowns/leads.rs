@@ -1,4 +1,5 @@
-//! From a lead to a witness: its failure is put at a cycle, and readings that it can do without are dropped.
+//! Turns a lead from the symbolic executor into a witness: finds the cycle of its failure, and
+//! drops the readings that it does not need.
 
 use crate::budget::SIMULATION;
 use crate::evidence::{Confirmation, Evidence};
@@ -14,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// The most runs that are spent on making a witness shorter.
 const MAX_TRIALS: u32 = 300;
 
-/// When each write to FRAM lands.
+/// Records the cycle of each write to FRAM.
 struct Writes<'a>(&'a Setup, Vec<Cycles>);
 
 impl Hooks for Writes<'_> {
@@ -28,12 +29,13 @@ impl Hooks for Writes<'_> {
 
 struct Trials<'a, 'e> {
     given: &'a Judge,
-    /// The judges in whose worlds these inputs, which the config does not name, can be given values.
+    /// For each set of inputs that the config does not name, a judge in whose world they can be
+    /// given values.
     opened: BTreeMap<BTreeSet<Source>, Option<Judge>>,
     evidence: &'a mut Evidence<'e>,
 }
 
-/// Runs `lead`, enters what it shows, and says whether that is anything.
+/// Runs `lead` and records what it shows. Returns whether that is an anomaly or a divergence.
 pub(super) fn confirm(lead: &Lead, judge: &Judge, evidence: &mut Evidence) -> bool {
     let (mut trials, mut lead) = (
         Trials {
@@ -113,7 +115,8 @@ fn witness_of(readings: &[Override], failure: Option<Cycles>) -> Witness {
     witness
 }
 
-/// The cycle at which `simulation` has done what `lead` does before its failure.
+/// The cycle at which `simulation` has made the commits and writes that come before the failure of
+/// `lead`.
 fn failure_of(lead: &Lead, simulation: &mut Simulation, limit: Cycles) -> Option<Cycles> {
     let (setup, mut commits) = (simulation.setup().clone(), 0);
     let mut go_on = |simulation: &mut Simulation, hooks: &mut dyn Hooks| {

@@ -1,7 +1,8 @@
-//! Inputs with too many values to try, and whatever else could be anything: they are left to the symbolic executor.
+//! Hands inputs with too many values to try, and other unknown values, to the symbolic executor.
 //!
-//! It covers the same runs as the search, with the same judge. Where it has a proof, the search need not be made.
-//! Where it has a [lead](leads), that is run from the start like any witness.
+//! The executor covers the same runs as the search, with the same judge. If it has a proof, the
+//! search is not needed. If it has a [lead](leads), that is run from the start like any other
+//! witness.
 
 mod leads;
 mod wording;
@@ -10,37 +11,39 @@ use crate::evidence::Evidence;
 use crate::gap::Gap;
 use brownout_judge::Judge;
 use brownout_search::Reach;
-use brownout_symbolic::{Answer, Period, Question, Work, cover};
+use brownout_symbolic::{Answer, FailureRange, Question, Work, cover};
 
-/// It may take one of so many parts of the budget that is left.
+/// The executor may spend what is left of the budget, divided by this.
 const SHARE: u64 = 2;
 
-/// The fewest turns of a loop that are followed one by one.
+/// The fewest iterations of a loop that are followed one by one.
 const TURNS: u32 = 256;
 
-/// What the executor has made of a check.
+/// The symbolic executor's answer for a check.
 pub(crate) struct Covered(Answer);
 
-/// Whether the continuous run shows that there are unknowns, so that the executor goes first.
+/// Whether the continuous run reads a varying input, in which case the executor runs before the
+/// search.
 pub(crate) fn are_read(judge: &Judge) -> bool {
     judge.reference.read_varying_input
 }
 
 impl Covered {
-    /// Lets the executor cover what it can, and enters the witnesses that come of its leads.
+    /// Runs the executor, and records the witnesses that its leads give.
     pub(crate) fn new(judge: &Judge, evidence: &mut Evidence) -> Self {
         let (bounds, listener) = (evidence.bounds.as_ref(), evidence.listener);
         let period = match bounds {
-            None => Period::Whole,
+            None => FailureRange::Whole,
             Some(bounds) if bounds.period.is_some() && judge.setup.plan().is_some() => {
-                Period::Endless
+                FailureRange::Endless
             }
-            Some(bounds) => Period::Until(bounds.landmark.goal, bounds.within),
+            Some(bounds) => FailureRange::Until(bounds.marker.goal, bounds.within),
         };
-        // Endless firmware with its own runtime has to be held to its course, which the executor does not do.
-        let has_course = bounds
+        // Endless firmware with its own runtime has to be checked against its trajectory, which the
+        // executor does not do.
+        let has_trajectory = bounds
             .is_some_and(|it| it.period.is_some() || !judge.compared_memory().spans().is_empty());
-        let turns = if period == Period::Endless {
+        let turns = if period == FailureRange::Endless {
             0
         } else {
             judge.reference.instructions
@@ -57,7 +60,7 @@ impl Covered {
             leads::confirm(lead, judge, evidence)
         });
         evidence.budget.spend(work.spent());
-        if has_course && judge.setup.plan().is_none() {
+        if has_trajectory && judge.setup.plan().is_none() {
             (answer.depth, answer.obstacle) = (0, None);
         }
         Self(answer)
@@ -76,7 +79,8 @@ impl Covered {
         self.reach() >= evidence.extent.depth.map_or(Reach::Closed, Reach::Depth)
     }
 
-    /// Enters it beside a search that has come as far as `searched`, and says how far the two have come.
+    /// Merges the answer into `evidence`, beside a search that reached `searched`. Returns the
+    /// reach of the two together.
     pub(crate) fn enter(self, judge: &Judge, searched: Reach, evidence: &mut Evidence) -> Reach {
         let has_gaps = evidence.gaps.iter().any(Gap::is_unknown_value);
         if self.0.depth > 0 && (has_gaps || self.reach() > searched) {
@@ -94,7 +98,7 @@ impl Covered {
             .obstacle
             .filter(|_| has_gaps && evidence.divergences.is_empty())
         {
-            evidence.leave(Gap::Unproved(wording::reason(
+            evidence.add_gap(Gap::Unproved(wording::reason(
                 obstacle,
                 judge,
                 evidence.budget.total,

@@ -1,12 +1,13 @@
-//! Firmware that never ends, and the end that it is given so that it can be judged.
+//! Gives firmware that never ends an artificial end, so that its runs can be compared.
 //!
-//! Time is no place in the work, since outages and replays take some. The nth arrival at an instruction
-//! is, so a horizon in time is turned into one of those.
+//! Two runs cannot be compared at the same time, because outages and replays delay one of them.
+//! They can be compared at the nth arrival at an instruction, so a horizon in time is converted to
+//! such an arrival.
 
-mod landmark;
+mod marker;
 mod period;
 
-pub use landmark::Landmark;
+pub use marker::ProgressMarker;
 pub use period::Period;
 
 use crate::Judge;
@@ -14,32 +15,34 @@ use brownout_sim::{Event, Pace, Scenario, Setup, Simulation};
 use brownout_units::{Cycles, Time};
 use std::sync::Arc;
 
-/// The arrivals that follow the horizon at least, so that the last failure has time to show.
+/// The fewest arrivals to run on for after the horizon, so that the effect of the last failure has
+/// time to show.
 const LEAST_FOLLOW_UP: u64 = 3;
 
-/// The effort after which a landmark is taken never to come again.
+/// The [`effort`] after which the marker is assumed never to be reached again.
 const LONGEST_GAP: u64 = 1 << 27;
 
-/// A time in the continuous run, as arrivals at a landmark.
+/// A time in the continuous run, expressed as a number of arrivals at a progress marker.
 #[derive(Clone, Debug)]
 pub struct Horizon {
-    /// What is counted.
-    pub landmark: Landmark,
-    /// The arrivals by that time.
+    /// The instruction whose arrivals are counted.
+    pub marker: ProgressMarker,
+    /// The number of arrivals up to the horizon.
     pub within: u64,
-    /// The powered cycles up to the next.
+    /// The powered cycles up to the first arrival after the horizon.
     pub cycles: Cycles,
-    /// Those up to the first after twice the time, or a few more.
+    /// The arrival at which runs end: the first after twice the horizon, or a few later.
     pub end: u64,
 }
 
-/// The awake cycles so far, with an allowance for the events of peripherals and for numbering arrivals, which cost more.
+/// What the run has cost to emulate so far: its awake cycles, plus a surcharge for each peripheral
+/// event and each look-up of an arrival's number, which are slower.
 pub fn effort(simulation: &Simulation) -> u64 {
     let extras = simulation.machine().peripherals().dealings() + simulation.look_ups();
     simulation.ledger().total().0 + 64 * extras
 }
 
-/// Goes on for a short while, but not beyond `time`.
+/// Advances `simulation` by a short slice, but not beyond `time`.
 pub fn go_on(
     simulation: &mut Simulation,
     time: Time,
@@ -53,25 +56,24 @@ pub fn go_on(
 }
 
 impl Horizon {
-    /// The one at `time`. There is none if the run ends by itself soon after, or executes nothing more.
+    /// The horizon at `time`. Returns `None` if the run ends by itself soon after, or executes
+    /// nothing more.
     pub fn at(time: Time, setup: &Arc<Setup>, continuous: &Scenario) -> Option<Self> {
         let mut simulation = Simulation::new(setup.clone(), continuous);
         while simulation.time() < time && go_on(&mut simulation, time, &mut ()) != Event::Ended {}
-        let landmark = Landmark::from_here(&mut simulation, time * 2)?;
-        let mut simulation = landmark.simulation(setup, continuous);
+        let marker = ProgressMarker::from_here(&mut simulation, time * 2)?;
+        let mut simulation = marker.simulation(setup, continuous);
         let (mut within, mut cycles) = (0, Cycles::NEVER);
         for count in 1.. {
             let limit = effort(&simulation) + LONGEST_GAP;
-            landmark
-                .reach(count, &mut simulation, limit)
-                .then_some(())?;
+            marker.reach(count, &mut simulation, limit).then_some(())?;
             match simulation.time() <= time {
                 true => within = count,
                 false => cycles = cycles.min(simulation.machine().now()),
             }
             if count >= within + LEAST_FOLLOW_UP && simulation.time() >= time * 2 {
                 return Some(Self {
-                    landmark,
+                    marker,
                     within,
                     cycles,
                     end: count,
@@ -81,7 +83,8 @@ impl Horizon {
         None
     }
 
-    /// One that ends soon after the continuous run of `judge`, which `--for` has ended.
+    /// A horizon for a continuous run that `--for` has ended. It lies at half that duration, so its
+    /// `end` comes soon after the run's.
     pub fn within(judge: &Judge) -> Option<Self> {
         let mut options = judge.setup.options().clone();
         (options.max_cycles, options.counts) = (options.cycle_limit(), Vec::new());

@@ -1,27 +1,29 @@
-//! The turn after which the whole state of a continuous run repeats, if it does so soon.
+//! Finds the period with which the whole state of a continuous run repeats, if it repeats soon
+//! enough.
 
-use super::{Landmark, effort, go_on};
+use super::{ProgressMarker, effort, go_on};
 use brownout_machine::Snapshot;
 use brownout_sim::{Event, Fingerprint, Scenario, Setup, Simulation};
 use brownout_units::{Cycles, Time};
 use std::sync::Arc;
 
-/// The effort that is left to start-up before a landmark is chosen.
+/// The [`effort`] that is skipped as start-up before a marker is chosen.
 const START_UP: u64 = 1 << 18;
 
-/// The effort that is spent on waiting for a state to come again.
-const PATIENCE: u64 = 1 << 26;
+/// The most [`effort`] to spend on waiting for a state to repeat.
+const MAX_EFFORT: u64 = 1 << 26;
 
-/// The state at arrival `first` is that at `first + length`.
+/// A cycle in the continuous run: the state at arrival `first` equals the state at arrival `first +
+/// length`.
 #[derive(Clone, Debug)]
 pub struct Period {
-    /// What is counted.
-    pub landmark: Landmark,
-    /// The first arrival that comes again.
+    /// The instruction whose arrivals are counted.
+    pub marker: ProgressMarker,
+    /// The first arrival whose state repeats.
     pub first: u64,
-    /// The arrivals in one turn.
+    /// The number of arrivals in one period.
     pub length: u64,
-    /// The powered cycles up to the end of the first turn.
+    /// The powered cycles up to the end of the first period.
     pub cycles: Cycles,
 }
 
@@ -40,21 +42,21 @@ fn is_in((fingerprint, snapshot): &(Fingerprint, Snapshot), simulation: &mut Sim
 }
 
 impl Period {
-    /// That of the continuous run, which has none if an input varies.
+    /// The period of the continuous run. A run that reads a varying input has none.
     pub fn of(setup: &Arc<Setup>, continuous: &Scenario) -> Option<Self> {
         let mut simulation = Simulation::new(setup.clone(), continuous);
         while effort(&simulation) < START_UP
             && go_on(&mut simulation, Time::NEVER, &mut ()) != Event::Ended
         {}
-        let landmark = Landmark::from_here(&mut simulation, Time::NEVER)?;
-        let mut ahead = landmark.simulation(setup, continuous);
+        let marker = ProgressMarker::from_here(&mut simulation, Time::NEVER)?;
+        let mut ahead = marker.simulation(setup, continuous);
         let mut behind = Simulation::new(ahead.setup().clone(), continuous);
         behind.resume(&ahead.fork());
-        // Brent's way: each state is compared with the one at the last power of two.
+        // Brent's cycle detection: compare each state with the one at the last power of two.
         let (mut count, mut earlier) = (0_u64, None);
         let length = loop {
             count += 1;
-            landmark.reach(count, &mut ahead, PATIENCE).then_some(())?;
+            marker.reach(count, &mut ahead, MAX_EFFORT).then_some(())?;
             match &earlier {
                 Some((number, state)) if is_in(state, &mut ahead) => break count - number,
                 _ if count.is_power_of_two() => earlier = Some((count, state(&mut ahead))),
@@ -68,12 +70,12 @@ impl Period {
             .then_some(())?;
         ahead.resume(&behind.fork());
         let first = (1..count).find(|&first| {
-            landmark.reach(first, &mut behind, u64::MAX)
-                && landmark.reach(first + length, &mut ahead, u64::MAX)
+            marker.reach(first, &mut behind, u64::MAX)
+                && marker.reach(first + length, &mut ahead, u64::MAX)
                 && is_in(&state(&mut behind), &mut ahead)
         })?;
         Some(Self {
-            landmark,
+            marker,
             first,
             length,
             cycles: ahead.machine().now(),

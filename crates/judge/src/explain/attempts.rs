@@ -1,22 +1,22 @@
-//! The readings that failures have made void.
+//! Finds the readings that failed attempts made, and whether their replays read other values.
 
 use brownout_sim::Simulation;
 use brownout_world::{Reading, Script, Value, World};
 use std::collections::BTreeMap;
 
-/// The most readings of one input that an attempt is followed for.
+/// The most readings of one input that are kept for one attempt.
 const MAX_READINGS: u64 = 4096;
 
 /// What one attempt read of one input.
 struct Lost {
     slot: usize,
-    /// Where the committed readings go on.
+    /// The index in the committed readings at which the replay continues.
     at: u64,
     values: Vec<Value>,
 }
 
-/// What the attempt that each failure ended had read, by boot. If nothing is rolled back, the
-/// readings are those of the whole boot.
+/// The readings of each attempt that a failure ended, by boot. Unless the runtime `rolls_back`, the
+/// attempt is the whole boot.
 fn lost_readings(world: &World, rolls_back: bool) -> BTreeMap<u32, Vec<Lost>> {
     let (all, mut found) = (world.readings(), BTreeMap::<_, Vec<Lost>>::new());
     for (slot, source) in world.inputs().sources().enumerate() {
@@ -33,7 +33,8 @@ fn lost_readings(world: &World, rolls_back: bool) -> BTreeMap<u32, Vec<Lost>> {
                 boot,
                 ..
             } = *streak;
-            // A checkpoint may fall within a streak, but a failure always ends one.
+            // A checkpoint can fall inside a streak of equal readings, but a failure always ends
+            // the streak.
             let committed = kept
                 .next_if(|kept| kept.index == index)
                 .map_or(0, |kept| kept.count.min(count));

@@ -1,7 +1,8 @@
-//! Which hazards change the result, under a modelled runtime.
+//! Finds which hazards change the result, under a modelled runtime.
 //!
-//! The run is repeated with each failure's writes to FRAM undone for free. If that mends it, a
-//! variable is guilty when leaving out its own undoing is enough to break the run again.
+//! The run is repeated, and at each failure the attempt's writes to FRAM are undone at no cost. If
+//! that gives the right result, a variable is a cause when undoing everything except that variable
+//! makes the result wrong again.
 
 use super::Case;
 use super::naming::Group;
@@ -10,21 +11,21 @@ use brownout_machine::Tracking;
 use brownout_sim::{End, Event, Pace, Simulation};
 use brownout_units::Span;
 
-/// Each suspect takes a run, so only this many are tried.
-const MAX_SUSPECTS: usize = 24;
+/// Each candidate costs one run, so only this many are tried.
+const MAX_CANDIDATES: usize = 24;
 
-/// The indices of the guilty among `groups`.
-pub(super) fn culprits(case: &Case, groups: &[Group], simulation: &mut Simulation) -> Vec<usize> {
+/// The indices of the `groups` that cause the wrong result.
+pub(super) fn causes(case: &Case, groups: &[Group], simulation: &mut Simulation) -> Vec<usize> {
     let select = |wanted: &dyn Fn(&Group) -> bool| {
         (0..groups.len())
             .filter(|&index| wanted(&groups[index]))
             .collect::<Vec<_>>()
     };
     let changed = select(&|group| group.first.write.is_some() && group.first.saw_change());
-    if is_right_when_mended(case, &[], simulation) {
+    if is_right_when_undone(case, &[], simulation) {
         let mut verdicts: Vec<(&[Span], bool)> = Vec::new();
-        let mut guilty = changed.clone();
-        guilty.retain(|&index| {
+        let mut causes = changed.clone();
+        causes.retain(|&index| {
             let spans = &groups[index].extent[..];
             let known = verdicts
                 .iter()
@@ -32,14 +33,14 @@ pub(super) fn culprits(case: &Case, groups: &[Group], simulation: &mut Simulatio
                 .map(|&(_, breaks)| breaks);
             known.unwrap_or_else(|| {
                 let breaks = changed.len() == 1
-                    || verdicts.len() < MAX_SUSPECTS
-                        && !is_right_when_mended(case, spans, simulation);
+                    || verdicts.len() < MAX_CANDIDATES
+                        && !is_right_when_undone(case, spans, simulation);
                 verdicts.push((spans, breaks));
                 breaks
             })
         });
-        // Where no variable is enough by itself, it takes them together.
-        return if guilty.is_empty() { changed } else { guilty };
+        // If no single variable breaks the run, they break it together.
+        return if causes.is_empty() { changed } else { causes };
     }
     let lost = select(&|group| group.first.write.is_none() && !group.first.is_unset_local);
     let lacks_charge = simulation.end().is_some_and(End::lacks_charge);
@@ -52,8 +53,9 @@ pub(super) fn culprits(case: &Case, groups: &[Group], simulation: &mut Simulatio
     }
 }
 
-/// Whether the result is right if each failure undoes the attempt's writes, but for those to `spared`.
-fn is_right_when_mended(case: &Case, spared: &[Span], simulation: &mut Simulation) -> bool {
+/// Whether the result is right when each failure undoes the attempt's writes, except those to
+/// `spared`.
+fn is_right_when_undone(case: &Case, spared: &[Span], simulation: &mut Simulation) -> bool {
     case.start(simulation, case.scenario);
     simulation.machine_mut().track(Tracking::Writes);
     loop {
@@ -67,7 +69,7 @@ fn is_right_when_mended(case: &Case, spared: &[Span], simulation: &mut Simulatio
     }
 }
 
-/// Puts back what the interval's writes replaced, wherever `is_wanted`.
+/// Undoes the current interval's writes to each span that `is_wanted`.
 fn undo(simulation: &mut Simulation, is_wanted: impl Fn(Span) -> bool) {
     let machine = simulation.machine_mut();
     for index in 0..machine.first_accesses().len() {

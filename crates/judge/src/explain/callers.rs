@@ -1,13 +1,15 @@
-//! Who called the steps of an incident, which mostly lie in drivers: one more run stops for each.
+//! Finds the call stack at each hop of a violation, by running once more and stopping there. The
+//! hops are mostly in drivers, so their callers are what the user needs.
 
-use super::scene::callers;
+use super::stacks::callers;
 use crate::finding::Location;
 use crate::observer::Moment;
 use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::Cycles;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// A step begins at most this long before its moment, even with a checkpoint in between.
+/// The most cycles from the start of an instruction to its `Moment`, allowing for a checkpoint in
+/// between.
 const LEAD: Cycles = Cycles(20_000);
 
 /// The callers at each of `moments` of the run that `simulation` is about to make.

@@ -1,9 +1,9 @@
-//! From the window that a failure fell in to the finding that tells of it.
+//! Builds the finding for a failure that fell in a [`Window`] of the firmware's own runtime.
 
-use super::scene::{self, Touch};
+use super::stacks::{self, Touch};
 use super::window::{Closing, Window};
 use super::writes::Write;
-use super::{Case, Namer, breakage};
+use super::{Case, Namer, assertion};
 use crate::finding::{Crash, Finding, Kind, Location, Misread, Store, Torn};
 use brownout_firmware::Firmware;
 use brownout_machine::{Image, SpanSet, Tracking, Watch};
@@ -11,18 +11,19 @@ use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::{Address, Span};
 use brownout_world::LastChange;
 
-/// The writes that are listed on either side of the failure.
+/// How many writes to list on each side of the failure.
 const LISTED: usize = 3;
 
-/// Memory as a failure left it, and as it would have been had that come earlier or later.
-struct Remains<'a> {
+/// Memory as a failure left it. With the window's writes, it also gives memory as an earlier or
+/// later failure would have left it.
+struct MemoryAtFailure<'a> {
     firmware: &'a Firmware,
     window: &'a Window,
     memory: Image,
 }
 
-impl Remains<'_> {
-    /// The scalar that holds `span`, by name.
+impl MemoryAtFailure<'_> {
+    /// The name and extent of the scalar that contains `span`.
     fn scalar(&self, span: Span) -> (String, Span) {
         let leaf = self.firmware.leaf_at(span.start);
         let name = leaf
@@ -34,7 +35,7 @@ impl Remains<'_> {
         (name, whole.unwrap_or(span))
     }
 
-    /// The bits of `span` after the first `count` writes.
+    /// The value of `span` after the window's first `count` writes.
     fn bits(&self, span: Span, count: usize) -> u64 {
         let (writes, landed) = (&self.window.writes, self.window.landed);
         let undone = writes[count.min(landed)..landed]
@@ -63,8 +64,8 @@ impl Remains<'_> {
         self.firmware.value_in(span, self.bits(span, count))
     }
 
-    /// The indices of the writes that make one assignment with the one at `index`: each to another part
-    /// of the same scalar.
+    /// The indices of the writes that form one assignment with write `index`: consecutive writes to
+    /// different parts of one scalar.
     fn assignment(&self, index: usize) -> std::ops::Range<usize> {
         let writes = &self.window.writes;
         let (scalar, mut parts) = (self.scalar(writes[index].span).1, vec![writes[index].span]);
@@ -101,7 +102,7 @@ impl Remains<'_> {
     }
 }
 
-/// ``while `chips.store` was erasing 0x1000 to 0x1fff``.
+/// Describes a change to a chip, such as ``while `chips.store` was erasing 0x1000 to 0x1fff``.
 fn words(change: &LastChange) -> String {
     let LastChange {
         chip,
@@ -130,7 +131,7 @@ pub(super) fn report(
     let opening = window.is_opened.then(|| window.writes[landed - 1]);
     let mut finding = Finding::new(Kind::Recovery);
     let (failed_at, write) = run_to_failure(case, window, opening, simulation);
-    let remains = Remains {
+    let memory = MemoryAtFailure {
         firmware,
         window,
         memory: simulation.machine().memory().image(),
@@ -156,15 +157,15 @@ pub(super) fn report(
         failure: window.index as u64 + 1,
         failed_at,
         landed: (landed.saturating_sub(LISTED)..landed)
-            .map(|it| remains.store(it))
+            .map(|it| memory.store(it))
             .collect(),
         pending: (landed..window.writes.len())
             .take(LISTED)
-            .map(|it| remains.store(it))
+            .map(|it| memory.store(it))
             .collect(),
-        awaited: closing.map(|index| remains.store(index)),
+        awaited: closing.map(|index| memory.store(index)),
         awaits_output: window.closing == Closing::Output,
-        torn: opening.and_then(|_| remains.torn()),
+        torn: opening.and_then(|_| memory.torn()),
         chip: change.as_ref().map(words),
         ..Crash::default()
     };
@@ -184,18 +185,18 @@ pub(super) fn report(
         let unwritten = closing.map_or(&[][..], |last| &window.writes[landed..=last]);
         let spans = unwritten.iter().chain([&opening]).map(|write| write.span);
         if let Some((span, location)) = first_read(spans, simulation) {
-            let (variable, scalar) = remains.scalar(span);
+            let (variable, scalar) = memory.scalar(span);
             let is_unwritten = unwritten.iter().any(|it| it.span.overlap(scalar).is_some());
             let right = closing
                 .filter(|_| is_unwritten)
                 .map_or(landed - 1, |last| last + 1);
-            finding.right_value = Some(remains.bits(span, right) as u32);
-            finding.actual_value = Some(remains.bits(span, landed) as u32);
+            finding.right_value = Some(memory.bits(span, right) as u32);
+            finding.actual_value = Some(memory.bits(span, landed) as u32);
             finding.read = Some(location);
             crash.misread = Some(Misread {
                 variable,
-                value: remains.value(scalar, landed),
-                instead: remains.value(scalar, right),
+                value: memory.value(scalar, landed),
+                instead: memory.value(scalar, right),
             })
             .filter(|it| it.value != it.instead);
         }
@@ -206,19 +207,20 @@ pub(super) fn report(
         && window.index + 1 == window.failures.len()
     {
         crash.unread =
-            unread(case, &window.writes[..landed], simulation).map(|it| remains.store(it));
+            unread(case, &window.writes[..landed], simulation).map(|it| memory.store(it));
     }
     let scenario = case.with_failures(&window.failures);
     finding.effect = case.judge.verdict(simulation).differences().to_vec();
-    let place = breakage::place(case, &scenario, simulation, &mut finding.effect);
-    crash.broke_at = place.map(|place| scene::of_end(place, simulation));
+    let place = assertion::place(case, &scenario, simulation, &mut finding.effect);
+    crash.broke_at = place.map(|place| stacks::of_end(place, simulation));
     finding.harm = Some(case.judge.harm(simulation));
     finding.crash = Some(Box::new(crash));
-    case.prove(&mut finding, &window.failures);
+    case.add_witness(&mut finding, &window.failures);
     finding
 }
 
-/// Leaves `simulation` at the failure of `window`. Gives its place and that of the `opening` write, with their callers.
+/// Runs `simulation` up to the failure of `window`. Returns where power failed and where the
+/// `opening` write was made, each with its callers.
 fn run_to_failure(
     case: &Case,
     window: &Window,
@@ -232,7 +234,7 @@ fn run_to_failure(
         let to_come = window.index + 1 - simulation.ledger().failures as usize;
         let is_opening = |registers: &[u32; 16]| opening.is_some_and(|it| it.pc.0 == registers[0]);
         if let Some(registers) = touch.registers.take().filter(is_opening) {
-            write = Some(scene::locate(simulation, &registers));
+            write = Some(stacks::locate(simulation, &registers));
         }
         match (event, opening) {
             (Event::Booted, Some(opening)) if to_come == 1 => {
@@ -240,14 +242,14 @@ fn run_to_failure(
             }
             _ if to_come == 0 || event == Event::Ended => {
                 let registers = simulation.machine().cpu().registers();
-                return (scene::locate(simulation, &registers), write);
+                return (stacks::locate(simulation, &registers), write);
             }
             _ => {}
         }
     }
 }
 
-/// The first read of any of `spans` that no write has come before.
+/// Runs on to the first read of any of `spans` that has not been overwritten first.
 fn first_read(
     spans: impl Iterator<Item = Span>,
     simulation: &mut Simulation,
@@ -261,13 +263,13 @@ fn first_read(
     let (mut touch, mut found) = (Touch::of_first_reads(), None);
     while found.is_none() && simulation.advance(Pace::Run, &mut touch) != Event::Ended {
         found =
-            (touch.registers).map(|registers| (touch.span, scene::locate(simulation, &registers)));
+            (touch.registers).map(|registers| (touch.span, stacks::locate(simulation, &registers)));
     }
     found
 }
 
-/// The first of `writes` to a variable that only a save can have written, and that the run which has
-/// `ended` has not touched since its last failure.
+/// Finds state that was saved but never restored: the first of `writes` to a variable that the
+/// continuous run never writes, and that `ended` has not touched since its last failure.
 fn unread(case: &Case, writes: &[Write], ended: &Simulation) -> Option<usize> {
     let (firmware, accesses) = (
         case.judge.setup.firmware(),

@@ -1,7 +1,8 @@
-//! The hazards that one run meets: reads of what an abandoned attempt wrote, or a restore lost.
+//! Collects the hazards of one run: reads of bytes that an abandoned attempt wrote, or that a
+//! restore did not bring back.
 //!
-//! At a failure, the bytes in the attempt's first-access log and those that the checkpoint lacks are
-//! put under watch. Whatever touches one first takes the watch off again, so the run stays fast.
+//! At a failure, a watch is set on the bytes that the attempt wrote and on those that the
+//! checkpoint lacks. The first access to a byte removes its watch, so the run stays fast.
 
 use brownout_machine::{Access, Cpu, Hooks, Reaction, Tracking, Watch};
 use brownout_runtime::Plan;
@@ -9,7 +10,7 @@ use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use rustc_hash::FxHashMap;
 
-/// The distinct hazards that are kept, and the failures whose moments are.
+/// Limits on the distinct hazards and on the failure times that are recorded.
 const MAX_HAZARDS: usize = 1 << 14;
 const MAX_FAILURES: usize = 1 << 16;
 
@@ -18,12 +19,12 @@ const UNWATCH: Reaction = Reaction {
     attention: false,
 };
 
-/// One read, of one address, that saw the work of one write.
+/// A read that saw what an abandoned attempt wrote, or what a failure left of volatile memory.
 #[derive(Clone, Debug)]
 pub(crate) struct Hazard {
     pub(crate) span: Span,
     pub(crate) read: Address,
-    /// None if the bytes are volatile, and were lost.
+    /// The abandoned write, or `None` if the bytes are volatile and were lost.
     pub(crate) write: Option<Address>,
     /// The site of the checkpoint that was restored.
     pub(crate) checkpoint: Option<Address>,
@@ -52,20 +53,21 @@ pub(crate) struct Tracker {
     lost: Vec<Span>,
     /// The site and SP of the checkpoint that this boot restored.
     restored: Option<(Address, Address)>,
-    /// Whether the strategy takes back writes to FRAM, so that to read their place is no hazard.
+    /// Whether the strategy undoes writes to FRAM, so that reading an undone byte is not a hazard.
     is_protected: bool,
-    /// Where that restore put the return addresses of the checkpoint's call and of the hook.
+    /// Where the restore put the return addresses of the checkpoint call and of the `on_restore`
+    /// hook.
     return_slots: [Option<Span>; 2],
     boot: u64,
     index: FxHashMap<(Address, Option<Address>, Address), usize>,
-    /// In the order in which they were first met.
+    /// The hazards, in the order in which they were first seen.
     pub(crate) hazards: Vec<Hazard>,
-    /// The moments of the first failures.
+    /// The cycle of each failure, up to `MAX_FAILURES`.
     pub(crate) failures: Vec<Cycles>,
 }
 
 impl Hazard {
-    /// Whether the read saw something else than the first attempt did.
+    /// Whether the read saw a different value than in the first attempt.
     pub(crate) fn saw_change(&self) -> bool {
         self.right != Some(self.actual)
     }
@@ -80,7 +82,8 @@ impl Tracker {
     /// Watches `simulation` from its start to its end.
     pub(crate) fn follow(simulation: &mut Simulation) -> Self {
         let mut tracker = Self::default();
-        // With no modelled runtime, to read what an earlier boot wrote is the very idea.
+        // Firmware with its own runtime reads what an earlier boot wrote on purpose, so that is not
+        // a hazard.
         let modelled = simulation.setup().plan().is_some();
         tracker.is_protected = simulation.setup().plan().is_some_and(Plan::protects_fram);
         if modelled {

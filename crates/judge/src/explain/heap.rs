@@ -1,4 +1,4 @@
-//! The memory that the firmware's allocator hands out.
+//! Recognises the firmware's heap allocator, and finds the blocks that it hands out.
 
 use crate::finding::{Finding, Location, Misuse};
 use crate::judge::Judge;
@@ -34,7 +34,8 @@ pub(super) fn is_allocator(function: &str) -> bool {
     RECORD_KEEPERS.contains(&function) || ALLOCATORS.iter().any(|(name, _)| *name == function)
 }
 
-/// The misuse that `finding` amounts to, by the calls that its read and its write are made in.
+/// Classifies `finding` as a use after free, a double free or a leak, from the allocator calls
+/// around its read and its write.
 pub(super) fn misuse(finding: &Finding) -> Option<Misuse> {
     let is_freeing = |location: &Location| {
         let stack = [location].into_iter().chain(&location.callers);
@@ -51,7 +52,7 @@ pub(super) fn misuse(finding: &Finding) -> Option<Misuse> {
     })
 }
 
-/// Every block that the continuous run is given.
+/// Every block that the continuous run allocates.
 pub(super) fn blocks(judge: &Judge) -> BTreeSet<Span> {
     let firmware = judge.setup.firmware();
     let entries: Vec<_> = ALLOCATORS

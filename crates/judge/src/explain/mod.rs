@@ -1,12 +1,12 @@
-//! From a run that went wrong to its cause.
+//! Finds the cause of a wrong run.
 //!
-//! Blame is shown, not guessed: the run is repeated with one thing changed. Under a modelled runtime
-//! that is the FRAM that each failure leaves ([`blame`]); under the firmware's own, the moment of
-//! the fatal failure ([`window`]).
+//! A cause is demonstrated rather than guessed, by repeating the run with one thing changed. Under
+//! a modelled runtime, the change is to the FRAM that each failure leaves ([`blame`]). Under the
+//! firmware's own runtime, it is to the time of the harmful failure ([`window`]).
 
+mod assertion;
 mod attempts;
 mod blame;
-mod breakage;
 mod callers;
 mod crash;
 mod hazards;
@@ -14,13 +14,13 @@ mod heap;
 mod naming;
 mod own_runtime;
 mod review;
-mod scene;
+mod stacks;
 mod window;
 mod writes;
 
 pub use naming::Namer;
 pub use review::input_uses;
-pub use scene::RETURN_ADDRESS;
+pub use stacks::RETURN_ADDRESS;
 
 use crate::describe;
 use crate::finding::{Finding, Kind, Location};
@@ -31,7 +31,7 @@ use brownout_world::{Label, Power};
 use hazards::Tracker;
 use std::cell::Cell;
 
-/// A longer list of failures is no use as a witness; the supply and its seed serve instead.
+/// The most failures that a witness lists. Beyond that, it gives the supply and its seed instead.
 const LONGEST_WITNESS: usize = 8;
 
 /// One run that has been watched to its end, and judged.
@@ -41,27 +41,29 @@ pub struct Case<'a> {
     tracker: Tracker,
     /// How it compares with the continuous run.
     pub verdict: Verdict,
-    /// What the user should know of how the run came about.
+    /// A note for the user, if the run had to be repeated with other settings.
     pub note: Option<String>,
     keeps_dead_registers: bool,
-    /// Whether the firmware has measured a supply that falls by itself.
-    has_seen_a_slope: bool,
+    /// Whether the firmware measured a falling supply voltage, which a list of failure times would
+    /// not reproduce.
+    saw_falling_supply: bool,
     reruns: Cell<u64>,
 }
 
-/// What a run met.
+/// The findings of one run.
 #[derive(Default)]
 pub struct Findings {
-    /// What is wrong.
+    /// Differences that are certainly wrong.
     pub anomalies: Vec<Finding>,
-    /// What differs, and may be meant to. The replay of each ends with the `--watch` that makes it an anomaly.
+    /// Differences that may be intended. Each one's replay options end with the `--watch` that
+    /// would make it an anomaly.
     pub divergences: Vec<Finding>,
-    /// What a replay read differently, with no effect.
+    /// Reads that saw another value in a replay, with no effect on the result.
     pub hazards: Vec<Finding>,
 }
 
 impl Findings {
-    /// Enters a divergence of what the options call `name`, unless that has one.
+    /// Adds a divergence for `name`, as `--watch` would take it, unless there is one already.
     fn diverge(&mut self, mut finding: Finding, name: String) {
         if finding.intended.is_empty() {
             finding.intended = vec!["--ignore".into(), name.clone()];
@@ -83,7 +85,8 @@ impl<'a> Case<'a> {
         judge.start(simulation, scenario);
         let mut tracker = Tracker::follow(simulation);
         let surprise = simulation.surprise();
-        // The price stays as it was, or the failures would no longer strike where they did.
+        // The run left the analysed control flow, so repeat it with all registers kept. Checkpoints
+        // keep their cost, or the failures would fall in other places.
         if surprise.is_some() {
             judge.start(simulation, scenario);
             simulation.keep_dead_registers();
@@ -102,12 +105,12 @@ impl<'a> Case<'a> {
             }),
             keeps_dead_registers: surprise.is_some(),
             reruns: Cell::new(0),
-            has_seen_a_slope: simulation.has_measured_supply()
+            saw_falling_supply: simulation.has_measured_supply()
                 && !matches!(scenario.power, Power::At(_)),
         }
     }
 
-    /// A run with no failure in it.
+    /// The case for a run that had no failure.
     pub fn unbroken(judge: &'a Judge, simulation: &Simulation) -> Self {
         Self {
             judge,
@@ -116,17 +119,17 @@ impl<'a> Case<'a> {
             verdict: judge.verdict(simulation),
             note: None,
             keeps_dead_registers: false,
-            has_seen_a_slope: false,
+            saw_falling_supply: false,
             reruns: Cell::new(0),
         }
     }
 
-    /// How often it has been run again to be explained.
+    /// How many extra runs the explanation has taken.
     pub fn reruns(&self) -> u64 {
         self.reruns.get()
     }
 
-    /// Begins `scenario` as this case's own run was begun.
+    /// Starts `scenario` with the same settings as this case's own run.
     fn start(&self, simulation: &mut Simulation, scenario: &Scenario) {
         self.reruns.update(|count| count + 1);
         self.judge.start(simulation, scenario);
@@ -137,11 +140,12 @@ impl<'a> Case<'a> {
 
     /// The scenario with just these failures.
     fn with_failures(&self, failures: &[Cycles]) -> Scenario {
-        // A voltage that fell with no failure to follow would stay low for ever.
+        // Drop the voltage changes after the last failure: with no failure to follow, a low voltage
+        // would stay low for ever.
         self.with_voltages_until(failures, failures.last().copied().unwrap_or_default())
     }
 
-    /// The same, with the changes of voltage up to `last`.
+    /// The scenario with just these failures, and with its voltage changes up to `last`.
     fn with_voltages_until(&self, failures: &[Cycles], last: Cycles) -> Scenario {
         Scenario {
             power: match failures.is_empty() {
@@ -159,15 +163,17 @@ impl<'a> Case<'a> {
         }
     }
 
-    /// The failures of the run, unless a list of them lacks the falling voltage that the firmware has seen.
+    /// The run's failure times, or none if they would not reproduce it because the firmware
+    /// measured a falling supply.
     fn listed_failures(&self) -> &[Cycles] {
-        match self.has_seen_a_slope {
+        match self.saw_falling_supply {
             true => &[],
             false => &self.tracker.failures,
         }
     }
 
-    /// Sorts what the run met into anomalies and hazards. `ended` is the run, at its end.
+    /// Sorts the run's hazards and violations into anomalies, divergences and harmless hazards.
+    /// `ended` is the finished run.
     ///
     /// If a hazard is shown to cause a difference that was in doubt, the verdict says so.
     pub fn explain(&mut self, ended: &Simulation, namer: &Namer) -> Findings {
@@ -175,14 +181,14 @@ impl<'a> Case<'a> {
         let setup = &self.judge.setup;
         let spare = || Simulation::new(setup.clone(), self.scenario);
         let groups = namer.group(&self.tracker.hazards);
-        let guilty = match !self.verdict.differences().is_empty() && setup.plan().is_some() {
-            true => blame::culprits(self, &groups, &mut spare()),
+        let causes = match !self.verdict.differences().is_empty() && setup.plan().is_some() {
+            true => blame::causes(self, &groups, &mut spare()),
             false => Vec::new(),
         };
         for (index, group) in groups.iter().enumerate() {
             let mut finding = namer.finding(group);
-            if guilty.contains(&index) {
-                scene::add(
+            if causes.contains(&index) {
+                stacks::add(
                     self,
                     self.scenario,
                     group.first.span,
@@ -204,18 +210,18 @@ impl<'a> Case<'a> {
                 .extend(crash.take_if(|it| it.address.is_some() || it.variable.is_some()));
         }
         match &mut self.verdict {
-            Verdict::Doubtful(differences, _) if !guilty.is_empty() => {
+            Verdict::Doubtful(differences, _) if !causes.is_empty() => {
                 self.verdict = Verdict::Differs(std::mem::take(differences))
             }
             _ => {}
         }
         if findings.anomalies.is_empty() {
-            findings.anomalies.extend(self.uncaused(ended));
+            findings.anomalies.extend(self.without_cause(ended));
         }
         review::review(self, ended, &mut findings);
         let mut effect = self.verdict.differences().to_vec();
         if findings.anomalies.iter().any(|it| it.witness.is_none()) && !effect.is_empty() {
-            breakage::place(self, self.scenario, ended, &mut effect);
+            assertion::place(self, self.scenario, ended, &mut effect);
         }
         let harm = (!findings.anomalies.is_empty()).then(|| self.judge.harm(ended));
         for finding in &mut findings.anomalies {
@@ -236,7 +242,7 @@ impl<'a> Case<'a> {
                 }
                 None if finding.witness.is_none() => {
                     (finding.effect, finding.harm) = (effect.clone(), harm);
-                    self.prove(finding, self.listed_failures());
+                    self.add_witness(finding, self.listed_failures());
                 }
                 None => {}
             }
@@ -246,7 +252,7 @@ impl<'a> Case<'a> {
     }
 
     fn add_divergences(&self, ended: &Simulation, findings: &mut Findings) {
-        // Whatever is wrong makes much else differ too.
+        // An anomaly makes much else differ too, so divergences beside one would be noise.
         let is_undisturbed = self.tracker.failures.is_empty() && self.scenario.voltages.is_empty();
         if !self.verdict.differences().is_empty() || is_undisturbed {
             return findings.divergences.clear();
@@ -272,13 +278,13 @@ impl<'a> Case<'a> {
         }
         for finding in &mut findings.divergences {
             let watch = std::mem::take(&mut finding.replay);
-            self.prove(finding, self.listed_failures());
+            self.add_witness(finding, self.listed_failures());
             finding.replay.extend(watch);
         }
     }
 
     /// What to report when no read and no write is to blame.
-    fn uncaused(&self, ended: &Simulation) -> Option<Finding> {
+    fn without_cause(&self, ended: &Simulation) -> Option<Finding> {
         let firmware = self.judge.setup.firmware();
         let plan = self.judge.setup.plan();
         let lost_peripherals = self.judge.reference.used_peripherals
@@ -297,7 +303,7 @@ impl<'a> Case<'a> {
             .then(|| self.judge.wrong_chip(ended).or(cut))
             .flatten();
         let kind = match (&self.verdict, ended.end()) {
-            // No line of the firmware is to blame.
+            // The source is too weak, which is not the firmware's fault.
             (_, Some(End::NoProgress(Stall::Starved))) => return None,
             (_, Some(end)) if end.lacks_charge() => Kind::NoProgress,
             (
@@ -309,7 +315,7 @@ impl<'a> Case<'a> {
             (Verdict::Differs(_), _) if attempts::attempts_differ(ended) => Kind::RepeatedInput,
             _ if chip.is_some() => Kind::Data,
             (Verdict::Differs(_), _) if lost_peripherals => Kind::PeripheralState,
-            // The supply is not to blame for a program that is stuck without it.
+            // A program that gets stuck with no failure at all has no intermittence bug to report.
             (_, Some(End::NoProgress(_))) if ended.ledger().failures == 0 => return None,
             (_, Some(End::NoProgress(_))) if plan.is_some() => Kind::NoProgress,
             (_, Some(End::NoProgress(_))) if !matches!(self.verdict, Verdict::Differs(_)) => {
@@ -334,8 +340,9 @@ impl<'a> Case<'a> {
         Some(finding)
     }
 
-    /// Gives `finding` the options that replay it: `failures` if they are few, else the supply itself.
-    fn prove(&self, finding: &mut Finding, failures: &[Cycles]) {
+    /// Sets the witness and the replay options of `finding`. They list `failures` if there are few,
+    /// and otherwise name the supply.
+    fn add_witness(&self, finding: &mut Finding, failures: &[Cycles]) {
         let is_listed = (1..=LONGEST_WITNESS).contains(&failures.len())
             && finding.kind != Kind::NoProgress
             && !self.scenario.power.has_capacitor();

@@ -1,4 +1,4 @@
-//! Hazards merged by their instructions and their variable, and given a name and a kind.
+//! Groups hazards by their instructions and their variable, and gives each group a name and a kind.
 
 use super::hazards::Hazard;
 use super::heap;
@@ -11,21 +11,21 @@ use std::sync::OnceLock;
 
 /// The hazards of one read and one write on one variable.
 pub(crate) struct Group {
-    /// The first that saw a change, or else the first.
+    /// The first hazard that saw a changed value, or else simply the first.
     pub(crate) first: Hazard,
-    /// The variable or, outside any, the bytes that were met.
+    /// The whole variable or, for memory outside any variable, the bytes that were read.
     pub(crate) extent: Vec<Span>,
     instances: u64,
 }
 
-/// Says what an address is to the firmware.
+/// Names and classifies addresses: variable, stack or heap.
 pub struct Namer<'a> {
     judge: &'a Judge,
     heap: OnceLock<BTreeSet<Span>>,
 }
 
 impl<'a> Namer<'a> {
-    /// One for the firmware of `judge`.
+    /// A namer for the firmware of `judge`.
     pub fn new(judge: &'a Judge) -> Self {
         Self {
             judge,
@@ -34,14 +34,9 @@ impl<'a> Namer<'a> {
     }
 
     /// The whole of the static variable that holds `address`.
-    pub fn variable(&self, address: Address) -> Option<Span> {
-        let variables = self.judge.setup.firmware().variables();
-        let before =
-            &variables[..variables.partition_point(|variable| variable.span.start <= address)];
-        before
-            .last()
-            .map(|variable| variable.span)
-            .filter(|span| span.contains(address))
+    fn variable(&self, address: Address) -> Option<Span> {
+        let variable = self.judge.setup.firmware().variable_holding(address);
+        variable.map(|variable| variable.span)
     }
 
     pub(crate) fn group(&self, hazards: &[Hazard]) -> Vec<Group> {
@@ -101,7 +96,8 @@ impl<'a> Namer<'a> {
         }
     }
 
-    /// The kind of a hazard on non-volatile `address`, which `write` changed, met with the stack at `sp`.
+    /// The kind of a hazard on the non-volatile `address`. `write` is the instruction that changed
+    /// it, and `sp` is SP at the read.
     pub(crate) fn kind(&self, address: Address, write: Address, sp: Address) -> Kind {
         let firmware = self.judge.setup.firmware();
         let in_section = |at| {

@@ -1,8 +1,9 @@
-//! The declared outputs of firmware with its own runtime, where nothing tells what is abandoned.
+//! Compares the declared outputs of firmware with its own runtime with the continuous run's. Whole
+//! streams are compared, since nothing says which output a failure abandoned.
 
 use crate::finding::Breach;
 use crate::judge::{Stream, only_repeats};
-use crate::observer::{Emission, Incident, Scene};
+use crate::observer::{Context, Emission, Violation};
 use brownout_sim::Regard;
 use brownout_units::hash_of;
 use std::collections::BTreeSet;
@@ -11,8 +12,9 @@ fn contents(sent: &[&Emission]) -> Vec<u64> {
     sent.iter().map(|sent| hash_of(&sent.content)).collect()
 }
 
-/// Where `ours` parts from `theirs`, the continuous run's, unless that is allowed.
-fn compare(ours: &[&Emission], theirs: &[&Emission], is_idempotent: bool) -> Option<Incident> {
+/// The first difference between `ours` and the continuous run's `theirs`, unless it is only an
+/// allowed repeat.
+fn compare(ours: &[&Emission], theirs: &[&Emission], is_idempotent: bool) -> Option<Violation> {
     let pairs = ours.iter().zip(theirs);
     let agreed = pairs.take_while(|(a, b)| a.content == b.content).count();
     let (expected, actual) = (theirs.get(agreed), ours.get(agreed));
@@ -34,19 +36,19 @@ fn compare(ours: &[&Emission], theirs: &[&Emission], is_idempotent: bool) -> Opt
         },
         (_, false) => Breach::Repeated,
     };
-    Some(sent.incident(breach, None))
+    Some(sent.violation(breach, None))
 }
 
-/// How `emissions` differ from the `continuous` run's, for each output that is part of the result.
-/// Text is part of the result, and is compared there.
+/// How `emissions` differ from the `continuous` run's, on each output that is part of the result.
+/// Text is left to the verdict, which compares it already.
 pub(super) fn unlike_continuous(
     emissions: &[Emission],
     continuous: &[Emission],
-    scene: &Scene,
-) -> Vec<Incident> {
-    let world = scene.simulation.world();
+    context: &Context,
+) -> Vec<Violation> {
+    let world = context.simulation.world();
     let sinks = emissions.iter().chain(continuous).map(|sent| sent.sink);
-    let sinks = sinks.filter(|&sink| scene.regard(sink) == Regard::Result && !sink.is_text());
+    let sinks = sinks.filter(|&sink| context.regard(sink) == Regard::Result && !sink.is_text());
     let difference = |sink| {
         let [ours, theirs]: [Vec<_>; 2] =
             [emissions, continuous].map(|all| all.iter().filter(|it| it.sink == sink).collect());

@@ -1,21 +1,23 @@
-//! One more pass over a run that has been judged, for what it did to the outside world.
+//! Repeats a judged run under the [`Observer`], to find what it did wrong with inputs, outputs and
+//! peripherals.
 
 use super::attempts::attempts_differ;
 use super::own_runtime::unlike_continuous;
 use super::{Case, Findings};
 use crate::finding::{Breach, Finding, Harm, InputUse, Kind, Location};
 use crate::judge::{Judge, Verdict};
-use crate::observer::{Emission, Incident, Journal, Moment, Observer, Probes, Scene, Weight};
+use crate::observer::{Certainty, Context, Emission, Journal, Moment, Observer, Probes, Violation};
 use brownout_sim::{End, Event, Regard, Simulation};
 use brownout_world::{Declaration, Sink};
 
-/// Whether a config has anything for `ended` to break, or a failure had anything to repeat or to reset.
-fn is_worth_a_look(case: &Case, ended: &Simulation) -> bool {
+/// Whether the extra run could find anything: the config declares a rule that `ended` could break,
+/// or a failure could have repeated output or reset a peripheral.
+fn may_find_anything(case: &Case, ended: &Simulation) -> bool {
     let world = ended.world();
-    let has_dealings = world.exchanges() > 0 || case.judge.reference.used_peripherals;
+    let has_input_or_output = world.exchanges() > 0 || case.judge.reference.used_peripherals;
     let has_symptom = !case.verdict.differences().is_empty()
         || matches!(case.verdict, Verdict::Same { repeats_output } if repeats_output);
-    let may_harm = has_dealings && (case.judge.setup.plan().is_some() || has_symptom);
+    let may_harm = has_input_or_output && (case.judge.setup.plan().is_some() || has_symptom);
     let mut declarations = world.inputs().declarations().iter();
     declarations.any(Declaration::is_binding)
         || world.has_lost_set_up()
@@ -41,25 +43,31 @@ fn is_bare(anomaly: &Finding) -> bool {
 /// A run that has been observed to its end.
 struct Review<'a> {
     case: &'a Case<'a>,
-    scene: Scene<'a>,
+    context: Context<'a>,
     observer: Observer,
     journal: Journal,
-    /// Whether the result is wrong, and attempts read different values.
+    /// Whether the result is wrong and a replay read other input values than the attempt before it.
     inputs_differ: bool,
 }
 
 impl Review<'_> {
-    fn weighing(&self, weight: Weight) -> impl Iterator<Item = Incident> {
-        let incidents = self.journal.incidents.iter();
-        incidents.filter(move |it| it.weight == weight).cloned()
+    fn with_certainty(&self, certainty: Certainty) -> impl Iterator<Item = Violation> {
+        let violations = self.journal.violations.iter();
+        violations
+            .filter(move |it| it.certainty == certainty)
+            .cloned()
     }
 
-    /// What is wrong whatever the result.
-    fn breaches(&self) -> Vec<Incident> {
+    /// The violations that are wrong even if the result is right.
+    fn breaches(&self) -> Vec<Violation> {
         let (judge, verdict) = (self.case.judge, &self.case.verdict);
-        let mut found: Vec<_> = self.weighing(Weight::Certain).collect();
-        // A port that is not set up fails to send again, which is no fault of the declaration.
-        if found.iter().any(|incident| incident.breach == Breach::Lost) {
+        let mut found: Vec<_> = self.with_certainty(Certainty::Certain).collect();
+        // A port that lost its set-up sends nothing in the replay. Report the lost set-up, not a
+        // false claim of idempotence.
+        if found
+            .iter()
+            .any(|violation| violation.breach == Breach::Lost)
+        {
             found.retain(|it| !matches!(it.breach, Breach::NotIdempotent { second: None, .. }));
         }
         if judge.setup.plan().is_none()
@@ -71,23 +79,23 @@ impl Review<'_> {
             && !judge.reference.read_varying_input
         {
             let mut continuous = Simulation::new(judge.setup.clone(), &judge.continuous);
-            let expected = observe(&mut continuous, self.scene.probes).1.emissions;
+            let expected = observe(&mut continuous, self.context.probes).1.emissions;
             found.extend(unlike_continuous(
                 &self.journal.emissions,
                 &expected,
-                &self.scene,
+                &self.context,
             ));
         }
         found
     }
 
-    /// Whether `incident` is about an output that nobody has said matters.
-    fn is_divergence(&self, incident: &Incident) -> bool {
-        (incident.sink).is_some_and(|sink| self.scene.regard(sink) == Regard::Undeclared)
+    /// Whether `violation` concerns an output that the user has neither declared nor watched.
+    fn is_divergence(&self, violation: &Violation) -> bool {
+        (violation.sink).is_some_and(|sink| self.context.regard(sink) == Regard::Undeclared)
     }
 
-    /// The same finding as a repeated input, if an input chose to make its write.
-    fn as_leftover(&self, anomaly: &Finding) -> Option<Incident> {
+    /// Restates `anomaly` as a repeated input, if an input decided that its write was made.
+    fn as_leftover(&self, anomaly: &Finding) -> Option<Violation> {
         let is_candidate =
             self.inputs_differ && matches!(anomaly.kind, Kind::Data | Kind::Recovery);
         let pc = anomaly.write.as_ref().filter(|_| is_candidate)?.pc;
@@ -95,49 +103,52 @@ impl Review<'_> {
         Some(
             leftovers
                 .find(|it| it.writer() == pc)?
-                .incident(&self.scene),
+                .violation(&self.context),
         )
     }
 
     /// The likeliest cause of a wrong result that nothing else explains.
-    fn cause(&self) -> Option<Incident> {
-        let is_watched = |address| self.scene.probes.is_watched(address);
+    fn cause(&self) -> Option<Violation> {
+        let is_watched = |address| self.context.probes.is_watched(address);
         let leftovers = self.observer.leftovers.all().filter(|_| self.inputs_differ);
         let leftover = leftovers.min_by_key(|it| (it.is_replaced, !is_watched(it.address)));
-        (self.weighing(Weight::Likely).next())
-            .or_else(|| Some(leftover?.incident(&self.scene)))
+        (self.with_certainty(Certainty::Likely).next())
+            .or_else(|| Some(leftover?.violation(&self.context)))
             // Firmware with its own runtime starts over, so most of what it has lost it does not need.
             .or_else(|| {
                 self.case
                     .judge
                     .setup
                     .plan()
-                    .and(self.weighing(Weight::Possible).next())
+                    .and(self.with_certainty(Certainty::Possible).next())
             })
     }
 
-    /// The first text after a failure, for a runtime of the firmware's own that repeats some.
-    fn repeated_text(&self) -> Option<Incident> {
-        let world = self.scene.simulation.world();
+    /// The first text that may not be repeated and is sent after a failure, for firmware with its
+    /// own runtime.
+    fn repeated_text(&self) -> Option<Violation> {
+        let world = self.context.simulation.world();
         let is_again = |sent: &&Emission| {
             sent.boot > 0 && matches!(sent.sink, Sink::Port(port) if world.must_not_repeat(port))
         };
         let sent = self.journal.emissions.iter().find(is_again)?;
-        Some(sent.incident(Breach::Repeated, None))
+        Some(sent.violation(Breach::Repeated, None))
     }
 
-    /// The incidents to report. Those of `anomalies` that they say more of are taken out.
-    fn incidents(&self, anomalies: &mut Vec<Finding>) -> Vec<Incident> {
-        let (verdict, simulation) = (&self.case.verdict, self.scene.simulation);
+    /// The violations to report. Removes from `anomalies` each one that a violation describes
+    /// better.
+    fn violations(&self, anomalies: &mut Vec<Finding>) -> Vec<Violation> {
+        let (verdict, simulation) = (&self.case.verdict, self.context.simulation);
         let mut found = self.breaches();
-        found.retain(|incident| !self.is_divergence(incident));
-        let explains = |it: &Incident| {
+        found.retain(|violation| !self.is_divergence(violation));
+        let explains = |it: &Violation| {
             matches!(
                 it.breach,
                 Breach::Lost | Breach::CutOff | Breach::Leftover { .. }
             )
         };
-        // A write is only the occasion, if what it makes the next boot skip is the set-up of an output.
+        // If a write only makes the next boot skip an output's set-up, the lost set-up is the
+        // cause, not the write.
         let is_garbled = |it: &Finding| {
             it.harm == Some(Harm::Output)
                 && it
@@ -146,7 +157,7 @@ impl Review<'_> {
                     .is_some_and(|it| it.awaited.is_none() && !it.awaits_output)
         };
         if self
-            .weighing(Weight::Likely)
+            .with_certainty(Certainty::Likely)
             .any(|it| it.breach == Breach::Lost)
         {
             anomalies.retain(|it| !is_garbled(it));
@@ -158,7 +169,7 @@ impl Review<'_> {
         }
         anomalies.retain(|anomaly| match anomaly.kind {
             Kind::RepeatedOutput => {
-                let is_placed = |it: &Incident| it.breach.kind() == Kind::RepeatedOutput;
+                let is_placed = |it: &Violation| it.breach.kind() == Kind::RepeatedOutput;
                 if !found.iter().any(is_placed) {
                     found.extend(self.repeated_text());
                 }
@@ -171,9 +182,9 @@ impl Review<'_> {
     }
 }
 
-/// Adds to `findings` what the run of `case` got wrong, and says more of anomalies that had no cause.
+/// Adds the run's violations to `findings`, in place of any anomalies that they explain.
 pub(super) fn review(case: &Case, ended: &Simulation, findings: &mut Findings) {
-    if !is_worth_a_look(case, ended) {
+    if !may_find_anything(case, ended) {
         return;
     }
     let (setup, is_wrong) = (&case.judge.setup, !case.verdict.differences().is_empty());
@@ -183,7 +194,7 @@ pub(super) fn review(case: &Case, ended: &Simulation, findings: &mut Findings) {
     let (observer, journal) = observe(&mut simulation, &probes);
     let review = Review {
         case,
-        scene: Scene {
+        context: Context {
             simulation: &simulation,
             probes: &probes,
         },
@@ -191,23 +202,23 @@ pub(super) fn review(case: &Case, ended: &Simulation, findings: &mut Findings) {
         journal,
         inputs_differ: is_wrong && attempts_differ(ended),
     };
-    let incidents = review.incidents(&mut findings.anomalies);
-    let certain = review.weighing(Weight::Certain);
+    let violations = review.violations(&mut findings.anomalies);
+    let certain = review.with_certainty(Certainty::Certain);
     let undeclared = Vec::from_iter(certain.filter(|it| review.is_divergence(it)));
-    let steps = incidents
+    let steps = violations
         .iter()
         .chain(&undeclared)
-        .flat_map(|incident| &incident.way);
+        .flat_map(|violation| &violation.way);
     case.start(&mut simulation, case.scenario);
     let callers = super::callers::at(&steps.map(|step| step.at).collect(), &mut simulation);
     let locate = |at: Moment| Location {
         callers: callers.get(&at).cloned().unwrap_or_default(),
         ..Location::of(setup.firmware(), at.pc)
     };
-    (findings.anomalies).extend(incidents.iter().map(|incident| incident.finding(locate)));
-    for incident in &undeclared {
-        let sink = incident.sink.expect("it is about an output");
-        findings.diverge(incident.finding(locate), sink.to_string());
+    (findings.anomalies).extend(violations.iter().map(|violation| violation.finding(locate)));
+    for violation in &undeclared {
+        let sink = violation.sink.expect("it is about an output");
+        findings.diverge(violation.finding(locate), sink.to_string());
     }
 }
 

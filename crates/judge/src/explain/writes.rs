@@ -6,7 +6,7 @@ use brownout_units::{Address, Cycles, Span};
 /// One write that changed something.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Write {
-    /// The earliest failure that comes after it.
+    /// The first cycle at which a failure comes after this write.
     pub(crate) cycle: Cycles,
     pub(crate) span: Span,
     pub(crate) pc: Address,

@@ -1,4 +1,4 @@
-//! What a finding about the outside world says, beyond what all findings do.
+//! The extra details of a finding about inputs, outputs or peripherals.
 
 use super::{Kind, Location};
 use brownout_world::Policy;
@@ -121,7 +121,7 @@ pub struct InputUse {
 }
 
 impl Breach {
-    /// What JSON calls it.
+    /// The name of this breach in JSON.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Leftover { .. } => "leftover",
@@ -136,7 +136,7 @@ impl Breach {
         }
     }
 
-    /// The kind of its findings.
+    /// The kind of finding that this breach is reported as.
     pub fn kind(&self) -> Kind {
         match self {
             Self::Leftover { .. } => Kind::RepeatedInput,

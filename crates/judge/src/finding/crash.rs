@@ -1,4 +1,5 @@
-//! What a failure did to firmware with its own runtime.
+//! The extra details of a finding in firmware with its own runtime: where power failed, and what it
+//! left half done.
 
 use super::Location;
 use schemars::JsonSchema;

@@ -151,7 +151,8 @@ pub struct Difference {
 pub type Origin = Result<(String, u32, Option<u32>), Address>;
 
 impl Location {
-    /// What the copies of a statement have in common, in an unrolled loop or an inlined function.
+    /// The source position, which identifies a statement across its copies in unrolled loops and
+    /// inlined functions.
     pub fn origin(&self) -> Origin {
         let line = self.file.clone().zip(self.line).ok_or(self.pc);
         line.map(|(file, line)| (file, line, self.column))
@@ -202,7 +203,7 @@ impl Finding {
         ))
     }
 
-    /// A finding met once, of which nothing but its kind is known yet.
+    /// A finding with one instance, and no details yet but its kind.
     pub fn new(kind: Kind) -> Self {
         Self {
             kind,

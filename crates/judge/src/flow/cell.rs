@@ -1,13 +1,14 @@
-//! One number for each byte of the registers and of memory, and for each flag.
+//! Numbers each byte of the registers and of memory, and each flag, so that one table can shadow
+//! them all.
 
 use brownout_isa::{Register, RegisterSet};
 use brownout_units::{Address, Span};
 use std::ops::Range;
 
-/// The place of one byte or flag.
+/// The number of one byte or flag.
 pub type Cell = u32;
 
-/// The bytes of a register that can be other than 0.
+/// The bytes of a 20-bit register.
 pub const LANES: u32 = 3;
 
 /// The flags, in the order of their cells.
@@ -21,15 +22,15 @@ pub const FLAGS: [RegisterSet; 4] = [
 /// The cells of the registers and the flags.
 pub const CPU: Range<Cell> = 0..FIRST_FLAG + FLAGS.len() as Cell;
 
-/// SP and the general registers.
+/// The registers that have cells, as a bit mask: SP and the general registers.
 const IN_CELLS: u16 = 0xfff2;
 
 const FIRST_FLAG: Cell = 16 * LANES;
 
-/// The bytes of the writes that a runtime holds back, two for each.
+/// The cells of the writes that a runtime holds back, two for each write.
 pub const HELD: Range<Cell> = CPU.end..CPU.end + 64;
 
-/// The cells of memory. Those between the held writes and these are free for other uses.
+/// The cells of memory. The numbers between [`HELD`] and these are free for other uses.
 pub const MEMORY: Range<Cell> = 0x100..0x100 + Address::SPACE;
 
 /// The cells of `register`. The flags are not among those of SR.

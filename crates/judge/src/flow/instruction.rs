@@ -13,12 +13,12 @@ type Lanes<S> = [<S as Shadow>::Value; cell::LANES as usize];
 
 pub(super) struct Execution<'a, S: Shadow> {
     pub(super) shadow: &'a mut S,
-    /// What its reads gave, in order.
+    /// The shadows of the instruction's memory reads, in order.
     pub(super) loads: &'a [[S::Value; 2]],
-    /// What its writes are to carry, in order.
+    /// Receives the shadows of its memory writes, in order.
     pub(super) stores: &'a mut Vec<[S::Value; 2]>,
     pub(super) width: Width,
-    /// The CPU before it, and the values that it has read.
+    /// The CPU before the instruction, and the concrete values that it read from memory.
     pub(super) operands: (&'a Cpu, &'a [u16]),
 }
 
@@ -117,7 +117,7 @@ impl<S: Shadow> Execution<'_, S> {
         }
     }
 
-    /// Makes all that it writes depend on all that it reads.
+    /// The general case: every output of `instruction` depends on all its inputs.
     fn compute(&mut self, instruction: &Instruction) {
         let (mut mixed, uses) = (S::CONSTANT, instruction.uses());
         let count = match instruction.form().repeat() {
@@ -170,7 +170,8 @@ impl<S: Shadow> Execution<'_, S> {
         self.width.bits().div_ceil(8) as usize
     }
 
-    /// The bits of the source and of the target of a logic operation that the other lets through.
+    /// For a logic operation, the bits of the source and of the target that can affect the result,
+    /// given the concrete value of the other operand.
     fn open_bits(&self, op: DoubleOp, source: Operand, target: Operand) -> [u32; 2] {
         let (cpu, mut words) = (self.operands.0, self.operands.1.iter());
         let mut word = || words.next().map_or(0, |&it| u32::from(it));
@@ -202,7 +203,7 @@ impl<S: Shadow> Execution<'_, S> {
         }
     }
 
-    /// The next value that it has read from memory.
+    /// The shadow of the instruction's next memory operand.
     fn load(&mut self) -> Lanes<S> {
         let mut next = || {
             let first = self.loads.split_off_first();
@@ -240,7 +241,8 @@ impl<S: Shadow> Execution<'_, S> {
                 value.into_iter().for_each(|lane| self.shadow.consume(lane));
             }
             Operand::Register(Register::SR) => {
-                // Flags that were stacked come back unlooked at; any other value sets the mode.
+                // Restoring the flags does not use them. The other bits of SR set the CPU's mode,
+                // which is a use.
                 let flags = self.mixed(value);
                 self.set_all(RegisterSet::FLAGS, flags);
                 self.shadow.consume(S::keep(value[0], !LOW_FLAGS));
@@ -273,7 +275,7 @@ impl<S: Shadow> Execution<'_, S> {
 const LOW_FLAGS: u8 = 0x07;
 const HIGH_FLAGS: u8 = 0x01;
 
-/// SR as a value.
+/// The shadow of SR, built from the shadows of the flags.
 pub(super) fn status<S: Shadow>(shadow: &mut S) -> Lanes<S> {
     let [c, z, n, v] = [0, 1, 2, 3].map(|index| shadow.get(cell::of_flag(index)));
     let low = shadow.mix(c, z);

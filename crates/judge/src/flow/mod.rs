@@ -1,7 +1,7 @@
-//! How each step moves values between registers and memory, byte by byte.
+//! Tracks how each step moves values between registers and memory, byte by byte.
 //!
-//! A [`Shadow`] keeps something of its own for each byte, such as where its value came from. A value
-//! is *consumed* if it decides a branch or an address, or leaves for a peripheral or the host.
+//! A [`Shadow`] keeps its own fact about each byte, such as where the value came from. A value is
+//! *consumed* if it decides a branch or an address, or is passed to a peripheral or the host.
 
 pub mod cell;
 mod instruction;
@@ -12,12 +12,12 @@ pub use step::{Follower, Step};
 use brownout_machine::Access;
 use cell::Cell;
 
-/// What is kept beside each byte.
+/// Shadow memory: a fact about each byte, and the rules by which instructions propagate it.
 pub trait Shadow {
     /// The shadow of one byte, or of one flag.
     type Value: Copy;
 
-    /// That of a constant.
+    /// The shadow of a constant.
     const CONSTANT: Self::Value;
 
     /// What is in `cell`.
@@ -26,22 +26,22 @@ pub trait Shadow {
     /// Puts `value` in `cell`.
     fn set(&mut self, cell: Cell, value: Self::Value);
 
-    /// That of a byte that is computed from both.
+    /// The shadow of a byte that is computed from `a` and `b`.
     fn mix(&mut self, a: Self::Value, b: Self::Value) -> Self::Value;
 
-    /// That of one that has each bit from the same bit of both. `open` are the bits of each that the
-    /// other lets through, with the value that it has in this run.
+    /// The shadow of a bitwise operation on `a` and `b`. `open` gives the bits of each operand that
+    /// can affect the result, given the other's concrete value in this run.
     fn overlay(&mut self, a: Self::Value, b: Self::Value, open: [u8; 2]) -> Self::Value;
 
-    /// That of `value`, with all but the bits of `mask` made constant.
+    /// The shadow of `value` after the bits outside `mask` are made constant.
     fn keep(value: Self::Value, mask: u8) -> Self::Value;
 
-    /// Notes that `value` decides something.
+    /// Records that `value` decides a branch or an address, or leaves the CPU.
     fn consume(&mut self, value: Self::Value);
 
-    /// The two bytes that a read gives.
+    /// The shadows of the two bytes that `access` reads.
     fn load(&mut self, access: Access) -> [Self::Value; 2];
 
-    /// Takes those that a write lands.
+    /// Records the shadows of the bytes that `access` writes.
     fn store(&mut self, access: Access, bytes: [Self::Value; 2]);
 }

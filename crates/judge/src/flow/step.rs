@@ -1,4 +1,5 @@
-//! Following one step of a run: an instruction, an interrupt, a transfer or a service of the host.
+//! Propagates shadows through one step of a run: an instruction, an interrupt entry, a DMA transfer
+//! or a call to the host.
 
 use super::instruction::{Execution, status};
 use super::{Shadow, cell};
@@ -7,14 +8,15 @@ use brownout_machine::{Access, AccessKind, Agent, Cpu, Hooks, Reach, Reaction};
 use brownout_sim::Simulation;
 use brownout_units::Address;
 
-/// The hooks of one step, and what they have seen. The host's accesses are seen only if watched.
+/// Records the instruction and the accesses of one step. The host's accesses are recorded only
+/// where memory is watched.
 #[derive(Default)]
 pub struct Step {
     /// The instruction, with its address.
     pub instruction: Option<(Address, Instruction)>,
-    /// Its reads, in order.
+    /// The reads, in order.
     pub reads: Vec<Access>,
-    /// What each of them gave.
+    /// The value of each read.
     values: Vec<u16>,
     /// The writes that landed, each with the value before and after.
     pub writes: Vec<(Access, u16, u16)>,
@@ -38,7 +40,7 @@ impl Hooks for Step {
 }
 
 impl Step {
-    /// Makes it ready for the next step.
+    /// Empties the record for the next step.
     pub fn clear(&mut self) {
         self.instruction = None;
         self.reads.clear();
@@ -47,7 +49,7 @@ impl Step {
     }
 }
 
-/// Takes a shadow through one step after another.
+/// Applies steps to a shadow, reusing its buffers from one to the next.
 pub struct Follower<S: Shadow> {
     loads: Vec<[S::Value; 2]>,
     stores: Vec<[S::Value; 2]>,
@@ -63,7 +65,8 @@ impl<S: Shadow> Default for Follower<S> {
 }
 
 impl<S: Shadow> Follower<S> {
-    /// Enters `step`, which began with the CPU as it was `before` and with `held` writes held back.
+    /// Applies `step` to `shadow`. `before` is the CPU at the start of the step, and `held` the
+    /// number of writes that the runtime was holding back then.
     pub fn follow(
         &mut self,
         shadow: &mut S,
@@ -105,7 +108,7 @@ impl<S: Shadow> Follower<S> {
             {
                 shadow.store(access, bytes);
             } else if machine.peripherals().programs_flash() {
-                // The controller will write what it makes of the old value and the new.
+                // The flash controller combines the old value with the new one, which uses both.
                 for (cell, new) in cell::of_span(access.span()).zip(bytes) {
                     let old = shadow.get(cell);
                     [old, new].into_iter().for_each(|it| shadow.consume(it));
@@ -136,7 +139,8 @@ impl<S: Shadow> Follower<S> {
         (0..cell::FLAGS.len()).for_each(|index| shadow.set(cell::of_flag(index), S::CONSTANT));
     }
 
-    /// Enters what the host has done, if the step was an arrival and not sleep or the runtime's.
+    /// Applies the effect of a call to the host, unless the step was only sleep or the runtime's
+    /// own work.
     fn serve(&self, shadow: &mut S, before: &Cpu, simulation: &Simulation) {
         let after = simulation.machine().cpu();
         if before.arrived || !after.arrived && after.pc() == before.pc() {

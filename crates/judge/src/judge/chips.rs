@@ -1,4 +1,4 @@
-//! The memory of the chips on the board, as part of a result.
+//! Compares the memory of the chips on the board, as part of a result.
 
 use super::Judge;
 use super::effects::Effects;
@@ -6,7 +6,7 @@ use crate::finding::Difference;
 use brownout_units::hash_of;
 use brownout_world::{Contents, Label, World};
 
-/// The addresses at which `ours` is not known to be as `theirs`.
+/// The compared addresses at which `ours` differs from `theirs`, or may differ because it is torn.
 fn differing<'a>(
     judge: &'a Judge,
     chip: Label,
@@ -17,7 +17,8 @@ fn differing<'a>(
 }
 
 impl Judge {
-    /// The first compared byte of each chip that is not as in `reference`. A torn byte could be anything, so it is not.
+    /// The first compared byte of each chip that differs from `reference`. A torn byte could hold
+    /// anything, so it counts as different.
     pub(super) fn chip_differences(
         &self,
         run: &Effects,

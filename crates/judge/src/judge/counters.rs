@@ -1,8 +1,9 @@
-//! Variables that only count boots, and so are meant to differ.
+//! Finds the variables that only count boots, and so are meant to differ.
 //!
-//! Under a modelled runtime only `on_restore` writes one. Firmware with its own runtime writes it
-//! before anything else in FRAM, early in `main`. Either way, a failure anywhere after that adds the
-//! same constant. That is tried at several places here; `check` holds it against every path.
+//! Under a modelled runtime, only `on_restore` writes such a counter. Firmware with its own runtime
+//! writes it early in `main`, before anything else in FRAM. Either way, a failure anywhere after
+//! that adds the same constant. This module tests that with a few failures; `check` verifies it on
+//! every path.
 
 use super::effects::Effects;
 use super::scope::Scope;
@@ -11,7 +12,7 @@ use brownout_sim::{Event, Pace, Scenario, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use brownout_world::Power;
 
-/// The places at which a failure is tried.
+/// How many failure points are tried.
 const PROBES: u64 = 6;
 
 /// A variable that counts boots.
@@ -32,7 +33,7 @@ impl Counter {
         bytes.fold(0, |value, byte| value << 8 | u64::from(byte))
     }
 
-    /// How much it has grown from one value to another.
+    /// `to - from`, wrapping at the counter's width.
     pub fn growth(&self, from: u64, to: u64) -> u64 {
         to.wrapping_sub(from) & u64::MAX >> (64 - 8 * self.span.length)
     }
@@ -93,7 +94,8 @@ pub(super) fn find(
     counters
 }
 
-/// Keeps the `counters` that are written when a count of boots is, and says from when a failure counts.
+/// Keeps only the `counters` that are written where a boot counter would be. Returns the cycle from
+/// which a failure should increment them.
 fn counted_by(
     simulation: &mut Simulation,
     continuous: &Scenario,

@@ -11,35 +11,36 @@ use brownout_units::{Address, Cycles};
 use brownout_world::{Contents, Label, MAX_ITEMS, Sent, Sink, Tally, World, text_of};
 use std::collections::BTreeMap;
 
-/// All that a run is judged by.
+/// Everything about a finished run that the judge compares.
 #[derive(Clone, Debug)]
 pub struct Effects {
     /// How it ended.
     pub end: End,
     /// The instruction that the end is blamed on.
     pub place: Address,
-    /// The text that no abandoned attempt sent.
+    /// The committed text: what was sent, less what abandoned attempts sent.
     pub text: Vec<u8>,
-    /// The same with its ports and rates, and the lines that `--ignore-output` has taken out of it.
+    /// The committed text with its ports and baud rates. `ignored_lines` has the lines that
+    /// `--ignore-output` removed from it.
     pub(super) sent: Vec<Sent>,
     pub(crate) ignored_lines: Vec<Vec<u8>>,
-    /// What they did not send to the other outputs.
+    /// A summary of what was committed to each output other than text.
     pub(super) tallies: Vec<Tally>,
     /// Its memory.
     pub memory: Image,
-    /// That of each chip on the board that has one.
+    /// The memory of each chip on the board that has any.
     pub(super) chips: Vec<(Label, Contents)>,
     /// Whether it read something that depends on when it is read: a clock, or a sensor against a capacitor.
     pub read_a_clock: bool,
-    /// Whether it had dealings with any peripheral but the watchdog.
+    /// Whether it used any peripheral other than the watchdog.
     pub used_peripherals: bool,
     /// Whether it has given a peripheral state that no register shows, and so no runtime can save.
     pub(crate) has_hidden_state: bool,
     /// Whether it read an input that can have several values.
     pub read_varying_input: bool,
-    /// Whether it passed the end that was asked for during an outage.
+    /// Whether the end that the user asked for went by during an outage.
     pub(super) has_missed_end: bool,
-    /// Whether it sent more than is kept.
+    /// Whether it sent more output than the world records.
     pub(super) is_truncated: bool,
     /// The firmware's own cycles.
     pub cycles: Cycles,
@@ -49,11 +50,12 @@ pub struct Effects {
     pub(super) effort: u64,
     /// The firmware's instructions.
     pub instructions: u64,
-    /// With no modelled runtime nothing is abandoned, so output is kept boot by boot. Text has no key.
+    /// Each output's items, boot by boot, for firmware with its own runtime, where nothing is known
+    /// to be abandoned. The key of text is `None`.
     pub(super) by_boot: BTreeMap<Option<Sink>, Vec<Vec<u64>>>,
-    /// Whether any text was abandoned that may not be sent again.
+    /// Whether an abandoned attempt sent text that must not be repeated.
     pub(super) abandoned_text: bool,
-    /// Whether the config forbids that of any text that it sent.
+    /// Whether any of its text went to a port on which repeats are forbidden.
     pub(super) forbids_repeated_text: bool,
 }
 
@@ -65,7 +67,7 @@ pub fn by_boot(output: &[Sent]) -> impl Iterator<Item = (u32, Vec<u8>)> {
         .filter(|(_, text)| !text.is_empty())
 }
 
-/// Those of `output` that are not among `committed`, boot by boot, if they may not be sent again.
+/// The text in `output` that is not in `committed` and must not be repeated, boot by boot.
 fn abandoned(output: &[Sent], committed: &[Sent], world: &World) -> Vec<Vec<u8>> {
     let mut kept = committed.iter().peekable();
     let lost = output
@@ -74,7 +76,7 @@ fn abandoned(output: &[Sent], committed: &[Sent], world: &World) -> Vec<Vec<u8>>
     Vec::from_iter(by_boot(&Vec::from_iter(lost.copied())).map(|(_, text)| text))
 }
 
-/// What each boot has sent to each output; `text` is its text.
+/// What each boot sent to each output. `text` is the run's compared text.
 fn streams(simulation: &Simulation, text: &[Sent]) -> BTreeMap<Option<Sink>, Vec<Vec<u64>>> {
     let mut streams: BTreeMap<_, Vec<Vec<u64>>> = BTreeMap::new();
     let items = simulation.world().items_since(0);
@@ -95,7 +97,7 @@ fn streams(simulation: &Simulation, text: &[Sent]) -> BTreeMap<Option<Sink>, Vec
 }
 
 impl Effects {
-    /// Those of a run that has ended.
+    /// The effects of a run that has ended.
     pub fn of(simulation: &Simulation) -> Self {
         let (setup, world, machine) =
             (simulation.setup(), simulation.world(), simulation.machine());
@@ -180,7 +182,8 @@ impl Effects {
         self.tallies.iter().map(|tally| tally.sink)
     }
 
-    /// All that firmware with its own runtime has sent to `sink`, or with none, its text.
+    /// Everything that firmware with its own runtime sent to `sink`, or its text if `sink` is
+    /// `None`.
     pub fn stream(&self, sink: Option<Sink>, setup: &Setup) -> Stream {
         match sink {
             Some(_) => Stream {
@@ -198,9 +201,10 @@ impl Effects {
         }
     }
 
-    /// Whether the two halt on different lines of one function. A failed assertion may spin just as the
-    /// end of `main` does, but a runtime of the firmware's own may also get to its end another way.
-    pub(super) fn halts_beside(&self, reference: &Self, setup: &Setup) -> bool {
+    /// Whether both runs halt in the same function, in firmware with its own runtime. Different
+    /// lines there are ambiguous: a failed assertion may spin just as the end of `main` does, but
+    /// the runtime may also reach its end by another path.
+    pub(super) fn halts_in_same_function(&self, reference: &Self, setup: &Setup) -> bool {
         let [ours, theirs] = [self, reference].map(|it| setup.firmware().function_at(it.place));
         (&self.end, &reference.end) == (&End::Halt, &End::Halt)
             && !setup.has_known_runtime()

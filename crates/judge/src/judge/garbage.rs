@@ -1,9 +1,9 @@
-//! Bits of the result that are plain copies of garbage on continuous power too.
+//! Finds the bits of the result that are plain copies of garbage even on continuous power.
 //!
 //! C lets a program copy what it never set: padding, the rest of a string's buffer, an unset local.
-//! Such bits come from volatile memory at the first boot, or from a stack frame that is new. They are
-//! found by data flow, in a window before the last write of each byte in question. The window is
-//! widened until it holds the origin of the byte.
+//! Such bits come from volatile memory at the first boot, or from a new stack frame. They are found
+//! by following data flow through a window of cycles before the last write of each byte in
+//! question. The window is widened until it contains the byte's origin.
 
 use crate::flow::cell::{self, Cell};
 use crate::flow::{Follower, Shadow, Step};
@@ -15,16 +15,17 @@ use brownout_units::{Address, Cycles, Span};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
-/// The first window, and the factor by which each next one is wider.
+/// The length of the first window, and the factor by which each further window is longer.
 const WINDOW: (Cycles, u64) = (Cycles(4096), 16);
 
-/// Which bits of a byte are copies, and of what.
+/// Masks of the bits of a byte that are plain copies, by origin.
 #[derive(Clone, Copy, Default)]
 struct Copied {
     garbage: u8,
-    /// Of something from before the window.
+    /// Bits copied from a value that was made before the window.
     earlier: u8,
-    /// Of any memory. In padding that is garbage too, though it may be what an earlier local has left.
+    /// Bits copied from any memory. In padding these count as garbage too, even if an earlier local
+    /// left them there.
     loaded: u8,
 }
 
@@ -156,7 +157,8 @@ pub(super) fn copied_bits(simulation: &mut Simulation, bytes: &[Address]) -> BTr
     found
 }
 
-/// What each of `writes` stores, as far as the `window` before it shows. They are in order of time.
+/// The origin of what each of `writes` stores, as far as the `window` before it shows. `writes`
+/// must be in order of time.
 fn trace(simulation: &mut Simulation, writes: &[(Cycles, Address)], window: Cycles) -> Vec<Copied> {
     let setup = simulation.setup().clone();
     let mut copies = Copies {

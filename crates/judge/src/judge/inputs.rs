@@ -1,7 +1,9 @@
-//! Which continuous run a run is held against: the one on the readings that it committed.
+//! Chooses the continuous run to compare a run with: the one that gets the readings which the run
+//! committed.
 //!
-//! Under a modelled runtime those are known; if they are too few, those that a failed attempt made may follow. With none, each boot keeps some first part of its
-//! readings and drops the rest, so each way to drop them is tried.
+//! Under a modelled runtime the committed readings are known. If the continuous run needs more, the
+//! readings of a failed attempt are appended. Under the firmware's own runtime, each boot keeps
+//! some prefix of its readings and drops the rest, so every choice of prefixes is tried.
 
 use super::effects::Effects;
 use super::reference::Reference;
@@ -11,30 +13,33 @@ use brownout_world::{Reading, Script, World};
 use std::ops::Range;
 use std::sync::Arc;
 
-/// The cycles that the continuous runs for one verdict may take, and what each costs beside its own.
+/// The cycles that all continuous runs for one verdict may take, and the fixed overhead that is
+/// counted for each run.
 const BUDGET: (u64, u64) = (400_000_000, 50_000);
 
-/// Where there are too many ways to try, a boot drops at most this many readings of an input, or all.
+/// When there are too many choices to try them all, a boot drops up to this many readings of an
+/// input, or else all of them.
 const NEARBY: u64 = 16;
 
-/// The latest failed boots whose abandoned readings are tried after too few committed ones.
+/// When the committed readings run out, the abandoned readings of this many of the latest boots are
+/// tried after them.
 const LAST_BOOTS: usize = 8;
 
-/// The boots of firmware with its own runtime whose garbage a continuous run may have begun with.
+/// For firmware with its own runtime, the continuous run is also tried with the garbage of this
+/// many of the first reboots.
 const FIRST_BOOTS: u64 = 2;
 
 /// The continuous run that comes closest to a run.
 pub(super) struct Closest {
     pub(super) reference: Arc<Reference>,
-    /// If it does not match: why another one still might.
+    /// If `reference` does not match, the reason why some other continuous run still might.
     pub(super) doubt: Option<&'static str>,
 }
 
-const UNALIGNED: &str = "the result differs, but no continuous run reads the same inputs";
-const TOO_MANY: &str =
-    "the result differs, and too many inputs changed to tell whether that is why";
+const UNALIGNED: &str = "the result differs, but no continuous run reads the same inputs: without failures the firmware takes a different number of readings, which may be why";
+const TOO_MANY: &str = "the result differs, but failures cut off too many readings to tell whether losing some of them is why";
 
-/// The readings that one boot has made of the input with this index.
+/// An input's index, and the range of its readings that one boot made.
 type Boot = (usize, Range<u64>);
 
 fn boots(world: &World) -> Vec<Boot> {
@@ -69,7 +74,8 @@ fn with_abandoned(world: &World, all: &[Reading], boot: u32) -> Script {
     script
 }
 
-/// Continuous runs on scripts with readings dropped, and the best so far.
+/// Searches for the readings to drop from `script` so that the continuous run matches. Remembers
+/// the closest so far.
 struct Trials<'a> {
     judge: &'a Judge,
     run: &'a Effects,
@@ -81,7 +87,8 @@ struct Trials<'a> {
 }
 
 impl Trials<'_> {
-    /// Tries these numbers of dropped readings, and says whether to go on.
+    /// Tries dropping this many readings from each boot. Returns true if the search should go on:
+    /// no match, and budget left.
     fn consider(&mut self, dropped: &[u64]) -> bool {
         let mut script = self.script.clone();
         for ((slot, readings), count) in self.boots.iter().zip(dropped).rev() {
@@ -107,7 +114,8 @@ impl Trials<'_> {
         distance > 0 && self.spent < BUDGET.0
     }
 
-    /// Changes what one boot drops at a time, the latest first, for as long as that comes closer.
+    /// A greedy search: varies one boot's dropped readings at a time, latest boot first, and keeps
+    /// what comes closer. Returns true if the search should go on.
     fn descend(&mut self) -> bool {
         (0..self.boots.len()).rev().all(|index| {
             let mut dropped = self.best.as_ref().expect("one was tried").1.clone();
@@ -120,7 +128,7 @@ impl Trials<'_> {
         })
     }
 
-    /// Tries every way, and says whether none matched.
+    /// Tries every choice, if the budget allows. Returns true if all were tried and none matched.
     fn exhaust(&mut self) -> bool {
         let lengths = Vec::from_iter(self.boots.iter().map(|(_, it)| it.end - it.start + 1));
         let ways = lengths
@@ -163,7 +171,8 @@ impl Judge {
         if matches(&closest.reference) {
             return closest;
         }
-        // The garbage of a boot that starts from reset is a reading like any other.
+        // The garbage that a boot from reset finds is a reading like any other, so try continuous
+        // runs that begin with it.
         let last = ended.failures_before_start();
         let earlier = 1..=last.min(FIRST_BOOTS) * u64::from(self.setup.plan().is_none());
         let boots = earlier

@@ -6,7 +6,7 @@ use crate::finding::Difference;
 use brownout_sim::Setup;
 use brownout_units::{Address, Span};
 
-/// The bytes that are not as in `reference`, in order, whether they count or not.
+/// The bytes that differ from `reference`, in order, including those that are not compared.
 pub(super) fn differing(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<Address> {
     let mut bytes = run.memory.lasting_differences(&reference.memory);
     let layout = setup.layout();
@@ -28,7 +28,8 @@ pub(super) fn differing(run: &Effects, reference: &Effects, setup: &Setup) -> Ve
     bytes
 }
 
-/// Keeps those of `bytes` that differ in a bit that is no copy of garbage in `reference`.
+/// Removes from `bytes` each one that differs only in bits that are copies of garbage in
+/// `reference`.
 pub(super) fn less_garbage(bytes: &mut Vec<Address>, run: &Effects, reference: &Reference) {
     let mut garbage = reference.garbage_bits(bytes).into_iter();
     bytes.retain(|&at| {
@@ -37,7 +38,7 @@ pub(super) fn less_garbage(bytes: &mut Vec<Address>, run: &Effects, reference: &
     });
 }
 
-/// One difference for each innermost field that has any of `bytes`, with its first byte.
+/// One difference for each innermost field that contains any of `bytes`, with the first such byte.
 pub(super) fn fields<'a>(
     bytes: &'a [Address],
     [run, reference]: [&'a Effects; 2],

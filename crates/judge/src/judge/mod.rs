@@ -1,4 +1,4 @@
-//! The verdict on one run: is its result that of the same strategy on continuous power?
+//! Judges one run: is its result the same as that of the same strategy on continuous power?
 
 mod chips;
 mod counters;
@@ -33,21 +33,22 @@ use scope::Scope;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-/// One boot counts as endless after this many times the continuous run, and this many cycles more.
+/// A boot counts as hanging after this multiple of the continuous run's cycles, plus this many
+/// more.
 pub const CYCLE_LIMIT: (u64, Cycles) = (100, Cycles(10_000_000));
 
-/// The continuous runs on other garbage that are kept.
+/// How many continuous runs with other initial garbage are cached.
 const MAX_REFERENCES: usize = 16;
 
-/// The continuous run, and all that is needed to hold others against it.
+/// The continuous run, and everything needed to compare other runs with it.
 pub struct Judge {
     /// What all runs share.
     pub setup: Arc<Setup>,
     /// The scenario on continuous power.
     pub continuous: Scenario,
-    /// Its run.
+    /// The run of that scenario.
     pub reference: Arc<Reference>,
-    /// What the user should know of how the reference came about.
+    /// Notes for the user on settings that had to be changed to make the continuous run.
     pub(crate) notes: Vec<String>,
     /// What runs in place of the strategy that was asked for.
     pub substitute: Option<Substitute>,
@@ -74,7 +75,8 @@ impl Judge {
         Ok(judge.map_err(drop).expect("it was run to its end"))
     }
 
-    /// The same, with `run` to drive the continuous run. If that leaves it unfinished, there is only its setup.
+    /// Like [`new`](Self::new), but `run` drives the continuous run. If `run` leaves it unfinished,
+    /// the inner result is `Err` with the setup.
     pub fn unless_given_up(
         options: &Options,
         scenario: &Scenario,
@@ -157,7 +159,7 @@ impl Judge {
         }
     }
 
-    /// The judge of the same setup for another seed, whose continuous run `spare` makes.
+    /// A judge with the same setup and another seed. Its continuous run is made on `spare`.
     pub fn for_seed(&self, seed: u64, spare: &mut Simulation) -> Self {
         let continuous = self.continuous.with_seed(seed);
         spare.restart(&continuous);
@@ -193,7 +195,8 @@ impl Judge {
         }
     }
 
-    /// Lends a simulation that has not begun `scenario`. A new one costs more than a short run.
+    /// Calls `work` with a pooled simulation at the start of `scenario`. Making a new simulation
+    /// costs more than a short run.
     fn with_spare<T>(&self, scenario: &Scenario, work: impl FnOnce(&mut Simulation) -> T) -> T {
         let spare = locked(&self.spares).pop();
         let mut spare = spare.unwrap_or_else(|| Simulation::new(self.setup.clone(), scenario));
@@ -203,8 +206,8 @@ impl Judge {
         result
     }
 
-    /// The continuous run on `script` that begins with the garbage of `boot`, and whether it reads
-    /// just as much as the script has.
+    /// The continuous run that gets the readings in `script` and begins with the garbage of `boot`.
+    /// Also returns whether it used exactly as many readings as the script has.
     fn continuous_on(&self, script: Option<Script>, boot: u64) -> (Arc<Reference>, bool) {
         let is_scripted = script.is_some();
         let known = match boot {
@@ -234,7 +237,8 @@ impl Judge {
             .get_or_init(|| self.with_spare(&self.continuous, Scope::of))
     }
 
-    /// The memory that is compared. Padding, counters and copies of garbage in it are not.
+    /// The memory that is compared. Padding, boot counters and copies of garbage inside it are
+    /// still left out.
     pub fn compared_memory(&self) -> &SpanSet {
         &self.scope().memory
     }
@@ -244,13 +248,14 @@ impl Judge {
         self.scope().has_lasting_stack
     }
 
-    /// The part of the compared memory that the continuous run writes, if that is not volatile.
+    /// The part of the compared non-volatile memory that the continuous run writes.
     pub fn written_memory(&self) -> SpanSet {
         self.scope().writes.iter().map(|write| write.span).collect()
     }
 
-    /// Whether a difference in that memory is an anomaly, and not a divergence. Firmware with its
-    /// own runtime rewrites its bookkeeping on purpose, and only `instrument` says which that is.
+    /// Whether a difference in the compared memory is an anomaly rather than a divergence. Firmware
+    /// with its own runtime changes its bookkeeping on purpose, and only for a runtime from
+    /// `instrument` is it known which memory that is.
     pub fn memory_is_result(&self) -> bool {
         self.setup.has_known_runtime() || self.setup.options().names_the_result()
     }

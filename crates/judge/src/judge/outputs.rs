@@ -8,10 +8,10 @@ use brownout_sim::Setup;
 use brownout_world::{Sent, Sink, Tally};
 use std::collections::BTreeSet;
 
-/// The bytes of text that are quoted on either side of the first difference.
+/// How many bytes of text to quote on each side of the first difference.
 const CONTEXT: usize = 24;
 
-/// Shorter text would match too many lines.
+/// The shortest text to suggest for `--ignore-output`. Shorter text would match too many lines.
 const SHORTEST_HINT: usize = 3;
 
 /// How one output compares.
@@ -27,10 +27,12 @@ fn is_repeated(run: &Effects, reference: &Effects, sink: Option<Sink>, setup: &S
     boots.is_some_and(|boots| only_repeats(boots, &reference.stream(sink, setup)))
 }
 
-/// How the text differs, or else whether some was sent again that may not be.
+/// Compares the text. `Err` is the difference; `Ok` says whether text was repeated that must not
+/// be.
 pub(super) fn text(run: &Effects, reference: &Effects, setup: &Setup) -> Result<bool, Difference> {
     let mut pairs = run.sent.iter().zip(&reference.sent);
-    // Under a modelled runtime, a clock that is not set up again is found as that.
+    // Compare baud rates only under the firmware's own runtime. Under a modelled one, a wrong rate
+    // is reported as lost clock set-up.
     let is_unlike = |(a, b): &(&Sent, &Sent)| text::text_item(a) != text::text_item(b);
     let unlike = pairs.find(is_unlike).filter(|_| setup.plan().is_none());
     if run.text == reference.text && unlike.is_none() {
@@ -75,8 +77,8 @@ pub(super) fn text(run: &Effects, reference: &Effects, setup: &Setup) -> Result<
     })
 }
 
-/// A part of the first line that only `run` has, which `--ignore-output` could take: its longest
-/// stretch with no number in it.
+/// Text to suggest for `--ignore-output`: the longest part without digits of the first line that
+/// only `run` prints.
 pub(super) fn novel_line(run: &Effects, reference: &Effects) -> Option<String> {
     let boots = run.by_boot.get(&None)?.iter();
     let boots = Vec::from_iter(boots.map(|all| Vec::from_iter(all.iter().map(|&it| it as u8))));
@@ -95,7 +97,7 @@ pub(super) fn novel_line(run: &Effects, reference: &Effects) -> Option<String> {
     (longest.len() >= SHORTEST_HINT && !longest.starts_with('-')).then(|| longest.to_owned())
 }
 
-/// Each other output that either run has sent to, and how it compares.
+/// Compares each output other than text that either run sent to.
 pub(super) fn others(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<(Sink, Sending)> {
     let sinks = run.tallies.iter().chain(&reference.tallies);
     let compare = |sink| {
@@ -123,7 +125,8 @@ pub(super) fn others(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<(
         .collect()
 }
 
-/// Under a modelled runtime, a pin that a failure has left low is a matter of lost set-up.
+/// The difference in a pin's final level. Under a modelled runtime, a pin that a failure left low
+/// is reported as lost set-up instead.
 fn last_level(
     sink: Sink,
     ours: Option<&Tally>,

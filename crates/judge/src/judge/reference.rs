@@ -1,4 +1,4 @@
-//! A continuous run that others are held against.
+//! A continuous run that other runs are compared with.
 
 use super::effects::Effects;
 use super::garbage::copied_bits;
@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// Its result, and what it takes to run it again.
+/// The result of a continuous run, and what is needed to repeat it.
 pub struct Reference {
     effects: Effects,
     setup: Arc<Setup>,
@@ -40,7 +40,7 @@ impl Reference {
     }
 
     fn known_garbage(&self) -> MutexGuard<'_, BTreeMap<Address, u8>> {
-        // An interrupt may unwind past the lock, but never in the middle of a change.
+        // A cancellation may unwind while the lock is held, but never in the middle of a change.
         (self.garbage.lock()).unwrap_or_else(|poisoned| poisoned.into_inner())
     }
 
@@ -56,7 +56,7 @@ impl Reference {
         bytes.iter().map(|address| known[address]).collect()
     }
 
-    /// The first byte that has been found to hold some.
+    /// The first byte so far found to hold a copy of garbage.
     pub(super) fn first_garbage(&self) -> Option<Address> {
         let known = self.known_garbage();
         known

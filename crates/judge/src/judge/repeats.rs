@@ -1,11 +1,14 @@
-//! Whether the output of firmware with its own runtime is the right one, with parts sent again.
+//! Checks that the output of firmware with its own runtime is the continuous run's output, apart
+//! from repeats.
 //!
-//! Nothing tells where such a runtime resumes. What a boot sends has to be one unbroken piece of the
-//! continuous run's output, beginning at or before the point that had been reached. Before that it may
-//! say again how the output begins: whole lines of text, or any number of bytes to a bus.
+//! Nothing tells where such a runtime resumes. So what a boot sends must be one unbroken piece of
+//! the continuous run's output, beginning at or before the furthest point reached so far. Before
+//! that piece, the boot may repeat a prefix of the output, such as a start-up banner: whole lines
+//! of text, or any number of bytes to a bus.
 //!
-//! With `--ignore-output`, a line that a failure cuts off is dropped unless it fits, since it might have
-//! gone on to be ignored. If it would not have, the run without that failure shows it.
+//! With `--ignore-output`, a line that a failure cuts off is dropped unless it fits, since the
+//! complete line might have been ignored. If it would not have been, the run without that failure
+//! shows the difference.
 
 use super::text::{committed_text, is_ignored, text_item};
 use brownout_sim::Simulation;
@@ -23,7 +26,7 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// What a continuous run has sent so far to `sink`, or with none, its text.
+    /// What a continuous run has sent so far to `sink`, or its text if `sink` is `None`.
     pub fn sent(simulation: &Simulation, sink: Option<Sink>) -> Self {
         let Some(sink) = sink else {
             return Self {
@@ -53,11 +56,11 @@ impl Stream {
 pub struct Repeats {
     /// The furthest point that earlier boots have reached.
     reached: u32,
-    /// The length of what this boot has sent, while that is the beginning of the stream.
-    greeting: Option<u32>,
-    /// Whether the piece may begin with the next item.
+    /// How many items this boot has sent, as long as they are a prefix of the stream.
+    prefix: Option<u32>,
+    /// Whether this boot's unbroken piece may begin with the next item.
     may_begin: bool,
-    /// Where the piece may be by now, ascending.
+    /// Every position in the stream that the piece may have reached, ascending.
     positions: Vec<u32>,
     /// The line that is under way, and may yet turn out to be ignored.
     line: Vec<u64>,
@@ -67,7 +70,7 @@ impl Default for Repeats {
     fn default() -> Self {
         Self {
             reached: 0,
-            greeting: Some(0),
+            prefix: Some(0),
             may_begin: true,
             positions: Vec::new(),
             line: Vec::new(),
@@ -103,11 +106,11 @@ impl Repeats {
             self.positions.dedup();
         }
         self.positions.iter_mut().for_each(|at| *at += 1);
-        let greeting = self
-            .greeting
+        let prefix = self
+            .prefix
             .filter(|length| is_next(length) && *length < self.reached);
-        self.greeting = greeting.map(|length| length + 1);
-        self.may_begin = greeting.is_some() && (!stream.is_text || item as u8 == b'\n');
+        self.prefix = prefix.map(|length| length + 1);
+        self.may_begin = prefix.is_some() && (!stream.is_text || item as u8 == b'\n');
     }
 
     /// Begins the next boot.
@@ -140,8 +143,8 @@ impl Repeats {
         !self.is_wrong() && self.furthest() as usize == stream.items.len()
     }
 
-    /// Whether all that is right from here on is right from `other` too, in a stream that goes on
-    /// alike `shift` items later.
+    /// Whether every continuation that `self` accepts is accepted by `other` too, given that
+    /// `other`'s stream continues in the same way `shift` items further on.
     pub fn is_as_strict_as(&self, other: &Self, shift: u32) -> bool {
         let is_open = |at: &u32| {
             other.may_begin && at + shift <= other.reached
@@ -152,8 +155,7 @@ impl Repeats {
             && self.reached + shift * u32::from(self.may_begin) <= other.reached
             && self.furthest() + shift <= other.furthest()
             && (other.may_begin || !self.may_begin)
-            && (self.greeting == other.greeting
-                || self.greeting.is_none_or(|it| it >= self.reached))
+            && (self.prefix == other.prefix || self.prefix.is_none_or(|it| it >= self.reached))
             && self.positions.iter().all(is_open)
     }
 }
@@ -176,25 +178,26 @@ pub(crate) fn only_repeats(boots: &[Vec<u64>], stream: &Stream) -> bool {
     reached == Some(stream.items.len())
 }
 
-/// How far in `stream` a run has got after `boot`, when it had `reached` a point before.
+/// The furthest point in `stream` after a boot has sent `boot`, given that earlier boots `reached`
+/// a point. `None` if `boot` does not fit.
 fn reach(boot: &[u64], stream: &Stream, reached: usize) -> Option<usize> {
     let alike = (boot.iter().zip(&stream.items[..reached])).take_while(|(a, b)| a == b);
-    let is_greeting =
+    let is_prefix =
         |&length: &usize| length == 0 || !stream.is_text || boot[length - 1] as u8 == b'\n';
-    let greetings = Vec::from_iter((0..=alike.count()).filter(is_greeting));
+    let prefixes = Vec::from_iter((0..=alike.count()).filter(is_prefix));
     let last_end = stream.items.len().min(reached + boot.len());
     let ending_after = |first: usize| {
         let common = common_suffixes(boot, &stream.items[first..last_end]);
         (first..=last_end).rev().zip(common).find(|&(end, common)| {
-            let shortest = greetings.partition_point(|&length| length + common < boot.len());
-            (greetings.get(shortest)).is_some_and(|length| end + length <= reached + boot.len())
+            let shortest = prefixes.partition_point(|&length| length + common < boot.len());
+            (prefixes.get(shortest)).is_some_and(|length| end + length <= reached + boot.len())
         })
     };
     let (end, _) = ending_after(reached.saturating_sub(boot.len())).or_else(|| ending_after(0))?;
     Some(end.max(reached))
 }
 
-/// For each prefix of `text`, from the longest down, how many items at its end are those at the end of
+/// For each prefix of `text`, from the longest down, the length of its common suffix with
 /// `pattern`. This is the Z algorithm, run backwards.
 fn common_suffixes(pattern: &[u64], text: &[u64]) -> impl Iterator<Item = usize> + use<> {
     let joined = Vec::from_iter(text.iter().chain(pattern).rev());
@@ -289,12 +292,12 @@ mod tests {
 
     /// The furthest point at which `boot` can end, straight from the rule.
     fn by_the_rule(boot: &str, reference: &str, reached: usize) -> Option<usize> {
-        let is_greeting = |&length: &usize| {
+        let is_prefix = |&length: &usize| {
             reference.starts_with(&boot[..length])
                 && (length == 0 || boot[..length].ends_with('\n'))
         };
-        let greetings = (0..=reached.min(boot.len())).filter(is_greeting);
-        let ends = greetings.flat_map(|length| {
+        let prefixes = (0..=reached.min(boot.len())).filter(is_prefix);
+        let ends = prefixes.flat_map(|length| {
             let starts =
                 (0..=reached).filter(move |&at| reference[at..].starts_with(&boot[length..]));
             starts.map(move |start| reached.max(start + boot.len() - length))

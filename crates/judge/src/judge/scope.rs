@@ -43,16 +43,16 @@ impl Hooks for FirstWrites {
 }
 
 pub(super) struct Scope {
-    /// The memory that is compared, garbage aside.
+    /// The memory that is compared, before copies of garbage are left out.
     pub(super) memory: SpanSet,
-    /// What the continuous run writes of it, in order of time.
+    /// The continuous run's first writes to that memory, in order of time.
     pub(super) writes: Vec<FirstWrite>,
-    /// Whether it pushes onto memory that is not volatile.
+    /// Whether the continuous run has a stack in non-volatile memory.
     pub(super) has_lasting_stack: bool,
 }
 
 impl Scope {
-    /// That of the continuous run that `simulation` is about to make.
+    /// Finds the scope by running `simulation`, which is at the start of the continuous run.
     pub(super) fn of(simulation: &mut Simulation) -> Self {
         let setup = simulation.setup().clone();
         let mut lasting = SpanSet::from_iter([Span::new(Address(0), Address::SPACE)]);
@@ -138,7 +138,8 @@ fn array_around(address: Address, variable: Span, firmware: &Firmware) -> Span {
     span
 }
 
-/// The array that holds `address`, or else the space between the nearest two things that are linked.
+/// The array that contains `address`, or else the gap between the nearest linked objects on each
+/// side.
 fn surroundings(address: Address, setup: &Setup) -> Span {
     let firmware = setup.firmware();
     if let Some(variable) = firmware.variable_holding(address) {

@@ -4,13 +4,14 @@ use brownout_sim::{Regard, Simulation};
 use brownout_units::Time;
 use brownout_world::{Port, Sent, Sink};
 
-/// Rates are told apart in this many steps to a doubling. A receiver tolerates about one.
+/// Baud rates are rounded to this many steps per doubling. A receiver tolerates an error of about
+/// one step.
 const STEPS_PER_DOUBLING: f64 = 8.0;
 
-/// The bits of a frame with eight of data, as most are.
+/// The bits in a UART frame with eight data bits, the usual format.
 const FRAME_BITS: f64 = 10.0;
 
-/// One byte with its rate, which is in the upper bits.
+/// Packs a byte and its rounded baud rate into one item, with the rate in the upper bits.
 pub fn text_item(sent: &Sent) -> u64 {
     let rate = (sent.duration.0.max(1) as f64).log2() * STEPS_PER_DOUBLING;
     (rate.round() as u64) << 8 | u64::from(sent.byte)
@@ -36,7 +37,7 @@ pub(crate) fn is_ignored(line: &[u8], ignored: &[String]) -> bool {
     ignored.iter().any(|text| contains(line, text.as_bytes()))
 }
 
-/// The lines of `text` that count, and then those that are `ignored`.
+/// Splits the lines of `text` into those that are compared and those that are `ignored`.
 pub(crate) fn sort_lines<T: Copy>(
     text: &[T],
     byte: impl Fn(&T) -> u8,
@@ -53,8 +54,8 @@ pub(crate) fn sort_lines<T: Copy>(
     (kept, dropped)
 }
 
-/// Whether any of `abandoned` counts. A piece of a line does not if it is ignored, or is part of one of
-/// the `dropped` lines, which it would have become.
+/// Whether any of the `abandoned` text is compared. A piece of a line is not if it is `ignored`, or
+/// if it is part of one of the `dropped` lines, which it would have become.
 pub(crate) fn counts(abandoned: &[u8], ignored: &[String], dropped: &[Vec<u8>]) -> bool {
     let mut pieces = abandoned.split_inclusive(|&byte| byte == b'\n');
     pieces.any(|piece| {
@@ -62,7 +63,7 @@ pub(crate) fn counts(abandoned: &[u8], ignored: &[String], dropped: &[Vec<u8>]) 
     })
 }
 
-/// The text so far that counts, and that no abandoned attempt sent; and the lines that are ignored.
+/// The compared text that has been committed so far, and the lines that were ignored.
 pub fn committed_text(simulation: &Simulation) -> (Vec<Sent>, Vec<Vec<u8>>) {
     let mut sent = simulation.world().committed_output();
     sent.retain(|sent| is_compared_text(sent.port, simulation));

@@ -1,4 +1,4 @@
-//! Holding a config's inputs and outputs against the firmware.
+//! Checks that the inputs, outputs and chips that a config names exist.
 
 use brownout_sim::{ChipMemory, Setup, SetupError};
 use brownout_world::{Function, OutputConfig, Sink, Source, While, World};

@@ -1,4 +1,4 @@
-//! How a run compares with the continuous one.
+//! Compares a run with the continuous run, and gives the verdict and the divergences.
 
 use super::effects::Effects;
 use super::outputs::{self, Sending};
@@ -19,7 +19,7 @@ const CLOCK: &str = "the result differs, but the firmware reads a clock, or a se
 
 const MISSED_END: &str = "the result differs, but the run may have passed its end during an outage; --until-value gives an end that cannot be missed";
 
-const OTHER_HALT: &str = "it halts on another line than on continuous power, which is a failed assertion or a second end; if it is an end, let both call one function";
+const OTHER_HALT: &str = "the firmware halts on another line than on continuous power, which is either a failed assertion or a second way to finish; if it is a way to finish, make both lines call one function that halts";
 
 /// How a run compares with the continuous one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,15 +29,17 @@ pub enum Verdict {
         /// Whether output has been sent more than once that may not be.
         repeats_output: bool,
     },
-    /// It is not.
+    /// The result differs.
     Differs(Vec<Difference>),
-    /// It is not, but for this reason that may be right, unless a hazard is shown to be the cause.
+    /// The result differs, but may still be right for the reason given. It becomes `Differs` if a
+    /// hazard is shown to be the cause.
     Doubtful(Vec<Difference>, &'static str),
-    /// There is no telling, for this reason.
+    /// The runs cannot be compared, for the reason given.
     Inconclusive(String),
 }
 
-/// A difference that may be meant: in the FRAM of firmware with its own runtime, or on an undeclared output.
+/// A difference that may be intended: in the FRAM of firmware with its own runtime, or on an
+/// undeclared output.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Divergence {
     /// What `--watch` and `--ignore` call the thing that differs.
@@ -46,7 +48,7 @@ pub struct Divergence {
     pub address: Option<Address>,
     /// How it differs.
     pub difference: Difference,
-    /// For text: what the line that differs contains, if `--ignore-output` may settle it.
+    /// For text: part of the line that differs, to suggest for `--ignore-output`.
     pub line: Option<String>,
 }
 
@@ -56,7 +58,7 @@ impl Verdict {
         matches!(self, Self::Same { .. })
     }
 
-    /// The same, if that can be told.
+    /// Whether the result is the continuous run's, or `None` if that is not known.
     pub fn matches(&self) -> Option<bool> {
         match self {
             Self::Same { .. } => Some(true),
@@ -65,7 +67,7 @@ impl Verdict {
         }
     }
 
-    /// Why it cannot.
+    /// The reason why [`matches`](Self::matches) is `None`.
     pub fn doubt(&self) -> Option<String> {
         match self {
             Self::Same { .. } | Self::Differs(_) => None,
@@ -92,7 +94,10 @@ impl Judge {
                 repeats_output: false,
             };
         } else if failures == 0 && run.end == self.reference.end && !run.is_final() {
-            return Verdict::Inconclusive("the run has no result to compare".into());
+            return Verdict::Inconclusive(
+                "the run has no result to compare, as it was stopped before the program ended"
+                    .into(),
+            );
         }
         let is_settled = |it: &Reference| !run.is_final() || self.compare(&run, it).is_same();
         let closest = self.closest(&run, simulation, &is_settled);
@@ -135,21 +140,22 @@ impl Judge {
         self.has_something_to_compare() && self.divergences(simulation).is_empty()
     }
 
-    /// Holds `run` against one continuous run.
+    /// Compares `run` with one continuous run.
     pub fn compare(&self, run: &Effects, reference: &Reference) -> Verdict {
         if !reference.is_final() {
-            return Verdict::Inconclusive("the continuous run has no end to compare with".into());
+            return Verdict::Inconclusive("the continuous run has no end to compare with; if the program never ends, give it an end with --until".into());
         }
         if !run.is_final() {
             return Verdict::Inconclusive("the run did not get to an end".into());
         }
         let mut differences = Vec::from_iter(run.end_difference(reference, &self.setup));
-        let halts_beside = run.halts_beside(reference, &self.setup);
-        // With no lines to go by, nothing tells the two places apart.
+        let halts_in_same_function = run.halts_in_same_function(reference, &self.setup);
+        // Without line information, two halts in one function cannot be told apart.
         let has_lines = self.setup.firmware().line_at(run.place).is_some();
-        differences.retain(|_| !halts_beside || has_lines);
+        differences.retain(|_| !halts_in_same_function || has_lines);
         let (ends_otherwise, mut repeats_output) = (differences.len(), false);
-        // What a run that crashed or got stuck has left behind says nothing more.
+        // If the run crashed or got stuck and the continuous run did not, its output and memory add
+        // nothing.
         if differences.is_empty() || !run.is_broken() {
             match outputs::text(run, reference, &self.setup) {
                 Ok(repeats) => repeats_output = repeats,
@@ -179,9 +185,10 @@ impl Judge {
             }
         }
         match differences.is_empty() {
-            true if run.is_truncated => {
-                Verdict::Inconclusive("the output is too long to be compared".into())
-            }
+            true if run.is_truncated => Verdict::Inconclusive(
+                "the output is too long to be compared; shorten the run with --until or --for"
+                    .into(),
+            ),
             true => Verdict::Same { repeats_output },
             false if (run.read_a_clock || reference.read_a_clock) && !run.is_broken() => {
                 Verdict::Doubtful(differences, CLOCK)
@@ -189,14 +196,14 @@ impl Judge {
             false if run.has_missed_end && !run.is_broken() => {
                 Verdict::Doubtful(differences, MISSED_END)
             }
-            false if halts_beside && differences.len() == ends_otherwise => {
+            false if halts_in_same_function && differences.len() == ends_otherwise => {
                 Verdict::Doubtful(differences, OTHER_HALT)
             }
             false => Verdict::Differs(differences),
         }
     }
 
-    /// The worst that a run that has `ended` wrongly has come to.
+    /// The most serious way in which the wrong run `ended` differs.
     pub fn harm(&self, ended: &Simulation) -> Harm {
         let run = Effects::of(ended);
         let is_same = |it: &Reference| self.compare(&run, it).is_same();
@@ -239,7 +246,7 @@ impl Judge {
         all
     }
 
-    /// The bytes that differ and count.
+    /// The compared bytes that differ, less boot counters and copies of garbage.
     fn differing_bytes(&self, run: &Effects, reference: &Reference) -> Vec<Address> {
         let mut bytes = memory::differing(run, reference, &self.setup);
         bytes.retain(|&at| self.scope().memory.contains(at));
@@ -254,7 +261,8 @@ impl Judge {
         bytes
     }
 
-    /// Whether a copy of garbage at `address` is left out. What the user names always counts, but for its padding.
+    /// Whether a copy of garbage at `address` is left out. Memory that `--watch` names is always
+    /// compared, except for its padding.
     pub fn excuses_garbage(&self, address: Address) -> bool {
         self.setup.options().watch.is_empty() || self.setup.firmware().is_padding(address)
     }
@@ -322,8 +330,8 @@ impl Judge {
         found
     }
 
-    /// A name that the options take for the variable at `address`, or else for the bytes around it
-    /// that the continuous run writes.
+    /// A name for `address` that `--watch` and `--ignore` accept: its variable, or else the range
+    /// around it that the continuous run writes.
     pub fn name_of(&self, address: Address) -> String {
         let firmware = self.setup.firmware();
         let span = match firmware.variable_holding(address) {
@@ -334,7 +342,8 @@ impl Judge {
             None => {
                 let written = self.written_memory();
                 let run = written.spans().iter().find(|span| span.contains(address));
-                // What only a failure makes it write is most likely a buffer.
+                // Memory that is written only after a failure is most likely a buffer, so name the
+                // unused bytes around it too.
                 let is_free = |at: &Address| {
                     self.scope().memory.contains(*at)
                         && !written.contains(*at)

@@ -1,24 +1,25 @@
-//! The set-up of chips on the board that a failure took. The chips tell of it; this adds where in the firmware.
+//! Reports chips on the board that are used after a failure reset their set-up. The chips detect
+//! this; this module adds the place in the firmware.
 
-use super::Scene;
-use super::incident::{Incident, Moment, Step};
+use super::Context;
 use super::journal::Journal;
+use super::violation::{Moment, RawHop, Violation};
 use crate::finding::{Action, Breach};
 use brownout_world::{Label, SetUp};
 use std::collections::BTreeMap;
 
 #[derive(Clone, Default)]
 pub(super) struct Chips {
-    /// The world's events that have been looked at.
+    /// How many of the world's set-up events have been handled.
     seen: usize,
     /// When each register was last set.
     set: BTreeMap<Label, Moment>,
 }
 
 impl Chips {
-    /// Takes the events that have come by `at`.
-    pub(super) fn follow(&mut self, at: Moment, scene: &Scene, journal: &mut Journal) {
-        for SetUp { register, lost } in scene.simulation.world().set_up_since(self.seen) {
+    /// Handles the new events, and attributes them to the instruction `at`.
+    pub(super) fn follow(&mut self, at: Moment, context: &Context, journal: &mut Journal) {
+        for SetUp { register, lost } in context.simulation.world().set_up_since(self.seen) {
             self.seen += 1;
             let Some((expected, actual)) = lost else {
                 self.set.insert(register, at);
@@ -28,14 +29,14 @@ impl Chips {
                 register.to_string(),
                 self.set.get(&register).copied().unwrap_or(at),
             );
-            journal.report(Incident {
+            journal.report(Violation {
                 read: Some(at.pc),
                 values: expected.try_into().ok().zip(actual.try_into().ok()),
                 way: vec![
-                    Step::new(Action::SetUp, name.clone(), set),
-                    Step::new(Action::Rely, name.clone(), at),
+                    RawHop::new(Action::SetUp, name.clone(), set),
+                    RawHop::new(Action::Rely, name.clone(), at),
                 ],
-                ..Incident::new(Breach::Lost, name, set.pc, scene.checkpoint())
+                ..Violation::new(Breach::Lost, name, set.pc, context.checkpoint())
             });
         }
     }

@@ -1,4 +1,5 @@
-//! The observer as part of a state: hashes of all that decides which rules a run goes on to break.
+//! Hashes the observer for the search's states. The hashes cover everything that decides which
+//! rules a run can go on to break.
 
 use super::taint::{Shadow, Taint};
 use super::{Observer, Probes, Volatile};
@@ -7,7 +8,7 @@ use brownout_units::hash_of;
 use brownout_world::Policy;
 
 impl Observer {
-    /// Whether it is as good as a new one.
+    /// Whether the observer has recorded nothing, so that a new one would behave the same.
     pub fn has_seen_nothing(&self, probes: &Probes) -> bool {
         !probes.follows_inputs && self.seen.exchanges == 0 && self.losses.is_empty()
     }
@@ -34,18 +35,18 @@ impl Observer {
     fn readings(&self, volatile: &Volatile, memory: &Shadow, simulation: &Simulation) -> u64 {
         let (world, now) = (simulation.world(), simulation.time());
         let describe = |(place, taint): (u32, &Taint)| {
-            let strands = taint.strands().iter().map(|strand| {
-                let (origin, age) = (strand.origin, now - strand.origin.time);
+            let inputs = taint.inputs().iter().map(|input_taint| {
+                let (origin, age) = (input_taint.origin, now - input_taint.origin.time);
                 let terms = &world.inputs().declarations()[origin.input];
                 let is_fresh = match terms.policy {
                     Some(Policy::MostRecent) => origin.boot == world.boot(),
-                    Some(Policy::LongTerm) => strand.newest == self.freshness.interval,
+                    Some(Policy::LongTerm) => input_taint.newest == self.freshness.interval,
                     None => false,
                 };
                 let age = terms.max_age.filter(|&limit| age <= limit).map(|_| age);
-                (origin.input, strand.bit, is_fresh, age)
+                (origin.input, input_taint.bit, is_fresh, age)
             });
-            (place, Vec::from_iter(strands))
+            (place, Vec::from_iter(inputs))
         };
         let held = volatile.held.iter().map(|(pc, taint)| (pc.0, taint));
         let units = self.units.iter().map(|(&unit, taint)| (unit as u32, taint));

@@ -11,21 +11,22 @@ use brownout_units::Address;
 #[derive(Clone, Default)]
 pub(super) struct Registers([Taint; 16]);
 
-/// What an instruction does with taint, besides changing registers.
+/// The taint of an instruction's effects, other than those on registers.
 #[derive(Default)]
 pub(super) struct Effect {
-    /// Of what it writes to memory: one for all, or one for each register that it pushes.
+    /// The taint of its memory writes: one entry for all of them, or one for each register that it
+    /// pushes.
     pub(super) written: Vec<Taint>,
-    /// Of what decides where execution goes on.
+    /// The taint of its branch condition or target.
     pub(super) branch: Taint,
-    /// Of the address that it reads.
+    /// The taint of the address that it reads.
     pub(super) load_address: Taint,
-    /// Of the address that it writes.
+    /// The taint of the address that it writes.
     pub(super) store_address: Taint,
 }
 
 impl Registers {
-    /// Each register that has any, by its number.
+    /// Each tainted register, with its number.
     pub(super) fn all(&self) -> impl Iterator<Item = (u32, &Taint)> {
         (0..).zip(&self.0).filter(|(_, taint)| taint.is_some())
     }

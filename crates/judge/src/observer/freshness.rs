@@ -1,9 +1,10 @@
-//! Holding each use of a reading against its input's declaration.
+//! Checks each use of a reading against the policy, age limit and group that the config declares
+//! for the input.
 
-use super::Scene;
-use super::incident::Incident;
+use super::Context;
 use super::journal::{Journal, Usage, Use};
 use super::taint::Origin;
+use super::violation::Violation;
 use crate::finding::{Action, Breach};
 use brownout_units::hash_of;
 use brownout_world::Policy;
@@ -20,23 +21,28 @@ struct Round {
 pub(super) struct Freshness {
     /// The number of checkpoints so far.
     pub(super) interval: u64,
-    /// Where this attempt has acted on a long-term reading of its own.
+    /// This attempt's uses of long-term readings that no checkpoint has saved yet.
     unkept: Vec<Use>,
-    /// By the place of the group's first member.
+    /// The current round of each group, keyed by the index of the group's first member.
     rounds: BTreeMap<usize, Round>,
     committed: BTreeMap<usize, Round>,
 }
 
-fn name(origin: &Origin, scene: &Scene) -> String {
-    scene.declarations()[origin.input].source.to_string()
+fn name(origin: &Origin, context: &Context) -> String {
+    context.declarations()[origin.input].source.to_string()
 }
 
-fn report(breach: Breach, used: &Use, scene: &Scene, journal: &mut Journal) {
-    let origin = &used.strand.origin;
-    journal.report(Incident {
+fn report(breach: Breach, used: &Use, context: &Context, journal: &mut Journal) {
+    let origin = &used.input_taint.origin;
+    journal.report(Violation {
         read: Some(origin.at.pc),
-        way: used.way(scene.declarations(), scene.firmware()),
-        ..Incident::new(breach, name(origin, scene), used.at.pc, scene.checkpoint())
+        way: used.way(context.declarations(), context.firmware()),
+        ..Violation::new(
+            breach,
+            name(origin, context),
+            used.at.pc,
+            context.checkpoint(),
+        )
     });
 }
 
@@ -52,8 +58,8 @@ impl Freshness {
         [hash_of(&now), hash_of(&(committed, self.unkept.is_empty()))]
     }
 
-    pub(super) fn read(&mut self, origin: Origin, scene: &Scene, journal: &mut Journal) {
-        let declarations = scene.declarations();
+    pub(super) fn read(&mut self, origin: Origin, context: &Context, journal: &mut Journal) {
+        let declarations = context.declarations();
         let Some(group) = &declarations[origin.input].group else {
             return;
         };
@@ -79,29 +85,33 @@ impl Freshness {
         if let Some(earlier) = readings.find(|it| round.is_complete && it.boot != origin.boot) {
             let breach = Breach::Group {
                 group: group.clone(),
-                earlier: name(earlier, scene),
+                earlier: name(earlier, context),
             };
             let way = [earlier, &origin].map(|it| it.step(Action::Read, declarations));
-            journal.report(Incident {
+            journal.report(Violation {
                 read: Some(earlier.at.pc),
                 way: way.into(),
-                ..Incident::new(
+                ..Violation::new(
                     breach,
-                    name(&origin, scene),
+                    name(&origin, context),
                     origin.at.pc,
-                    scene.checkpoint(),
+                    context.checkpoint(),
                 )
             });
         }
     }
 
-    pub(super) fn note_use(&mut self, used: Use, scene: &Scene, journal: &mut Journal) {
-        let Use { strand, action, .. } = used;
-        let input = strand.origin.input;
-        let declared = &scene.declarations()[input];
-        let age = scene.time() - strand.origin.time;
-        let has_new = strand.newest == self.interval;
-        let has_old = strand.origin.interval != self.interval;
+    pub(super) fn note_use(&mut self, used: Use, context: &Context, journal: &mut Journal) {
+        let Use {
+            input_taint,
+            action,
+            ..
+        } = used;
+        let input = input_taint.origin.input;
+        let declared = &context.declarations()[input];
+        let age = context.time() - input_taint.origin.time;
+        let has_new = input_taint.newest == self.interval;
+        let has_old = input_taint.origin.interval != self.interval;
         journal.usage.entry(input).or_default().merge(&Usage {
             most_recent: has_new,
             long_term: has_old,
@@ -110,20 +120,20 @@ impl Freshness {
         });
         let age_seconds = age.seconds();
         if declared.policy == Some(Policy::MostRecent)
-            && strand.origin.boot != scene.simulation.world().boot()
+            && input_taint.origin.boot != context.simulation.world().boot()
         {
-            report(Breach::MostRecent { age_seconds }, &used, scene, journal);
+            report(Breach::MostRecent { age_seconds }, &used, context, journal);
         }
         if let Some(limit) = declared.max_age.filter(|&limit| age > limit) {
             let breach = Breach::MaxAge {
                 age_seconds,
                 limit_seconds: limit.seconds(),
             };
-            report(breach, &used, scene, journal);
+            report(breach, &used, context, journal);
         }
-        // Storing a reading is how it is kept.
+        // Storing a reading is how a program keeps it, so a store is not acting on it.
         let acts = declared.policy == Some(Policy::LongTerm) && action != Action::Store;
-        let is_known = |known: &Use| known.strand.origin.at.pc == strand.origin.at.pc;
+        let is_known = |known: &Use| known.input_taint.origin.at.pc == input_taint.origin.at.pc;
         if acts && has_new && !self.unkept.iter().any(is_known) {
             self.unkept.push(used);
         }
@@ -136,11 +146,12 @@ impl Freshness {
         self.committed.clone_from(&self.rounds);
     }
 
-    /// Takes back what a modelled runtime does.
-    pub(super) fn roll_back(&mut self, scene: &Scene, journal: &mut Journal) {
+    /// Rolls back to the checkpoint after a failure, and reports the long-term readings that were
+    /// acted on and are now lost.
+    pub(super) fn roll_back(&mut self, context: &Context, journal: &mut Journal) {
         self.rounds.clone_from(&self.committed);
         for used in std::mem::take(&mut self.unkept) {
-            report(Breach::LongTerm, &used, scene, journal);
+            report(Breach::LongTerm, &used, context, journal);
         }
     }
 }

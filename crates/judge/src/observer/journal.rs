@@ -1,7 +1,7 @@
-//! What the observer has seen.
+//! The observer's records: violations, uses of inputs, and output.
 
-use super::incident::{Incident, Key, Moment, Step, Weight};
-use super::taint::{Origin, Strand};
+use super::taint::{InputTaint, Origin};
+use super::violation::{Certainty, Key, Moment, RawHop, Violation};
 use crate::finding::{Action, Breach};
 use brownout_firmware::Firmware;
 use brownout_units::{Address, Time, Volts, hash_of};
@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 /// One use of a reading.
 #[derive(Clone, Copy)]
 pub(crate) struct Use {
-    pub(crate) strand: Strand,
+    pub(crate) input_taint: InputTaint,
     pub(crate) action: Action,
     pub(crate) at: Moment,
     /// The memory that it writes.
@@ -37,25 +37,25 @@ pub(crate) struct Emission {
     pub(crate) boot: u32,
 }
 
-/// What the observer has seen.
+/// Everything that the observer has recorded about a run.
 #[derive(Clone, Default)]
 pub struct Journal {
-    pub(crate) incidents: Vec<Incident>,
+    pub(crate) violations: Vec<Violation>,
     places: FxHashMap<Key, usize>,
     pub(crate) usage: BTreeMap<usize, Usage>,
     pub(crate) emissions: Vec<Emission>,
 }
 
 impl Origin {
-    /// `adc.3 = 1.687V`, as a step.
-    pub(crate) fn step(&self, action: Action, declarations: &[Declaration]) -> Step {
+    /// A hop for this reading, such as `adc.3 = 1.687V`.
+    pub(crate) fn step(&self, action: Action, declarations: &[Declaration]) -> RawHop {
         let what = match declarations[self.input].source {
             source @ (Source::Adc(_) | Source::Comparator(_)) => {
                 format!("{source} = {:.4}", Volts(self.value.0))
             }
             source => format!("{source} = {}", self.value.0),
         };
-        Step::new(action, what, self.at)
+        RawHop::new(action, what, self.at)
     }
 }
 
@@ -65,15 +65,15 @@ impl Use {
         self.action == Action::Branch || self.action == Action::Address && self.address.is_some()
     }
 
-    /// From the reading to here.
-    pub(crate) fn way(&self, declarations: &[Declaration], firmware: &Firmware) -> Vec<Step> {
-        let mut way = vec![self.strand.origin.step(Action::Read, declarations)];
-        for store in self.strand.stores.iter().flatten() {
+    /// The hops from the reading to this use.
+    pub(crate) fn way(&self, declarations: &[Declaration], firmware: &Firmware) -> Vec<RawHop> {
+        let mut way = vec![self.input_taint.origin.step(Action::Read, declarations)];
+        for store in self.input_taint.stores.iter().flatten() {
             let variable = firmware.variable_at(store.address);
-            way.push(Step::new(Action::Store, variable, store.at));
+            way.push(RawHop::new(Action::Store, variable, store.at));
         }
         let variable = self.address.and_then(|at| firmware.variable_at(at));
-        way.push(Step::new(self.action, variable, self.at));
+        way.push(RawHop::new(self.action, variable, self.at));
         way
     }
 }
@@ -94,50 +94,51 @@ impl Usage {
 }
 
 impl Emission {
-    /// What it carries.
+    /// Describes the content.
     pub(crate) fn words(&self) -> String {
         self.sink.words(&self.content)
     }
 
-    pub(crate) fn step(&self, action: Action) -> Step {
-        Step::new(
+    pub(crate) fn step(&self, action: Action) -> RawHop {
+        RawHop::new(
             action,
             format!("{} to {}", self.words(), self.sink),
             self.at,
         )
     }
 
-    pub(crate) fn incident(&self, breach: Breach, checkpoint: Option<Address>) -> Incident {
-        Incident {
+    pub(crate) fn violation(&self, breach: Breach, checkpoint: Option<Address>) -> Violation {
+        Violation {
             way: vec![self.step(Action::Send)],
             sink: Some(self.sink),
-            ..Incident::new(breach, self.sink.to_string(), self.at.pc, checkpoint)
+            ..Violation::new(breach, self.sink.to_string(), self.at.pc, checkpoint)
         }
     }
 }
 
 impl Journal {
-    /// Enters `incident`, or counts it if it is known.
-    pub(crate) fn report(&mut self, incident: Incident) {
-        let next = self.incidents.len();
-        let place = *self.places.entry(incident.key()).or_insert(next);
-        match self.incidents.get_mut(place) {
+    /// Adds `violation`, or counts another instance if it is known.
+    pub(crate) fn report(&mut self, violation: Violation) {
+        let next = self.violations.len();
+        let place = *self.places.entry(violation.key()).or_insert(next);
+        match self.violations.get_mut(place) {
             Some(known) => {
                 known.instances += 1;
-                known.weight = known.weight.min(incident.weight);
+                known.certainty = known.certainty.min(violation.certainty);
             }
-            None => self.incidents.push(incident),
+            None => self.violations.push(violation),
         }
     }
 
-    /// Empties it, and gives a hash for each kind of incident in it that is wrong whatever the result.
+    /// Empties the journal, and returns a hash for each distinct violation that is wrong even if
+    /// the result is right.
     pub fn take_breaches(&mut self) -> Vec<u64> {
         self.emissions.clear();
         self.places.clear();
         let certain = self
-            .incidents
+            .violations
             .drain(..)
-            .filter(|it| it.weight == Weight::Certain);
-        certain.map(|incident| hash_of(&incident.key())).collect()
+            .filter(|it| it.certainty == Certainty::Certain);
+        certain.map(|violation| hash_of(&violation.key())).collect()
     }
 }

@@ -1,9 +1,10 @@
-//! What abandoned attempts wrote to FRAM on a path that an input chose.
+//! Tracks leftovers: writes to FRAM that an abandoned attempt made on a path that an input chose. A
+//! replay that reads another value may not overwrite them.
 
-use super::Scene;
-use super::incident::{Incident, Moment, Step};
+use super::Context;
 use super::journal::Use;
 use super::taint::Origin;
+use super::violation::{Moment, RawHop, Violation};
 use crate::finding::{Action, Breach};
 use brownout_machine::AccessKind;
 use brownout_units::{Address, Span};
@@ -13,12 +14,12 @@ use std::collections::BTreeMap;
 pub(crate) struct Leftover {
     pub(crate) address: Address,
     at: Moment,
-    /// The last choice before the write.
+    /// The last branch or address that an input decided before the write.
     choice: Use,
     checkpoint: Option<Address>,
     /// What the replay read in place of that reading.
     reread: Option<Origin>,
-    /// What it then wrote first.
+    /// The replay's first write after that reading.
     instead: Option<(Address, Moment)>,
     /// Whether it has been written over. It may have been read before that.
     pub(crate) is_replaced: bool,
@@ -29,7 +30,7 @@ pub(crate) struct Leftovers {
     choice: Option<Use>,
     attempt: BTreeMap<Address, Leftover>,
     left: BTreeMap<Address, Leftover>,
-    /// Those of them whose replay is under way.
+    /// The keys of `left` whose replay is under way.
     replaying: Vec<Address>,
 }
 
@@ -42,7 +43,7 @@ impl Leftovers {
 
     pub(super) fn read(&mut self, origin: Origin) {
         self.each_replaying(|leftover| {
-            let first = leftover.choice.strand.origin;
+            let first = leftover.choice.input_taint.origin;
             if first.input == origin.input && first.value != origin.value {
                 leftover.reread.get_or_insert(origin);
             }
@@ -53,7 +54,7 @@ impl Leftovers {
         self.choice = Some(choice);
     }
 
-    pub(super) fn write(&mut self, span: Span, at: Moment, changes: bool, scene: &Scene) {
+    pub(super) fn write(&mut self, span: Span, at: Moment, changes: bool, context: &Context) {
         for (_, leftover) in self.left.range_mut(span.start..span.end()) {
             leftover.is_replaced = true;
         }
@@ -71,7 +72,7 @@ impl Leftovers {
             address,
             at,
             choice,
-            checkpoint: scene.checkpoint(),
+            checkpoint: context.checkpoint(),
             reread: None,
             instead: None,
             is_replaced: false,
@@ -85,10 +86,10 @@ impl Leftovers {
         self.replaying.clear();
     }
 
-    pub(super) fn fail(&mut self, scene: &Scene) {
+    pub(super) fn fail(&mut self, context: &Context) {
         // What was read before it was written is a data anomaly, whatever the input.
-        if !self.attempt.is_empty() && scene.simulation.setup().plan().is_some() {
-            let log = scene.simulation.machine().first_accesses().iter();
+        if !self.attempt.is_empty() && context.simulation.setup().plan().is_some() {
+            let log = context.simulation.machine().first_accesses().iter();
             let reads = log.filter(|access| access.kind == AccessKind::Read);
             for address in reads.flat_map(|read| read.span().addresses()) {
                 self.attempt.remove(&address);
@@ -109,23 +110,23 @@ impl Leftover {
         self.at.pc
     }
 
-    pub(crate) fn incident(&self, scene: &Scene) -> Incident {
-        let (declarations, firmware) = (scene.declarations(), scene.firmware());
+    pub(crate) fn violation(&self, context: &Context) -> Violation {
+        let (declarations, firmware) = (context.declarations(), context.firmware());
         let (origin, variable) = (
-            self.choice.strand.origin,
+            self.choice.input_taint.origin,
             firmware.variable_at(self.address),
         );
         let mut way = self.choice.way(declarations, firmware);
-        way.push(Step::new(Action::Leave, variable.clone(), self.at));
+        way.push(RawHop::new(Action::Leave, variable.clone(), self.at));
         way.extend(self.reread.map(|it| it.step(Action::Reread, declarations)));
-        let write = |(address, at)| Step::new(Action::Write, firmware.variable_at(address), at);
+        let write = |(address, at)| RawHop::new(Action::Write, firmware.variable_at(address), at);
         way.extend(self.instead.map(write));
         let input = declarations[origin.input].source.to_string();
-        Incident {
+        Violation {
             address: Some(self.address),
             read: Some(origin.at.pc),
             way,
-            ..Incident::new(
+            ..Violation::new(
                 Breach::Leftover { input },
                 variable,
                 self.at.pc,

@@ -1,11 +1,11 @@
-//! The set-up of peripherals that a failure took.
+//! Tracks the peripheral set-up that failures have reset.
 //!
-//! A bit is missing while it differs from what it was at the checkpoint, and the program has not
-//! set it since.
+//! A bit is *missing* while it differs from its value at the checkpoint and the program has not
+//! written it since the failure.
 
-use super::incident::{Moment, Weight};
+use super::dependencies::{AccessCheck, LostSetUp};
 use super::registers::{Family, Role, Slot, Slots, peek, replaces};
-use super::reliance::{Inquiry, Reliance};
+use super::violation::{Certainty, Moment};
 use brownout_isa::status;
 use brownout_machine::Machine;
 use brownout_units::{Address, Span, hash_of};
@@ -25,16 +25,16 @@ struct Setting {
 
 /// One access to a register.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Handling {
+pub(super) struct RegisterAccess {
     pub(super) slot: usize,
     pub(super) at: Moment,
     pub(super) is_write: bool,
-    /// The bits that it sets whatever they were.
+    /// The bits that it sets regardless of their old values.
     pub(super) forced: u16,
     pub(super) changed: u16,
 }
 
-impl Handling {
+impl RegisterAccess {
     pub(super) fn read(slot: usize, at: Moment) -> Self {
         Self {
             slot,
@@ -48,9 +48,10 @@ impl Handling {
 pub(crate) struct Losses {
     settings: BTreeMap<usize, Setting>,
     committed: BTreeMap<usize, Setting>,
-    /// Pins that were driven with their port not set up. That is in order if the set-up follows.
-    pending: BTreeMap<(Address, usize, u16), Reliance>,
-    /// Where transfers that a failure cut were going, each with its control register.
+    /// Pins that were driven while their port was not set up. That is fine if the set-up follows
+    /// within the interval.
+    pending: BTreeMap<(Address, usize, u16), LostSetUp>,
+    /// The destinations of DMA transfers that a failure cut short, each with its control register.
     unfinished: Vec<(Span, usize)>,
 }
 
@@ -83,28 +84,29 @@ impl Losses {
         }
     }
 
-    /// The first register that is `needed` at `used`, and lacks any of `bits`.
+    /// The first register that is `needed` by the instruction `used`, and has any of `bits`
+    /// missing.
     pub(super) fn lacking(
         &self,
         slots: &Slots,
         machine: &Machine,
         used: Moment,
-        weight: Weight,
+        certainty: Certainty,
         bits: u16,
         needed: impl Fn(&Slot) -> bool,
-    ) -> Option<Reliance> {
+    ) -> Option<LostSetUp> {
         let (&slot, setting) = self.settings.iter().find(|&(&place, setting)| {
             setting.unproven != 0
                 && needed(&slots.all()[place])
                 && bits & self.missing(place, slots, machine) != 0
         })?;
-        Some(Reliance {
+        Some(LostSetUp {
             slot,
             set: setting.at,
             used,
             expected: setting.expected,
             actual: peek(&slots.all()[slot], machine),
-            weight,
+            certainty,
         })
     }
 
@@ -119,20 +121,20 @@ impl Losses {
     /// Follows one access, which the machine has just made.
     pub(super) fn handle(
         &mut self,
-        access: Handling,
+        access: RegisterAccess,
         slots: &Slots,
         machine: &Machine,
-    ) -> Option<Reliance> {
-        let (slot, mut reliance) = (&slots.all()[access.slot], None);
+    ) -> Option<LostSetUp> {
+        let (slot, mut lost_set_up) = (&slots.all()[access.slot], None);
         if self.settings.values().any(|setting| setting.unproven != 0) {
-            let inquiry = Inquiry {
+            let check = AccessCheck {
                 losses: self,
                 access,
                 slots,
                 machine,
             };
-            reliance = inquiry.reliance();
-            if let Some((lost, bits)) = inquiry.pin_driver() {
+            lost_set_up = check.lost_set_up();
+            if let Some((lost, bits)) = check.pin_driver() {
                 let key = (lost.used.pc, lost.slot, bits);
                 self.pending.entry(key).or_insert(lost);
             }
@@ -149,21 +151,28 @@ impl Losses {
                 self.settings.insert(access.slot, whole);
             }
         }
-        reliance
+        lost_set_up
     }
 
-    /// Follows a read of memory, which a transfer may have been meant to fill.
+    /// Follows a read of memory, in case an unfinished DMA transfer should have filled it.
     pub(super) fn load(
         &self,
         span: Span,
         at: Moment,
         slots: &Slots,
         machine: &Machine,
-    ) -> Option<Reliance> {
+    ) -> Option<LostSetUp> {
         let mut transfers = self.unfinished.iter();
         let &(_, control) = transfers.find(|transfer| transfer.0.overlap(span).is_some())?;
         let is_control = |slot: &Slot| slot.span == slots.all()[control].span;
-        self.lacking(slots, machine, at, Weight::Likely, DMA_ENABLED, is_control)
+        self.lacking(
+            slots,
+            machine,
+            at,
+            Certainty::Likely,
+            DMA_ENABLED,
+            is_control,
+        )
     }
 
     /// The memory that [`load`](Self::load) has to be told of.
@@ -172,16 +181,22 @@ impl Losses {
     }
 
     /// The pins that were driven, and whose port has still not been set up.
-    pub(super) fn settle(&mut self, slots: &Slots, machine: &Machine) -> Vec<Reliance> {
+    pub(super) fn settle(&mut self, slots: &Slots, machine: &Machine) -> Vec<LostSetUp> {
         let mut pending = std::mem::take(&mut self.pending);
         pending.retain(|&(_, slot, bits), _| self.missing(slot, slots, machine) & bits != 0);
         pending.into_values().collect()
     }
 
-    /// What a run that ends `at` may have been waiting for: a transfer, or an interrupt.
-    pub(super) fn awaited(&self, at: Moment, slots: &Slots, machine: &Machine) -> Option<Reliance> {
+    /// The lost set-up that a run which ends `at` may have been waiting on: that of a DMA transfer
+    /// or of an interrupt.
+    pub(super) fn awaited(
+        &self,
+        at: Moment,
+        slots: &Slots,
+        machine: &Machine,
+    ) -> Option<LostSetUp> {
         let find = |needed: fn(&Slot) -> bool| {
-            self.lacking(slots, machine, at, Weight::Possible, u16::MAX, needed)
+            self.lacking(slots, machine, at, Certainty::Possible, u16::MAX, needed)
         };
         find(|slot| matches!(slot.role, Role::TransferControl(_)))
             .or_else(|| find(|slot| slot.family == Family::Timer))
@@ -190,20 +205,21 @@ impl Losses {
             .or_else(|| find(|slot| !matches!(slot.family, Family::Multiplier | Family::Crc)))
     }
 
-    /// A timer that was set up otherwise at the checkpoint, and that the CPU sleeps beside. `on_restore` may have set it wrongly.
-    fn stopped_timer(&self, used: Moment, slots: &Slots, machine: &Machine) -> Option<Reliance> {
+    /// If the CPU is asleep, a timer whose set-up differs from the checkpoint's. `on_restore` may
+    /// have set it wrongly.
+    fn stopped_timer(&self, used: Moment, slots: &Slots, machine: &Machine) -> Option<LostSetUp> {
         let is_asleep = machine.cpu().status() & status::CPUOFF != 0;
         self.committed.iter().find_map(|(&place, setting)| {
             let slot = &slots.all()[place];
             let (expected, actual) = (setting.expected, peek(slot, machine));
             let differs = slot.family == Family::Timer && (expected ^ actual) & slot.settings != 0;
-            (is_asleep && differs).then_some(Reliance {
+            (is_asleep && differs).then_some(LostSetUp {
                 slot: place,
                 set: setting.at,
                 used,
                 expected,
                 actual,
-                weight: Weight::Possible,
+                certainty: Certainty::Possible,
             })
         })
     }
@@ -229,7 +245,8 @@ impl Losses {
         self.unfinished = transfers.collect();
     }
 
-    /// Where the transfer was going, if the register at `place` had one enabled.
+    /// The destination of the DMA transfer that the control register at `place` had enabled, if
+    /// any.
     fn destination(&self, place: usize, slots: &Slots) -> Option<Span> {
         let control = &slots.all()[place];
         let Role::TransferControl(channel) = control.role else {

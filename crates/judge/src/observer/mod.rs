@@ -1,31 +1,31 @@
-//! Follows a run's dealings with the outside world, and changes nothing.
+//! Watches how a run uses inputs, outputs and peripherals, without changing the run.
 //!
-//! It single-steps only while a register holds something of an input. Otherwise the run is on the
-//! fast path, and stops at peripherals and at tainted memory.
+//! The observer single-steps only while a register is tainted by an input. Otherwise the run is on
+//! the fast path, and stops at accesses to peripherals and to tainted memory.
 
 mod accesses;
 mod chips;
+mod dependencies;
 mod fingerprint;
 mod flow;
 mod freshness;
 mod functions;
-mod incident;
-mod intake;
 mod journal;
 mod leftovers;
 mod losses;
 mod probes;
+mod readings;
 mod registers;
-mod reliance;
 mod sending;
 mod step;
 mod taint;
 mod traffic;
+mod violation;
 
-pub(crate) use incident::{Incident, Moment, Weight};
 pub(crate) use journal::Emission;
 pub use journal::Journal;
 pub use probes::Probes;
+pub(crate) use violation::{Certainty, Moment, Violation};
 
 use crate::finding::Action;
 use brownout_firmware::Firmware;
@@ -38,14 +38,14 @@ use std::collections::BTreeMap;
 use taint::{Shadow, Taint};
 use traffic::Traffic;
 
-/// The run as it stands.
+/// The run and the probes, which every part of the observer needs to read.
 #[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
+pub(crate) struct Context<'a> {
     pub(crate) simulation: &'a Simulation,
     pub(crate) probes: &'a Probes,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Context<'a> {
     fn firmware(&self) -> &'a Firmware {
         self.simulation.setup().firmware()
     }
@@ -75,13 +75,14 @@ impl<'a> Scene<'a> {
     }
 }
 
-/// All that is remembered from one instruction to the next. It is forked with the run.
+/// The taint and set-up that are tracked from one instruction to the next. It is forked with the
+/// run.
 #[derive(Clone, Default)]
 pub struct Observer {
     volatile: Volatile,
     memory: Shadow,
     committed: (Volatile, Shadow),
-    /// What is in each multiplier and CRC unit.
+    /// The taint inside each multiplier and CRC unit.
     units: BTreeMap<usize, Taint>,
     /// Memory whose reads are to stop the fast path from now on.
     to_watch: Vec<Span>,
@@ -95,16 +96,16 @@ pub struct Observer {
     seen: Seen,
 }
 
-/// The taint that a failure takes with the CPU.
+/// The taint that is lost with the CPU's state when power fails.
 #[derive(Clone, Default)]
 struct Volatile {
     registers: flow::Registers,
-    /// What an instruction's writes carry, while a strategy holds them back.
+    /// The taint of an instruction's writes, while a strategy holds them back.
     held: Option<(Address, Taint)>,
     call: Option<functions::Call>,
 }
 
-/// How far the world's records have been looked at.
+/// How much of each of the world's logs has been handled.
 #[derive(Clone, Default)]
 struct Seen {
     exchanges: u64,
@@ -130,7 +131,8 @@ impl Observer {
         self.advance(simulation, (pace, &mut ()), probes, journal)
     }
 
-    /// The same at a given pace, with the driver's own hooks. Their reactions are not heeded.
+    /// Like [`run`](Self::run), at a given pace and with the caller's own hooks. The reactions of
+    /// those hooks are ignored.
     pub fn advance(
         &mut self,
         simulation: &mut Simulation,
@@ -144,26 +146,34 @@ impl Observer {
         let pc = simulation.machine().cpu().pc();
         let mut traffic = Traffic::new(&self.memory, &self.losses, probes, hooks);
         let event = simulation.advance(pace, &mut traffic);
-        let (record, scene) = (traffic.finish(), Scene { simulation, probes });
+        let (record, context) = (traffic.finish(), Context { simulation, probes });
         let has_news = simulation.world().exchanges() != self.seen.exchanges;
         let sent = has_news.then(|| simulation.world().output_since(self.seen.bytes));
         let has_printed = sent.iter().flatten().any(|sent| sent.port == Port::Host);
         if probes.follows_inputs || !record.last.is_empty() {
-            self.follow(&record, has_printed, &scene, journal);
+            self.follow(&record, has_printed, &context, journal);
         }
         if record.commits {
             self.freshness.commit();
         }
         if has_news {
             self.seen.exchanges = simulation.world().exchanges();
-            self.note_readings(&scene, journal);
-            self.note_output(scene.at(record.last_pc().unwrap_or(pc)), &scene, journal);
-            self.chips
-                .follow(scene.at(simulation.machine().cpu().pc()), &scene, journal);
+            self.note_readings(&context, journal);
+            self.note_output(
+                context.at(record.last_pc().unwrap_or(pc)),
+                &context,
+                journal,
+            );
+            self.chips.follow(
+                context.at(simulation.machine().cpu().pc()),
+                &context,
+                journal,
+            );
         }
-        // The runtime may hand back a CPU that has arrived at a function before.
+        // At `Pace::Ready` the runtime may hand back a CPU whose arrival at a function has been
+        // handled already.
         if (pace, event) != (Pace::Ready, Event::Paused) {
-            self.meet(event, &scene, journal);
+            self.meet(event, &context, journal);
         }
         for span in self.to_watch.drain(..) {
             simulation.machine_mut().watch(span, Watch::READ);
@@ -171,25 +181,25 @@ impl Observer {
         event
     }
 
-    fn note_readings(&mut self, scene: &Scene, journal: &mut Journal) {
-        let simulation = scene.simulation;
-        self.seen.readings.resize(scene.declarations().len(), 0);
-        for (input, declared) in scene.declarations().iter().enumerate() {
+    fn note_readings(&mut self, context: &Context, journal: &mut Journal) {
+        let simulation = context.simulation;
+        self.seen.readings.resize(context.declarations().len(), 0);
+        for (input, declared) in context.declarations().iter().enumerate() {
             let latest = simulation.world().latest_reading(declared.source);
             let Some(reading) = latest.filter(|it| it.index >= self.seen.readings[input]) else {
                 continue;
             };
             self.seen.readings[input] = reading.index + 1;
-            if matches!(reading.source, Source::Function(_)) && scene.probes.follows(input) {
-                let site = scene.at(simulation.machine().cpu().pc().offset(-2));
+            if matches!(reading.source, Source::Function(_)) && context.probes.follows(input) {
+                let site = context.at(simulation.machine().cpu().pc().offset(-2));
                 let is_long = simulation.returns_long(reading.source);
-                self.take_result((input, reading.value), site, is_long, scene, journal);
+                self.take_result((input, reading.value), site, is_long, context, journal);
             }
         }
     }
 
-    fn note_output(&mut self, at: Moment, scene: &Scene, journal: &mut Journal) {
-        let (simulation, world) = (scene.simulation, scene.simulation.world());
+    fn note_output(&mut self, at: Moment, context: &Context, journal: &mut Journal) {
+        let (simulation, world) = (context.simulation, context.simulation.world());
         let mut send = |sink, content: u16| {
             let emission = Emission {
                 sink,
@@ -197,9 +207,10 @@ impl Observer {
                 at,
                 boot: world.boot(),
             };
-            self.sending.send(emission, scene, journal);
+            self.sending.send(emission, context, journal);
         };
-        // What `on_restore` does to a pin, or to a chip on a bus, only puts it back.
+        // What `on_restore` sends to a pin or to a chip on a bus only restores its state, so it is
+        // not output.
         for sent in world.output_since(self.seen.bytes) {
             if sent.port.is_text() || !simulation.is_restoring() {
                 send(Sink::Port(sent.port), sent.byte.into());
@@ -213,25 +224,25 @@ impl Observer {
         };
         for &(pin, count) in world.edge_counts().iter().filter(is_output) {
             if !self.seen.edges.contains(&(pin, count)) && !simulation.is_restoring() {
-                send(Sink::Pin(pin), scene.probes.level(pin, simulation).into());
+                send(Sink::Pin(pin), context.probes.level(pin, simulation).into());
             }
         }
         self.seen.bytes = world.output_length();
         world.edge_counts().clone_into(&mut self.seen.edges);
     }
 
-    fn meet(&mut self, event: Event, scene: &Scene, journal: &mut Journal) {
-        let (simulation, slots) = (scene.simulation, &scene.probes.slots);
+    fn meet(&mut self, event: Event, context: &Context, journal: &mut Journal) {
+        let (simulation, slots) = (context.simulation, &context.probes.slots);
         match event {
-            Event::Paused => self.meet_function(scene, journal),
+            Event::Paused => self.meet_function(context, journal),
             Event::Committed => {
-                self.close_interval(scene, journal);
+                self.close_interval(context, journal);
                 self.freshness.commit();
                 self.losses.commit(slots, simulation.machine());
                 self.committed = (self.volatile.clone(), self.memory.clone());
             }
-            Event::Failed => self.fail(scene, journal),
-            Event::Restored if !scene.probes.follows_inputs => {}
+            Event::Failed => self.fail(context, journal),
+            Event::Restored if !context.probes.follows_inputs => {}
             Event::Restored => {
                 self.volatile.clone_from(&self.committed.0);
                 let analysis = simulation.setup().analysis();
@@ -239,39 +250,39 @@ impl Observer {
                 self.volatile.registers.retain(live);
             }
             Event::Reset => {
-                self.close_interval(scene, journal);
+                self.close_interval(context, journal);
                 (self.volatile, self.losses, self.committed) = Default::default();
             }
-            Event::Ended => self.end(scene, journal),
+            Event::Ended => self.end(context, journal),
             Event::Booted => {}
         }
     }
 
-    fn close_interval(&mut self, scene: &Scene, journal: &mut Journal) {
-        let began = std::mem::replace(&mut self.site, scene.checkpoint());
-        self.sending.commit(began, scene, journal);
+    fn close_interval(&mut self, context: &Context, journal: &mut Journal) {
+        let began = std::mem::replace(&mut self.site, context.checkpoint());
+        self.sending.commit(began, context, journal);
         self.leftovers.commit();
-        let machine = scene.simulation.machine();
-        for reliance in self.losses.settle(&scene.probes.slots, machine) {
-            reliance.report(began, scene, journal);
+        let machine = context.simulation.machine();
+        for lost_set_up in self.losses.settle(&context.probes.slots, machine) {
+            lost_set_up.report(began, context, journal);
         }
     }
 
-    fn fail(&mut self, scene: &Scene, journal: &mut Journal) {
-        let (setup, slots) = (scene.simulation.setup(), &scene.probes.slots);
+    fn fail(&mut self, context: &Context, journal: &mut Journal) {
+        let (setup, slots) = (context.simulation.setup(), &context.probes.slots);
         self.volatile = Volatile::default();
-        self.leftovers.fail(scene);
+        self.leftovers.fail(context);
         let protects_fram = setup.plan().is_some_and(Plan::protects_fram);
         let rolls_back = |address| protects_fram || setup.layout().is_volatile(address);
         self.memory.roll_back(&self.committed.1, rolls_back);
         if setup.has_known_runtime() {
-            self.freshness.roll_back(scene, journal);
+            self.freshness.roll_back(context, journal);
         }
         if setup.plan().is_some() {
-            self.sending.fail(scene, journal);
+            self.sending.fail(context, journal);
         } else {
             // Nothing tells where the firmware's own runtime resumes, so all set-up so far counts.
-            self.losses.commit(slots, scene.simulation.machine());
+            self.losses.commit(slots, context.simulation.machine());
         }
         if setup.plan().is_none_or(|plan| !plan.saves_peripherals()) {
             self.losses.fail(slots);
@@ -279,22 +290,23 @@ impl Observer {
         }
     }
 
-    fn end(&mut self, scene: &Scene, journal: &mut Journal) {
-        let (simulation, probes) = (scene.simulation, scene.probes);
-        let (end, at) = (simulation.end(), scene.at(simulation.place()));
+    fn end(&mut self, context: &Context, journal: &mut Journal) {
+        let (simulation, probes) = (context.simulation, context.probes);
+        let (end, at) = (simulation.end(), context.at(simulation.place()));
         if let Some(End::Exit(Some(_))) = end {
             let status = self.volatile.registers.get(probes.arguments[0]).clone();
-            self.note_uses(&status, Action::Exit, at.pc, None, scene, journal);
+            self.note_uses(&status, Action::Exit, at.pc, None, context, journal);
         }
-        // An invariant that has come to a verdict was waiting for nothing.
+        // An invariant that returned or failed an assertion was not waiting for a peripheral.
         let is_judged = matches!(end, Some(End::Invariant(_, how)) if matches!(**how, End::Exit(_) | End::Abort));
         let awaited = self.losses.awaited(at, &probes.slots, simulation.machine());
-        if let Some(reliance) = awaited.filter(|_| !is_judged) {
-            reliance.report(self.site, scene, journal);
+        if let Some(lost_set_up) = awaited.filter(|_| !is_judged) {
+            lost_set_up.report(self.site, context, journal);
         }
-        // A run that is stopped from outside has not had the time to make up for anything.
+        // A run that is stopped from outside has had no time to finish its set-up or resend output,
+        // so its last interval is not judged.
         if matches!(end, Some(End::Exit(_) | End::Halt)) {
-            self.close_interval(scene, journal);
+            self.close_interval(context, journal);
         }
     }
 }

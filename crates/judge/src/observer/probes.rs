@@ -14,14 +14,14 @@ pub struct Probes {
     pub(super) slots: Slots,
     /// Whether there is any input to follow.
     pub(super) follows_inputs: bool,
-    /// Which are followed, by their declarations.
+    /// Whether each declared input is followed.
     followed: Vec<bool>,
     /// Whether a wrong result is to be explained, rather than only found.
     pub(super) explains: bool,
-    /// The entry of each function that is an input but runs as it is, with its declaration's place.
+    /// The entry of each input function whose body really runs, with the index of its declaration.
     pub(super) sensors: BTreeMap<Address, usize>,
     pub(super) arguments: [Register; 4],
-    /// What the runtime of `instrument` commits with.
+    /// The word that the runtime of `instrument` writes to commit a checkpoint.
     pub(super) commit_word: Option<Span>,
     /// The lines of the continuous run that `--ignore-output` leaves out.
     pub(super) ignored_lines: Vec<Vec<u8>>,
@@ -59,7 +59,8 @@ impl Probes {
         }
     }
 
-    /// Those that find what is wrong whatever the result. They follow only inputs with terms of use.
+    /// Probes that find only what is wrong even if the result is right. They follow only the inputs
+    /// that have a rule declared.
     pub fn for_breaches(judge: &Judge) -> Self {
         let declarations = judge.continuous.world.inputs().declarations().iter();
         let followed = Vec::from_iter(declarations.map(Declaration::is_binding));
@@ -85,7 +86,7 @@ impl Probes {
         self.follows_inputs || self.explains || slot.family.faces_outside()
     }
 
-    /// Sets them on a simulation that has just been started.
+    /// Sets the watches and stops on a simulation that has just been started.
     pub fn attach(&self, simulation: &mut Simulation) {
         simulation.world_mut().attend_to_exchanges(true);
         let machine = simulation.machine_mut();

@@ -37,7 +37,7 @@ pub(super) fn starts_afresh(role: Role) -> bool {
     )
 }
 
-/// Whether a write to `slot` makes what was in `other` of no account.
+/// Whether a write to `slot` makes the old value of `other` irrelevant.
 pub(super) fn replaces(slot: &Slot, other: &Slot) -> bool {
     slot.peripheral == other.peripheral
         && match slot.family {
@@ -56,7 +56,8 @@ impl Slots {
         &self.0
     }
 
-    /// The places of the registers that `span` touches: a word can be two ports' bytes.
+    /// The indices of the registers that `span` touches. One word can cover the registers of two
+    /// ports.
     pub(super) fn meeting(&self, span: Span) -> std::ops::Range<usize> {
         if self
             .0
@@ -74,7 +75,7 @@ impl Slots {
                     .count()
     }
 
-    /// The place of the register that has `role` in the peripheral of `slot`.
+    /// The index of the register that has `role` in the same peripheral as `slot`.
     pub(super) fn beside(&self, slot: &Slot, role: Role) -> Option<usize> {
         self.0
             .iter()

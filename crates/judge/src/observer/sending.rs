@@ -1,8 +1,8 @@
 //! Output that a failure repeats, changes or cuts off, under a modelled runtime.
 
-use super::Scene;
-use super::incident::{Incident, Moment, Step};
+use super::Context;
 use super::journal::{Emission, Journal};
+use super::violation::{Moment, RawHop, Violation};
 use crate::finding::{Action, Breach};
 use crate::judge::text;
 use brownout_sim::Regard;
@@ -13,10 +13,10 @@ use std::collections::{BTreeMap, VecDeque};
 /// The bytes that a serial port has been given, and has yet to send.
 #[derive(Clone, Copy, Default)]
 struct Queue {
-    /// What gave it the last.
+    /// The instruction that wrote the latest byte.
     at: Moment,
     length: u8,
-    /// How many of them were given before the checkpoint.
+    /// How many of the bytes were written before the checkpoint.
     committed: u8,
     committed_at: Moment,
 }
@@ -25,21 +25,26 @@ struct Queue {
 pub(super) struct Sending {
     /// What this attempt has sent.
     attempt: Vec<Emission>,
-    /// What abandoned attempts sent to each idempotent output, and this one has yet to.
+    /// What abandoned attempts sent to each idempotent output, and this attempt has not yet sent
+    /// again.
     owed: BTreeMap<Sink, VecDeque<Emission>>,
     queues: BTreeMap<Unit, Queue>,
 }
 
-fn disproof(first: &Emission, second: Option<&Emission>, checkpoint: Option<Address>) -> Incident {
+fn not_idempotent(
+    first: &Emission,
+    second: Option<&Emission>,
+    checkpoint: Option<Address>,
+) -> Violation {
     let breach = Breach::NotIdempotent {
         first: first.words(),
         second: second.map(Emission::words),
     };
-    let mut incident = first.incident(breach, checkpoint);
-    incident
+    let mut violation = first.violation(breach, checkpoint);
+    violation
         .way
         .extend(second.map(|it| it.step(Action::Resend)));
-    incident
+    violation
 }
 
 impl Sending {
@@ -67,7 +72,12 @@ impl Sending {
         (queue.at, queue.length) = (at, (queue.length + 1).min(2));
     }
 
-    pub(super) fn send(&mut self, mut emission: Emission, scene: &Scene, journal: &mut Journal) {
+    pub(super) fn send(
+        &mut self,
+        mut emission: Emission,
+        context: &Context,
+        journal: &mut Journal,
+    ) {
         let mut is_committed = false;
         if let Sink::Port(Port::Uart(unit) | Port::Spi(unit) | Port::I2c(unit, _)) = emission.sink
             && let Some(queue) = self.queues.get_mut(&unit)
@@ -78,8 +88,8 @@ impl Sending {
             queue.committed = queue.committed.saturating_sub(1);
         }
         journal.emissions.push(emission.clone());
-        let is_left_out = scene.regard(emission.sink) == Regard::LeftOut;
-        if is_committed || is_left_out || scene.simulation.setup().plan().is_none() {
+        let is_left_out = context.regard(emission.sink) == Regard::LeftOut;
+        if is_committed || is_left_out || context.simulation.setup().plan().is_none() {
             return;
         }
         if let Some(first) = self
@@ -89,7 +99,11 @@ impl Sending {
             && first.content != emission.content
         {
             self.owed.remove(&emission.sink);
-            journal.report(disproof(&first, Some(&emission), scene.checkpoint()));
+            journal.report(not_idempotent(
+                &first,
+                Some(&emission),
+                context.checkpoint(),
+            ));
         }
         self.attempt.push(emission);
     }
@@ -98,23 +112,24 @@ impl Sending {
     pub(super) fn commit(
         &mut self,
         checkpoint: Option<Address>,
-        scene: &Scene,
+        context: &Context,
         journal: &mut Journal,
     ) {
-        let is_sending = scene.simulation.machine().peripherals().is_sending();
-        // Such a checkpoint can come earlier in the replay than the first attempt got.
-        let may_be_early = scene.simulation.setup().options().strategy.floats();
-        if !may_be_early || scene.simulation.end().is_some() {
+        let is_sending = context.simulation.machine().peripherals().is_sending();
+        // A checkpoint with no fixed site can come before the replay has got as far as the first
+        // attempt did.
+        let may_be_early = context.simulation.setup().options().strategy.floats();
+        if !may_be_early || context.simulation.end().is_some() {
             for first in std::mem::take(&mut self.owed)
                 .values()
                 .filter_map(VecDeque::front)
             {
-                journal.report(disproof(first, None, checkpoint));
+                journal.report(not_idempotent(first, None, checkpoint));
             }
         }
         self.attempt.clear();
         // A runtime that saves the port sends its bytes after a restore.
-        let is_lost = scene
+        let is_lost = context
             .simulation
             .setup()
             .plan()
@@ -126,36 +141,37 @@ impl Sending {
         }
     }
 
-    pub(super) fn fail(&mut self, scene: &Scene, journal: &mut Journal) {
-        let is_sending = scene.simulation.machine().peripherals().is_sending();
+    pub(super) fn fail(&mut self, context: &Context, journal: &mut Journal) {
+        let is_sending = context.simulation.machine().peripherals().is_sending();
         for (unit, queue) in &mut self.queues {
             let is_cut_off = queue.committed > 0 && is_sending;
-            let port = scene.simulation.machine().peripherals().port_of(*unit);
+            let port = context.simulation.machine().peripherals().port_of(*unit);
             let sink = port.map(Sink::Port).filter(|_| is_cut_off);
-            if sink.is_some_and(|sink| scene.regard(sink) != Regard::LeftOut) {
+            if sink.is_some_and(|sink| context.regard(sink) != Regard::LeftOut) {
                 let (name, at) = (format!("{unit:?}"), queue.committed_at);
-                journal.report(Incident {
-                    way: vec![Step::new(Action::Send, format!("a byte to {name}"), at)],
+                journal.report(Violation {
+                    way: vec![RawHop::new(Action::Send, format!("a byte to {name}"), at)],
                     sink,
-                    ..Incident::new(Breach::CutOff, name, at.pc, scene.checkpoint())
+                    ..Violation::new(Breach::CutOff, name, at.pc, context.checkpoint())
                 });
             }
             (queue.length, queue.committed) = (0, 0);
         }
-        let ignored = &scene.simulation.setup().options().ignore_output;
+        let ignored = &context.simulation.setup().options().ignore_output;
         if !ignored.is_empty() {
             let text = self.attempt.iter().filter(|sent| sent.sink.is_text());
             let text = Vec::from_iter(text.map(|sent| sent.content[0] as u8));
-            let counts = text::counts(&text, ignored, &scene.probes.ignored_lines);
-            // A replay may differ in the lines that are ignored, so the result alone shows what it owed.
-            let is_judged = |sink| counts && !scene.simulation.world().is_idempotent(sink);
+            let counts = text::counts(&text, ignored, &context.probes.ignored_lines);
+            // A replay may differ in the ignored lines, so idempotent text is not matched here, but
+            // left to the verdict.
+            let is_judged = |sink| counts && !context.simulation.world().is_idempotent(sink);
             self.attempt
                 .retain(|sent| !sent.sink.is_text() || is_judged(sent.sink));
         }
         let (idempotent, others): (Vec<_>, Vec<_>) = self
             .attempt
             .drain(..)
-            .partition(|sent| scene.simulation.world().is_idempotent(sent.sink));
+            .partition(|sent| context.simulation.world().is_idempotent(sent.sink));
         for sent in idempotent.into_iter().rev() {
             self.owed.entry(sent.sink).or_default().push_front(sent);
         }
@@ -163,7 +179,7 @@ impl Sending {
         for sent in others {
             if !reported.contains(&sent.sink) {
                 reported.push(sent.sink);
-                journal.report(sent.incident(Breach::Repeated, scene.checkpoint()));
+                journal.report(sent.violation(Breach::Repeated, context.checkpoint()));
             }
         }
     }

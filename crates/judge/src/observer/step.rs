@@ -3,7 +3,7 @@
 use super::journal::{Journal, Use};
 use super::taint::Taint;
 use super::traffic::{Record, Touch};
-use super::{Observer, Scene};
+use super::{Context, Observer};
 use crate::finding::Action;
 use brownout_isa::{Instruction, Register, decode};
 use brownout_machine::Agent;
@@ -12,43 +12,43 @@ use brownout_units::Address;
 /// An instruction, with its address and the SP that it began with.
 pub(super) type Executed = (Instruction, Address, Address);
 
-/// The instruction behind an access that stopped the fast path.
-fn stopped_at(touch: &Touch, scene: &Scene) -> Option<Executed> {
-    let (core, pc) = (scene.simulation.setup().device().core, touch.access.pc);
-    let memory = scene.simulation.machine().memory();
+/// Decodes the instruction whose access stopped the fast path.
+fn stopped_at(touch: &Touch, context: &Context) -> Option<Executed> {
+    let (core, pc) = (context.simulation.setup().device().core, touch.access.pc);
+    let memory = context.simulation.machine().memory();
     let instruction = decode(core, pc, |at| memory.word(at)).ok()?;
     Some((instruction, pc, touch.sp))
 }
 
 impl Observer {
-    /// Enters `record`. With `has_printed`, its last reads were the host's.
+    /// Follows the accesses in `record`. With `has_printed`, its last reads were made by the host.
     pub(super) fn follow(
         &mut self,
         record: &Record,
         has_printed: bool,
-        scene: &Scene,
+        context: &Context,
         journal: &mut Journal,
     ) {
-        self.follow_plain(&record.plain, scene, journal);
+        self.follow_plain(&record.plain, context, journal);
         let by_cpu = record.last.first();
         let by_cpu = by_cpu.filter(|touch| touch.access.by == Agent::Cpu);
         let executed = record
             .stepped
-            .or_else(|| stopped_at(by_cpu.filter(|_| !has_printed)?, scene));
+            .or_else(|| stopped_at(by_cpu.filter(|_| !has_printed)?, context));
         let read_count = record.last.iter().take_while(|touch| !touch.is_write);
         let (reads, writes) = record.last.split_at(read_count.count());
         let mut loads = Vec::new();
         for read in reads {
             let address = read.access.address;
             let is_rewritten = writes.iter().any(|write| write.access.address == address);
-            loads.push((address, self.load(read, is_rewritten, scene, journal)));
+            loads.push((address, self.load(read, is_rewritten, context, journal)));
         }
         let loaded = || Taint::of_all(loads.iter().map(|load| &load.1));
         let written = match executed {
-            Some(executed) => self.execute(executed, &loads, writes.first(), scene, journal),
+            Some(executed) => self.execute(executed, &loads, writes.first(), context, journal),
             None if by_cpu.is_some() => {
-                let call = scene.simulation.place().offset(-2);
-                self.note_uses(&loaded(), Action::Send, call, None, scene, journal);
+                let call = context.simulation.place().offset(-2);
+                self.note_uses(&loaded(), Action::Send, call, None, context, journal);
                 Vec::new()
             }
             None if reads.first().is_some_and(|it| it.access.by == Agent::Lea) => {
@@ -67,14 +67,14 @@ impl Observer {
                 write,
                 &taint.unwrap_or_default(),
                 instruction,
-                scene,
+                context,
                 journal,
             );
         }
     }
 
-    /// Enters writes that are apart from any tainted read.
-    fn follow_plain(&mut self, writes: &[Touch], scene: &Scene, journal: &mut Journal) {
+    /// Follows writes that no tainted read came before.
+    fn follow_plain(&mut self, writes: &[Touch], context: &Context, journal: &mut Journal) {
         for write in writes {
             let access = write.access;
             let taint = match (access.by, &self.volatile.held) {
@@ -84,36 +84,36 @@ impl Observer {
                 (Agent::Cpu, Some((pc, taint))) if *pc == access.pc => taint.clone(),
                 _ => Taint::default(),
             };
-            self.store(write, &taint, None, scene, journal);
+            self.store(write, &taint, None, context, journal);
         }
         if writes.last().map(|write| write.access.by) == Some(Agent::Interrupt) {
             self.volatile.registers.set(Register::SR, Taint::default());
         }
     }
 
-    /// Gives the taint of what the instruction writes to memory.
+    /// Propagates taint through the instruction, and returns the taint of what it writes to memory.
     fn execute(
         &mut self,
         (instruction, pc, sp): Executed,
         loads: &[(Address, Taint)],
         write: Option<&Touch>,
-        scene: &Scene,
+        context: &Context,
         journal: &mut Journal,
     ) -> Vec<Taint> {
-        let machine = scene.simulation.machine();
+        let machine = context.simulation.machine();
         let effect = self.volatile.registers.execute(&instruction, sp, loads);
-        self.note_uses(&effect.branch, Action::Branch, pc, None, scene, journal);
+        self.note_uses(&effect.branch, Action::Branch, pc, None, context, journal);
         self.note_uses(
             &effect.load_address,
             Action::Address,
             pc,
             None,
-            scene,
+            context,
             journal,
         );
         if let Some(write) = write.filter(|_| effect.store_address.is_some()) {
             let (taint, address) = (&effect.store_address, write.access.address);
-            self.note_uses(taint, Action::Address, pc, Some(address), scene, journal);
+            self.note_uses(taint, Action::Address, pc, Some(address), context, journal);
         }
         let held = effect.written.first();
         let held = held.filter(|taint| taint.is_some() && !machine.held_writes().is_empty());
@@ -128,17 +128,17 @@ impl Observer {
         action: Action,
         pc: Address,
         address: Option<Address>,
-        scene: &Scene,
+        context: &Context,
         journal: &mut Journal,
     ) {
-        for &strand in taint.strands() {
+        for &input_taint in taint.inputs() {
             let used = Use {
-                strand,
+                input_taint,
                 action,
-                at: scene.at(pc),
+                at: context.at(pc),
                 address,
             };
-            self.freshness.note_use(used, scene, journal);
+            self.freshness.note_use(used, context, journal);
             if used.steers() {
                 self.leftovers.choose(used);
             }

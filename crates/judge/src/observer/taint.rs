@@ -1,12 +1,12 @@
-//! Which readings a value derives from, and the way that it took.
+//! Taint: which readings a value derives from, and the stores that it passed through.
 
-use super::incident::Moment;
+use super::violation::Moment;
 use brownout_units::{Address, Span, Time};
 use brownout_world::Value;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// The stores that are remembered of one way: the first few, and the last.
+/// How many stores are remembered on a value's path: the first few, and the last.
 const MAX_STORES: usize = 4;
 
 const PAGE: u32 = 64;
@@ -14,14 +14,14 @@ const PAGE: u32 = 64;
 /// One reading.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Origin {
-    /// The input's place among the declarations.
+    /// The index of the input's declaration.
     pub(crate) input: usize,
     pub(crate) value: Value,
     pub(crate) boot: u32,
     /// The number of checkpoints before it.
     pub(crate) interval: u64,
     pub(crate) time: Time,
-    /// The instruction that took it in.
+    /// The instruction that read it.
     pub(crate) at: Moment,
 }
 
@@ -32,40 +32,37 @@ pub(crate) struct Store {
     pub(crate) address: Address,
 }
 
-/// What a value has of one input.
+/// The part of a value's taint that comes from one input.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Strand {
-    /// The oldest reading in it.
+pub(crate) struct InputTaint {
+    /// The oldest reading that the value derives from.
     pub(crate) origin: Origin,
-    /// The interval of the newest.
+    /// The interval of the newest such reading.
     pub(crate) newest: u64,
-    /// Whether there is more than one.
-    pub(crate) is_mixed: bool,
     /// The bit that a pin's level is in, until arithmetic moves it.
     pub(crate) bit: Option<u8>,
     pub(crate) stores: [Option<Store>; MAX_STORES],
 }
 
-impl Strand {
+impl InputTaint {
     pub(super) fn new(origin: Origin, bit: Option<u8>) -> Self {
         Self {
             origin,
             newest: origin.interval,
-            is_mixed: false,
             bit,
             stores: [None; MAX_STORES],
         }
     }
 }
 
-/// One strand for each input that a value derives from.
+/// The taint of a value: one entry for each input that it derives from.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Taint(Option<Rc<[Strand]>>);
+pub(super) struct Taint(Option<Rc<[InputTaint]>>);
 
-impl FromIterator<Strand> for Taint {
-    fn from_iter<I: IntoIterator<Item = Strand>>(strands: I) -> Self {
-        let mut strands = strands.into_iter().peekable();
-        Self(strands.peek().is_some().then(|| strands.collect()))
+impl FromIterator<InputTaint> for Taint {
+    fn from_iter<I: IntoIterator<Item = InputTaint>>(inputs: I) -> Self {
+        let mut inputs = inputs.into_iter().peekable();
+        Self(inputs.peek().is_some().then(|| inputs.collect()))
     }
 }
 
@@ -74,16 +71,16 @@ impl Taint {
         self.0.is_some()
     }
 
-    pub(super) fn strands(&self) -> &[Strand] {
+    pub(super) fn inputs(&self) -> &[InputTaint] {
         self.0.as_deref().unwrap_or_default()
     }
 
-    /// That of a value made from all of `parts`.
+    /// The taint of a value that is computed from all of `parts`.
     pub(super) fn of_all<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
         parts.fold(Self::default(), Self::join)
     }
 
-    /// That of a value made from both.
+    /// The taint of a value that is computed from both.
     pub(super) fn join(self, other: &Self) -> Self {
         match (&self.0, &other.0) {
             (_, None) => return self,
@@ -91,9 +88,9 @@ impl Taint {
             (Some(ours), Some(theirs)) if Rc::ptr_eq(ours, theirs) => return self,
             _ => {}
         }
-        let mut strands = self.strands().to_vec();
-        for &theirs in other.strands() {
-            match strands
+        let mut inputs = self.inputs().to_vec();
+        for &theirs in other.inputs() {
+            match inputs
                 .iter_mut()
                 .find(|ours| ours.origin.input == theirs.origin.input)
             {
@@ -104,61 +101,64 @@ impl Taint {
                         *ours
                     };
                     let bit = ours.bit.filter(|_| ours.bit == theirs.bit);
-                    *ours = Strand {
+                    *ours = InputTaint {
                         newest: ours.newest.max(theirs.newest),
-                        is_mixed: ours.is_mixed
-                            || theirs.is_mixed
-                            || ours.origin.time != theirs.origin.time,
                         bit,
                         ..oldest
                     };
                 }
-                None => strands.push(theirs),
+                None => inputs.push(theirs),
             }
         }
-        strands.into_iter().collect()
+        inputs.into_iter().collect()
     }
 
-    /// What is left under `mask`: one read of a port gives all its pins, and the program picks one.
+    /// The taint after an AND with `mask`. One read of a port gives all its pins, and the program
+    /// picks one this way.
     pub(super) fn masked(self, mask: u32) -> Self {
-        let stays =
-            |strand: &Strand| mask != 0 && strand.bit.is_none_or(|bit| mask >> bit & 1 != 0);
-        match self.strands().iter().all(stays) {
+        let stays = |input_taint: &InputTaint| {
+            mask != 0 && input_taint.bit.is_none_or(|bit| mask >> bit & 1 != 0)
+        };
+        match self.inputs().iter().all(stays) {
             true => self,
-            false => self.strands().iter().copied().filter(stays).collect(),
+            false => self.inputs().iter().copied().filter(stays).collect(),
         }
     }
 
-    /// After an operation that may move bits.
+    /// The taint after an operation that may move bits.
     pub(super) fn mixed(self) -> Self {
-        match self.strands().iter().any(|strand| strand.bit.is_some()) {
+        match self
+            .inputs()
+            .iter()
+            .any(|input_taint| input_taint.bit.is_some())
+        {
             true => self
-                .strands()
+                .inputs()
                 .iter()
-                .map(|&strand| Strand {
+                .map(|&input_taint| InputTaint {
                     bit: None,
-                    ..strand
+                    ..input_taint
                 })
                 .collect(),
             false => self,
         }
     }
 
-    /// After `store`.
+    /// The taint with `store` added to its path.
     pub(super) fn stored(&self, store: Store) -> Self {
-        let extend = |mut strand: Strand| {
+        let extend = |mut input_taint: InputTaint| {
             let is_free =
                 |known: &Option<Store>| known.is_none_or(|known| known.at.pc == store.at.pc);
-            let place = strand
+            let place = input_taint
                 .stores
                 .iter()
                 .position(is_free)
                 .unwrap_or(MAX_STORES - 1);
-            strand.stores[place..].fill(None);
-            strand.stores[place] = Some(store);
-            strand
+            input_taint.stores[place..].fill(None);
+            input_taint.stores[place] = Some(store);
+            input_taint
         };
-        self.strands().iter().copied().map(extend).collect()
+        self.inputs().iter().copied().map(extend).collect()
     }
 }
 
@@ -173,7 +173,7 @@ impl Shadow {
         Some(&self.pages.get(&(address.0 / PAGE))?[(address.0 % PAGE) as usize])
     }
 
-    /// Each byte that has any.
+    /// Each tainted byte, with its address.
     pub(super) fn all(&self) -> impl Iterator<Item = (u32, &Taint)> {
         let pages = self.pages.iter();
         let bytes = pages.flat_map(|(number, page)| (number * PAGE..).zip(page.iter()));
@@ -201,7 +201,7 @@ impl Shadow {
         }
     }
 
-    /// Takes from `earlier` the bytes that `rolls_back`.
+    /// Restores from `earlier` the taint of each byte for which `rolls_back` is true.
     pub(super) fn roll_back(&mut self, earlier: &Self, rolls_back: impl Fn(Address) -> bool) {
         for (number, page) in Rc::make_mut(&mut self.pages) {
             let old = earlier.pages.get(number);

@@ -1,4 +1,5 @@
-//! The hooks: they only note what the bus carries, and stop the run where it needs a closer look.
+//! The observer's hooks. They only record accesses, and stop the run where the observer has to look
+//! closer.
 
 use super::losses::Losses;
 use super::probes::Probes;
@@ -8,7 +9,7 @@ use brownout_isa::Instruction;
 use brownout_machine::{Access, Cpu, Hooks, Reaction};
 use brownout_units::Address;
 
-/// The writes after which the run stops to have them entered.
+/// How many untainted writes are recorded before the run stops to have them followed.
 const MAX_PLAIN: usize = 4096;
 
 /// One access. A read has the same value before and after.
@@ -24,13 +25,13 @@ pub(super) struct Touch {
 /// What happened between two stops.
 #[derive(Default)]
 pub(super) struct Record {
-    /// Writes that had nothing of an input in them.
+    /// Writes of untainted values.
     pub(super) plain: Vec<Touch>,
     /// The accesses of the last step, from the first that matters.
     pub(super) last: Vec<Touch>,
-    /// Its instruction, if it was single-stepped.
+    /// The last step's instruction, if it was single-stepped.
     pub(super) stepped: Option<Executed>,
-    /// Whether it has committed a checkpoint of the runtime that `instrument` builds in.
+    /// Whether the runtime that `instrument` builds in has committed a checkpoint.
     pub(super) commits: bool,
 }
 

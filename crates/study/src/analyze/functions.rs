@@ -1,4 +1,4 @@
-//! Each function: its instructions, blocks, loops, ranges and paths.
+//! Describes each function for `analyze`: its instructions, blocks, loops, ranges and paths.
 
 use super::result::*;
 use crate::Location;

@@ -20,12 +20,13 @@ use std::sync::Arc;
 /// The run that the bound needs is given up after this many cycles, so that an analysis stays quick.
 pub(crate) const OBSERVED_CYCLES: Cycles = Cycles(5_000_000);
 
-/// A firmware that has been analysed. To spell out each instruction takes longer than that, so it is
-/// done only for the functions and the reports that need it.
+/// The analysis of one firmware. Describing each instruction takes longer than the analysis itself,
+/// so that is done only for the functions and the reports that need it.
 pub struct Survey {
     setup: Arc<Setup>,
     bound: Option<Bound>,
-    /// It gives sizes if the strategy takes no checkpoints, and so has no plan.
+    /// A plan that is used only for checkpoint sizes, if the strategy takes no checkpoints and so
+    /// has none.
     idle_plan: Option<Plan>,
     functions: Vec<Found>,
     /// The instructions of the functions that are kept, if some are not.
@@ -60,8 +61,8 @@ impl Survey {
         self.functions.iter().map(|found| &found.name[..]).collect()
     }
 
-    /// Drops all functions but those with these names or addresses, and their sites.
-    /// The error is a name that none has.
+    /// Keeps only the functions with these names or addresses, and their sites. The error is a name
+    /// that matches none.
     pub fn keep<'a>(&mut self, names: &'a [String]) -> Result<(), &'a str> {
         let is_unknown =
             |name: &&String| !self.functions.iter().any(|found| answers_to(found, name));
@@ -75,12 +76,12 @@ impl Survey {
         Ok(())
     }
 
-    /// All that it found.
+    /// The full result.
     pub fn in_full(&self) -> AnalyzeResult {
         self.result(functions::in_full)
     }
 
-    /// The same, with no instructions, blocks, ranges or superblocks.
+    /// The result without instructions, blocks, ranges or superblocks.
     pub fn in_brief(&self) -> AnalyzeResult {
         self.result(functions::in_brief)
     }
@@ -118,7 +119,7 @@ impl Survey {
     }
 }
 
-/// Whether `name` is its name, its address or the symbol that it is a part of.
+/// Whether `name` is the function's name, its address, or the symbol that it is a part of.
 fn answers_to(found: &Found, name: &str) -> bool {
     let rest = found.name.strip_prefix(name);
     rest.is_some_and(|rest| rest.is_empty() || rest.starts_with("+0x"))

@@ -45,7 +45,8 @@ pub(super) fn describe(
     sites
 }
 
-/// The checkpoint at `place`, which resumes at one of `resumes`. If it was called for, that call returns to `back`.
+/// Describes the checkpoint at `place`, which resumes at one of `resumes`. For a checkpoint call,
+/// `back` is its return address.
 fn site(
     setup: &Setup,
     plan: &Plan,

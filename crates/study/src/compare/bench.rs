@@ -27,11 +27,13 @@ pub(super) struct Bench {
     judge: Judge,
     bare: Judge,
     baseline: Baseline,
-    /// If `--for` ends the continuous run. No two runs then do the same work, so there is no overhead.
+    /// Present if `--for` ends the continuous run. No two runs then do the same work, so there is
+    /// no overhead.
     timed: Option<Timed>,
 }
 
-/// What overheads are ratios of: the firmware on continuous power, less any runtime of its own.
+/// The baseline that overheads are relative to: the firmware on continuous power, less any runtime
+/// of its own.
 #[derive(Clone, Copy)]
 struct Baseline {
     cycles: Cycles,
@@ -98,7 +100,8 @@ impl Bench {
                 "on continuous power, with no strategy: {end}"
             )));
         }
-        // With no runtime, a program that changes FRAM on every boot cannot be shown to be stuck.
+        // Limit the cycles: with no runtime, a stuck program that changes FRAM on every boot cannot
+        // be recognised as stuck.
         let mut options = cell.options.clone();
         if options.strategy == bare.setup.options().strategy
             && options.cycle_limit() == Options::MAX_CYCLES
@@ -149,18 +152,19 @@ impl Bench {
         record
     }
 
-    /// `spare` is for the continuous run of another seed.
+    /// Judges the run that has `ended`. `spare` is used if this seed needs a continuous run of its
+    /// own.
     fn verdict(
         &self,
         ended: &Simulation,
         scenario: &Scenario,
         spare: &mut Option<Simulation>,
     ) -> Verdict {
-        let at_landmark = self
+        let at_marker = self
             .timed
             .as_ref()
             .and_then(|timed| timed.verdict(scenario, ended));
-        let (verdict, own) = at_landmark.unwrap_or_else(|| {
+        let (verdict, own) = at_marker.unwrap_or_else(|| {
             // Only garbage and inputs make continuous runs differ, so most seeds need none of their own.
             let shared =
                 (!self.judge.reference.read_varying_input).then(|| self.judge.verdict(ended));

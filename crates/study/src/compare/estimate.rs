@@ -20,7 +20,7 @@ pub struct Estimate {
     pub high: Option<f64>,
 }
 
-/// What has to be kept of some values for their [`Estimate`].
+/// The running count, mean and spread from which an [`Estimate`] is computed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Moments {
     count: u64,
@@ -48,7 +48,7 @@ impl Moments {
         });
     }
 
-    /// By the formula of Chan, Golub and LeVeque.
+    /// Merges two sets of values, by the formula of Chan, Golub and LeVeque.
     pub(super) fn merge(&mut self, other: Self) {
         if other.count > 0 {
             let (step, count) = (other.mean - self.mean, self.count + other.count);

@@ -20,11 +20,13 @@ use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// A cell is cut into this many batches, or into more if they would be longer than the longest.
+/// A cell is split into this many batches, or into more if they would be longer than
+/// `LONGEST_BATCH`.
 const BATCHES_PER_CELL: u64 = 10;
 const LONGEST_BATCH: u64 = 100;
 
-/// A cell's bench is dropped once this many more for each core are made, as the rest of its runs may be made elsewhere.
+/// How many benches are cached for each core. An older one is dropped, since the rest of its cell's
+/// runs may be made on another machine.
 const KEPT_BENCHES: usize = 8;
 
 /// One firmware under one strategy on one supply.
@@ -77,7 +79,8 @@ impl Progress {
     }
 }
 
-/// An interrupt may have unwound through the lock, which leaves what it guards whole.
+/// Ignores poisoning: a cancellation may have unwound through the lock, but it leaves the data
+/// consistent.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

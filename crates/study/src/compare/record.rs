@@ -1,4 +1,4 @@
-//! What some runs of one cell came to.
+//! The totals of some runs of one cell.
 
 use super::bench::Unfit;
 use super::estimate::Moments;
@@ -17,7 +17,7 @@ pub(super) enum Tally {
     Anomaly,
     NoProgress,
     Inconclusive,
-    /// These are correct too.
+    /// Correct runs that repeated output. They are counted as `Correct` too.
     RepeatedOutput,
 }
 
@@ -52,7 +52,7 @@ impl Figure {
     }
 }
 
-/// One count over some runs.
+/// The statistics of one `--count` over some runs.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Delivered {
     pub(super) name: String,
@@ -72,7 +72,7 @@ pub struct Record {
     pub(super) notes: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) substitute: Option<crate::Substitute>,
-    /// In the order in which they were asked for.
+    /// The counts, in the order in which the options name them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) counts: Vec<Delivered>,
     /// The runs that miss a requirement.

@@ -12,7 +12,8 @@ use std::collections::BTreeMap;
 
 const COUNTS: &str = "counts.";
 
-/// A program waits if its useful cycles can be fewer than on continuous power by this share.
+/// A program is taken to wait if its useful cycles are fewer than on continuous power by this
+/// share.
 const WAITING: f64 = 0.01;
 
 /// The table.
@@ -294,7 +295,7 @@ fn rank(rivals: &mut [Row]) {
 }
 
 impl CompareResult {
-    /// Rivals have to be next to each other.
+    /// Builds the table. Cells that are ranked against each other must be adjacent.
     pub(super) fn new(cells: impl Iterator<Item = (Label, Record)>) -> Self {
         let (mut rows, mut stalls, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
         for (label, mut record) in cells {
@@ -328,8 +329,8 @@ impl CompareResult {
         Self { rows, skipped }
     }
 
-    /// Findings are only recorded, but for a requirement that is missed. There is no verdict if a
-    /// firmware finishes under no strategy.
+    /// The exit status. `compare` only records anomalies, so the one finding is a missed
+    /// requirement. There is no verdict if some firmware finishes under no strategy.
     pub fn standing(&self) -> Standing {
         let mut groups = self.rows.chunk_by(|a, b| a.label.is_rival_of(&b.label));
         let is_undecided = |rivals: &[Row]| rivals.iter().all(Row::has_no_finish);

@@ -68,7 +68,7 @@ impl Debugger {
         self.simulation.machine().cpu().registers()
     }
 
-    /// Changes them. Each keeps only the bits that it has.
+    /// Sets r0 to r15. Each value is cut to the register's width.
     pub fn set_registers(&mut self, values: [u32; 16]) {
         let cpu = self.simulation.machine_mut().cpu_mut();
         cpu.arrived &= cpu.pc().0 == values[0];
@@ -92,7 +92,8 @@ impl Debugger {
         })
     }
 
-    /// Writes to memory, or to one register of a peripheral, and says whether there is either.
+    /// Writes to memory, or to one register of a peripheral. Returns false if there is neither at
+    /// `start`.
     pub fn poke(&mut self, start: Address, bytes: &[u8]) -> bool {
         let device = self.simulation.setup().device();
         if start.0 >= Address::SPACE {
@@ -117,7 +118,7 @@ impl Debugger {
         true
     }
 
-    /// What the firmware has printed since the first `seen` bytes of its output, which it then counts too.
+    /// What the firmware has printed after the first `seen` bytes of its output. Advances `seen`.
     pub fn printed(&self, seen: &mut u64) -> Vec<u8> {
         let sent = self.simulation.world().output_since(*seen);
         *seen += sent.len() as u64;

@@ -35,28 +35,29 @@ pub enum Halt {
     Stepped,
     /// The next instruction has a breakpoint.
     Breakpoint,
-    /// The last one made an access that is watched, to this address.
+    /// The last instruction made a watched access to this address.
     Watchpoint(Trigger, Address),
     /// The charge is spent. Registers and memory are as the failure finds them.
     Failure,
     /// The run has ended in this way, and can still be looked at.
     Stuck(Outcome),
-    /// It is over.
+    /// The run is over.
     Ended(Outcome, Option<i32>),
 }
 
-/// One run, and the places at which it stops. Those are no part of the device, so they outlive failures.
+/// One run, with its breakpoints and watchpoints. They are not part of the device, so they survive
+/// failures.
 pub struct Debugger {
     simulation: Simulation,
     /// A breakpoint that was set twice is here twice.
     pub breakpoints: Vec<Address>,
-    /// Likewise.
+    /// A watchpoint that was set twice is here twice.
     pub watchpoints: Vec<(Span, Trigger)>,
     /// Whether the run stops at each failure.
     pub stops_at_failures: bool,
     /// The failure that the user has asked for, and whether to stop at it.
     cut: Option<(Cycles, bool)>,
-    /// What has happened, but has yet to be told.
+    /// Reasons to stop that have not been reported yet.
     halts: VecDeque<Halt>,
     /// The last place between two instructions that was seen.
     boundary: Boundary,
@@ -64,15 +65,15 @@ pub struct Debugger {
     has_shown_end: bool,
 }
 
-/// Instructions, failures and PC.
+/// Identifies a place between two instructions: the counts of instructions and of failures, and PC.
 type Boundary = (u64, u64, Address);
 
-struct Sentry<'a> {
+struct Watcher<'a> {
     watchpoints: &'a [(Span, Trigger)],
     hit: Option<Halt>,
 }
 
-impl Sentry<'_> {
+impl Watcher<'_> {
     fn see(&mut self, access: Access, kind: Trigger) {
         let mut hits = self.watchpoints.iter().filter_map(|&(span, trigger)| {
             let touched = span.overlap(access.span())?;
@@ -84,7 +85,7 @@ impl Sentry<'_> {
     }
 }
 
-impl Hooks for Sentry<'_> {
+impl Hooks for Watcher<'_> {
     fn read(&mut self, access: Access, _: &mut u16, _: &Cpu) -> Reaction {
         self.see(access, Trigger::Read);
         Reaction::default()
@@ -97,7 +98,8 @@ impl Hooks for Sentry<'_> {
 }
 
 impl Debugger {
-    /// The run of `scenario`, before its first instruction. It stops at failures that are listed.
+    /// The run of `scenario`, before its first instruction. If its supply is a list of failures, it
+    /// stops at each.
     pub fn new(options: &Options, scenario: &Scenario) -> Result<Self, SetupError> {
         let (judge, mut simulation) = Judge::new(options, scenario)?;
         judge.start(&mut simulation, scenario);
@@ -192,12 +194,12 @@ impl Debugger {
     }
 
     fn advance(&mut self, pace: Pace) {
-        let mut sentry = Sentry {
+        let mut watcher = Watcher {
             watchpoints: &self.watchpoints,
             hit: None,
         };
-        let event = self.simulation.advance(pace, &mut sentry);
-        self.halts.extend(sentry.hit);
+        let event = self.simulation.advance(pace, &mut watcher);
+        self.halts.extend(watcher.hit);
         self.follow(event);
     }
 

@@ -1,4 +1,4 @@
-//! `run`: one run under a supply, with its cost, its verdict and what it met.
+//! `run`: one run under a supply, with its cost, its verdict and its findings.
 
 mod result;
 mod timed;
@@ -30,7 +30,7 @@ pub fn world_after(options: &Options, scenario: &Scenario) -> Result<World, Setu
     Ok(simulation.world().clone())
 }
 
-/// `simulation` is at the end of the continuous run.
+/// Runs `scenario` and builds its result. `simulation` must be at the end of the continuous run.
 fn judged(judge: &Judge, mut simulation: Simulation, scenario: &Scenario) -> RunResult {
     simulation.record();
     let is_reference = scenario.power == Power::Continuous
@@ -135,7 +135,8 @@ fn blamed_end<'a>(judge: &'a Judge, simulation: &'a Simulation) -> &'a End {
 
 pub(crate) fn cycle_split(judge: &Judge, simulation: &Simulation) -> CycleSplit {
     let ledger = simulation.ledger();
-    // Nothing tells which of its work a firmware's own runtime keeps, but for the work that it needs.
+    // The firmware's own runtime does not say which work it keeps, so count as useful what the
+    // continuous run needs.
     let useful = match (judge.setup.plan(), simulation.end().map(describe::outcome)) {
         (None, Some(Outcome::Completed)) => ledger.work().min(judge.reference.cycles),
         _ => ledger.useful,

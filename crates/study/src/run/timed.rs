@@ -1,7 +1,8 @@
-//! The verdict on a run that `--for` has ended.
+//! Judges a run that `--for` has ended.
 //!
-//! It has done less in its time than the continuous run has. So it is made again, up to the furthest
-//! arrival at a landmark that it got to, and is held against the continuous run up to there.
+//! Such a run has done less work in its time than the continuous run. So it is repeated up to its
+//! furthest arrival at a progress marker, and compared with the continuous run up to the same
+//! arrival.
 
 use super::{RunResult, judged};
 use brownout_judge::endless::Horizon;
@@ -9,18 +10,20 @@ use brownout_judge::{Judge, Verdict};
 use brownout_sim::{End, Event, Options, Pace, Scenario, SetupError, Simulation};
 use brownout_units::Cycles;
 
-const TOO_LITTLE: &str = "the run has got too little done to be compared; raise --for";
-const KEEPS_NOTHING: &str = "the firmware writes no FRAM, so each boot begins its work again, and only its counts can be judged";
+const TOO_LITTLE: &str =
+    "the run did too little work in its time to be compared with the continuous run; raise --for";
+const KEEPS_NOTHING: &str = "the firmware writes no FRAM, so each boot begins its work again, and only its counts can be judged; say what it has to deliver with --require";
 
 /// What the timed runs of one judge share.
 pub(crate) struct Timed {
     options: Options,
-    /// The landmark, if there is one, and the judge of runs that count its arrivals until the time is up.
+    /// The horizon, if the firmware has a progress marker, and a judge whose runs count arrivals at
+    /// it until the time is up.
     counting: Option<(Horizon, Judge)>,
 }
 
 impl Timed {
-    /// `--for` has ended the continuous run of `judge`.
+    /// Prepares for a `judge` whose continuous run was ended by `--for`.
     fn new(judge: &Judge) -> Result<Self, SetupError> {
         let given = judge.setup.options();
         let options = Options {
@@ -32,7 +35,7 @@ impl Timed {
         let counting = Horizon::within(judge).map(|horizon| -> Result<_, SetupError> {
             let counting = Options {
                 duration: options.duration,
-                ..horizon.landmark.as_end(horizon.end, &options)
+                ..horizon.marker.as_end(horizon.end, &options)
             };
             Ok((horizon, Judge::new(&counting, &judge.continuous)?.0))
         });
@@ -50,7 +53,7 @@ impl Timed {
     ) -> Result<Options, &'static str> {
         let (mut simulation, mut furthest) = (Simulation::new(judge.setup.clone(), scenario), 0);
         while simulation.advance(Pace::Run, &mut ()) != Event::Ended {
-            furthest = simulation.arrivals()[horizon.landmark.goal].max(furthest);
+            furthest = simulation.arrivals()[horizon.marker.goal].max(furthest);
         }
         let count = match simulation.end() {
             Some(End::Elapsed) => (furthest > 0).then_some(furthest).ok_or(TOO_LITTLE)?,
@@ -61,14 +64,15 @@ impl Timed {
             }
             _ => horizon.end,
         };
-        let mut options = horizon.landmark.as_end(count, &self.options);
+        let mut options = horizon.marker.as_end(count, &self.options);
         if options.max_cycles == Cycles::NEVER {
             options.max_cycles = Options::MAX_CYCLES + simulation.ledger().total() * 2;
         }
         Ok(options)
     }
 
-    /// Gives `result` the verdict and the findings of that comparison.
+    /// Replaces the verdict and the findings in `result` with those of the comparison at the
+    /// furthest arrival.
     pub(super) fn amend(
         &self,
         scenario: &Scenario,
@@ -87,11 +91,12 @@ impl Timed {
         let (judge, ended) = Judge::new(&options, scenario)?;
         let mut other = judged(&judge, ended, scenario);
         for finding in other.anomalies.iter_mut().chain(&mut other.divergences) {
-            let end = options.until[counting.0.landmark.goal].words();
+            let end = options.until[counting.0.marker.goal].words();
             finding.replay.splice(0..0, end);
         }
         if judge.setup.plan().is_none() {
-            // Nothing else tells which of its work a firmware's own runtime has kept.
+            // This comparison is the only way to know how much work the firmware's own runtime has
+            // kept.
             let work = result.cycles.useful + result.cycles.reexecuted;
             result.cycles.useful = other.cycles.useful.min(work);
             result.cycles.reexecuted = work - result.cycles.useful;
@@ -103,8 +108,8 @@ impl Timed {
         Ok(())
     }
 
-    /// The verdict of that comparison on the run of `scenario`, with the judge that gave it. There is
-    /// none to add if the run has not `ended` by its time, after a failure.
+    /// The verdict on the run of `scenario` at its furthest arrival, with the judge that gave it.
+    /// `None` unless the run had a failure and was `ended` by `--for`.
     pub(crate) fn verdict(
         &self,
         scenario: &Scenario,
@@ -125,7 +130,7 @@ impl Timed {
         Some((judge.verdict(&simulation), Some(judge)))
     }
 
-    /// One for `judge`, if its continuous run lasts the whole time.
+    /// Returns `None` unless the continuous run of `judge` lasts the whole time.
     pub(crate) fn of(judge: &Judge) -> Result<Option<Self>, SetupError> {
         (judge.reference.end == End::Elapsed)
             .then(|| Self::new(judge))

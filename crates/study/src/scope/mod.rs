@@ -18,7 +18,7 @@ const STRIDE: Cycles = Cycles(1 << 20);
 /// What the device is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
-    /// Nothing: it has no power.
+    /// The device has no power.
     Off,
     /// Booting.
     Boot,
@@ -39,7 +39,7 @@ pub enum Activity {
 }
 
 impl Activity {
-    /// Each of them, in order.
+    /// Every activity, in order.
     pub const ALL: [Self; 9] = [
         Self::Off,
         Self::Boot,
@@ -78,10 +78,10 @@ impl Activity {
     }
 }
 
-/// Takes what a [`Scope`] sees. Each of the two kinds comes in order of time.
+/// Receives what a [`Scope`] sees. Segments come in order of time, and so do voltages.
 trait Screen {
-    /// These follow one another with no gap.
-    fn stretch(&mut self, start: Time, end: Time, activity: Activity);
+    /// A span of one activity. Segments follow one another with no gap.
+    fn segment(&mut self, start: Time, end: Time, activity: Activity);
 
     fn voltage(&mut self, time: Time, volts: Volts);
 }
@@ -90,7 +90,8 @@ trait Screen {
 struct Scope {
     judge: Judge,
     simulation: Simulation,
-    /// How far the stretches have come, and the sleep and the outages in them.
+    /// The time that the segments have reached. `slept` and `off` are the sleep and the outages up
+    /// to then.
     time: Time,
     slept: Cycles,
     off: Time,
@@ -152,7 +153,7 @@ impl Scope {
 
     fn pass(&mut self, until: Time, activity: Activity, screen: &mut impl Screen) {
         if until > self.time {
-            screen.stretch(std::mem::replace(&mut self.time, until), until, activity);
+            screen.segment(std::mem::replace(&mut self.time, until), until, activity);
         }
     }
 }

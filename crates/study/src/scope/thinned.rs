@@ -8,7 +8,7 @@ pub(super) const EXACT: usize = 30_000;
 /// The later ones are summed up in at most this many spans of equal length.
 const SPANS: usize = 4096;
 
-/// Something that can stand for itself and for what follows it.
+/// An item of a series that can absorb later items.
 pub(super) trait Summary {
     fn time(&self) -> Time;
 

@@ -22,7 +22,7 @@ pub struct Timeline {
     pub energy: EnergyReport,
 }
 
-/// A stretch of one activity, or the sum of several.
+/// A span of one activity, or the sum of several.
 #[derive(Clone, Debug, Default)]
 pub struct Slice {
     /// When it begins.
@@ -77,12 +77,12 @@ struct Chart {
     voltage: Thinned<Swing>,
     /// The activity of the last slice, until an event ends that.
     ongoing: Option<Activity>,
-    /// The work whose fate is still open.
+    /// The work that is not yet known to be useful or re-executed.
     pending: Time,
 }
 
 impl Screen for Chart {
-    fn stretch(&mut self, start: Time, end: Time, activity: Activity) {
+    fn segment(&mut self, start: Time, end: Time, activity: Activity) {
         let mut slice = Slice {
             start,
             ..Slice::default()
@@ -108,7 +108,7 @@ impl Screen for Chart {
 }
 
 impl Chart {
-    /// Makes `fate` of the pending work.
+    /// Counts the pending work as `fate`.
     fn decide(&mut self, fate: Activity) {
         for slice in self.slices.items.iter_mut().rev() {
             if self.pending == Time::ZERO {

@@ -1,7 +1,8 @@
 //! `run --vcd`: every change of the supply, the pins, the output and the watched variables.
 
 use super::{Activity, Scope, Screen};
-use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
+use crate::written::Written;
+use brownout_machine::Watch;
 use brownout_sim::{Event, Options, Scenario, Setup, SetupError, Simulation};
 use brownout_units::{Address, Span, Time, Volts};
 use brownout_world::{Label, Pin, Port, Traffic, Transaction};
@@ -53,9 +54,9 @@ pub enum Level {
     Bits(u64),
     /// A voltage.
     Real(f64),
-    /// That of volatile memory with no power.
+    /// The value of volatile memory with no power.
     Unknown,
-    /// That of a pin with no power.
+    /// The value of a pin with no power.
     Floating,
 }
 
@@ -72,7 +73,7 @@ pub struct Change {
 
 const VOLTAGE: usize = 0;
 const ON: usize = 1;
-/// These have a wire each, after the two above.
+/// The activities that have a signal each, after `VOLTAGE` and `ON`.
 const WIRED: [Activity; 6] = [
     Activity::Boot,
     Activity::Restore,
@@ -96,7 +97,7 @@ struct Recorder {
     waveforms: Waveforms,
     levels: Vec<Level>,
     pins: BTreeMap<Pin, usize>,
-    /// The signal of a port's bytes; the next one flips with each.
+    /// The signal of each port's bytes. The signal after it toggles with each byte.
     ports: BTreeMap<Port, usize>,
     /// The first of each chip's [signals](CHIP_SIGNALS), and when its work ends, if it has any.
     chips: BTreeMap<Label, (usize, Option<Time>)>,
@@ -104,20 +105,8 @@ struct Recorder {
     bytes_seen: u64,
 }
 
-/// The bytes that one advance wrote, of those that are watched.
-#[derive(Default)]
-struct Written(Vec<Span>);
-
-impl Hooks for Written {
-    fn write(&mut self, access: Access, _: u16, _: u16, _: &Cpu) -> Reaction {
-        self.0.push(access.span());
-        let (attention, unwatch) = (true, false);
-        Reaction { attention, unwatch }
-    }
-}
-
 impl Screen for Recorder {
-    fn stretch(&mut self, start: Time, _: Time, activity: Activity) {
+    fn segment(&mut self, start: Time, _: Time, activity: Activity) {
         self.set(start, ON, Level::Bits((activity != Activity::Off).into()));
         for (signal, wired) in (ON + 1..).zip(WIRED) {
             self.set(start, signal, Level::Bits((activity == wired).into()));
@@ -165,7 +154,8 @@ impl Recorder {
         }
     }
 
-    /// Each pin has a signal from the start, so it has to be known which ones the run will drive.
+    /// Declares a signal for each pin. Signals are declared at the start, so the pins that the run
+    /// will drive must be known by then.
     fn declare_pins(&mut self, pins: impl Iterator<Item = Pin>) {
         for pin in pins {
             let signal = self.declare("pins", pin.to_string(), SignalKind::Bits(1));

@@ -89,7 +89,8 @@ pub fn size(
             problem: problem.into(),
         });
     }
-    // Nothing is learnt of loops from a run that does not complete, however far it is followed.
+    // Cut short a run that does not complete, since it shows no loop bounds however far it is
+    // followed.
     let limit = match completes(&judge.reference.end) {
         true => Cycles::NEVER,
         false => crate::analyze::OBSERVED_CYCLES,
@@ -110,7 +111,7 @@ pub fn size(
             ladder(from.0, largest.min(CapacitorConfig::LARGEST.0), false)
         }
     };
-    // Every size would run to the limit, if the continuous run did.
+    // If the continuous run hit the cycle limit, every size would too.
     ladder.retain(|_| continuous.outcome != Outcome::Limit);
     let (made, total) = (AtomicU64::new(0), (ladder.len() + HALVINGS) as u64);
     let run = |size| {
@@ -168,8 +169,9 @@ fn ladder(from: f64, to: f64, is_included: bool) -> Vec<f64> {
     ladder
 }
 
-/// A day on a tiny capacitor has millions of failures. So timed runs go down the ladder, and stop at
-/// two sizes in a row that fall short below one that does not, or that deliver nothing below one that does.
+/// Tries sizes from the largest down, for runs that `--for` ends, because a day on a tiny capacitor
+/// has millions of failures. Stops at two sizes in a row that miss the requirements although a
+/// larger one meets them, or that deliver nothing although a larger one does.
 fn descend(ladder: &[f64], run: &(impl Fn(f64) -> SizedRun + Sync)) -> Vec<SizedRun> {
     let mut sizes: Vec<SizedRun> = Vec::new();
     for pair in ladder.rchunks(2) {
@@ -186,7 +188,8 @@ fn descend(ladder: &[f64], run: &(impl Fn(f64) -> SizedRun + Sync)) -> Vec<Sized
     sizes
 }
 
-/// Adds the two sizes that are closest on either side of the least that completes.
+/// Bisects below the smallest size that completes, and adds the closest size on each side of the
+/// boundary.
 fn narrow(sizes: &mut Vec<SizedRun>, run: &impl Fn(f64) -> SizedRun) {
     let Some(first @ 1..) = sizes.iter().position(SizedRun::completes) else {
         return;
@@ -211,7 +214,8 @@ fn narrow(sizes: &mut Vec<SizedRun>, run: &impl Fn(f64) -> SizedRun) {
     sizes.dedup();
 }
 
-/// The number nearest to `digits` times ten to the `exponent`, which prints as it was meant.
+/// `digits` times ten to the `exponent`, parsed from text so that it prints without rounding
+/// errors.
 fn decimal(digits: f64, exponent: i32) -> f64 {
     format!("{digits}e{exponent}")
         .parse()
@@ -244,8 +248,8 @@ fn run_with(
     let end = simulation.finish().clone();
     let counts = CountReport::all(&simulation);
     let is_short = counts.values().any(CountReport::is_unmet);
-    let at_landmark = timed.and_then(|timed| timed.verdict(&scenario, &simulation));
-    let verdict = at_landmark.map_or_else(|| judge.verdict(&simulation), |it| it.0);
+    let at_marker = timed.and_then(|timed| timed.verdict(&scenario, &simulation));
+    let verdict = at_marker.map_or_else(|| judge.verdict(&simulation), |it| it.0);
     SizedRun {
         farads: scenario.circuit.capacitor().capacitance.0,
         panel_cm2: matches!(sought, Sought::Panel).then_some(size),

@@ -1,6 +1,6 @@
-//! What the host does when PC reaches one of the setup's stops.
+//! Follows what the host does when PC reaches one of the setup's stops, such as a system call.
 
-use super::{Executor, Halt, Path};
+use super::{Blocked, Executor, Path};
 use crate::obstacle::Kind;
 use crate::position::Entry;
 use crate::state;
@@ -30,7 +30,7 @@ impl Hooks for Accesses {
 }
 
 impl Executor<'_> {
-    /// Makes the host's accesses show.
+    /// Watches all memory, so that hooks see the host's accesses.
     pub(super) fn watch_host(&mut self) {
         self.pilot.machine_mut().watch(
             Span::new(Address(0), Address::SPACE),
@@ -38,7 +38,7 @@ impl Executor<'_> {
         );
     }
 
-    pub(super) fn arrive(&mut self, path: &mut Path) -> Result<Event, Halt> {
+    pub(super) fn arrive(&mut self, path: &mut Path) -> Result<Event, Blocked> {
         self.try_late_failure(path)?;
         super::step::stand_in_for(&path.state.registers, self.pilot.machine_mut().cpu_mut());
         self.send_message(path)?;
@@ -52,14 +52,15 @@ impl Executor<'_> {
         }
         let call = self.pilot.host_call(&before);
         if !call.defines.is_empty() {
-            self.vouch_for(path, call.reads[0])?;
+            self.require_pilot_agrees(path, call.reads[0])?;
         }
         if call.defines.contains(Register::new(12)) && !accesses.reads.is_empty() {
             [13, 14]
                 .into_iter()
                 .try_for_each(|it| self.require_known(path, Register::new(it)))?;
         }
-        // What it prints is what it reads last. The rest says how much that is.
+        // The host reads the text to print last. Its earlier reads are the request, which gives the
+        // length.
         let printed = (self.pilot.world().output_length() - sent) as usize;
         let (request, text) = accesses
             .reads
@@ -70,7 +71,7 @@ impl Executor<'_> {
             let is_rewritten = accesses.writes.iter().any(|it| it.0 == address);
             match byte.known() {
                 Some(_) if is_rewritten => {}
-                _ => self.vouch_for(path, Span::new(address, 1))?,
+                _ => self.require_pilot_agrees(path, Span::new(address, 1))?,
             }
         }
         for (address, byte) in accesses.writes {
@@ -93,16 +94,16 @@ impl Executor<'_> {
         Ok(event)
     }
 
-    fn require_known(&mut self, path: &Path, register: Register) -> Result<(), Halt> {
+    fn require_known(&mut self, path: &Path, register: Register) -> Result<(), Blocked> {
         let value = path.state.get(state::of_register(register));
         value
             .and_then(Term::known)
             .map(drop)
-            .ok_or(Halt::Obstacle(Kind::Steers))
+            .ok_or(Blocked::Obstacle(Kind::NeedsKnownValue))
     }
 
-    /// Enters the call that has just been made, if it is to a function that is an output.
-    fn send_message(&mut self, path: &mut Path) -> Result<(), Halt> {
+    /// Records the call that has just been made, if the config names the function as an output.
+    fn send_message(&mut self, path: &mut Path) -> Result<(), Blocked> {
         let Some(message) = self.pilot.message() else {
             return Ok(());
         };

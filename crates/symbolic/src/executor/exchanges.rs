@@ -1,8 +1,9 @@
-//! Readings and output, as the pilot's world reports them.
+//! Turns the readings and the output that the pilot's world reports into terms.
 //!
-//! What an interval sends is kept as values like any other: for each output a length, and then the items.
+//! What an interval sends is stored in locations like any other value: for each output a length,
+//! and then the items.
 
-use super::{Event, Executor, Halt, Path, carried};
+use super::{Blocked, Event, Executor, Path, peripherals};
 use crate::cells::Location;
 use crate::obstacle::Kind;
 use crate::readings::{Counts, Reading, Scale};
@@ -15,16 +16,17 @@ use brownout_world::{Conversion, Converted, Exchange, Port, Sink, Source};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-/// The locations of one stream.
+/// The number of locations for one output.
 const STREAM: u32 = 0x4000;
 
 /// The outputs that have been sent to. All text is one stream, as it is in a result.
 #[derive(Default)]
 pub(crate) struct Streams {
     first_sinks: Vec<Sink>,
-    /// Whether anything that is sent to each may not be sent twice.
+    /// For each output, whether anything sent to it must not be sent twice.
     is_strict: Vec<bool>,
-    /// What sets items apart beside their content: a port and its speed.
+    /// The combinations of port and speed seen so far. An item includes the index of its own, so
+    /// equal bytes at different speeds differ.
     manners: IndexSet<u64, FxBuildHasher>,
 }
 
@@ -34,13 +36,14 @@ impl Streams {
         start..start + STREAM
     }
 
-    /// Each output with its locations, of which the first has the length, and whether it must not be repeated.
+    /// Each output, with its locations and whether it must not be repeated. The first location
+    /// holds the length.
     pub(crate) fn all(&self) -> impl Iterator<Item = (Sink, std::ops::Range<Location>, bool)> {
         (self.first_sinks.iter().enumerate())
             .map(|(index, &sink)| (sink, Self::locations(index), self.is_strict[index]))
     }
 
-    /// Drops what `on_restore` has sent to other chips, which only puts them back as they were.
+    /// Drops what `on_restore` has sent to other chips, since that only restores their state.
     pub(super) fn keep_only_text(&self, state: &mut State) {
         self.all()
             .filter(|it| !it.0.is_text())
@@ -49,7 +52,8 @@ impl Streams {
 }
 
 impl Executor<'_> {
-    /// The next reading of `input` after `counts`, which it is added to.
+    /// Takes the next reading of `input`, and advances `counts`. Returns the reading's number and
+    /// its term.
     pub(super) fn take_reading(
         &mut self,
         counts: &mut Counts,
@@ -77,9 +81,14 @@ impl Executor<'_> {
         Some(term)
     }
 
-    /// Enters what the pilot has exchanged since this was last done. The host has `printed` these bytes.
+    /// Records what the pilot has read and sent since the last call. `printed` has the terms of the
+    /// bytes that the host printed.
     #[inline]
-    pub(super) fn note_exchanges(&mut self, path: &mut Path, printed: &[Term]) -> Result<(), Halt> {
+    pub(super) fn note_exchanges(
+        &mut self,
+        path: &mut Path,
+        printed: &[Term],
+    ) -> Result<(), Blocked> {
         let (mut printed, mut sent) = (printed.iter(), None);
         for exchange in self.pilot.world_mut().take_exchanges() {
             match exchange {
@@ -87,17 +96,17 @@ impl Executor<'_> {
                 Exchange::Received(_, source @ Source::Uart(_), _)
                     if self.run.role.garbage.is_some() =>
                 {
-                    return Err(Halt::Obstacle(Kind::Input(source)));
+                    return Err(Blocked::Obstacle(Kind::Input(source)));
                 }
                 Exchange::Received(unit, source, byte) => {
                     let unknown = self.read_input(path, source, Scale::Whole);
-                    let location = self.carried(unit) + carried::RECEIVED;
+                    let location = self.carried(unit) + peripherals::RECEIVED;
                     path.state
                         .set(location, unknown.or(Some(Term::Known(byte.into()))));
                 }
-                Exchange::Echoed(unit) => {
-                    path.state.set(self.carried(unit) + carried::RECEIVED, sent)
-                }
+                Exchange::Echoed(unit) => path
+                    .state
+                    .set(self.carried(unit) + peripherals::RECEIVED, sent),
                 Exchange::Called(source) => {
                     let Some(value) = self.read_input(path, source, Scale::Whole) else {
                         continue;
@@ -120,7 +129,7 @@ impl Executor<'_> {
                         Port::Uart(unit) | Port::Spi(unit) | Port::I2c(unit, _) => {
                             self.take_sent(path, unit)
                         }
-                        Port::Host => *printed.next().ok_or(Halt::Obstacle(Kind::Peripheral))?,
+                        Port::Host => *printed.next().ok_or(Blocked::Obstacle(Kind::Peripheral))?,
                     };
                     sent = Some(byte);
                     self.send(path, Sink::Port(port), hash_of(&(port, duration)), byte)?;
@@ -133,9 +142,9 @@ impl Executor<'_> {
         Ok(())
     }
 
-    fn convert(&mut self, path: &mut Path, conversion: Conversion) -> Result<(), Halt> {
+    fn convert(&mut self, path: &mut Path, conversion: Conversion) -> Result<(), Blocked> {
         let (terms, bits) = (self.terms, conversion.bits);
-        self.run.is_particular |= conversion.input == Converted::Supply;
+        self.run.is_run_specific |= conversion.input == Converted::Supply;
         let code = match conversion.input {
             Converted::Channel(source) => self.read_input(
                 path,
@@ -145,19 +154,19 @@ impl Executor<'_> {
             Converted::Supply if self.run.role.has_any_supply => {
                 Some(terms.garbage(Range::of_bits(bits.into())))
             }
-            Converted::Several => return Err(Halt::Obstacle(Kind::Peripheral)),
+            Converted::Several => return Err(Blocked::Obstacle(Kind::Peripheral)),
             Converted::Supply | Converted::Constant => None,
         };
         let result = match code {
             None => Term::Known(conversion.result.into()),
-            Some(_) if conversion.has_window => return Err(Halt::Obstacle(Kind::Peripheral)),
+            Some(_) if conversion.has_window => return Err(Blocked::Obstacle(Kind::Peripheral)),
             Some(code) if conversion.is_signed => {
                 terms.xor(terms.left(code, 16 - u32::from(bits)), Term::Known(0x8000))
             }
             Some(code) => code,
         };
         path.state.set(
-            carried::CONVERSIONS + u32::from(conversion.slot),
+            peripherals::CONVERSIONS + u32::from(conversion.slot),
             Some(result),
         );
         Ok(())
@@ -170,7 +179,7 @@ impl Executor<'_> {
         sink: Sink,
         manner: u64,
         content: Term,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Blocked> {
         let (terms, setup, world) = (self.terms, &self.judge.setup, &self.judge.continuous.world);
         let ends_on_text = setup
             .options()
@@ -178,11 +187,11 @@ impl Executor<'_> {
             .iter()
             .any(|it| matches!(it, Until::Output(_)));
         if sink.is_text() && content.known().is_none() && ends_on_text {
-            return Err(Halt::Obstacle(Kind::Steers));
+            return Err(Blocked::Obstacle(Kind::NeedsKnownValue));
         } else if setup.regard(sink, world) == Regard::LeftOut || self.run.role.garbage.is_none() {
             return Ok(());
         } else if setup.plan().is_none() {
-            return Err(Halt::Obstacle(Kind::Output(sink)));
+            return Err(Blocked::Obstacle(Kind::Output(sink)));
         }
         let streams = &mut self.streams;
         let index = streams
@@ -201,12 +210,12 @@ impl Executor<'_> {
             Streams::locations(index),
         );
         if locations.end > RESULTS.end {
-            return Err(Halt::Obstacle(Kind::Budget));
+            return Err(Blocked::Obstacle(Kind::Budget));
         }
         let length = self.value(path, locations.start);
         for place in terms.range(length).values() {
             let location = Some(locations.start + 1 + place).filter(|it| locations.contains(it));
-            let location = location.ok_or(Halt::Obstacle(Kind::Budget))?;
+            let location = location.ok_or(Blocked::Obstacle(Kind::Budget))?;
             let old = self.value(path, location);
             path.state.set(
                 location,

@@ -1,6 +1,6 @@
-//! Where paths part, and where they join.
+//! Forks paths at unknown values, and joins them again.
 
-use super::{Ending, Executor, Halt, Parked, Path, Stop};
+use super::{Blocked, Ending, Executor, Parked, Path, Stop};
 use crate::obstacle::{Kind, Obstacle};
 use crate::solver::{self, Answer, Effort};
 use crate::state;
@@ -9,27 +9,30 @@ use crate::work;
 use brownout_isa::Values;
 use std::collections::BTreeSet;
 
-/// The most values that are tried for an unknown which the pilot has to know.
+/// The most values to enumerate for an unknown that the pilot needs concretely.
 const MAX_VALUES: usize = 256;
 
 /// The most open conditions on one path.
 const MAX_CONDITIONS: u32 = 1_024;
 
 impl Executor<'_> {
-    /// Deals with what keeps `path`, which the pilot is on, from going on.
-    pub(super) fn settle(&mut self, path: Path, halt: Halt) -> Result<(), Obstacle> {
-        let (term, values) = match halt {
-            Halt::Branch(_) | Halt::Values(_) if self.guards.depth(path.guard) > MAX_CONDITIONS => {
-                return self.settle(path, Halt::Obstacle(Kind::Loops));
+    /// Handles whatever has blocked `path`, the pilot's current path: forks it, ends it, or records
+    /// an obstacle.
+    pub(super) fn settle(&mut self, path: Path, blocked: Blocked) -> Result<(), Obstacle> {
+        let (term, values) = match blocked {
+            Blocked::Branch(_) | Blocked::Values(_)
+                if self.guards.depth(path.guard) > MAX_CONDITIONS =>
+            {
+                return self.settle(path, Blocked::Obstacle(Kind::Loops));
             }
-            Halt::Branch(condition) => (condition, vec![0, 1]),
-            Halt::Values(term) => match self.values(term, path.guard) {
+            Blocked::Branch(condition) => (condition, vec![0, 1]),
+            Blocked::Values(term) => match self.values(term, path.guard) {
                 Some(values) => (term, values),
-                None => return self.settle(path, Halt::Obstacle(Kind::Steers)),
+                None => return self.settle(path, Blocked::Obstacle(Kind::NeedsKnownValue)),
             },
-            Halt::Obstacle(kind) => return self.meet(path.guard, kind.at(self.pilot.place())),
-            Halt::Dropped => return Ok(()),
-            Halt::Stop(stop) => {
+            Blocked::Obstacle(kind) => return self.meet(path.guard, kind.at(self.pilot.place())),
+            Blocked::Dropped => return Ok(()),
+            Blocked::Stop(stop) => {
                 let parked = self.parked(path);
                 let mut endings = self.run.endings.iter();
                 let like = endings.position(|it| it.stop == stop && can_join(&it.parked, &parked));
@@ -62,7 +65,7 @@ impl Executor<'_> {
             self.pay_for_step()?;
             match self.step(&mut path) {
                 Ok(()) => self.park(path),
-                Err(halt) => self.settle(path, halt)?,
+                Err(blocked) => self.settle(path, blocked)?,
             }
         }
         Ok(())
@@ -72,7 +75,7 @@ impl Executor<'_> {
     fn values(&mut self, term: Term, guard: Guard) -> Option<Vec<u32>> {
         let (terms, mut values) = (self.terms, Vec::new());
         let mut goal = self.guards.term(guard);
-        // Random values tell soonest if there are too many.
+        // Random trials are the quickest way to find out that there are too many values.
         let effort = Effort {
             trials: 32,
             ..Effort::INTERVAL
@@ -89,7 +92,7 @@ impl Executor<'_> {
         None
     }
 
-    /// Sets `path` aside, or joins it to one that has come as far.
+    /// Puts `path` on the pending list, or joins it with a pending path at the same position.
     pub(super) fn park(&mut self, path: Path) {
         let mut parked = self.parked(path);
         let order = |it: &Parked| it.path.position.compare(&parked.path.position);

@@ -1,6 +1,7 @@
-//! Calling the user's invariants on all the values of a path, in a run that leaves no trace in it.
+//! Calls the user's invariants on a copy of a path, so that they see all its values and change
+//! nothing.
 
-use super::{Executor, Halt, Path, Role, Stop};
+use super::{Blocked, Executor, Path, Role, Stop};
 use crate::obstacle::Kind;
 use crate::state;
 use crate::values::{Guard, Term};
@@ -8,7 +9,7 @@ use brownout_isa::Values;
 use brownout_sim::Invariant;
 
 impl Executor<'_> {
-    pub(super) fn call_invariants(&mut self, path: &Path) -> Result<(), Halt> {
+    pub(super) fn call_invariants(&mut self, path: &Path) -> Result<(), Blocked> {
         let (judge, fork) = (self.judge, self.pilot.fork());
         judge.setup.invariants().iter().try_for_each(|invariant| {
             let broken = self.call(invariant, path.clone());
@@ -17,13 +18,13 @@ impl Executor<'_> {
                 Guard::NEVER => Ok(()),
                 guard => self
                     .meet(guard, Kind::Invariant.at(invariant.entry))
-                    .map_err(|it| Halt::Obstacle(it.kind)),
+                    .map_err(|it| Blocked::Obstacle(it.kind)),
             }
         })
     }
 
-    /// The paths on which `invariant` is not shown to hold.
-    fn call(&mut self, invariant: &Invariant, mut path: Path) -> Result<Guard, Halt> {
+    /// Calls `invariant`, and returns the guard under which it is not shown to hold.
+    fn call(&mut self, invariant: &Invariant, mut path: Path) -> Result<Guard, Blocked> {
         self.pilot.enter_invariant(invariant);
         let outer = std::mem::take(&mut self.run);
         let entered = self.enter_frame(&mut path);
@@ -38,9 +39,9 @@ impl Executor<'_> {
         let start = self.parked(path);
         let run = self
             .run(start, role)
-            .map_err(|it| Halt::Obstacle(it.kind))?;
+            .map_err(|it| Blocked::Obstacle(it.kind))?;
         self.run.reads.extend(run.reads);
-        self.run.is_particular |= run.is_particular;
+        self.run.is_run_specific |= run.is_run_specific;
         let mut broken = run
             .obstacles
             .iter()

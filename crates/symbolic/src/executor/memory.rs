@@ -1,6 +1,6 @@
-//! What a location holds, and accesses to memory at an address that may be unknown.
+//! The values of locations, and accesses to memory at addresses that may be unknown.
 
-use super::{Event, Executor, Halt, Path, Store};
+use super::{Blocked, Event, Executor, Path, Store};
 use crate::cells::Location;
 use crate::obstacle::Kind;
 use crate::state::{self, CARRIED, FLAGS, REGISTERS, State};
@@ -16,7 +16,7 @@ const MAX_ADDRESSES: usize = 4_096;
 /// The bytes or words of memory that an access may go to, each with the condition that it does.
 pub(super) type Targets = SmallVec<[(Address, Term); 1]>;
 
-/// The byte of its word that an access is to, unless it is to both.
+/// Which byte of its word an access touches, or `None` if it touches both.
 pub(super) fn lane(address: Address, width: Width) -> Option<u32> {
     (width == Width::Byte).then_some(address.0 % 2)
 }
@@ -40,17 +40,17 @@ impl Executor<'_> {
             .into()
     }
 
-    /// Whether a failure takes what is in `location`.
+    /// Whether a failure loses the value of `location`.
     pub(crate) fn is_volatile(&self, location: Location) -> bool {
         let is_in_sram = |address| self.judge.setup.layout().is_volatile(address);
         state::address(location).map_or(location < CARRIED.end, is_in_sram)
     }
 
-    /// What `location` holds until it is written, unless that is garbage.
+    /// The value of `location` before it is first written, or `None` if that is garbage.
     pub(crate) fn initial(&self, location: Location) -> Option<Term> {
         match state::address(location) {
             _ if REGISTERS.contains(&location) => None,
-            None => super::carried::initial(location).map(Term::Known),
+            None => super::peripherals::initial(location).map(Term::Known),
             Some(_) if self.is_volatile(location) => None,
             Some(address)
                 if self.pilot.machine().starts_as_garbage(address)
@@ -65,7 +65,7 @@ impl Executor<'_> {
         }
     }
 
-    /// All that `location` can hold.
+    /// The range of values that `location` can hold.
     pub(crate) fn capacity(&self, location: Location) -> Range {
         match location {
             _ if !REGISTERS.contains(&location) => Range::WORD,
@@ -74,13 +74,14 @@ impl Executor<'_> {
         }
     }
 
-    /// What `state` has in `location`, with garbage that is like no other.
+    /// The value of `location` in `state`. If that is garbage, it is a new unknown.
     pub(crate) fn value_in(&self, state: &State, location: Location) -> Term {
         let value = state.get(location).or_else(|| self.initial(location));
         value.unwrap_or_else(|| self.terms.garbage(self.capacity(location)))
     }
 
-    /// What `path` has there, with the garbage of this run.
+    /// The value of `location` on `path`. If that is garbage, it is this run's unknown for the
+    /// location.
     #[inline]
     pub(super) fn value(&mut self, path: &Path, location: Location) -> Term {
         match path.state.get(location).or_else(|| self.initial(location)) {
@@ -90,7 +91,7 @@ impl Executor<'_> {
     }
 
     fn garbage(&mut self, location: Location) -> Term {
-        self.run.is_particular = true;
+        self.run.is_run_specific = true;
         if let Some(generation) = self.run.role.garbage {
             return self
                 .terms
@@ -112,13 +113,14 @@ impl Executor<'_> {
         )
     }
 
-    /// Where an access to the unknown `address` may go. It has to be plain memory, or else the path forks.
+    /// The addresses that an access to the unknown `address` may reach. All must be plain memory,
+    /// or else the path forks.
     pub(super) fn targets(
         &self,
         address: Term,
         width: Width,
         kind: AccessKind,
-    ) -> Result<Targets, Halt> {
+    ) -> Result<Targets, Blocked> {
         let (setup, values) = (&self.judge.setup, self.terms.range(address).values());
         let values = Vec::from_iter(values.take(MAX_ADDRESSES + 1));
         let target = |&value: &u32| match self.pilot.machine().reach(Address(value), kind) {
@@ -131,10 +133,11 @@ impl Executor<'_> {
             }
             _ => None,
         };
-        // The observer follows readings to the one address that the pilot is told.
+        // The observer would follow a reading only to the one address that the pilot is given, so
+        // fork instead.
         let may_spread = values.len() <= MAX_ADDRESSES && !self.probes.follows_inputs();
         let targets = may_spread.then(|| values.iter().map(target).collect());
-        targets.flatten().ok_or(Halt::Values(address))
+        targets.flatten().ok_or(Blocked::Values(address))
     }
 
     /// The byte or word at `address`, which is memory.
@@ -215,23 +218,25 @@ impl Executor<'_> {
         }
     }
 
-    /// Takes over the word that the pilot has put at `address` by itself.
+    /// Copies into `path` the word that the pilot itself has written at `address`, after applying
+    /// `change`.
     pub(super) fn copy_from_pilot(
         &mut self,
         path: &mut Path,
         address: Address,
         change: impl FnOnce(u32) -> Term,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Blocked> {
         let Reach::Memory(address) = self.pilot.machine().reach(address, AccessKind::Write) else {
-            return Err(Halt::Obstacle(Kind::Breaks));
+            return Err(Blocked::Obstacle(Kind::Crashes));
         };
         let word = change(self.pilot.machine().memory().word(address).into());
         self.store(path, &[(address, Term::TRUE)], Width::Word, word);
         Ok(())
     }
 
-    /// Makes sure that the pilot, which looks at `span` by itself, has the right values there.
-    pub(super) fn vouch_for(&mut self, path: &Path, span: Span) -> Result<(), Halt> {
+    /// Fails unless the pilot's bytes in `span` equal the path's, and those are known. Needed
+    /// wherever the pilot reads memory by itself.
+    pub(super) fn require_pilot_agrees(&mut self, path: &Path, span: Span) -> Result<(), Blocked> {
         let is_right = |address| {
             let byte = self.pilot.machine().memory().byte(address);
             self.load(path, address, Width::Byte) == Term::Known(byte.into())
@@ -239,6 +244,6 @@ impl Executor<'_> {
         span.addresses()
             .all(is_right)
             .then_some(())
-            .ok_or(Halt::Obstacle(Kind::Steers))
+            .ok_or(Blocked::Obstacle(Kind::NeedsKnownValue))
     }
 }

@@ -1,17 +1,18 @@
 //! Runs firmware on unknown values, along all its paths, up to the next checkpoint or its end.
 //!
-//! Values are terms. All else is a concrete simulation, the *pilot*: time, peripherals, interrupts, the
-//! runtime and the ends. Each instruction is executed on terms, and the pilot is told its accesses, with a stand-in
-//! for what is unknown. Where an unknown would matter to the pilot, the path forks. Paths join again only if their
-//! pilots are in the same state.
+//! Values are terms. Everything else is left to a concrete simulation, the *pilot*: time,
+//! peripherals, interrupts, the runtime and the ends. Each instruction is executed on terms, and
+//! its accesses are then dictated to the pilot, with a stand-in for each unknown value. Where an
+//! unknown would matter to the pilot, the path forks. Paths join again only if their pilots are in
+//! the same state.
 
 mod arrival;
-mod carried;
 mod exchanges;
 mod forks;
 mod invariants;
 mod memory;
 mod multiplier;
+mod peripherals;
 mod power;
 mod run;
 mod step;
@@ -41,14 +42,14 @@ const MAX_TERMS: usize = 4_000_000;
 const MAX_PATHS: usize = 1_024;
 
 /// Why a path cannot simply take its next step.
-enum Halt {
-    /// The step depends on this truth.
+enum Blocked {
+    /// The step depends on this unknown condition.
     Branch(Term),
-    /// It depends on this value.
+    /// The step needs the concrete value of this term.
     Values(Term),
     Obstacle(Kind),
     Stop(Stop),
-    /// Nothing can take this path, or its future is known.
+    /// The path is infeasible, or its future has been proved already.
     Dropped,
 }
 
@@ -60,28 +61,30 @@ pub(crate) struct Executor<'a> {
     pub(crate) readings: Readings<'a>,
     pub(crate) streams: Streams,
     pub(crate) pilot: Simulation,
-    /// An instruction that writes each word of FRAM.
+    /// For each word of FRAM, an instruction that writes it, to name in messages.
     pub(crate) writers: FxHashMap<u32, Address>,
-    /// With no modelled runtime: the states whose futures have been shown to be right, each with the boot that did so.
+    /// Without a modelled runtime: the hashes of states whose futures are proved right, each with
+    /// the boot that proved it.
     pub(crate) proved: FxHashMap<u64, u64>,
     /// The serial ports that have carried data.
     serials: indexmap::IndexSet<brownout_world::Unit>,
-    /// Whether each condition that has been asked about may hold.
+    /// A cache of whether each condition may hold.
     answers: FxHashMap<Term, bool>,
     probes: Probes,
     journal: Journal,
     programmed: Image,
     order: Order,
     dictation: Dictation,
-    /// The generation of the garbage that a device comes with.
+    /// The generation of the garbage that is in memory before the first boot.
     first_garbage: u32,
-    /// The terms that have been paid for.
+    /// How many terms and guards have been taken from the budget.
     paid: usize,
     run: Run,
 }
 
 impl<'a> Executor<'a> {
-    /// An executor, and the firmware as it is when power first comes. If it `is_endless`, its ends are passed.
+    /// A new executor, and the path at first power-up. If the firmware `is_endless`, runs go on
+    /// past its ends.
     pub(crate) fn new(
         judge: &'a Judge,
         terms: &'a Terms,
@@ -89,7 +92,8 @@ impl<'a> Executor<'a> {
         is_endless: bool,
     ) -> (Self, Parked) {
         let (setup, mut scenario) = (&judge.setup, judge.continuous.clone());
-        // Pilots that have read different values could never join.
+        // Fix every reading for the pilot, because paths whose pilots have read different values
+        // could never join.
         let inputs = judge.continuous.world.inputs();
         for source in inputs
             .sources()
@@ -151,7 +155,8 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Follows all paths from `start`. It is an error only if the role is to stop at an obstacle, or the budget is spent.
+    /// Follows all paths from `start`. Fails if the budget runs out, or at an obstacle unless the
+    /// role passes obstacles.
     pub(crate) fn run(&mut self, start: Parked, role: Role) -> Result<Run, Obstacle> {
         let outer = std::mem::replace(
             &mut self.run,
@@ -176,12 +181,13 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    /// Steps `path` for as long as no other is behind it.
+    /// Steps `path` until it stops, or until it comes to a join point that a pending path has yet
+    /// to pass.
     fn follow(&mut self, mut path: Path) -> Result<(), Obstacle> {
         loop {
             self.pay_for_step()?;
-            if let Err(halt) = self.step(&mut path) {
-                return self.settle(path, halt);
+            if let Err(blocked) = self.step(&mut path) {
+                return self.settle(path, blocked);
             }
             let is_ahead = |least: &Parked| least.path.position.compare(&path.position).is_le();
             if path.position.is_join && self.run.pending.last().is_some_and(is_ahead) {
@@ -205,7 +211,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Whether any input has terms of use.
+    /// Whether the config declares a rule for any input.
     pub(crate) fn follows_inputs(&self) -> bool {
         self.probes.follows_inputs()
     }
@@ -214,13 +220,14 @@ impl<'a> Executor<'a> {
         self.pilot.machine().cpu().pc()
     }
 
-    /// Moves the position of `path` to where the pilot is. If a loop has come round, it gives its turn.
+    /// Moves the position of `path` to the pilot's PC. If that begins another iteration of a loop,
+    /// returns its number.
     fn go(&self, path: &mut Path, entry: Entry) -> Option<u32> {
         let cpu = self.pilot.machine().cpu();
         path.position.go(&self.order, entry, cpu.pc(), cpu.sp())
     }
 
-    /// A hash of all of the present state that is no value of `path`, and no count of readings.
+    /// A hash of the current state, apart from the path's values and its counts of readings.
     fn key(&mut self, path: &Path) -> u64 {
         let [now, after_failure] = path.observer.fingerprints(&self.pilot, &self.probes);
         let after_failure = self.probes.follows_inputs().then_some(after_failure);
@@ -252,7 +259,7 @@ impl<'a> Executor<'a> {
         parked.path
     }
 
-    /// Whether `condition` may hold under `guard`, as far as one interval tells.
+    /// Whether `condition` may hold under `guard`, judged on the current interval alone.
     pub(crate) fn may_hold(&mut self, guard: Guard, condition: Term) -> bool {
         let guard = self.guards.with(guard, condition);
         let goal = self.guards.term(guard);
@@ -265,7 +272,7 @@ impl<'a> Executor<'a> {
         *self.answers.entry(goal).or_insert_with(solve)
     }
 
-    /// Enters that the paths of `guard` meet `obstacle`, if there are any.
+    /// Records that the paths under `guard` meet `obstacle`, unless they are infeasible.
     fn meet(&mut self, guard: Guard, obstacle: Obstacle) -> Result<(), Obstacle> {
         if !self.may_hold(guard, Term::TRUE) {
             return Ok(());

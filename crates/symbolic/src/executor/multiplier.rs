@@ -1,7 +1,7 @@
 //! The hardware multiplier on terms, a word at a time. Its fractional and saturating modes are not followed.
 
-use super::carried::MULTIPLIER;
-use super::{Executor, Halt, Path};
+use super::peripherals::MULTIPLIER;
+use super::{Blocked, Executor, Path};
 use crate::cells::Location;
 use crate::obstacle::Kind;
 use crate::values::Term::{self, Known};
@@ -56,9 +56,9 @@ impl Executor<'_> {
         offset: u16,
         lane: Option<u32>,
         mut value: Term,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Blocked> {
         let (terms, location) = (self.terms, location(offset));
-        let unfollowed = Halt::Obstacle(Kind::Peripheral);
+        let unfollowed = Blocked::Obstacle(Kind::Peripheral);
         let Known(mut control) = self.value(path, CONTROL) else {
             return Err(unfollowed);
         };
@@ -105,7 +105,7 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// The `count` words from `first` on, extended to five.
+    /// The `count` words from `first` on, sign- or zero-extended to five words.
     fn extended(&mut self, path: &Path, first: Location, count: u32, control: u32) -> [Term; 5] {
         let (terms, top) = (self.terms, self.value(path, first + count - 1));
         let fill = terms.select(

@@ -1,6 +1,6 @@
 //! What checkpoints, failures and restores do to a path's values.
 
-use super::{Executor, Halt, Path, Stop};
+use super::{Blocked, Executor, Path, Stop};
 use crate::obstacle::Obstacle;
 use crate::position::{Entry, Position};
 use crate::state::{self, CARRIED, State};
@@ -10,7 +10,7 @@ use brownout_sim::{Event, Pace};
 use brownout_units::{Span, hash_of};
 
 impl Executor<'_> {
-    /// The volatile memory that a failure now would take.
+    /// The volatile memory that a failure now would lose.
     fn unsaved(&self) -> Vec<Span> {
         match self.judge.setup.plan().zip(self.pilot.checkpoint()) {
             Some((plan, checkpoint)) => plan.unsaved(&checkpoint.contents.memory),
@@ -18,9 +18,10 @@ impl Executor<'_> {
         }
     }
 
-    /// Ends `path` at the checkpoint that has just been committed. What that lacks is taken for garbage from
-    /// now on, even on continuous power, so that runs with and without a failure need not be compared on it.
-    pub(super) fn commit(&mut self, path: &mut Path) -> Halt {
+    /// Ends `path` at the checkpoint that has just been committed. Whatever the checkpoint did not
+    /// save becomes garbage, even on continuous power, so that runs with and without a failure need
+    /// not be compared on it.
+    pub(super) fn commit(&mut self, path: &mut Path) -> Blocked {
         let checkpoint = self.pilot.checkpoint().expect("it has just been committed");
         let (contents, slot, cpu) = (
             &checkpoint.contents,
@@ -39,8 +40,8 @@ impl Executor<'_> {
             .into_iter()
             .chain(self.judge.setup.plan().and_then(|it| it.heap_break()))
         {
-            if let Err(halt) = self.vouch_for(path, span) {
-                return halt;
+            if let Err(blocked) = self.require_pilot_agrees(path, span) {
+                return blocked;
             }
         }
         if self.run.role.garbage.is_some() {
@@ -53,7 +54,7 @@ impl Executor<'_> {
                 .flat_map(state::touched)
                 .for_each(|it| path.state.set(it, before.get(it)));
         }
-        Halt::Stop(stop)
+        Blocked::Stop(stop)
     }
 
     fn cut_power(&mut self, path: &mut Path) {
@@ -64,7 +65,8 @@ impl Executor<'_> {
         ) {}
     }
 
-    /// Takes from `state` all that no firmware with its own runtime keeps through a failure.
+    /// Removes all volatile values from `state`, as a failure does under the firmware's own
+    /// runtime.
     pub(crate) fn lose_all(&self, state: &mut State) {
         state.keep_registers(RegisterSet::EMPTY);
         state.cells.clear(CARRIED);
@@ -72,11 +74,12 @@ impl Executor<'_> {
         spans.for_each(|&it| state.cells.clear(state::touched(it)));
     }
 
-    /// Makes power fail, at a commit or with none behind. It gives the path unless that has met an obstacle.
+    /// Makes power fail, either just after a commit or with no checkpoint at all. Returns the path,
+    /// unless it met an obstacle.
     pub(super) fn fail(&mut self, mut path: Path) -> Result<Option<Path>, Obstacle> {
         self.cut_power(&mut path);
-        if let Err(halt) = self.check_rules() {
-            return self.settle(path, halt).map(|()| None);
+        if let Err(blocked) = self.check_rules() {
+            return self.settle(path, blocked).map(|()| None);
         }
         let Some(slot) = self.pilot.checkpoint().map(|it| it.return_slot) else {
             self.lose_all(&mut path.state);
@@ -88,7 +91,8 @@ impl Executor<'_> {
             path.position.clone(),
         ));
         path.state.cells.clear(CARRIED);
-        // The commit has dropped whole words only.
+        // The commit dropped only whole words, so lose the odd bytes at the ends of the unsaved
+        // spans here.
         let ends = self
             .unsaved()
             .into_iter()
@@ -104,8 +108,8 @@ impl Executor<'_> {
         Ok(Some(path))
     }
 
-    /// Lets the pilot boot, restore or leave a save.
-    pub(super) fn follow_runtime(&mut self, path: &mut Path) -> Result<Event, Halt> {
+    /// Lets the pilot boot, restore, or finish a save.
+    pub(super) fn follow_runtime(&mut self, path: &mut Path) -> Result<Event, Blocked> {
         let event = self.advance(path, Pace::Ready, &mut ());
         if self.pilot.is_restoring() {
             self.enter_frame(path)?;
@@ -113,8 +117,9 @@ impl Executor<'_> {
         Ok(event)
     }
 
-    /// Follows the pilot into a function that it has called by itself.
-    pub(super) fn enter_frame(&mut self, path: &mut Path) -> Result<(), Halt> {
+    /// Follows the pilot into a function that it has called by itself, such as `on_restore` or an
+    /// invariant.
+    pub(super) fn enter_frame(&mut self, path: &mut Path) -> Result<(), Blocked> {
         let sp = self.pilot.machine().cpu().sp();
         self.go(path, Entry::Interrupt);
         [sp, sp.offset(2)]
@@ -123,15 +128,16 @@ impl Executor<'_> {
     }
 
     /// Completes a restore.
-    pub(super) fn resume(&mut self, path: &mut Path) -> Result<(), Halt> {
+    pub(super) fn resume(&mut self, path: &mut Path) -> Result<(), Blocked> {
         (path.state.registers, path.position) = self.run.resumed.clone().expect("power has failed");
         path.position.is_join = true;
         self.streams.keep_only_text(&mut path.state);
         Ok(())
     }
 
-    /// Shows the observer a failure at the very end of an interval, if inputs have terms that this could break.
-    pub(super) fn try_late_failure(&mut self, path: &Path) -> Result<(), Halt> {
+    /// Shows the observer a failure at the very end of an interval, in case that breaks a rule
+    /// declared for an input.
+    pub(super) fn try_late_failure(&mut self, path: &Path) -> Result<(), Blocked> {
         if !self.probes.follows_inputs() {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! One run of the executor: what it is asked, its paths, and what comes of them.
+//! The data of one run of the executor: its settings, its paths and its results.
 
 use crate::cells::{Cells, Location};
 use crate::obstacle::Obstacle;
@@ -13,24 +13,26 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-/// What sets one run apart from another of the same code.
+/// The settings that distinguish one run from another of the same code.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Role {
-    /// The generation of its garbage. With none, garbage is what the pilot has.
+    /// The generation of the run's garbage unknowns. With `None`, garbage has the pilot's concrete
+    /// values.
     pub(crate) garbage: Option<u32>,
-    /// The series of its readings.
+    /// The series that its readings belong to. Runs with the same series read the same values.
     pub(crate) series: u32,
     pub(crate) begins_with_failure: bool,
-    /// Whether the supply may have any voltage, and not the steady one of the continuous run.
+    /// Whether the supply may have any voltage, rather than the steady one of the continuous run.
     pub(crate) has_any_supply: bool,
     /// Whether the other paths go on when one meets an obstacle.
     pub(crate) passes_obstacles: bool,
-    /// With no modelled runtime: the number of its boot, and whether its failure points are wanted.
+    /// Without a modelled runtime, the number of the run's boot. `lists_failures` says whether to
+    /// collect its failure points.
     pub(crate) boot: Option<u64>,
     pub(crate) lists_failures: bool,
 }
 
-/// The ways through the code that have come to the same state but for its values.
+/// A set of executions that have reached the same state, apart from its values.
 #[derive(Clone)]
 pub(crate) struct Path {
     pub(crate) state: State,
@@ -39,18 +41,18 @@ pub(crate) struct Path {
     pub(crate) counts: Counts,
     pub(crate) position: Position,
     pub(crate) observer: Observer,
-    /// How much longer than the pilot the slowest of them has taken in this run.
+    /// How many more cycles than the pilot the slowest of these executions has taken in this run.
     pub(crate) lag: Cycles,
 }
 
-/// A path with its pilot.
+/// A suspended path, with a fork of its pilot.
 #[derive(Clone)]
 pub(crate) struct Parked {
     pub(crate) path: Path,
     pub(crate) fork: Rc<Fork>,
-    /// Paths can join if this is the same.
+    /// Paths can join only if their keys are equal.
     pub(crate) key: u64,
-    /// A hash of what the observer knows of inputs that have terms.
+    /// A hash of what the observer knows about inputs with declared rules.
     pub(crate) observed: u64,
 }
 
@@ -61,12 +63,13 @@ pub(crate) enum Stop {
     Commit(u64),
     /// At an exit, with a code or without.
     Exit(bool),
-    /// At a halt or a failed assertion here.
+    /// At a halt at this address. `Abort` is a failed assertion there.
     Halt(Address),
     Abort(Address),
     /// At the user's end with this index.
     Until(usize),
-    /// It is back where it was after these readings, so the later ones have changed nothing.
+    /// In a wait: the path is back in the state that it had after these readings, so the later
+    /// readings changed nothing.
     Wait(Address, Counts),
     /// An invariant has returned.
     Return,
@@ -85,16 +88,16 @@ pub(crate) struct Ending {
 pub(crate) struct Store {
     pub(crate) guard: Guard,
     pub(crate) location: Location,
-    /// Whether its address is that one.
+    /// The condition that the write's address is this location.
     pub(crate) condition: Term,
-    /// The byte, unless it writes both.
+    /// Which byte is written, or `None` for both.
     pub(crate) lane: Option<u32>,
     pub(crate) value: Term,
-    /// Its place in the trail.
+    /// The write's index in the run's trail.
     pub(crate) ordinal: u32,
 }
 
-/// What a concrete run can count, to find the same moment.
+/// An event that a concrete run can count, in order to find the same moment.
 #[derive(Clone, Copy)]
 pub(crate) enum Event {
     /// The reading with this number.
@@ -102,17 +105,18 @@ pub(crate) enum Event {
     /// A write to FRAM.
     Write,
     Commit,
-    /// Power fails: just after the last write, or else as late as it can.
+    /// Power fails: just after the last write or, if it `is_late`, as late in the interval as
+    /// possible.
     Failure {
         is_late: bool,
     },
 }
 
-/// A moment at which firmware with its own runtime has changed what outlives a failure.
+/// A moment at which firmware with its own runtime has changed its durable state.
 pub(crate) struct FailurePoint {
     pub(crate) pc: Address,
     pub(crate) parked: Parked,
-    /// The length of the trail then.
+    /// The length of the run's trail at that moment.
     pub(crate) events: usize,
 }
 
@@ -121,9 +125,9 @@ pub(crate) struct Run {
     pub(super) role: Role,
     /// Where the present step began.
     pub(super) pc: Address,
-    /// Those that are furthest first.
+    /// The paths that wait to be stepped, the furthest first.
     pub(super) pending: Vec<Parked>,
-    /// What the runtime gives back once `on_restore` has returned.
+    /// The registers and position that the runtime restores once `on_restore` has returned.
     pub(super) resumed: Option<(Registers, Position)>,
     /// Memory after each write to FRAM in this step.
     pub(super) landed: Vec<(Cells, usize)>,
@@ -134,10 +138,11 @@ pub(crate) struct Run {
     pub(crate) reads: FxHashSet<Location>,
     pub(crate) trail: Vec<(Guard, Event)>,
     pub(crate) failure_points: Vec<FailurePoint>,
-    /// A hash of the state at each of them.
+    /// A hash of the state at each failure point.
     pub(crate) states: Vec<u64>,
-    /// Whether it has looked at garbage or at the supply, which another run may find otherwise.
-    pub(crate) is_particular: bool,
+    /// Whether the run has read garbage or measured the supply, so that another run from the same
+    /// state may go differently.
+    pub(crate) is_run_specific: bool,
 }
 
 impl Path {

@@ -1,7 +1,7 @@
 //! One step of a path, and of the pilot beside it.
 
 use super::trial::{Effects, Trial, stand_in};
-use super::{Executor, FailurePoint, Halt, Path, Stop};
+use super::{Blocked, Executor, FailurePoint, Path, Stop};
 use crate::obstacle::Kind;
 use crate::position::Entry;
 use crate::state::{self, EXIT_CODE, FLAGS, Registers};
@@ -33,12 +33,12 @@ pub(super) fn stand_in_for(registers: &Registers, cpu: &mut Cpu) {
 }
 
 impl Executor<'_> {
-    pub(super) fn step(&mut self, path: &mut Path) -> Result<(), Halt> {
+    pub(super) fn step(&mut self, path: &mut Path) -> Result<(), Blocked> {
         self.run.pc = self.pc();
         self.run.landed.clear();
         let changes = self.changes();
         let event = match self.pilot.upcoming() {
-            _ if self.pilot.has_invariant_returned() => return Err(Halt::Stop(Stop::Return)),
+            _ if self.pilot.has_invariant_returned() => return Err(Blocked::Stop(Stop::Return)),
             None => self.follow_runtime(path)?,
             Some(Upcoming::Instruction(instruction)) => self.execute(path, &instruction)?,
             Some(Upcoming::Transfer(Transfer::Dma(it))) => {
@@ -48,7 +48,7 @@ impl Executor<'_> {
                 let effects = trial.dictate(1)?;
                 self.follow_dictation(path, effects)?
             }
-            Some(Upcoming::Transfer(_)) => return Err(Halt::Obstacle(Kind::Peripheral)),
+            Some(Upcoming::Transfer(_)) => return Err(Blocked::Obstacle(Kind::Peripheral)),
             Some(Upcoming::Interrupt(vector)) => self.enter_interrupt(path, vector)?,
             Some(Upcoming::Arrival) => self.arrive(path)?,
             Some(Upcoming::Other) => {
@@ -59,7 +59,7 @@ impl Executor<'_> {
         self.note_exchanges(path, &[])?;
         self.check_rules()?;
         if self.pilot.machine().peripherals().has_unmodelled() && self.run.role.garbage.is_some() {
-            return Err(Halt::Obstacle(Kind::Peripheral));
+            return Err(Blocked::Obstacle(Kind::Peripheral));
         }
         if self.pilot.take_call_for_invariants() {
             self.call_invariants(path)?;
@@ -68,12 +68,12 @@ impl Executor<'_> {
             Event::Committed => Err(self.commit(path)),
             Event::Ended => Err(self.end(path)),
             Event::Restored => self.resume(path),
-            Event::Failed | Event::Reset => Err(Halt::Obstacle(Kind::Breaks)),
+            Event::Failed | Event::Reset => Err(Blocked::Obstacle(Kind::Crashes)),
             Event::Booted | Event::Paused => self.list_failures(path, changes),
         }
     }
 
-    /// Lets the pilot go on.
+    /// Advances the pilot, under the observer if one is needed.
     pub(super) fn advance(&mut self, path: &mut Path, pace: Pace, hooks: &mut dyn Hooks) -> Event {
         match self.judge.setup.plan().is_some() || self.probes.follows_inputs() {
             true => path.observer.advance(
@@ -86,22 +86,22 @@ impl Executor<'_> {
         }
     }
 
-    /// Whether the observer has seen a rule broken.
-    pub(super) fn check_rules(&mut self) -> Result<(), Halt> {
+    /// Fails if the observer has seen a rule broken.
+    pub(super) fn check_rules(&mut self) -> Result<(), Blocked> {
         self.journal
             .take_breaches()
             .is_empty()
             .then_some(())
-            .ok_or(Halt::Obstacle(Kind::Breaches))
+            .ok_or(Blocked::Obstacle(Kind::BreaksRule))
     }
 
-    fn execute(&mut self, path: &mut Path, instruction: &Instruction) -> Result<Event, Halt> {
+    fn execute(&mut self, path: &mut Path, instruction: &Instruction) -> Result<Event, Blocked> {
         let (pc, flow) = (self.pc(), instruction.flow());
         let code = Span::new(pc, instruction.size());
         if state::touched(code).any(|it| path.state.cells.get(it).is_some()) {
-            self.vouch_for(path, code)?;
+            self.require_pilot_agrees(path, code)?;
         }
-        // It may halt, or come to an end that is no arrival.
+        // The instruction may end the run, by halting or by a write that `--until` waits for.
         let has_end = !self.judge.setup.options().until.is_empty()
             && instruction.written().is_some_and(|it| it.is_memory());
         if has_end || matches!(flow, Flow::Jump(target) | Flow::Branch(target) if target == pc) {
@@ -122,24 +122,24 @@ impl Executor<'_> {
         Ok(event)
     }
 
-    fn follow_dictation(&mut self, path: &mut Path, effects: Effects) -> Result<Event, Halt> {
+    fn follow_dictation(&mut self, path: &mut Path, effects: Effects) -> Result<Event, Blocked> {
         let event = self.advance(path, Pace::Step, &mut ());
         match self.pilot.machine_mut().withdraw_dictation() {
             false => self.take_effect(path, effects)?,
             true if event == Event::Ended => {}
-            true => return Err(Halt::Obstacle(Kind::Peripheral)),
+            true => return Err(Blocked::Obstacle(Kind::Peripheral)),
         }
         Ok(event)
     }
 
-    fn enter_interrupt(&mut self, path: &mut Path, vector: Address) -> Result<Event, Halt> {
-        self.vouch_for(path, Span::new(vector, 2))?;
+    fn enter_interrupt(&mut self, path: &mut Path, vector: Address) -> Result<Event, Blocked> {
+        self.require_pilot_agrees(path, Span::new(vector, 2))?;
         let (terms, before) = (self.terms, self.pilot.machine().cpu().sp());
         let flags = Trial::new(self, path).flags().packed(terms);
         let event = self.advance(path, Pace::Step, &mut ());
         let sp = self.pilot.machine().cpu().sp();
         if sp != before.offset(-4) {
-            return Err(Halt::Obstacle(Kind::Breaks));
+            return Err(Blocked::Obstacle(Kind::Crashes));
         }
         self.copy_from_pilot(path, sp.offset(2), Term::Known)?;
         self.copy_from_pilot(path, sp, |word| {
@@ -150,9 +150,9 @@ impl Executor<'_> {
         Ok(event)
     }
 
-    fn end(&mut self, path: &mut Path) -> Halt {
+    fn end(&mut self, path: &mut Path) -> Blocked {
         let place = self.pilot.place();
-        Halt::Stop(match self.pilot.end() {
+        Blocked::Stop(match self.pilot.end() {
             Some(End::Exit(code)) => {
                 let (has_code, register) = (code.is_some(), self.pilot.exit_register());
                 let code = register.map(|it| self.value(path, state::of_register(it)));
@@ -163,18 +163,20 @@ impl Executor<'_> {
             Some(End::Halt) => Stop::Halt(place),
             Some(End::Abort) => Stop::Abort(place),
             Some(&End::Until(index)) => Stop::Until(index),
-            _ => return Halt::Obstacle(Kind::Breaks),
+            _ => return Blocked::Obstacle(Kind::Crashes),
         })
     }
 
-    /// A count of what outlives a failure beside FRAM: arrivals at ends, and readings of inputs that have terms.
+    /// Counts the durable changes other than writes to FRAM: arrivals at ends, and readings of
+    /// inputs with declared rules.
     fn changes(&self) -> u64 {
         let exchanges = self.pilot.world().exchanges() * u64::from(self.probes.follows_inputs());
         self.pilot.arrivals().iter().sum::<u64>() + exchanges
     }
 
-    /// Lists a failure after each write to FRAM in this step, and after any other of those `changes`.
-    fn list_failures(&mut self, path: &Path, changes: u64) -> Result<(), Halt> {
+    /// Lists a failure point after each write to FRAM in this step, and one more if the count of
+    /// other `changes` has grown.
+    fn list_failures(&mut self, path: &Path, changes: u64) -> Result<(), Blocked> {
         if self.run.role.boot.is_none() {
             return Ok(());
         } else if self.changes() != changes {
@@ -199,9 +201,9 @@ impl Executor<'_> {
         let state = hash_of(&(self.key(path), path.state.hash(), &path.counts, path.guard));
         self.run.states.push(state);
         match self.proved.get(&state) {
-            Some(&boot) if Some(boot) != self.run.role.boot => Err(Halt::Dropped),
+            Some(&boot) if Some(boot) != self.run.role.boot => Err(Blocked::Dropped),
             _ if self.run.failure_points.len() > MAX_FAILURE_POINTS => {
-                Err(Halt::Obstacle(Kind::Budget))
+                Err(Blocked::Obstacle(Kind::Budget))
             }
             _ => Ok(()),
         }

@@ -1,7 +1,8 @@
-//! One instruction or DMA item on terms. It changes nothing until it is known that the path need not fork.
+//! Executes one instruction or DMA transfer on terms, tentatively: nothing changes until it is
+//! known that the path need not fork.
 
 use super::memory::Targets;
-use super::{Event, Executor, Halt, Path};
+use super::{Blocked, Event, Executor, Path};
 use crate::readings::Counts;
 use crate::state::{self, FLAGS, Registers};
 use crate::values::{Term, Terms};
@@ -12,7 +13,7 @@ use brownout_units::{Address, Span};
 use brownout_world::World;
 use smallvec::{SmallVec, smallvec};
 
-/// Where a write goes, if that is anywhere.
+/// Where a write goes. Writes to vacant addresses are dropped.
 enum Destination {
     Memory(Targets),
     Register(Address),
@@ -22,7 +23,7 @@ enum Destination {
 pub(super) struct Effects {
     registers: Registers,
     writes: SmallVec<[(Destination, Width, Term); 2]>,
-    /// The readings that it makes of pins, and the counts after them.
+    /// The pin readings that the step makes. `counts` has the counts of readings after them.
     pub(super) readings: Vec<u32>,
     pub(super) counts: Option<Counts>,
 }
@@ -35,8 +36,8 @@ pub(super) struct Trial<'e, 'a> {
     cpu: Cpu,
     /// The peripherals, as the reads so far have left them.
     pub(super) outside: Option<(Peripherals, World)>,
-    /// The first reason why it cannot be made. What follows that is of no account.
-    halt: Option<Halt>,
+    /// The first reason why the step cannot be taken. Whatever is computed after that is discarded.
+    blocked: Option<Blocked>,
 }
 
 /// What the pilot gets in place of `term`.
@@ -57,16 +58,16 @@ impl<'e, 'a> Trial<'e, 'a> {
                 counts: None,
             },
             outside: None,
-            halt: None,
+            blocked: None,
             executor,
             path,
         }
     }
 
-    /// Tells the pilot of its accesses, unless the path has to fork.
-    pub(super) fn dictate(mut self, times: u32) -> Result<Effects, Halt> {
-        if let Some(halt) = self.halt {
-            return Err(halt);
+    /// Dictates the step's accesses to the pilot, unless the step is blocked.
+    pub(super) fn dictate(mut self, times: u32) -> Result<Effects, Blocked> {
+        if let Some(blocked) = self.blocked {
+            return Err(blocked);
         }
         super::step::stand_in_for(&self.effects.registers, &mut self.cpu);
         let executor = self.executor;
@@ -78,9 +79,9 @@ impl<'e, 'a> Trial<'e, 'a> {
         Ok(self.effects)
     }
 
-    pub(super) fn or_halt<T: Default>(&mut self, result: Result<T, Halt>) -> T {
-        result.unwrap_or_else(|halt| {
-            self.halt.get_or_insert(halt);
+    pub(super) fn or_block<T: Default>(&mut self, result: Result<T, Blocked>) -> T {
+        result.unwrap_or_else(|blocked| {
+            self.blocked.get_or_insert(blocked);
             T::default()
         })
     }
@@ -103,7 +104,7 @@ impl<'e, 'a> Trial<'e, 'a> {
         let (address, terms) = (self.aligned(address, width), self.executor.terms);
         let Term::Known(known) = address else {
             let targets = self.executor.targets(address, width, AccessKind::Read);
-            let targets = self.or_halt(targets);
+            let targets = self.or_block(targets);
             self.executor
                 .dictation
                 .reads
@@ -132,7 +133,7 @@ impl<'e, 'a> Trial<'e, 'a> {
         let address = self.aligned(address, width);
         let Term::Known(known) = address else {
             let targets = self.executor.targets(address, width, AccessKind::Write);
-            let targets = self.or_halt(targets);
+            let targets = self.or_block(targets);
             self.executor
                 .dictation
                 .writes
@@ -227,7 +228,8 @@ impl<'a> Processor for Trial<'_, 'a> {
     }
 
     fn flags(&mut self) -> Flags<Term> {
-        // A fact about one flag would keep a signed comparison from being recognised.
+        // The path's facts are not applied, since narrowing one flag would stop a signed comparison
+        // from being recognised.
         let [carry, zero, negative, overflow] = [0, 1, 2, 3].map(|flag| {
             let held = self.effects.registers[16 + flag as usize];
             held.unwrap_or_else(|| self.held(FLAGS + flag))
@@ -274,18 +276,18 @@ impl<'a> Processor for Trial<'_, 'a> {
 
     fn known(&mut self, word: Term) -> u32 {
         let word = self.path.facts.apply(word, self.executor.terms);
-        self.or_halt(word.known().ok_or(Halt::Values(word)))
+        self.or_block(word.known().ok_or(Blocked::Values(word)))
     }
 
     fn is_true(&mut self, bit: Term) -> bool {
         let bit = self.path.facts.apply(bit, self.executor.terms);
-        self.or_halt(bit.known().ok_or(Halt::Branch(bit))) == 1
+        self.or_block(bit.known().ok_or(Blocked::Branch(bit))) == 1
     }
 }
 
 impl Executor<'_> {
-    /// Gives `path` the effects of the step that the pilot has just made.
-    pub(super) fn take_effect(&mut self, path: &mut Path, effects: Effects) -> Result<(), Halt> {
+    /// Applies to `path` the effects of the step that the pilot has just taken.
+    pub(super) fn take_effect(&mut self, path: &mut Path, effects: Effects) -> Result<(), Blocked> {
         path.state.registers = effects.registers;
         if let Some(counts) = effects.counts {
             path.counts = counts;
@@ -296,7 +298,8 @@ impl Executor<'_> {
                     .map(|it| (path.guard, Event::Reading(it))),
             );
         }
-        // What was sent before the step's last cycle was in the port before its write landed.
+        // A byte that went out during the step was in the port before the step's write, so record
+        // it first.
         self.note_exchanges(path, &[])?;
         for (destination, width, value) in effects.writes {
             match destination {
@@ -311,7 +314,7 @@ impl Executor<'_> {
                         .awaited_memory()
                         .filter(|it| it.overlap(written).is_some())
                     {
-                        self.vouch_for(path, span)?;
+                        self.require_pilot_agrees(path, span)?;
                     }
                 }
             }

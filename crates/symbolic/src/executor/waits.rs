@@ -1,11 +1,12 @@
-//! Loops that may go round for ever.
+//! Ends paths in loops that may run for ever.
 //!
-//! One that waits for a reading is back in the same state after each turn, but for registers and SRAM
-//! that hold what it has just read. Those are made garbage. If another turn then changes nothing else, a run
-//! with more turns is one with fewer, and with other garbage, so the path need go no further. That takes a way out of
-//! the loop: a wait that nothing can end is an end, at which output would have to be compared too.
+//! A loop that waits for a reading returns to the same state after each iteration, except for the
+//! registers and SRAM that hold what it has just read. Those are turned into garbage. If a further
+//! iteration then changes nothing else, a run with more iterations equals a run with fewer and with
+//! other garbage, so the path need go no further. This requires the loop to have a way out: a wait
+//! that nothing can end is an end of the run, where output would have to be compared too.
 
-use super::{Executor, Halt, Path, Stop};
+use super::{Blocked, Executor, Path, Stop};
 use crate::cells::Location;
 use crate::obstacle::Kind;
 use crate::readings::Counts;
@@ -15,24 +16,26 @@ use crate::values::{Guard, Name, Op, Term, View};
 use brownout_isa::Values;
 use std::rc::Rc;
 
-/// The first turn that is looked at, on a path with open conditions and on one without. Then each power of two is.
+/// The first iteration that is examined, on a path with open conditions and on one without. After
+/// that, each power of two is.
 const FIRST_LOOKS: (u32, u32) = (8, 512);
 
-/// From this turn on, the solver is asked whether the path can be taken at all.
-const FIRST_DOUBT: u32 = 32;
+/// From this iteration on, the solver is asked whether the path is feasible at all.
+const FIRST_FEASIBILITY_CHECK: u32 = 32;
 
-/// A path as one turn began.
+/// The state of a path at the start of one iteration of a loop.
 pub(crate) struct Turn {
     state: State,
     key: u64,
     counts: Counts,
     guard: Guard,
-    /// What has been made garbage.
+    /// The locations that have been turned into garbage.
     lost: Vec<Location>,
 }
 
 impl Executor<'_> {
-    /// Whether some readings of the turn since `earlier` would have led elsewhere, whatever came before it.
+    /// Whether other readings in the iteration since `earlier` would have left the loop, whatever
+    /// came before that iteration.
     fn can_leave(&mut self, path: &Path, earlier: &Turn) -> bool {
         let (terms, stays) = (self.terms, self.guards.given(path.guard, earlier.guard));
         let is_of_this_turn = |node| match terms.op(Term::Node(node)) {
@@ -52,8 +55,8 @@ impl Executor<'_> {
             )
     }
 
-    /// Looks at a path whose innermost loop has just come round for the `turn`th time.
-    pub(super) fn come_round(&mut self, path: &mut Path, turn: u32) -> Result<(), Halt> {
+    /// Checks for a wait, on a path whose innermost loop has just begun iteration number `turn`.
+    pub(super) fn come_round(&mut self, path: &mut Path, turn: u32) -> Result<(), Blocked> {
         let first = if path.guard == Guard::ALWAYS {
             FIRST_LOOKS.1
         } else {
@@ -65,8 +68,11 @@ impl Executor<'_> {
         );
         if earlier.is_none() && !is_due {
             return Ok(());
-        } else if is_due && turn >= FIRST_DOUBT && !self.may_hold(path.guard, Term::TRUE) {
-            return Err(Halt::Dropped);
+        } else if is_due
+            && turn >= FIRST_FEASIBILITY_CHECK
+            && !self.may_hold(path.guard, Term::TRUE)
+        {
+            return Err(Blocked::Dropped);
         }
         let (key, mut lost) = (self.key(path), Vec::new());
         if let Some(earlier) = earlier
@@ -80,9 +86,9 @@ impl Executor<'_> {
                         && self.judge.setup.plan().is_some()
                         && self.can_leave(path, &earlier)
                     {
-                        true => Halt::Stop(Stop::Wait(self.pc(), earlier.counts.clone())),
-                        false if has_read => Halt::Obstacle(Kind::Loops),
-                        false => Halt::Obstacle(Kind::Breaks),
+                        true => Blocked::Stop(Stop::Wait(self.pc(), earlier.counts.clone())),
+                        false if has_read => Blocked::Obstacle(Kind::Loops),
+                        false => Blocked::Obstacle(Kind::Crashes),
                     },
                 );
             }
@@ -92,7 +98,7 @@ impl Executor<'_> {
             if !(has_read && earlier.lost.is_empty() && lost.iter().all(is_read)) {
                 return Ok(());
             }
-            self.run.is_particular = true;
+            self.run.is_run_specific = true;
             lost.iter().for_each(|&it| {
                 path.state
                     .set(it, Some(self.terms.garbage(self.capacity(it))))

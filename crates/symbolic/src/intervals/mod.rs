@@ -1,16 +1,20 @@
 //! The proof under a modelled runtime, by induction over its checkpoints.
 //!
-//! A [node] has the continuous run at a checkpoint, and the *variants* that earlier failures may have made of it.
-//! Each is run to the next checkpoint: as it is, and after a failure with the [leftovers] of failed attempts in FRAM.
-//! All take the same readings. They have to come to the same checkpoint and to send the same. What else differs is
-//! carried on in the next node's variants, and at the end none of that may be part of the result.
+//! A [node] has the continuous run at a checkpoint, and the *variants* of it that earlier failures
+//! may have produced. Each variant is run to the next checkpoint twice: as it is, and after a
+//! failure, with the [leftovers] of failed attempts in FRAM. All these runs take the same readings.
+//! They must reach the same checkpoint and send the same output. Any other difference is carried on
+//! in the next node's variants, and at the end none may be part of the result.
 //!
-//! The first pass puts ranges in place of all that came before each interval. If it fails, the second follows one
-//! failure exactly through the whole history, which gives leads. If it has none, the third is the first with that history.
+//! There are up to three passes:
+//! 1. Any number of failures, with ranges in place of everything before each interval.
+//! 2. If that gives no proof: one failure, followed exactly through the whole history. This gives
+//!    leads.
+//! 3. If that finds nothing wrong: any number of failures, with the whole history.
 
-mod doubts;
 mod leftovers;
 mod node;
+mod obligations;
 mod pass;
 mod successors;
 
@@ -37,8 +41,9 @@ pub(crate) fn cover(
         return by_ranges;
     };
     let exact = pass(Failures::One, View::History, 1);
-    // It does not show the observer what a failed attempt has read.
-    if has_terms(question.judge) {
+    // The exact pass does not show the observer what a failed attempt has read, so it proves
+    // nothing about the rules of inputs.
+    if has_input_rules(question.judge) {
         return Answer {
             depth: 0,
             obstacle: exact.obstacle.or(Some(obstacle)),
@@ -55,7 +60,7 @@ pub(crate) fn cover(
         })
 }
 
-fn has_terms(judge: &Judge) -> bool {
+fn has_input_rules(judge: &Judge) -> bool {
     judge
         .continuous
         .world

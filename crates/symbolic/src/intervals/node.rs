@@ -1,7 +1,8 @@
-//! The runs that have come to one checkpoint, and how two such nodes become one.
+//! The runs that have reached one checkpoint, and how two such nodes are merged.
 //!
-//! Each value of a node is a number, or is kept on its own with a range. So to the next interval a node
-//! stands for every combination of the values of its ranges, and covers any node whose ranges lie within those.
+//! Each value in a node is either a number or an independent term with a range. To the next
+//! interval, a node therefore stands for every combination of values in its ranges, and it covers
+//! any node whose ranges lie within its own.
 
 use crate::cells::Location;
 use crate::executor::{Executor, Parked};
@@ -13,21 +14,21 @@ use std::collections::{BTreeMap, BTreeSet};
 /// Runs that may have failed before, and have the same pilot.
 #[derive(Clone)]
 pub(super) struct Variant {
-    /// Its values are of no account.
+    /// The pilot and the observer of these runs. The values in it are not used.
     pub(super) parked: Parked,
-    /// When a run is one of them.
+    /// The condition that a run belongs to this variant.
     pub(super) history: Term,
-    /// Where their values may not be the continuous run's.
+    /// The locations whose values may differ from the continuous run's, with those values.
     pub(super) differences: BTreeMap<Location, Term>,
 }
 
 #[derive(Clone)]
 pub(super) struct Node {
     pub(super) continuous: Parked,
-    /// When the continuous run comes here.
+    /// The condition that the continuous run reaches this node.
     pub(super) history: Term,
     pub(super) variants: Vec<Variant>,
-    /// Whether it stands for all later turns of a loop.
+    /// Whether the node stands for all later iterations of a loop.
     pub(super) is_saturated: bool,
 }
 
@@ -46,7 +47,7 @@ impl Variant {
     }
 }
 
-/// Whether each value of `new` is one of `old`.
+/// Whether every possible value of `new` is a possible value of `old`.
 fn includes(old: Term, new: Term, terms: &Terms) -> bool {
     match terms.op(old) {
         Some(Op::Bytes(high, low)) => {
@@ -95,7 +96,7 @@ impl Node {
         known.history = terms.or(known.history, variant.history);
     }
 
-    /// Makes it stand for `other` too, which no run comes to as well.
+    /// Merges `other` into this node. No run may reach both.
     pub(super) fn join(&mut self, mut other: Self, executor: &Executor) {
         let terms = executor.terms;
         for location in self.state().differences(other.state()) {
@@ -125,7 +126,7 @@ impl Node {
             .for_each(|it| self.add(it, executor));
     }
 
-    /// Whether all that can follow `other` can follow it.
+    /// Whether everything that can follow `other` can also follow this node.
     pub(super) fn covers(&self, other: &Self, executor: &Executor) -> bool {
         let (terms, [old, new]) = (executor.terms, [self, other].map(Self::state));
         let value =
@@ -148,7 +149,7 @@ impl Node {
                 .all(|theirs| self.variants.iter().any(|ours| stands_for(ours, theirs)))
     }
 
-    /// Makes it cover `earlier`, with ranges that `grow` gives from the earlier one and its own.
+    /// Widens this node to cover `earlier` too. `grow` combines the earlier range with this node's.
     pub(super) fn generalise(
         &mut self,
         earlier: &Self,

@@ -1,32 +1,32 @@
 //! One pass over all the intervals, the earliest first.
 
-use super::doubts::Doubts;
 use super::leftovers::Leftovers;
 use super::node::{Node, Variant};
+use super::obligations::Obligations;
 use crate::executor::{Event, Executor, Parked, Role, Run, Stop};
 use crate::lead::Trail;
 use crate::obstacle::{Kind, Obstacle};
 use crate::state::{self, RESULTS};
 use crate::values::{Guard, Name, Range, Term, Terms, View};
 use crate::work::Work;
-use crate::{Answer, Lead, Period, Question};
+use crate::{Answer, FailureRange, Lead, Question};
 use brownout_isa::Values;
 use brownout_units::Cycles;
 use rustc_hash::FxHashMap;
 
-/// The replays after which the leftovers have to be complete.
+/// The most replays in which the set of leftovers has to reach its fixed point.
 const ROUNDS: u32 = 5;
 
-/// The times that a node's ranges grow by as little as they can, before they are widened.
+/// How often a node's ranges grow by a plain join before they are widened.
 const EXACT_GROWTHS: u32 = 300;
 
-/// The most nodes that wait or are remembered, and the most variants of one.
+/// The most nodes that are pending or remembered, and the most variants of one node.
 const MAX_NODES: usize = 4_096;
 const MAX_VARIANTS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Failures {
-    /// One in the whole run, followed exactly.
+    /// One failure in the whole run, followed exactly.
     One,
     Any,
 }
@@ -35,13 +35,13 @@ pub(super) struct Pass<'a> {
     pub(super) question: Question<'a>,
     pub(super) executor: Executor<'a>,
     failures: Failures,
-    pub(super) doubts: Doubts,
-    /// Those that are furthest first.
+    pub(super) obligations: Obligations,
+    /// The nodes that wait to be explored, the furthest first.
     pub(super) pending: Vec<Node>,
     /// The latest node at each place, and how often its ranges have been made to grow.
     latest: FxHashMap<(u64, u64), (Node, u32)>,
     trail: Trail,
-    /// Whether power has failed in an interval so far, where it does so once.
+    /// With [`Failures::One`], the condition that power has failed in an earlier interval.
     has_failed: Term,
     answer: Answer,
 }
@@ -59,7 +59,7 @@ impl<'a> Pass<'a> {
             question.judge,
             &terms,
             work,
-            question.period == Period::Endless,
+            question.period == FailureRange::Endless,
         );
         let variant = Variant {
             parked: start.clone(),
@@ -70,7 +70,7 @@ impl<'a> Pass<'a> {
             question,
             executor,
             failures,
-            doubts: Doubts::new(view),
+            obligations: Obligations::new(view),
             pending: vec![Node {
                 continuous: start,
                 history: Term::TRUE,
@@ -89,7 +89,7 @@ impl<'a> Pass<'a> {
             .err();
         let trail = (failures == Failures::One).then_some(&pass.trail);
         let obstacle = pass
-            .doubts
+            .obligations
             .resolve(&mut pass.executor, trail, confirm)
             .or(unfinished);
         log::debug!(
@@ -118,16 +118,17 @@ impl<'a> Pass<'a> {
             let pc = node.continuous.pc();
             if self.pending.len() > MAX_NODES || node.variants.len() > MAX_VARIANTS {
                 return Err(Kind::Budget.at(pc));
-            } else if node.is_saturated && self.doubts.view == View::History {
+            } else if node.is_saturated && self.obligations.view == View::History {
                 return Err(Kind::Loops.at(pc));
-            } else if self.doubts.view == View::History || self.is_new(&mut node) {
+            } else if self.obligations.view == View::History || self.is_new(&mut node) {
                 self.explore(&node)?;
             }
         }
         Ok(())
     }
 
-    /// Whether the latest node at its place does not cover `node`. In a loop that goes on and on, it is made to cover that.
+    /// Whether `node` needs exploring, because the latest node at its place does not cover it. A
+    /// saturated `node` is also widened to cover that one.
     fn is_new(&mut self, node: &mut Node) -> bool {
         let (place, mut growths) = (
             (node.continuous.path.position.shape(), node.continuous.key),
@@ -155,22 +156,22 @@ impl<'a> Pass<'a> {
         true
     }
 
-    /// Runs from `start`, which the runs of `history` come to.
+    /// Runs from `start`, which is reached under the condition `history`.
     fn run(&mut self, start: Parked, role: Role, history: Term) -> Result<Run, Obstacle> {
         let run = self.executor.run(
             start.clone(),
             Role {
-                passes_obstacles: self.doubts.view == View::History,
+                passes_obstacles: self.obligations.view == View::History,
                 ..role
             },
         )?;
-        self.doubt_obstacles(&run, history);
+        self.require_no_obstacles(&run, history);
         if let Some(obstacle) = self.executor.miscounted(
             &start,
             &run,
             role.begins_with_failure && start.fork.checkpoint().is_some(),
         ) {
-            self.doubt(vec![(obstacle, Term::TRUE)], Guard::ALWAYS, history)?;
+            self.rule_out(vec![(obstacle, Term::TRUE)], Guard::ALWAYS, history)?;
         }
         for ending in &run.endings {
             let cycles = ending.parked.fork.machine().now() + ending.parked.path.lag
@@ -185,9 +186,9 @@ impl<'a> Pass<'a> {
         Ok(run)
     }
 
-    fn doubt_obstacles(&mut self, run: &Run, history: Term) {
+    fn require_no_obstacles(&mut self, run: &Run, history: Term) {
         for &(guard, obstacle) in &run.obstacles {
-            self.doubts.add(
+            self.obligations.add(
                 obstacle,
                 self.executor
                     .terms
@@ -240,7 +241,7 @@ impl<'a> Pass<'a> {
             );
             let is_like = start.key == node.continuous.key
                 && variant.differences.is_empty()
-                && !continuous.is_particular;
+                && !continuous.is_run_specific;
             let own = (!is_like)
                 .then(|| self.run(start.clone(), role, history))
                 .transpose()?;
@@ -285,7 +286,7 @@ impl<'a> Pass<'a> {
         plain: &Run,
         history: Term,
     ) -> Result<Run, Obstacle> {
-        self.doubt_output(plain, None, history)?;
+        self.require_repeatable_output(plain, None, history)?;
         let mut leftovers = Leftovers::default();
         leftovers.add(plain, plain, &mut self.executor);
         for _ in 0..ROUNDS {
@@ -295,9 +296,10 @@ impl<'a> Pass<'a> {
             let replay = self.run(failed, role, history)?;
             let has_grown =
                 [plain, &replay].map(|it| leftovers.add(it, &replay, &mut self.executor));
-            // The observer is shown a failure at the checkpoint, and so would not know where a leftover came from.
+            // The observer sees the failure at the checkpoint, so it cannot know which readings a
+            // leftover derives from.
             if self.executor.follows_inputs() && !leftovers.is_empty() {
-                return Err(Kind::Terms.at(start.pc()));
+                return Err(Kind::InputRules.at(start.pc()));
             } else if has_grown == [false; 2] {
                 return Ok(replay);
             }
@@ -315,7 +317,7 @@ impl<'a> Pass<'a> {
     ) -> Result<Run, Obstacle> {
         let terms = self.executor.terms;
         let is_fixed =
-            !plain.is_particular && plain.trail.iter().all(|it| matches!(it.1, Event::Write));
+            !plain.is_run_specific && plain.trail.iter().all(|it| matches!(it.1, Event::Write));
         let own_role = Role {
             has_any_supply: true,
             passes_obstacles: true,
@@ -342,8 +344,8 @@ impl<'a> Pass<'a> {
             history,
             [(Guard::ALWAYS, Event::Failure { is_late: false })],
         );
-        self.doubt_output(plain, Some(attempt), is_late)?;
-        self.doubt_obstacles(attempt, is_late);
+        self.require_repeatable_output(plain, Some(attempt), is_late)?;
+        self.require_no_obstacles(attempt, is_late);
         let mut failed = start.clone();
         for store in &attempt.stores {
             let lands = terms.and(has_landed(store.ordinal), self.executor.is_made(store));
@@ -360,7 +362,8 @@ impl<'a> Pass<'a> {
         self.run(failed, role, history)
     }
 
-    /// A restore brings it back even to a stack in FRAM.
+    /// Keeps the checkpoint's return address from `start`, since a restore rewrites it even on a
+    /// stack in FRAM.
     fn keep_return_address(&self, start: &Parked, failed: &mut Parked) {
         let slot = start.fork.checkpoint().and_then(|it| it.return_slot);
         slot.into_iter()
@@ -368,7 +371,7 @@ impl<'a> Pass<'a> {
             .for_each(|it| failed.path.state.set(it, start.path.state.get(it)));
     }
 
-    /// What `run` has in `location` as it ends, on whichever path.
+    /// The value of `location` at the end of `run`, over all its paths.
     fn at_any_end(&mut self, run: &Run, location: u32) -> Term {
         let endings = run
             .endings
@@ -387,8 +390,9 @@ impl<'a> Pass<'a> {
         chosen.map_or(Term::FALSE, |it| it.1)
     }
 
-    /// A failure may follow all that an attempt sends, so that has to be idempotent, and the same in any `other` attempt.
-    fn doubt_output(
+    /// A failure may come after everything that an attempt sends. So the output must be idempotent,
+    /// and the same in any `other` attempt.
+    fn require_repeatable_output(
         &mut self,
         plain: &Run,
         other: Option<&Run>,
@@ -424,7 +428,7 @@ impl<'a> Pass<'a> {
                 None => terms.truth(terms.is_recent(ours)),
             };
             let pc = endings().next().expect("one has sent this").parked.pc();
-            self.doubt(
+            self.rule_out(
                 vec![(Kind::Sends(sink).at(pc), is_wrong)],
                 Guard::ALWAYS,
                 history,
@@ -433,7 +437,7 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// Lets `node` wait for its turn, with any other that has come as far.
+    /// Queues `node`, or merges it with a pending node at the same position.
     fn enter(&mut self, node: Node) {
         let order = |it: &Node| {
             it.continuous

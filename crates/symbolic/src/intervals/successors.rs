@@ -1,14 +1,15 @@
-//! The nodes that an interval leads to, and what sets their variants apart from the continuous run.
+//! Builds the nodes that an interval leads to, and finds where their variants differ from the
+//! continuous run.
 
 use super::node::{Node, Variant};
 use super::pass::Pass;
-use crate::Period;
+use crate::FailureRange;
 use crate::cells::Location;
 use crate::executor::{Ending, Path, Run, Stop};
 use crate::obstacle::Obstacle;
 use crate::solver::{self, Answer, Effort};
 use crate::state::{REGISTERS, RESULTS};
-use crate::values::{Facts, Guard, Likeness, Op, Term, View};
+use crate::values::{Facts, Guard, Op, Term, TermDiff, View};
 use brownout_isa::Values;
 use brownout_units::Cycles;
 use std::collections::BTreeMap;
@@ -57,28 +58,32 @@ impl Pass<'_> {
         continuous.endings.iter().map(successor).collect()
     }
 
-    /// Enters each of `doubts` that may hold under `guard`, for the runs of `history`.
-    pub(super) fn doubt(
+    /// Adds an obligation for each of `obligations` that may hold under `guard`, in the runs of
+    /// `history`. A pass that sees one interval at a time fails at once instead.
+    pub(super) fn rule_out(
         &mut self,
-        doubts: Vec<(Obstacle, Term)>,
+        obligations: Vec<(Obstacle, Term)>,
         guard: Guard,
         history: Term,
     ) -> Result<(), Obstacle> {
         let (terms, executor) = (self.executor.terms, &mut self.executor);
-        if doubts.is_empty() || !executor.may_hold(guard, terms.any(doubts.iter().map(|it| it.1))) {
+        if obligations.is_empty()
+            || !executor.may_hold(guard, terms.any(obligations.iter().map(|it| it.1)))
+        {
             return Ok(());
-        } else if self.doubts.view == View::Interval {
-            let found = doubts.iter().find(|it| executor.may_hold(guard, it.1));
-            return Err(found.unwrap_or(&doubts[0]).0);
+        } else if self.obligations.view == View::Interval {
+            let found = obligations.iter().find(|it| executor.may_hold(guard, it.1));
+            return Err(found.unwrap_or(&obligations[0]).0);
         }
         let reached = terms.and(history, executor.guards.term(guard));
-        doubts
+        obligations
             .into_iter()
-            .for_each(|(obstacle, it)| self.doubts.add(obstacle, terms.and(reached, it)));
+            .for_each(|(obstacle, it)| self.obligations.add(obstacle, terms.and(reached, it)));
         Ok(())
     }
 
-    /// Holds `run`, which `variant` makes in the runs of `history`, against the `continuous` one.
+    /// Compares `run`, which `variant` makes under the condition `history`, with the `continuous`
+    /// run. Adds the resulting variants to `successors`.
     pub(super) fn compare(
         &mut self,
         continuous: &Run,
@@ -87,7 +92,10 @@ impl Pass<'_> {
         history: Term,
         successors: &mut [Option<Node>],
     ) -> Result<(), Obstacle> {
-        let (terms, is_endless) = (self.executor.terms, self.question.period != Period::Whole);
+        let (terms, is_endless) = (
+            self.executor.terms,
+            self.question.period != FailureRange::Whole,
+        );
         for (right, successor) in continuous.endings.iter().zip(successors) {
             for other in &run.endings {
                 let paths = [&right.parked.path, &other.parked.path];
@@ -96,7 +104,7 @@ impl Pass<'_> {
                 if guard == Guard::NEVER || !is_sure && !self.executor.may_hold(guard, Term::TRUE) {
                     continue;
                 }
-                self.doubt(
+                self.rule_out(
                     self.executor.differences(
                         right,
                         other,
@@ -126,9 +134,9 @@ impl Pass<'_> {
                             terms.kept(location, values[1])
                         },
                     );
-                    if self.doubts.view == View::History && !is_old {
+                    if self.obligations.view == View::History && !is_old {
                         for (obstacle, [a, b]) in self.executor.compared_bytes(location, values) {
-                            self.doubts
+                            self.obligations
                                 .hint(obstacle, terms.and(history, terms.differs(a, b)));
                         }
                     }
@@ -165,9 +173,9 @@ impl Pass<'_> {
         };
         let (mut unlike, mut open): (Vec<_>, Vec<_>) =
             values.partition(|it| it.1.iter().all(is_simple));
-        let mut likeness = Likeness::new(terms);
+        let mut diff = TermDiff::new(terms);
         while !open.is_empty() {
-            let each = Vec::from_iter(open.iter().map(|&(_, [a, b])| likeness.differs(a, b)));
+            let each = Vec::from_iter(open.iter().map(|&(_, [a, b])| diff.differs(a, b)));
             let goal = terms.and(executor.guards.term(guard), terms.any(each.iter().copied()));
             let mut differs = match solver::solve(terms, goal, Effort::INTERVAL, executor.work) {
                 Answer::Never => return unlike,

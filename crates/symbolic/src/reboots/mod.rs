@@ -1,10 +1,11 @@
-//! The proof for firmware with its own runtime: a reboot on each state that a failure can leave.
+//! The proof for firmware with its own runtime: reboot on every state that a failure can leave.
 //!
-//! A boot keeps some first part of its readings. What depends on the others is [made garbage](remains), and the next boot's
-//! readings take their names. Its result then has to be the continuous run's, term for term. One way to drop
-//! readings that gives this is enough. Once no reboot leaves a new state, any number of failures is covered.
+//! A boot keeps some prefix of its readings. Whatever depends on the dropped readings is [turned
+//! into garbage](durable), and the next boot's readings reuse their unknowns. The next boot's
+//! result must then equal the continuous run's, term for term. It is enough that one choice of
+//! prefix achieves this. Once no reboot leaves a new state, any number of failures is covered.
 
-mod remains;
+mod durable;
 
 use crate::executor::{Event, Executor, FailurePoint, Parked, Role, Run};
 use crate::lead::Trail;
@@ -12,21 +13,21 @@ use crate::obstacle::{Kind, Obstacle};
 use crate::solver::{self, Answer as Solution, Effort};
 use crate::values::{Guard, Term, Terms, View};
 use crate::work::{self, Work};
-use crate::{Answer, Lead, Period, Question};
+use crate::{Answer, FailureRange, Lead, Question};
 use brownout_isa::Values;
 use brownout_units::{Address, hash_of};
-use remains::Remains;
+use durable::DurableState;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
-/// The most readings that a boot is taken to drop, beside all that there have been.
+/// The most readings that a boot is assumed to drop, unless it drops all readings so far.
 const MAX_DROPPED: usize = 8;
 const ALL: usize = usize::MAX;
 
 /// The most states that are rebooted on, which bounds memory.
 const MAX_BOOTS: u64 = 50_000;
 
-/// The failure points with no proof that are tried for leads.
+/// How many unproved failure points are tried for leads.
 const MAX_FAILED: u32 = 24;
 
 const SEARCH: Effort = Effort {
@@ -35,7 +36,8 @@ const SEARCH: Effort = Effort {
     conflicts: 50_000,
 };
 
-/// A boot that is right. Its failure points take much memory, so it is run again when their turn comes.
+/// A boot that is proved right. Its failure points take much memory, so it is run again when they
+/// are needed.
 struct Boot {
     start: Parked,
     role: Role,
@@ -43,7 +45,7 @@ struct Boot {
     kept: Vec<u32>,
 }
 
-/// One of those points, with the events of its boot.
+/// A failure point of such a boot, with the boot's events.
 struct Point<'a> {
     failure: &'a FailurePoint,
     kept: &'a [u32],
@@ -51,7 +53,7 @@ struct Point<'a> {
 }
 
 /// A run that is not shown to be right, with the condition that it is wrong.
-struct Doubt {
+struct Obligation {
     obstacle: Obstacle,
     condition: Term,
     trail: Vec<(Guard, Event)>,
@@ -64,9 +66,11 @@ struct Search<'a> {
     role: Role,
     /// The generation of the garbage that stands for dropped readings.
     dropped: u32,
-    /// The states that have been rebooted on, with any doubt about each.
-    rebooted: FxHashMap<u64, Option<Rc<Doubt>>>,
-    /// For each instruction, the number of readings that it was last right to drop after it.
+    /// The hash of each state that has been rebooted on, with the obligation that is still open for
+    /// it, if any.
+    rebooted: FxHashMap<u64, Option<Rc<Obligation>>>,
+    /// For each instruction, how many readings were dropped the last time that a failure after it
+    /// was proved right. That number is tried first.
     drops: FxHashMap<Address, usize>,
     next: Vec<Boot>,
     answer: Answer,
@@ -116,8 +120,8 @@ impl Search<'_> {
         confirm: &mut dyn FnMut(&Lead) -> bool,
     ) -> Result<(), Obstacle> {
         self.continuous = self.executor.run(start.clone(), self.executor.role(0))?;
-        if let Some(doubt) = self.boot(start, self.role, Vec::new())? {
-            return Err(doubt.obstacle);
+        if let Some(obligation) = self.boot(start, self.role, Vec::new())? {
+            return Err(obligation.obstacle);
         }
         while !self.next.is_empty() {
             if Some(self.answer.depth) == self.question.depth {
@@ -153,7 +157,7 @@ impl Search<'_> {
         });
         let (mut obstacle, mut failed) = (None, 0);
         for failure in unwritten.iter().chain(&run.failure_points) {
-            if matches!(self.question.period, Period::Until(goal, count) if failure.parked.fork.arrivals()[goal] > count)
+            if matches!(self.question.period, FailureRange::Until(goal, count) if failure.parked.fork.arrivals()[goal] > count)
             {
                 continue;
             }
@@ -162,12 +166,15 @@ impl Search<'_> {
                 kept: &boot.kept,
                 trail: &run.trail,
             };
-            let doubts = self.fail_at(&point).map_err(|it| obstacle.unwrap_or(it))?;
-            let Some(doubt) = doubts.first() else {
+            let obligations = self.fail_at(&point).map_err(|it| obstacle.unwrap_or(it))?;
+            let Some(obligation) = obligations.first() else {
                 continue;
             };
-            (obstacle, failed) = (obstacle.or(Some(doubt.obstacle)), failed + 1);
-            let mut leads = doubts.iter().take(2).filter_map(|it| self.lead(&point, it));
+            (obstacle, failed) = (obstacle.or(Some(obligation.obstacle)), failed + 1);
+            let mut leads = obligations
+                .iter()
+                .take(2)
+                .filter_map(|it| self.lead(&point, it));
             if !is_first || failed > MAX_FAILED || leads.any(|it| confirm(&it)) {
                 break;
             }
@@ -175,8 +182,9 @@ impl Search<'_> {
         obstacle.map_or(Ok(()), Err)
     }
 
-    /// Looks for a way to drop readings that makes a failure at `point` right. If none does, it gives a doubt for each.
-    fn fail_at(&mut self, point: &Point) -> Result<Vec<Rc<Doubt>>, Obstacle> {
+    /// Looks for a number of readings to drop that makes a failure at `point` right. If there is
+    /// none, returns the open obligation of each attempt.
+    fn fail_at(&mut self, point: &Point) -> Result<Vec<Rc<Obligation>>, Obstacle> {
         let own = point.trail[..point.failure.events]
             .iter()
             .filter_map(|it| match it.1 {
@@ -187,13 +195,14 @@ impl Search<'_> {
         self.executor
             .work
             .spend(work::FORK + work::EVALUATION * readings.len() as u64);
-        // Paths that have joined list each reading once for each of them, and others are not on this path at all.
+        // Joined paths list a reading once for each path, and the trail also has readings of other
+        // paths.
         let (mut seen, counts) = (FxHashSet::default(), &point.failure.parked.path.counts);
         readings.retain(|&number| {
             let reading = self.executor.readings.get(number).0;
             reading.index < counts.of(reading.input) && seen.insert(number)
         });
-        let (pc, mut doubts, mut tried) = (point.failure.pc, Vec::new(), Vec::new());
+        let (pc, mut obligations, mut tried) = (point.failure.pc, Vec::new(), Vec::new());
         for dropped in self
             .drops
             .get(&pc)
@@ -207,34 +216,39 @@ impl Search<'_> {
                 continue;
             }
             tried.push(kept);
-            let remains = Remains::new(&point.failure.parked, &readings, kept, &mut self.executor);
-            if let Some(doubt) = self.reboot_on(&remains)? {
-                doubts.push(doubt);
+            let durable =
+                DurableState::new(&point.failure.parked, &readings, kept, &mut self.executor);
+            if let Some(obligation) = self.reboot_on(&durable)? {
+                obligations.push(obligation);
                 continue;
             }
             self.drops.insert(pc, dropped);
             return Ok(Vec::new());
         }
         // A lead is exact only if no reading is dropped.
-        doubts.sort_by_key(|it| self.executor.terms.has_garbage(it.condition));
-        Ok(doubts)
+        obligations.sort_by_key(|it| self.executor.terms.has_garbage(it.condition));
+        Ok(obligations)
     }
 
-    /// The doubt that is left of a reboot on `remains`, if there is one even once its cases are told apart.
-    fn reboot_on(&mut self, remains: &Remains) -> Result<Option<Rc<Doubt>>, Obstacle> {
-        let doubt = self.reboot(remains.blurred(self.dropped), &remains.kept)?;
-        let Some(cases) = doubt.as_ref().and_then(|_| remains.cases(self.dropped)) else {
-            return Ok(doubt);
+    /// Reboots on `durable`, and returns the open obligation if there still is one after splitting
+    /// it into cases.
+    fn reboot_on(&mut self, durable: &DurableState) -> Result<Option<Rc<Obligation>>, Obstacle> {
+        let obligation = self.reboot(durable.blurred(self.dropped), &durable.kept)?;
+        let Some(cases) = obligation
+            .as_ref()
+            .and_then(|_| durable.cases(self.dropped))
+        else {
+            return Ok(obligation);
         };
         for case in cases {
-            if self.reboot(case, &remains.kept)?.is_some() {
-                return Ok(doubt);
+            if self.reboot(case, &durable.kept)?.is_some() {
+                return Ok(obligation);
             }
         }
         Ok(None)
     }
 
-    fn reboot(&mut self, start: Parked, kept: &[u32]) -> Result<Option<Rc<Doubt>>, Obstacle> {
+    fn reboot(&mut self, start: Parked, kept: &[u32]) -> Result<Option<Rc<Obligation>>, Obstacle> {
         let path = &start.path;
         let state = hash_of(&(
             path.state.hash(),
@@ -246,7 +260,7 @@ impl Search<'_> {
         self.executor.work.spend(work::STEP);
         if !self.rebooted.contains_key(&state) {
             self.answer.replays += 1;
-            let doubt = self.boot(
+            let obligation = self.boot(
                 start,
                 Role {
                     begins_with_failure: true,
@@ -254,18 +268,18 @@ impl Search<'_> {
                 },
                 kept.to_vec(),
             )?;
-            self.rebooted.insert(state, doubt.map(Rc::new));
+            self.rebooted.insert(state, obligation.map(Rc::new));
         }
         Ok(self.rebooted[&state].clone())
     }
 
-    /// Runs from `start` to the end. If that is right, it is entered for further failures.
+    /// Runs from `start` to the end. If the result is right, queues the boot for further failures.
     fn boot(
         &mut self,
         start: Parked,
         role: Role,
         kept: Vec<u32>,
-    ) -> Result<Option<Doubt>, Obstacle> {
+    ) -> Result<Option<Obligation>, Obstacle> {
         let (role, terms) = (
             Role {
                 boot: Some(self.answer.states),
@@ -275,12 +289,12 @@ impl Search<'_> {
         );
         let run = self.executor.run(start.clone(), role)?;
         let executor = &mut self.executor;
-        let mut doubts = Vec::from_iter(
+        let mut obligations = Vec::from_iter(
             run.obstacles
                 .iter()
                 .map(|&(guard, it)| (it, executor.guards.term(guard))),
         );
-        doubts.extend(
+        obligations.extend(
             executor
                 .miscounted(&start, &run, true)
                 .map(|it| (it, Term::TRUE)),
@@ -300,17 +314,17 @@ impl Search<'_> {
                 executor.differences(right, other, false, [])
             };
             let condition = terms.any(differences.iter().map(|it| it.1));
-            if doubts.is_empty() && executor.may_hold(guard, condition) {
-                doubts.push((
+            if obligations.is_empty() && executor.may_hold(guard, condition) {
+                obligations.push((
                     differences[0].0,
                     terms.and(executor.guards.term(guard), condition),
                 ));
             }
         }
-        if let Some(&(obstacle, _)) = doubts.first() {
-            return Ok(Some(Doubt {
+        if let Some(&(obstacle, _)) = obligations.first() {
+            return Ok(Some(Obligation {
                 obstacle,
-                condition: terms.any(doubts.iter().map(|it| it.1)),
+                condition: terms.any(obligations.iter().map(|it| it.1)),
                 trail: run.trail,
             }));
         }
@@ -327,11 +341,12 @@ impl Search<'_> {
         }
     }
 
-    /// A run in which the first boot fails at `point`, and the next one is as `doubt` fears.
-    fn lead(&mut self, point: &Point, doubt: &Doubt) -> Option<Lead> {
+    /// A run in which the first boot fails at `point`, and the next boot meets the condition of
+    /// `obligation`.
+    fn lead(&mut self, point: &Point, obligation: &Obligation) -> Option<Lead> {
         let (terms, executor) = (self.executor.terms, &mut self.executor);
         let goal = terms.and(
-            doubt.condition,
+            obligation.condition,
             executor.guards.term(point.failure.parked.path.guard),
         );
         let Solution::When(model) = solver::solve(terms, goal, SEARCH, executor.work) else {
@@ -341,7 +356,7 @@ impl Search<'_> {
         let events = point.trail[..point.failure.events]
             .iter()
             .chain(&failure)
-            .chain(&doubt.trail);
+            .chain(&obligation.trail);
         let trail: Trail = events
             .map(|&(guard, event)| (Term::TRUE, guard, event))
             .collect();

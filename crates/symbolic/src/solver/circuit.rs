@@ -1,4 +1,5 @@
-//! Terms as gates. Equal gates are stored once, so what two runs compute alike never reaches the solver.
+//! Bit-blasts terms into gates. Equal gates are stored once, so what two runs compute alike never
+//! reaches the solver.
 
 use crate::values::{Op, Range};
 use indexmap::IndexSet;
@@ -158,7 +159,7 @@ impl Circuit {
         })
     }
 
-    /// Any value of `range`.
+    /// New input wires, constrained to `range`.
     pub(super) fn input(&mut self, range: Range) -> Bits {
         let bits = within(range, |_| self.gate(Gate::Input(self.gates.len())));
         let below = self.is_less(&bits, &number(range.low));

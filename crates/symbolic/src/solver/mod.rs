@@ -1,4 +1,4 @@
-//! Whether a condition can hold: random values first, and then SAT.
+//! Decides whether a condition can hold, by trying random values first and then SAT.
 
 mod circuit;
 mod sat;
@@ -9,12 +9,12 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashMap;
 
-/// How hard a question is tried.
+/// How much work to put into one question.
 #[derive(Clone, Copy)]
 pub(crate) struct Effort {
     pub(crate) view: View,
     pub(crate) trials: u32,
-    /// The conflicts that the solver may have. With none, it is not asked.
+    /// The most conflicts that the SAT solver may have. With 0, it is not used.
     pub(crate) conflicts: u64,
 }
 
@@ -33,16 +33,16 @@ pub(crate) enum Answer {
     Unknown,
 }
 
-/// Values for the free terms of a question. Any other has its least value.
+/// Values for the free terms of a question. Any other free term has the least value of its range.
 #[derive(Default)]
 pub(crate) struct Model(FxHashMap<u32, u32>);
 
-/// Some terms and all that they are made of, ready to be evaluated.
+/// Some terms and all their operands, in an order in which they can be evaluated.
 struct Program {
     nodes: Vec<u32>,
     /// For each node: its operation, its range, and the slots of its operands unless it is free.
     steps: Vec<(Op, Range, Option<[usize; 3]>)>,
-    /// The value of each node, and then the numbers.
+    /// The value of each node, followed by the constants.
     slots: Vec<u32>,
 }
 
@@ -108,7 +108,7 @@ impl Model {
     }
 }
 
-/// A value of `range`, which is one of its ends more often than chance would have it.
+/// A random value of `range`, biased towards its two ends.
 fn draw(range: Range, random: &mut ChaCha8Rng) -> u32 {
     match random.random_range(0..16) {
         0 => range.low,
@@ -132,7 +132,8 @@ pub(crate) fn solve(terms: &Terms, goal: Term, effort: Effort, work: &Work) -> A
     let mut random = ChaCha8Rng::seed_from_u64(size);
     work.spend(size * work::TERM);
     for trial in (0..effort.trials).take_while(|_| !work.is_spent()) {
-        // The first failure that is chosen is the only one, so it takes rare ones to get far.
+        // Only the first chosen failure happens, so later trials make failures rarer in order to
+        // reach later intervals.
         let rarity = 2 << (12 * trial / effort.trials);
         program.run(|_, op, range| match op {
             Op::Unknown(Name::Failure(_)) => (random.random_range(0..rarity) == 0).into(),

@@ -11,7 +11,7 @@ const MAX_GATES: usize = 1 << 20;
 /// The conflicts between two looks at the budget.
 const ROUND: u64 = 500;
 
-/// The conflicts that are left of a round.
+/// The conflicts that are left in the current round.
 struct Conflicts(u64);
 
 impl Callbacks for Conflicts {
@@ -30,7 +30,7 @@ struct Encoding {
     solver: Solver<Conflicts>,
     /// For each gate, its variable once it is needed.
     variables: Vec<Option<Var>>,
-    /// The gates that have one, but no clauses yet.
+    /// The gates that have a variable but no clauses yet.
     pending: Vec<usize>,
 }
 

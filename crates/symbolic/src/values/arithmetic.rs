@@ -6,7 +6,7 @@ use brownout_isa::alu::Outcome;
 use brownout_isa::{Flags, Values, Width};
 
 impl Terms {
-    /// The two in the order that they are stored in: a number first.
+    /// The two operands in canonical order, with a constant first.
     #[inline]
     fn ordered(&self, a: Term, b: Term) -> (Term, Term) {
         match (a, b) {

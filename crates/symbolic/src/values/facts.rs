@@ -1,9 +1,9 @@
-//! What the branches of one path have shown of the ranges of terms.
+//! Facts: the ranges of terms that the branches of one path have established.
 
 use super::Term::Known;
 use super::{Op, Range, Term, Terms};
 
-/// The latest facts that a path remembers. Forgetting one only loses precision.
+/// How many of the latest facts a path remembers. Forgetting one only loses precision.
 const MAX_FACTS: usize = 48;
 
 /// How far back from a condition ranges are narrowed.
@@ -23,7 +23,7 @@ impl Facts {
         terms.range(term).meet(fact.unwrap_or(Range::ANY))
     }
 
-    /// `term`, with all that is known of it.
+    /// `term`, narrowed by any fact about it.
     #[inline]
     pub(crate) fn apply(&self, term: Term, terms: &Terms) -> Term {
         if term.known().is_some() || self.0.is_empty() {
@@ -34,12 +34,12 @@ impl Facts {
         range.map_or(term, |range| terms.narrowed(term, range))
     }
 
-    /// The terms that something is known of.
+    /// The terms that there are facts about.
     pub(crate) fn subjects(&self) -> impl Iterator<Item = Term> {
         self.0.iter().map(|it| it.0)
     }
 
-    /// Keeps what holds on this path or on `other`.
+    /// Keeps only what holds on both this path and `other`.
     pub(crate) fn join(&mut self, other: &Self) {
         self.0.retain_mut(|(term, range)| {
             other
@@ -49,7 +49,7 @@ impl Facts {
         });
     }
 
-    /// Enters that `term` is `value`, and says whether it can be.
+    /// Assumes that `term` equals `value`. Returns false if that is impossible.
     pub(crate) fn assume(&mut self, term: Term, value: u32, terms: &Terms) -> bool {
         let is_possible = self
             .narrow(term, Range::only(value), DEPTH, terms)
@@ -58,7 +58,7 @@ impl Facts {
         is_possible
     }
 
-    /// Enters that `term` is in `range`. It is `None` if that cannot be.
+    /// Assumes that `term` is in `range`. Returns `None` if that is impossible.
     fn narrow(&mut self, term: Term, range: Range, depth: u32, terms: &Terms) -> Option<()> {
         let (before, bare) = (self.range(term, terms)?, terms.bare(term));
         let range = before.meet(range)?;

@@ -8,7 +8,7 @@ use brownout_isa::Values;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-/// A condition: never, always, or the place of a test among the [`Guards`], plus 2.
+/// A condition: 0 for never, 1 for always, or 2 plus the index of a test in [`Guards`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Guard(u32);
 
@@ -20,7 +20,7 @@ impl Guard {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Test {
     condition: Term,
-    /// What is left if it does not hold, and if it does.
+    /// The rest of the guard if the condition is false, and if it is true.
     arms: [Guard; 2],
     /// The most tests on one way from here.
     depth: u32,
@@ -30,7 +30,7 @@ struct Test {
 enum Operation {
     And,
     Or,
-    /// The first, as simple as it can be made where only the second's values matter.
+    /// The first operand, simplified on the assumption that the second holds.
     Given,
 }
 
@@ -51,7 +51,7 @@ impl<'t> Guards<'t> {
         }
     }
 
-    /// The entries that it holds.
+    /// The number of tests and cached results, as a measure of memory.
     pub(crate) fn len(&self) -> usize {
         self.tests.len() + self.results.len()
     }
@@ -82,7 +82,7 @@ impl<'t> Guards<'t> {
         }
     }
 
-    /// `guard`, and that `condition` holds.
+    /// The conjunction of `guard` and `condition`.
     pub(crate) fn with(&mut self, guard: Guard, condition: Term) -> Guard {
         let single = match (condition, self.terms.op(condition)) {
             (Term::Known(truth), _) => Guard(truth),
@@ -156,7 +156,8 @@ impl<'t> Guards<'t> {
         result
     }
 
-    /// Where `guard` can hold, if each condition that `is_free` may go either way.
+    /// `guard` with each condition that `is_free` existentially quantified, so that it may go
+    /// either way.
     pub(crate) fn loosened(&mut self, guard: Guard, is_free: &dyn Fn(Term) -> bool) -> Guard {
         self.loosen(guard, is_free, &mut FxHashMap::default())
     }

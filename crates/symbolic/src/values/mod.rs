@@ -5,16 +5,16 @@
 //! chosen under the path's [`Guard`].
 
 mod arithmetic;
+mod diff;
 mod facts;
 mod guard;
-mod likeness;
 mod range;
 mod term;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use diff::TermDiff;
 pub(crate) use facts::Facts;
 pub(crate) use guard::{Guard, Guards};
-pub(crate) use likeness::Likeness;
 pub(crate) use range::Range;
 pub(crate) use term::{Name, Op, Term, Terms, View};

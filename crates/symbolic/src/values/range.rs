@@ -9,12 +9,12 @@ pub(crate) struct Range {
     pub(crate) ones: u32,
 }
 
-/// All bits up to the highest that `value` has.
+/// `value` with every bit below its highest set bit also set.
 fn filled(value: u32) -> u32 {
     u32::MAX.checked_shr(value.leading_zeros()).unwrap_or(0)
 }
 
-/// The least value from `value` on that has these bits.
+/// The least number from `value` on that has all of `ones` and none of `zeros`.
 fn at_least(value: u32, zeros: u32, ones: u32) -> Option<u32> {
     let wrong = filled(value & zeros | !value & ones);
     if wrong == 0 {
@@ -104,7 +104,8 @@ impl Range {
         Self::new(low, high, self.zeros | other.zeros, self.ones | other.ones)
     }
 
-    /// A join in which an end that moves goes to 0 or to the next power of two, so that it cannot move for long.
+    /// A join in which a bound that moves jumps to 0 or to the next power of two, so that repeated
+    /// widening ends soon.
     pub(crate) fn widen(self, other: Self) -> Self {
         let joined = self.join(other);
         let low = if joined.low < self.low { 0 } else { joined.low };
@@ -118,7 +119,7 @@ impl Range {
         Self::result((low, high), joined.zeros & trailing, joined.ones & trailing)
     }
 
-    /// The bits from the highest that varies down.
+    /// A mask of the highest bit that varies, and all bits below it.
     fn varying(self) -> u32 {
         filled(self.low ^ self.high)
     }

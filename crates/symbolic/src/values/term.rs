@@ -7,7 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 
-/// A number, or the place of a node among the [`Terms`]. A truth is 0 or 1.
+/// A constant, or the index of a node in [`Terms`]. A truth value is 0 or 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Term {
     Known(u32),
@@ -19,11 +19,11 @@ pub(crate) enum Term {
 pub(crate) enum Name {
     /// The reading with this number, which runs with and without failures share.
     Reading(u32),
-    /// What one generation of garbage has in one location. No two runs share it.
+    /// The garbage of one generation in one location. No two runs share it.
     Garbage(u32, u32),
     /// A choice of when power fails, or any value of a range.
     Choice(u32),
-    /// Whether it fails in one interval at all.
+    /// Whether power fails in one interval at all.
     Failure(u32),
 }
 
@@ -33,7 +33,8 @@ pub(crate) enum Op {
     Unknown(Name),
     /// The term itself, with a narrower range.
     Narrowed(Term),
-    /// What a checkpoint has kept of the term in this location. To one interval, it is any value of its range.
+    /// The term as a checkpoint has kept it in this location. In [`View::Interval`] it is free,
+    /// with any value of its range.
     Kept(u32, Term),
     /// The word with this high and this low byte.
     Bytes(Term, Term),
@@ -63,8 +64,9 @@ struct Node {
     range: Range,
     is_recent: bool,
     has_garbage: bool,
-    /// The number of the first node that is like it but for the generations of its garbage, if it has any.
-    likeness: Option<u32>,
+    /// If the node depends on garbage: the index of the first node that equals it apart from the
+    /// generations of that garbage.
+    shape_of: Option<u32>,
 }
 
 /// All the terms of one pass.
@@ -89,7 +91,7 @@ impl Term {
 }
 
 impl Op {
-    /// Its operands, which are none if it is free in this `view`.
+    /// The operands. There are none if the node is free in this `view`.
     pub(crate) fn operands(self, view: View) -> impl Iterator<Item = Term> {
         use Op::*;
         let none = Term::FALSE;
@@ -135,7 +137,7 @@ impl Terms {
         self.nodes.borrow().len()
     }
 
-    /// A number that it has not given before.
+    /// A new number, for naming an unknown or a generation.
     pub(crate) fn serial(&self) -> u32 {
         self.serial.replace(self.serial.get() + 1)
     }
@@ -158,22 +160,24 @@ impl Terms {
         }
     }
 
-    /// What terms are put in order by: numbers first, and then by age. Runs that differ only in their garbage order theirs alike.
+    /// The key that terms are ordered by: constants first, then by age. Runs that differ only in
+    /// their garbage order their terms in the same way.
     pub(super) fn rank(&self, term: Term) -> (Term, Term) {
         (
             self.node(term)
-                .and_then(|it| it.likeness)
+                .and_then(|it| it.shape_of)
                 .map_or(term, Term::Node),
             term,
         )
     }
 
-    /// Whether it depends on anything that no checkpoint has kept, and that another attempt may find otherwise.
+    /// Whether `term` depends on an unknown of the current interval, which another attempt may find
+    /// different.
     pub(crate) fn is_recent(&self, term: Term) -> bool {
         self.node(term).is_some_and(|node| node.is_recent)
     }
 
-    /// Whether garbage is among that.
+    /// Whether `term` depends on garbage of the current interval.
     pub(crate) fn has_garbage(&self, term: Term) -> bool {
         self.node(term).is_some_and(|node| node.has_garbage)
     }
@@ -188,7 +192,7 @@ impl Terms {
             range,
             is_recent: matches!(op, Op::Unknown(_)),
             has_garbage: matches!(op, Op::Unknown(Name::Garbage(..))),
-            likeness: None,
+            shape_of: None,
         };
         for operand in op.operands(View::Interval).filter_map(|it| self.node(it)) {
             node.is_recent |= operand.is_recent;
@@ -202,7 +206,7 @@ impl Terms {
                 Op::Unknown(Name::Garbage(_, location)) => hash_of(&location),
                 _ => hash_of(&(std::mem::discriminant(&op), operands, range)),
             };
-            node.likeness = Some(
+            node.shape_of = Some(
                 *self
                     .shapes
                     .borrow_mut()
@@ -217,12 +221,12 @@ impl Terms {
         self.make(Op::Unknown(name), range)
     }
 
-    /// A new one, with any value of `range`.
+    /// A new unknown with any value of `range`.
     pub(crate) fn choice(&self, range: Range) -> Term {
         self.unknown(Name::Choice(self.serial()), range)
     }
 
-    /// A new word of garbage.
+    /// A new unknown for garbage, with any value of `range`.
     pub(crate) fn garbage(&self, range: Range) -> Term {
         self.unknown(Name::Garbage(self.serial(), 0), range)
     }
@@ -254,7 +258,7 @@ impl Terms {
         }
     }
 
-    /// Whether it is garbage that has only been moved.
+    /// Whether `term` is garbage that has only been copied.
     pub(crate) fn is_copy_of_garbage(&self, mut term: Term) -> bool {
         loop {
             term = match self.op(term) {
@@ -267,7 +271,7 @@ impl Terms {
         }
     }
 
-    /// The nodes from number `floor` on that `roots` are made of, each after its operands.
+    /// The nodes that `roots` depend on, from index `floor` on, each after its operands.
     pub(crate) fn cone(
         &self,
         roots: impl IntoIterator<Item = Term>,

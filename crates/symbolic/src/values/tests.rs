@@ -1,6 +1,6 @@
 //! Terms against numbers, on seeded random sequences of operations.
 
-use super::{Facts, Guard, Guards, Likeness, Range, Term, Terms, View};
+use super::{Facts, Guard, Guards, Range, Term, TermDiff, Terms, View};
 use crate::solver::{Answer, Effort, solve};
 use crate::work::Work;
 use brownout_isa::{Condition, DoubleOp, Flags, Numbers, RotateOp, SingleOp, Values, Width, alu};
@@ -241,15 +241,14 @@ fn the_solver_finds_the_value_of_each_term_and_no_other() {
 fn terms_that_differ_are_never_taken_to_be_alike() {
     for seed in 0..300 {
         let terms = Terms::default();
-        let (computation, mut likeness) =
-            (Computation::new(&terms, seed, 12), Likeness::new(&terms));
+        let (computation, mut diff) = (Computation::new(&terms, seed, 12), TermDiff::new(&terms));
         for ((a, x), (b, y)) in computation
             .all()
             .flat_map(|a| computation.all().map(move |b| (a, b)))
             .step_by(7)
         {
             assert_eq!(
-                computation.evaluate(likeness.differs(a, b)),
+                computation.evaluate(diff.differs(a, b)),
                 u32::from(x != y),
                 "seed {seed}"
             );

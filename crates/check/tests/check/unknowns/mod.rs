@@ -11,7 +11,7 @@ use crate::seeds::seeds;
 use brownout_check::{Extent, check};
 use brownout_judge::Judge;
 use brownout_sim::{Options, Scenario};
-use brownout_symbolic::{Answer, Period, Question, Work, cover};
+use brownout_symbolic::{Answer, FailureRange, Question, Work, cover};
 use brownout_world::{InputConfig, Value};
 
 /// The failures that brute force tries.
@@ -31,7 +31,7 @@ fn covered(options: &Options, scenario: &Scenario) -> Answer {
     let question = Question {
         judge: &judge,
         depth: None,
-        period: Period::Whole,
+        period: FailureRange::Whole,
         turns: 256,
     };
     cover(question, &Work::new(BUDGET / 4, &|| false), &mut |_| false)

@@ -231,7 +231,7 @@ fn a_reading_that_sets_a_timer_has_no_proof_and_the_place_is_named() {
             .obstacle
             .unwrap()
             .kind,
-        Kind::Steers
+        Kind::NeedsKnownValue
     );
     let result = checked(&program.options("manual"), &wide(), None);
     assert!(

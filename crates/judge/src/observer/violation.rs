@@ -1,11 +1,11 @@
-//! A finding as the observer has it, before its places are looked up.
+//! A violation: a finding as the observer records it, before source locations are looked up.
 
 use crate::finding::{Account, Action, Breach, Hop};
 use crate::finding::{Finding, Location};
 use brownout_units::{Address, Cycles};
 use brownout_world::Sink;
 
-/// One execution of an instruction. A call is known by its last word.
+/// One execution of an instruction. For a call, `pc` is the address of its last word.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Moment {
     pub(crate) pc: Address,
@@ -13,28 +13,28 @@ pub(crate) struct Moment {
     pub(crate) cycle: Cycles,
 }
 
-/// A [`Hop`] to be.
+/// A [`Hop`] whose source location has not been looked up yet.
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
+pub(crate) struct RawHop {
     pub(crate) action: Action,
     pub(crate) what: Option<String>,
     pub(crate) at: Moment,
 }
 
-/// How much an incident proves.
+/// How sure it is that a violation is a bug.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Weight {
+pub(crate) enum Certainty {
     /// It is wrong whatever the result.
     Certain,
-    /// It explains a wrong result.
+    /// It is the likely cause if the result is wrong.
     Likely,
-    /// It does if nothing else will.
+    /// It is reported only for a wrong result that nothing else explains.
     Possible,
 }
 
-/// A [`Finding`] to be.
+/// A broken rule about inputs, outputs or peripherals. It becomes a [`Finding`].
 #[derive(Clone, Debug)]
-pub(crate) struct Incident {
+pub(crate) struct Violation {
     pub(crate) breach: Breach,
     /// The input, output, register or variable.
     pub(crate) subject: Option<String>,
@@ -46,15 +46,15 @@ pub(crate) struct Incident {
     pub(crate) checkpoint: Option<Address>,
     /// What was expected, and what was there.
     pub(crate) values: Option<(u16, u16)>,
-    pub(crate) way: Vec<Step>,
-    pub(crate) weight: Weight,
+    pub(crate) way: Vec<RawHop>,
+    pub(crate) certainty: Certainty,
     pub(crate) instances: u64,
 }
 
-/// What incidents are merged by: the rule, the read, the write and the subject.
+/// Violations with the same rule, read, write and subject are merged.
 pub(crate) type Key = (&'static str, Option<Address>, Address, Option<String>);
 
-impl Step {
+impl RawHop {
     pub(crate) fn new(action: Action, what: impl Into<Option<String>>, at: Moment) -> Self {
         let what = what.into();
         Self { action, what, at }
@@ -69,7 +69,7 @@ impl Step {
     }
 }
 
-impl Incident {
+impl Violation {
     pub(crate) fn new(
         breach: Breach,
         subject: impl Into<Option<String>>,
@@ -86,7 +86,7 @@ impl Incident {
             checkpoint,
             values: None,
             way: Vec::new(),
-            weight: Weight::Certain,
+            certainty: Certainty::Certain,
             instances: 1,
         }
     }

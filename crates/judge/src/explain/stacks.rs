@@ -1,4 +1,5 @@
-//! The call stacks and the local variable behind a finding, from one more run that stops for them.
+//! Adds call stacks and the names of local variables to a finding, by running once more and
+//! stopping at its accesses.
 
 use super::Case;
 use crate::finding::{Finding, Location};
@@ -8,7 +9,7 @@ use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
 use brownout_sim::{End, Event, Pace, Scenario, Simulation};
 use brownout_units::{Address, Span};
 
-/// What follows a function's name, in place of a variable's.
+/// The suffix that turns a function's name into the name of its return address on the stack.
 pub const RETURN_ADDRESS: &str = "'s return address";
 
 /// The latest access to the watched bytes.
@@ -17,7 +18,7 @@ pub(super) struct Touch {
     pub(super) registers: Option<[u32; 16]>,
     pub(super) span: Span,
     value: u16,
-    /// Whether a write only ends the watch.
+    /// Whether only reads are recorded. A write then just removes the watch.
     is_for_first_reads: bool,
 }
 
@@ -63,7 +64,7 @@ fn word_reader(simulation: &Simulation) -> impl Fn(Address) -> u16 {
     |at| simulation.machine().memory().word(at)
 }
 
-/// The calls that led to where `registers` are, from the innermost out to `main`.
+/// The callers of the instruction at the PC in `registers`, from the innermost out to `main`.
 pub(crate) fn callers(simulation: &Simulation, registers: &[u32; 16]) -> Vec<Location> {
     let firmware = simulation.setup().firmware();
     let frames = firmware.call_stack(registers, &word_reader(simulation));
@@ -81,7 +82,7 @@ pub(crate) fn callers(simulation: &Simulation, registers: &[u32; 16]) -> Vec<Loc
         .collect()
 }
 
-/// The instruction that `registers` are at, with its callers.
+/// The location of the PC in `registers`, with its callers.
 pub(super) fn locate(simulation: &Simulation, registers: &[u32; 16]) -> Location {
     Location {
         callers: callers(simulation, registers),
@@ -89,7 +90,7 @@ pub(super) fn locate(simulation: &Simulation, registers: &[u32; 16]) -> Location
     }
 }
 
-/// The instruction at `place`, which the end of a run is blamed on, with its callers.
+/// The location of `place`, where the run `ended`, with its callers.
 pub(super) fn of_end(place: Address, ended: &Simulation) -> Location {
     let mut callers = callers(ended, &ended.machine().cpu().registers());
     match ended.end() {
@@ -104,7 +105,8 @@ pub(super) fn of_end(place: Address, ended: &Simulation) -> Location {
     }
 }
 
-/// What the stack holds at `address`, which the instruction that `registers` are at has read.
+/// The name of the local variable or return address at `address`, which the instruction at the PC
+/// in `registers` has read.
 fn on_stack(simulation: &Simulation, registers: &[u32; 16], address: Address) -> Option<String> {
     let (setup, pc) = (simulation.setup(), Address(registers[0]));
     let instruction = decode(setup.device().core, pc, word_reader(simulation));
@@ -116,7 +118,8 @@ fn on_stack(simulation: &Simulation, registers: &[u32; 16], address: Address) ->
     local.map(|local| local.name)
 }
 
-/// Fills in `finding`, whose bytes `span` are read amiss after failure number `failure` of `scenario`.
+/// Adds call stacks, values and a local's name to `finding`, whose read of `span` goes wrong after
+/// failure number `failure` of `scenario`.
 pub(super) fn add(
     case: &Case,
     scenario: &Scenario,
@@ -178,7 +181,7 @@ fn add_checkpoint(simulation: &Simulation, finding: &mut Finding) {
         return;
     };
     let stack = locate(simulation, &checkpoint.cpu().registers());
-    // The site of a call is the first caller of the place that the CPU is at.
+    // If the checkpoint is a call, the first caller is the site itself, so skip it.
     let is_call = checkpoint.site != checkpoint.cpu().pc();
     place.callers = stack
         .callers

@@ -1,13 +1,15 @@
-//! What the continuous run of endless firmware does on its way, which other runs are held to on theirs.
+//! Records the values that the continuous run of endless firmware goes through, so that other runs
+//! can be checked on their way.
 //!
-//! Such firmware may start its work over, and so forget a wrong result before any end is reached. So no
-//! run may store a value where the continuous run never has it. Memory must also be the same
-//! when a run first gets to each arrival at the landmark; by then it has rewritten what failed attempts left.
+//! Such firmware may start its work over, and so erase a wrong result before any end is reached.
+//! Therefore no run may store a value at an address where the continuous run never has that value.
+//! Memory must also be the same when a run first reaches each arrival at the progress marker; by
+//! then it has rewritten whatever failed attempts left.
 
 use super::banks::cells;
 use super::end;
 use crate::endless::Bounds;
-use crate::evidence::Sign;
+use crate::evidence::Symptom;
 use brownout_judge::flow::cell;
 use brownout_judge::{Judge, endless};
 use brownout_machine::{Access, Cpu, Hooks, Image, Reaction, Watch};
@@ -17,12 +19,12 @@ use brownout_units::{Address, Span, Time, hash_of};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
-pub(super) struct Course {
-    /// The cells that are held to it.
+pub(super) struct Trajectory {
+    /// The cells that are checked.
     pub(super) judged: Rc<Locations>,
-    /// Those of them that the continuous run writes.
+    /// The checked memory that the continuous run writes.
     written: Vec<Span>,
-    /// Every value that a byte or a word which it changes ever has.
+    /// Every value that the continuous run ever has in each byte or word that it writes.
     values: FxHashSet<(Span, u16)>,
     /// A hash of the written cells, and of the chips' memory, at each arrival.
     memories: Vec<u64>,
@@ -53,8 +55,9 @@ impl Hooks for Stores<'_> {
     }
 }
 
-impl Course {
-    /// `knows_garbage` leaves out what ends as a copy of garbage.
+impl Trajectory {
+    /// Records the continuous run. With `knows_garbage`, bytes that end as copies of garbage are
+    /// not checked.
     pub(super) fn new(judge: &Judge, bounds: &Bounds, knows_garbage: bool) -> Self {
         let mut judged = end::compared(judge);
         if knows_garbage {
@@ -66,7 +69,7 @@ impl Course {
                 ranges.filter_map(|it| Some(Span::new(cell::address(it.start)?, it.len() as u32))),
             )
         };
-        let mut course = Self {
+        let mut trajectory = Self {
             written: spans(
                 &cells(judge.written_memory().spans().iter().copied()).intersection(&judged),
             ),
@@ -75,7 +78,7 @@ impl Course {
             memories: Vec::new(),
         };
         let mut simulation = Simulation::new(judge.setup.clone(), &judge.continuous);
-        (spans(&course.judged).into_iter())
+        (spans(&trajectory.judged).into_iter())
             .for_each(|span| simulation.machine_mut().watch(span, Watch::WRITE));
         endless::go_on(&mut simulation, Time::NEVER, &mut ());
         let mut values = FxHashSet::default();
@@ -85,12 +88,18 @@ impl Course {
             values: &mut values,
         };
         while endless::go_on(&mut simulation, Time::NEVER, &mut stores) != Event::Ended {
-            let is_new = simulation.arrivals()[bounds.landmark.goal] > course.memories.len() as u64;
+            let is_new =
+                simulation.arrivals()[bounds.marker.goal] > trajectory.memories.len() as u64;
             if is_new {
-                course.memories.push(course.memory(judge, &simulation));
+                trajectory
+                    .memories
+                    .push(trajectory.memory(judge, &simulation));
             }
         }
-        Self { values, ..course }
+        Self {
+            values,
+            ..trajectory
+        }
     }
 
     fn memory(&self, judge: &Judge, simulation: &Simulation) -> u64 {
@@ -99,19 +108,20 @@ impl Course {
         hash_of(&(bytes, judge.chip_digest(simulation.world())))
     }
 
-    /// What is wrong with the arrival that has made `count`, if anything.
+    /// The symptom, if memory at arrival number `count` differs from the continuous run's.
     pub(super) fn arrival(
         &self,
         count: u64,
         judge: &Judge,
         simulation: &Simulation,
-    ) -> Option<Sign> {
+    ) -> Option<Symptom> {
         let expected = self.memories.get(count as usize - 1)?;
-        (*expected != self.memory(judge, simulation)).then_some(Sign::Arrival(count))
+        (*expected != self.memory(judge, simulation)).then_some(Symptom::Arrival(count))
     }
 
-    /// The same for a write that changes `span` to `value`. Each byte of it counts only if it is judged.
-    pub(super) fn store(&self, span: Span, value: u16) -> Option<Sign> {
+    /// The symptom, if a write gives `span` a `value` that the continuous run never has there. Only
+    /// checked bytes count.
+    pub(super) fn store(&self, span: Span, value: u16) -> Option<Symptom> {
         let is_judged = |at| self.judged.contains(cell::of_address(at));
         let bytes = span
             .addresses()
@@ -123,6 +133,6 @@ impl Course {
             .into_iter()
             .chain(bytes)
             .find(|it| !self.values.contains(it));
-        stray.map(|(span, value)| Sign::Store(span, value))
+        stray.map(|(span, value)| Symptom::Store(span, value))
     }
 }

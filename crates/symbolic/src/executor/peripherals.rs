@@ -1,8 +1,9 @@
-//! Registers of peripherals. Those that only carry data have terms, and any other needs a known value.
+//! Reads and writes of peripheral registers. A register that only carries data holds a term. Any
+//! other needs a known value.
 
 use super::memory::lane;
 use super::trial::{Trial, stand_in};
-use super::{Executor, Halt, Path, multiplier};
+use super::{Blocked, Executor, Path, multiplier};
 use crate::cells::Location;
 use crate::obstacle::Kind;
 use crate::readings::Scale;
@@ -13,18 +14,20 @@ use brownout_peripherals::{Carrier, CrcRegister, crc_after, reversed};
 use brownout_units::Address;
 use brownout_world::{Pin, Source, Unit};
 
-/// The converter's 32 results.
+/// The ADC's 32 results.
 pub(super) const CONVERSIONS: Location = CARRIED.start;
 
 /// The low and the high word of each CRC unit.
 const CRCS: Location = CONVERSIONS + 32;
 pub(super) const MULTIPLIER: Location = CRCS + 8;
 
-/// For each serial port: the byte that goes out first, the next, and the one that has come in.
+/// Three locations for each serial port: the byte being sent, the next one to send, and the one
+/// received.
 const SERIALS: Location = MULTIPLIER + 16;
 pub(super) const RECEIVED: Location = 2;
 
-/// What power-up leaves in a location that is neither memory nor a register, unless that is garbage.
+/// The power-up value of a location that is neither memory nor a CPU register, or `None` if it is
+/// garbage.
 pub(super) fn initial(location: Location) -> Option<u32> {
     match location {
         CRCS..MULTIPLIER => Some(0xffff),
@@ -60,7 +63,8 @@ impl Trial<'_, '_> {
         }
     }
 
-    /// The byte that the pilot reads as `value`, of which the bits `unknown` could be anything.
+    /// The term for the register byte at `address`. The pilot reads it as `value`, and its
+    /// `unknown` bits could be anything.
     fn read_byte(&mut self, address: Address, value: u32, unknown: u32) -> Term {
         let (terms, executor, path) = (self.values(), &mut *self.executor, self.path);
         let carrier = executor.pilot.machine().peripherals().carrier(address);
@@ -113,7 +117,7 @@ impl Trial<'_, '_> {
         byte
     }
 
-    /// What the pilot is to write to a register in place of `value`.
+    /// The concrete value that the pilot writes to a register in place of `value`.
     pub(super) fn given_to_register(&mut self, address: Address, width: Width, value: Term) -> u32 {
         let (terms, pilot) = (self.values(), &self.executor.pilot);
         let peripherals = pilot.machine().peripherals();
@@ -121,7 +125,7 @@ impl Trial<'_, '_> {
             Some(Carrier::Multiplier(multiplier::CONTROL_OFFSET)) => {
                 self.known(terms.masked(value, !1))
             }
-            // Pilots that have computed different results could never join.
+            // Write 0, because paths whose pilots have computed different results could never join.
             Some(Carrier::Multiplier(_) | Carrier::Crc(..)) => 0,
             Some(Carrier::Transmitted(_)) => stand_in(terms.masked(value, 0xff)),
             Some(Carrier::PinFlags) if self.executor.run.role.garbage.is_some() => {
@@ -135,7 +139,7 @@ impl Trial<'_, '_> {
 
 impl Executor<'_> {
     fn unknown_bits(&mut self, value: u32, unknown: u32) -> Term {
-        self.run.is_particular = true;
+        self.run.is_run_specific = true;
         let range = Range::new(0, 0xff, !value & !unknown, value & !unknown);
         self.terms.garbage(range.expect("it holds the value"))
     }
@@ -161,7 +165,7 @@ impl Executor<'_> {
         address: Address,
         width: Width,
         value: Term,
-    ) -> Result<(), Halt> {
+    ) -> Result<(), Blocked> {
         let (terms, lane) = (self.terms, lane(address, width));
         let mut overwrite = |this: &mut Self, location| {
             let old = this.value(path, location);
@@ -226,15 +230,16 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// Whether the peripherals, as they are set up now, depend on nothing but what the executor follows.
-    fn check_peripherals(&self) -> Result<(), Halt> {
+    /// Fails if the peripherals, as now set up, depend on something that the executor does not
+    /// follow.
+    fn check_peripherals(&self) -> Result<(), Blocked> {
         let (peripherals, world) = (self.pilot.machine().peripherals(), self.pilot.world());
         let is_open =
             |&source: &Source| !world.is_configured(source) || world.inputs().varies(source);
         match peripherals.listened_to().into_iter().find(is_open) {
             _ if self.run.role.garbage.is_none() => Ok(()),
-            Some(source) => Err(Halt::Obstacle(Kind::Input(source))),
-            None if peripherals.compares() => Err(Halt::Obstacle(Kind::Peripheral)),
+            Some(source) => Err(Blocked::Obstacle(Kind::Input(source))),
+            None if peripherals.compares() => Err(Blocked::Obstacle(Kind::Peripheral)),
             None => Ok(()),
         }
     }

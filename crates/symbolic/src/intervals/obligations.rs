@@ -1,4 +1,5 @@
-//! What one interval could not rule out, to be decided on the whole history.
+//! Proof obligations: conditions that one interval alone could not rule out, and that are decided
+//! on the whole history.
 
 use crate::Lead;
 use crate::executor::Executor;
@@ -9,10 +10,10 @@ use crate::values::{Term, View};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-/// The doubts about one place that make one question.
+/// How many obligations at one place are put to the solver as one question.
 const GROUP: usize = 64;
 
-/// The questions that are tried for leads that turn out to be right runs, before that is given up.
+/// How many leads may turn out to be right runs before the search for leads is given up.
 const MAX_MISSES: u32 = 16;
 
 const RANDOM: Effort = Effort {
@@ -26,14 +27,15 @@ const SOLVED: Effort = Effort {
     conflicts: u64::MAX,
 };
 
-/// Conditions by the instruction that they are about, and by their kind with no address.
+/// Conditions, grouped by their instruction and by their kind of obstacle, ignoring its address.
 type Groups = IndexMap<Obstacle, Vec<(Obstacle, Term)>, FxBuildHasher>;
 
-pub(super) struct Doubts {
+pub(super) struct Obligations {
     pub(super) view: View,
-    /// There is a proof only if none of them can hold.
+    /// There is a proof only if none of these conditions can hold.
     open: Groups,
-    /// The first differences that may come to be part of the result. They are nearer than its end, and so easier.
+    /// The earliest differences that may later reach the result. They are easier to solve for than
+    /// the result itself, so they are good for finding leads.
     hints: Groups,
 }
 
@@ -46,7 +48,7 @@ fn group(groups: &mut Groups, obstacle: Obstacle) -> &mut Vec<(Obstacle, Term)> 
     groups.entry(kind.at(obstacle.pc)).or_default()
 }
 
-impl Doubts {
+impl Obligations {
     pub(super) fn new(view: View) -> Self {
         Self {
             view,
@@ -68,7 +70,8 @@ impl Doubts {
         }
     }
 
-    /// One that could not be ruled out, if there is any. With a `trail`, each that can hold is a lead to `confirm`.
+    /// Solves the obligations, and returns one that could not be ruled out, if any. With a `trail`,
+    /// each that can hold becomes a lead for `confirm`.
     pub(super) fn resolve(
         &self,
         executor: &mut Executor,
@@ -88,9 +91,13 @@ impl Doubts {
         let (mut obstacle, mut misses, mut confirmed) = (None, 0, Vec::new());
         for effort in [RANDOM, SOLVED] {
             let count = questions.len();
-            for (index, (doubts, is_open)) in std::mem::take(&mut questions).into_iter().enumerate()
+            for (index, (obligations, is_open)) in
+                std::mem::take(&mut questions).into_iter().enumerate()
             {
-                let (first, goal) = (doubts[0].0, terms.any(doubts.iter().map(|it| it.1)));
+                let (first, goal) = (
+                    obligations[0].0,
+                    terms.any(obligations.iter().map(|it| it.1)),
+                );
                 // With one anomaly known, only what is easy to find is worth adding.
                 let is_needless =
                     confirmed.contains(&first.pc) || effort.conflicts > 0 && !confirmed.is_empty();
@@ -105,15 +112,18 @@ impl Doubts {
                 let parts = (count - index).min(4) as u64;
                 match work.with_share(parts, || solver::solve(terms, goal, effort, work)) {
                     Answer::Never => {}
-                    Answer::Unknown if effort.conflicts == 0 => questions.push((doubts, is_open)),
+                    Answer::Unknown if effort.conflicts == 0 => {
+                        questions.push((obligations, is_open))
+                    }
                     Answer::Unknown => obstacle = obstacle.or(is_open.then_some(first)),
                     Answer::When(model) => {
                         let holds = model.evaluate(
                             terms,
-                            &Vec::from_iter(doubts.iter().map(|it| it.1)),
+                            &Vec::from_iter(obligations.iter().map(|it| it.1)),
                             View::History,
                         );
-                        let found = doubts[holds.iter().position(|&it| it == 1).unwrap_or(0)].0;
+                        let found =
+                            obligations[holds.iter().position(|&it| it == 1).unwrap_or(0)].0;
                         let lead = trail
                             .filter(|_| found.kind.may_be_wrong())
                             .map(|it| executor.lead(it, &model));

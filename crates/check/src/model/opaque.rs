@@ -1,8 +1,9 @@
-//! Mechanisms that have only the public interface.
+//! Models opaque mechanisms: those that use only the public interface, such as a user's own.
 //!
-//! Nothing is taken on trust from them. Their state is hashed whole, and what they read is used. What they back up and put back
-//! is followed as any other copy is. Power is made to fail wherever their state may have changed, in their recovery too: so a
-//! boot ends an edge, and the recovery begins the next.
+//! The search assumes nothing about them. Their whole state is hashed, and everything that they
+//! read counts as used. What they back up and put back is tracked like any other copy. Power is
+//! made to fail wherever their state may have changed, including during their recovery. For that
+//! reason a boot ends an edge, and the recovery begins the next.
 
 use super::Firmware;
 use super::banks::{BACKED_UP, COMMITTED, COPIED, Class};
@@ -18,12 +19,13 @@ use brownout_units::{Address, Cycles};
 use std::rc::Rc;
 
 impl Firmware<'_, '_> {
-    /// Enters `acts`, which were done with PC at `pc`.
-    pub(super) fn enter_acts(&mut self, acts: &[Act], pc: Address, walk: &mut Walk) {
+    /// Adds the flow and the failure points of `acts`, which a mechanism performed with PC at `pc`.
+    pub(super) fn record_acts(&mut self, acts: &[Act], pc: Address, walk: &mut Walk) {
         for &act in acts {
             match act {
                 Act::Change(cycle) => {
-                    // The end of the hook, or of what it spends, takes no time.
+                    // Finishing a hook, or a cost that it pays, takes no time, so a failure in the
+                    // next cycle is tried too.
                     for cycle in [cycle, cycle + Cycles(1)] {
                         walk.may_fail(cycle, Point { pc, variable: None }, None);
                     }
@@ -58,7 +60,8 @@ impl Firmware<'_, '_> {
         }
     }
 
-    /// Whether an instruction has been split for a hook, and has writes yet to land. No edge ends there.
+    /// Whether an instruction has been split for a hook, and still has writes to make. No edge may
+    /// end there.
     pub(super) fn is_within_step(&self) -> bool {
         let simulation = &self.simulation;
         simulation.has_opaque_mechanism()
@@ -66,8 +69,9 @@ impl Firmware<'_, '_> {
             && !simulation.machine().held_writes().is_empty()
     }
 
-    /// Begins an edge from a boot. Even the lack of a checkpoint matters there. The built-in logs have yet to be taken back,
-    /// so memory is as they say.
+    /// Begins an edge from a boot. Recovery uses the checkpoint, or the fact that there is none.
+    /// The built-in logs have not been rolled back yet, so memory takes its values from their
+    /// backups.
     pub(super) fn begin_recovery(&self, walk: &mut Walk) {
         walk.flow
             .0
@@ -77,14 +81,14 @@ impl Firmware<'_, '_> {
             .push(Stage::Copy(self.banks.lasting.clone(), BACKED_UP as i32));
     }
 
-    /// Enters what the search cannot vouch for in a user's mechanism.
-    pub(super) fn doubt_mechanism(&mut self) {
+    /// Adds a gap for each aspect of a user's mechanism that the search does not cover.
+    pub(super) fn add_mechanism_gaps(&mut self) {
         if self.simulation.strategy_measures_supply() {
-            self.evidence.leave(Gap::StrategyMeasures);
+            self.evidence.add_gap(Gap::StrategyMeasures);
         }
         let is_users = self.judge.setup.options().strategy.custom.is_some();
         if is_users && self.simulation.reserve().is_some() {
-            self.evidence.leave(Gap::Undecided("each save at low voltage was followed by a failure; the strategy's hooks were not tried on a supply that recovers, so use `compare` on a capacitor too".into()));
+            self.evidence.add_gap(Gap::Undecided("each save at low voltage was followed by a failure; the strategy's hooks were not tried on a supply that recovers, so use `compare` on a capacitor too".into()));
         }
         let moves_values = || {
             self.simulation
@@ -92,7 +96,7 @@ impl Firmware<'_, '_> {
                 .is_some_and(|it| it.hears_writes())
         };
         if is_users && self.probes.follows_inputs() && moves_values() {
-            self.evidence.leave(Gap::Undecided("the terms of an input were judged as if the strategy took back every write of a failed attempt, and nothing shows that it does".into()));
+            self.evidence.add_gap(Gap::Undecided("an input's policy, max-age or group was checked as if the strategy undid every write of a failed attempt, which is not known of a custom strategy; check the inputs under a built-in one".into()));
         }
     }
 }

@@ -1,7 +1,7 @@
-//! What a failure leaves, once some of the readings before it are dropped.
+//! The durable state that a failure leaves, once some of the readings before it are dropped.
 //!
-//! The next boot's readings take the names of the dropped ones, and its garbage those of this boot's. So no value
-//! that is left may depend on either.
+//! The next boot reuses the unknowns of the dropped readings, and those of this boot's garbage. So
+//! no value that is left may depend on either.
 
 use crate::cells::Location;
 use crate::executor::{Executor, Parked};
@@ -10,21 +10,21 @@ use crate::values::{Facts, Name, Op, Range, Term, Terms, View};
 use crate::work;
 use rustc_hash::FxHashSet;
 
-/// The most states that one is split into.
+/// The most cases that one state is split into.
 const MAX_CASES: usize = 512;
 
-pub(super) struct Remains<'t> {
+pub(super) struct DurableState<'t> {
     terms: &'t Terms,
     parked: Parked,
     /// The numbers of the readings that are kept.
     pub(super) kept: Vec<u32>,
-    /// The terms that depend on a dropped one.
+    /// The terms that depend on a dropped reading.
     tainted: FxHashSet<Term>,
     /// The words of FRAM that have to be replaced.
     lost: Vec<(Location, Term)>,
 }
 
-impl<'t> Remains<'t> {
+impl<'t> DurableState<'t> {
     /// What is left of `parked`, if only the first `kept` of its `readings` count.
     pub(super) fn new(
         parked: &Parked,
@@ -77,7 +77,7 @@ impl<'t> Remains<'t> {
             .collect();
         let is_lost = |term| tainted.contains(&term) || terms.has_garbage(term);
         lost.retain(|it| is_lost(it.1));
-        // No two boots would begin alike.
+        // Boot counters become garbage too, or no two boots would begin in the same state.
         lost.extend(
             executor
                 .counters()
@@ -100,7 +100,8 @@ impl<'t> Remains<'t> {
         self.tainted.contains(&term) || self.terms.has_garbage(term)
     }
 
-    /// The state with `words`, and garbage of this `generation` for what is still lost of them.
+    /// The state with `words` written, where each part of them that is still lost becomes garbage
+    /// of this `generation`.
     fn with(&self, words: &[(Location, Term)], generation: u32) -> Parked {
         let (terms, mut parked) = (self.terms, self.parked.clone());
         let blur = |term, name, bits| match self.is_lost(term) {
@@ -119,12 +120,13 @@ impl<'t> Remains<'t> {
         parked
     }
 
-    /// One state that stands for it, with garbage for all that is lost.
+    /// One state that covers all cases, with garbage for everything that is lost.
     pub(super) fn blurred(&self, generation: u32) -> Parked {
         self.with(&self.lost, generation)
     }
 
-    /// A state for each way that the branches on what is lost may have gone, if there are several but not too many.
+    /// One state for each way that the branches on lost values may have gone, or `None` if there is
+    /// only one way or too many.
     pub(super) fn cases(&self, generation: u32) -> Option<Vec<Parked>> {
         let (mut pending, mut cases) = (vec![self.lost.clone()], Vec::new());
         let choice = |word| {

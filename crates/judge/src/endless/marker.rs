@@ -1,10 +1,12 @@
-//! An instruction that the firmware keeps coming back to, and whose arrivals measure its work.
+//! Chooses a progress marker: an instruction that endless firmware keeps reaching, so that the
+//! number of arrivals there measures the work done.
 //!
-//! How often a polling loop turns or a timer interrupts depends on time, so those will not do. Memory is
-//! compared at each arrival, so the commonest checkpoint is best, and then the commonest commit of the
-//! firmware's own: a write to one fixed word of FRAM, outside a handler. All the instructions that write
-//! that word count, since a compiler may have copied one. Of other writes the rarest is taken, which is
-//! least likely to lie in an inner loop.
+//! Polling loops and timer handlers are poor markers, because how often they run depends on time.
+//! Memory is compared at each arrival, so the best marker is the most frequent checkpoint. Next
+//! best is the firmware's own most frequent commit: a write to one fixed word of FRAM, outside a
+//! handler. Every instruction that writes that word counts, since the compiler may have duplicated
+//! the write. Failing that, the rarest other write is chosen, as it is the least likely to be in an
+//! inner loop.
 
 use super::{effort, go_on};
 use brownout_isa::status;
@@ -14,16 +16,16 @@ use brownout_units::{Address, Cycles, Time};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-/// The effort that is spent on finding one.
-const SURVEY: u64 = 1 << 22;
+/// The most [`effort`] to spend on looking for a marker.
+const SURVEY_EFFORT: u64 = 1 << 22;
 
-/// An instruction is taken to recur once it has been met this often.
+/// An instruction counts as recurring once it has been executed this often.
 const RECURRENT: u64 = 4;
 
-/// The stretches of sleep that are waited for an instruction.
+/// How many steps of sleep to wait through for the next instruction.
 const STEPS_TO_WAKE: u32 = 1 << 12;
 
-/// What an instruction does, from the best for a landmark to the worst.
+/// What a candidate instruction does, from the best kind of marker to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Checkpoint,
@@ -37,14 +39,15 @@ enum Rank {
 struct Tally {
     count: u64,
     latest: Cycles,
-    /// The one address that it writes, unless there are several.
+    /// The address that the instruction writes, or `None` if it writes several.
     address: Option<Address>,
 }
 
 struct Survey<'a> {
     setup: &'a Setup,
     has_interrupts: bool,
-    /// By whether it seems to be in a handler, its rank and its address.
+    /// The candidates, keyed by whether they seem to be in a handler, then by rank, then by
+    /// address.
     tallies: BTreeMap<(bool, Rank, Address), Tally>,
     has_best: bool,
 }
@@ -83,7 +86,8 @@ impl Hooks for Survey<'_> {
     }
 }
 
-/// One that `simulation` goes on to execute, for firmware that writes nothing.
+/// The next instruction that `simulation` executes. It is the marker of last resort, for firmware
+/// that writes nothing.
 fn next_instruction(simulation: &mut Simulation) -> Option<Address> {
     (0..STEPS_TO_WAKE).find_map(|_| {
         let (pc, count) = (simulation.place(), simulation.machine().instructions());
@@ -92,20 +96,21 @@ fn next_instruction(simulation: &mut Simulation) -> Option<Address> {
     })
 }
 
-/// Such an instruction, with its copies.
+/// An instruction, with any copies of it, whose arrivals measure the progress of endless firmware.
 #[derive(Clone, Debug)]
-pub struct Landmark {
-    /// What `--until` calls it.
+pub struct ProgressMarker {
+    /// The instruction's addresses or function names, as `--until` takes them.
     name: String,
-    /// The place of its end among the options' ends.
+    /// The marker's index in `Options::until`.
     pub goal: usize,
 }
 
-impl Landmark {
-    /// The best in what `simulation` goes on to do, up to `time` if that is enough to tell.
+impl ProgressMarker {
+    /// Runs `simulation` on and chooses the best marker that it executes. Stops at `time` if it has
+    /// found a good one by then.
     pub fn from_here(simulation: &mut Simulation, time: Time) -> Option<Self> {
         let (setup, began) = (simulation.setup().clone(), simulation.machine().now());
-        let limit = effort(simulation) + SURVEY;
+        let limit = effort(simulation) + SURVEY_EFFORT;
         let mut survey = Survey {
             setup: &setup,
             has_interrupts: false,
@@ -184,7 +189,7 @@ impl Landmark {
         })
     }
 
-    /// `options`, with the arrival that makes `count` as their end in place of a time.
+    /// A copy of `options` that ends at arrival number `count` instead of after a duration.
     pub fn as_end(&self, count: u64, options: &Options) -> Options {
         let mut until = options.until[..self.goal].to_vec();
         until.push(Until::Arrival(format!("{}:{count}", self.name)));
@@ -195,7 +200,8 @@ impl Landmark {
         }
     }
 
-    /// A continuous run that counts its arrivals, and takes any two counts for the same state.
+    /// A continuous run that counts arrivals at the marker, but leaves the count out of its state
+    /// so that states can repeat.
     pub fn simulation(&self, setup: &Setup, continuous: &Scenario) -> Simulation {
         let options = self.as_end(1, setup.options());
         let setup = Setup::new(&options).expect("it names an instruction that has been executed");
@@ -205,7 +211,8 @@ impl Landmark {
         simulation
     }
 
-    /// Lets `simulation` go on to the arrival that makes `count`. Says whether it gets there within the `limit` of effort.
+    /// Runs `simulation` on to arrival number `count`. Returns false if it ends, or its [`effort`]
+    /// exceeds `limit`, before that.
     pub fn reach(&self, count: u64, simulation: &mut Simulation, limit: u64) -> bool {
         while simulation.arrivals()[self.goal] < count {
             if effort(simulation) > limit || go_on(simulation, Time::NEVER, &mut ()) == Event::Ended

@@ -1,13 +1,14 @@
-//! Where a reading enters the program from a peripheral.
+//! Taints the value of a peripheral register with the readings that it delivers.
 
 use super::journal::Journal;
 use super::registers::{Family, Role, Slot};
-use super::taint::{Origin, Strand, Taint};
-use super::{Observer, Scene};
+use super::taint::{InputTaint, Origin, Taint};
+use super::{Context, Observer};
 use brownout_machine::Access;
 use brownout_world::{Source, Unit, World};
 
-/// What `unit` has received from. A config need not name the unit, so it is the bus that was read last.
+/// The input that `unit` last received from. A config need not name the unit, so the bus input that
+/// was read last is assumed.
 fn sender(unit: Unit, world: &World) -> Option<Source> {
     if let Some(register) = world.board().latest_input(unit) {
         return Some(register);
@@ -21,12 +22,12 @@ fn sender(unit: Unit, world: &World) -> Option<Source> {
     Some(readings.max_by_key(|reading| reading.time)?.source)
 }
 
-/// Whether a read of `slot` gives what `source` was last read as.
-fn serves(slot: &Slot, source: Source, scene: &Scene) -> bool {
+/// Whether a read of the register `slot` delivers the latest reading of `source`.
+fn serves(slot: &Slot, source: Source, context: &Context) -> bool {
     match (slot.family, slot.role, source) {
         (Family::Port(port), Role::Pins, Source::Pin(pin)) => pin.port == port,
         (_, Role::Conversion(number), _) => {
-            scene
+            context
                 .simulation
                 .machine()
                 .peripherals()
@@ -35,55 +36,59 @@ fn serves(slot: &Slot, source: Source, scene: &Scene) -> bool {
         }
         (_, Role::ComparatorOutput | Role::ComparatorFlags, Source::Comparator(_)) => true,
         (Family::Serial(unit), Role::Received, _) => {
-            sender(unit, scene.simulation.world()) == Some(source)
+            sender(unit, context.simulation.world()) == Some(source)
         }
         _ => false,
     }
 }
 
 impl Observer {
-    /// The readings that the register `slot` gives to `read`.
-    pub(super) fn take_in(
+    /// The taint that `read` gets from the register `slot`.
+    pub(super) fn taint_of_read(
         &mut self,
         slot: &Slot,
         read: Access,
-        scene: &Scene,
+        context: &Context,
         journal: &mut Journal,
     ) -> Taint {
         let shift = 8 * slot.span.start.0.saturating_sub(read.address.0) as u8;
-        let sources = scene.declarations().iter().map(|declared| declared.source);
-        let served = (sources.enumerate())
-            .filter(|&(input, source)| scene.probes.follows(input) && serves(slot, source, scene));
-        let strands = served.filter_map(|(input, source)| {
-            let reading = scene.simulation.world().latest_reading(source)?;
+        let sources = context
+            .declarations()
+            .iter()
+            .map(|declared| declared.source);
+        let served = (sources.enumerate()).filter(|&(input, source)| {
+            context.probes.follows(input) && serves(slot, source, context)
+        });
+        let inputs = served.filter_map(|(input, source)| {
+            let reading = context.simulation.world().latest_reading(source)?;
             let origin = Origin {
                 input,
                 value: reading.value,
                 boot: reading.boot,
                 interval: self.freshness.interval,
                 time: reading.time,
-                at: scene.at(read.pc),
+                at: context.at(read.pc),
             };
             let bit = match source {
                 Source::Pin(pin) => Some(pin.bit + shift),
                 _ => None,
             };
-            Some(self.admit(origin, bit, scene, journal))
+            Some(self.follow_reading(origin, bit, context, journal))
         });
-        strands.collect()
+        inputs.collect()
     }
 
     /// Begins to follow a reading.
-    pub(super) fn admit(
+    pub(super) fn follow_reading(
         &mut self,
         origin: Origin,
         bit: Option<u8>,
-        scene: &Scene,
+        context: &Context,
         journal: &mut Journal,
-    ) -> Strand {
+    ) -> InputTaint {
         journal.usage.entry(origin.input).or_default();
-        self.freshness.read(origin, scene, journal);
+        self.freshness.read(origin, context, journal);
         self.leftovers.read(origin);
-        Strand::new(origin, bit)
+        InputTaint::new(origin, bit)
     }
 }

@@ -1,7 +1,8 @@
-//! Where two terms of much the same shape can part.
+//! Compares two terms of similar shape, to find the subterms at which they can differ.
 //!
-//! Two runs mostly compute alike, from values that differ in a few places. A solver is slow to see that two copies
-//! of one sum or sort agree, but quick to see that those places are never chosen.
+//! Two runs mostly compute the same things, from values that differ in a few places. A solver is
+//! slow to prove that two copies of one sum or sort agree, but quick to prove that those few places
+//! are never chosen.
 
 use super::{Op, Term, Terms, View};
 use brownout_isa::Values;
@@ -12,12 +13,12 @@ use std::mem::discriminant;
 const MAX_DEPTH: u32 = 1_000;
 const MAX_PAIRS: usize = 100_000;
 
-pub(crate) struct Likeness<'t> {
+pub(crate) struct TermDiff<'t> {
     terms: &'t Terms,
     known: FxHashMap<(Term, Term), Term>,
 }
 
-impl<'t> Likeness<'t> {
+impl<'t> TermDiff<'t> {
     pub(crate) fn new(terms: &'t Terms) -> Self {
         Self {
             terms,
@@ -25,13 +26,14 @@ impl<'t> Likeness<'t> {
         }
     }
 
-    /// Whether the two differ, with what the solver needs to know of their shapes.
+    /// The condition that `a` and `b` differ, strengthened with what their shapes imply so that it
+    /// is easier to refute.
     pub(crate) fn differs(&mut self, a: Term, b: Term) -> Term {
         self.terms
             .and(self.terms.differs(a, b), self.may_differ(a, b))
     }
 
-    /// A condition that holds wherever they do.
+    /// A necessary condition for `a` and `b` to differ.
     pub(crate) fn may_differ(&mut self, a: Term, b: Term) -> Term {
         self.follow(a, b, MAX_DEPTH)
     }

@@ -1,7 +1,8 @@
-//! The line of the assertion that a run has failed.
+//! Finds the source line of the assertion that a run failed.
 //!
-//! A compiler lets all the assertions of a function share one call of `abort`, or one spin, which then has
-//! no line or that of another. The branch that has led there has the right one.
+//! A compiler lets all the assertions of a function share one call of `abort`, or one endless loop.
+//! That shared code has no line, or the line of another assertion. The branch that led to it has
+//! the right line.
 
 use super::Case;
 use crate::describe;
@@ -9,10 +10,11 @@ use crate::finding::Difference;
 use brownout_sim::{End, Event, Pace, Scenario, Simulation, Stall, Trail};
 use brownout_units::{Address, Cycles};
 
-/// The cycles before the end that are stepped.
+/// How many cycles before the end to start single-stepping.
 const LEAD: Cycles = Cycles(256);
 
-/// Where the run of `scenario` that has `ended` is broken, if it is. `effect` is made to name that place.
+/// The instruction at which `ended`, the run of `scenario`, crashed, hung or failed an assertion,
+/// if it did. Also rewrites `effect` to name that place.
 pub(super) fn place(
     case: &Case,
     scenario: &Scenario,
