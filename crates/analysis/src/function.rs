@@ -7,7 +7,7 @@ use serde::Serialize;
 
 /// One instruction of a block, with what the analysis knows about it.
 #[derive(Clone, Copy, Debug)]
-pub struct Step {
+pub struct BlockInstruction {
     /// The instruction's address.
     pub address: Address,
     /// The decoded instruction.
@@ -24,7 +24,7 @@ pub struct Step {
     pub control_bits: bool,
 }
 
-impl Step {
+impl BlockInstruction {
     /// Its bytes.
     pub fn span(&self) -> Span {
         Span::new(self.address, self.instruction.size())
@@ -35,7 +35,7 @@ impl Step {
 #[derive(Clone, Debug)]
 pub struct Block {
     /// At least one.
-    pub steps: Vec<Step>,
+    pub steps: Vec<BlockInstruction>,
     /// The blocks of the same function that can follow, as indices.
     pub successors: Vec<usize>,
     /// Where it can jump or fall out of the function to, with what is live there.
@@ -57,7 +57,7 @@ impl Block {
     }
 
     /// Its last instruction.
-    pub fn last(&self) -> &Step {
+    pub fn last(&self) -> &BlockInstruction {
         &self.steps[self.steps.len() - 1]
     }
 

@@ -43,7 +43,7 @@ pub use analysis::{Analysis, CallSite};
 pub use assumptions::Assumptions;
 pub use bound::{LoopCounter, Nest, Obstacle, Path, Terminus, Terms, Way, Ways};
 pub use cuts::Cut;
-pub use function::{Block, Entry, Function, Loop, Step};
+pub use function::{Block, BlockInstruction, Entry, Function, Loop};
 pub use graph::Unresolved;
 pub use intervals::{Interval, Intervals};
 pub use liveness::TRACKED;

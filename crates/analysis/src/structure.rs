@@ -5,7 +5,7 @@
 
 use crate::Analysis;
 use crate::dominators::Dominators;
-use crate::function::{Block, Entry, Function, Loop, Step};
+use crate::function::{Block, BlockInstruction, Entry, Function, Loop};
 use crate::graph::{NodeId, Role};
 use crate::liveness::TRACKED;
 use brownout_firmware::Firmware;
@@ -164,7 +164,7 @@ impl Analysis {
         }
     }
 
-    fn step(&self, id: NodeId) -> Option<Step> {
+    fn step(&self, id: NodeId) -> Option<BlockInstruction> {
         let node = &self.graph[id];
         let (mut uses, mut defines) = (node.transfer.uses, node.transfer.defines);
         let mut keeps = if node.role == Role::Call {
@@ -179,7 +179,7 @@ impl Analysis {
             defines |= self.graph[*callee].summary.clobbers | (TRACKED - demand.kept.registers);
         }
         let live = self.liveness.live(id);
-        Some(Step {
+        Some(BlockInstruction {
             address: node.address,
             instruction: node.instruction?,
             live,

@@ -5,7 +5,7 @@ use crate::memory::{self, Copier};
 use crate::sites::{BRANCH, Detour, Target, span_of};
 use crate::splices::{Piece, Splice};
 use crate::storage::Storage;
-use brownout_analysis::Step;
+use brownout_analysis::BlockInstruction;
 use brownout_isa::{Condition, DoubleOp, Flow, Instruction, Operand, RegisterSet, Width};
 use brownout_runtime::code::{Code, Direction, NOP, RET, jump, pointer, word};
 use brownout_runtime::{OWN_PREFIX, Shape, Variant};
@@ -244,7 +244,7 @@ impl Runtime {
         body
     }
 
-    fn add_moved(&mut self, steps: &[Step]) -> Address {
+    fn add_moved(&mut self, steps: &[BlockInstruction]) -> Address {
         let (span, code) = (
             span_of(steps),
             Vec::from_iter(steps.iter().map(|it| it.instruction)),
@@ -340,7 +340,7 @@ impl Runtime {
     }
 
     /// Fills what is left of `steps` with NOP, so that a disassembler keeps in step.
-    fn patch_over(&mut self, steps: &[Step], code: &[Instruction]) {
+    fn patch_over(&mut self, steps: &[BlockInstruction], code: &[Instruction]) {
         let span = span_of(steps);
         let left = span.length - size_of(code).cast_unsigned();
         let filling = std::iter::repeat_n(NOP, left as usize / 2);

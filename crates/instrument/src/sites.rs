@@ -1,7 +1,7 @@
 //! Every way into the checkpoint function, and the instructions that have to change to catch it.
 
 use crate::InstrumentError;
-use brownout_analysis::{Block, Entry, Function, Step};
+use brownout_analysis::{Block, BlockInstruction, Entry, Function};
 use brownout_isa::{Flow, Instruction, Operand, Register, RegisterSet};
 use brownout_runtime::{Occasion, Plan};
 use brownout_sim::Setup;
@@ -17,7 +17,7 @@ const JUMP_REACH: u32 = 1022;
 pub(crate) struct Target {
     pub(crate) entry: Address,
     /// The calls and branches that name it in an operand, each with the registers to save there.
-    pub(crate) direct: Vec<(Step, RegisterSet)>,
+    pub(crate) direct: Vec<(BlockInstruction, RegisterSet)>,
     /// How it is caught at its entry, if anything else can lead there.
     pub(crate) detour: Option<Detour>,
 }
@@ -26,12 +26,12 @@ pub(crate) struct Target {
 pub(crate) struct Detour {
     pub(crate) registers: RegisterSet,
     /// Those instructions, which the runtime executes after the save.
-    pub(crate) head: Vec<Step>,
+    pub(crate) head: Vec<BlockInstruction>,
     /// If they only leave room for a JMP: others nearby, which make room for the branch likewise.
-    pub(crate) island: Option<Vec<Step>>,
+    pub(crate) island: Option<Vec<BlockInstruction>>,
 }
 
-pub(crate) fn span_of(steps: &[Step]) -> Span {
+pub(crate) fn span_of(steps: &[BlockInstruction]) -> Span {
     Span::between(steps[0].address, steps[steps.len() - 1].span().end())
 }
 
@@ -82,7 +82,7 @@ pub(crate) fn find(
     let saved = |pc, return_address| plan.registers_at(pc, return_address) | Register::SP;
     let mut targets = Vec::new();
     for &entry in &entries {
-        let site = |step: &Step| match step.instruction.flow() {
+        let site = |step: &BlockInstruction| match step.instruction.flow() {
             _ if step.instruction.size() < BRANCH => None,
             Flow::Call(to) if to == entry => Some((*step, saved(entry, Some(step.span().end())))),
             Flow::Jump(to) if to == entry => Some((*step, saved(step.address, None))),
@@ -110,7 +110,7 @@ impl Program<'_> {
         self.functions.iter().flat_map(|function| &function.blocks)
     }
 
-    fn steps(&self) -> impl Iterator<Item = &Step> {
+    fn steps(&self) -> impl Iterator<Item = &BlockInstruction> {
         self.blocks().flat_map(|block| &block.steps)
     }
 
@@ -132,7 +132,7 @@ impl Program<'_> {
 
     /// Whether control can get to `entry` other than by an instruction that holds its address.
     fn has_other_way_to(&self, entry: Address) -> bool {
-        let leads_there = |step: &Step| match step.instruction.flow() {
+        let leads_there = |step: &BlockInstruction| match step.instruction.flow() {
             Flow::Branch(to) => to == entry || step.span().end() == entry,
             Flow::Jump(to) => to == entry && step.instruction.size() < BRANCH,
             Flow::Next | Flow::Call(_) | Flow::ComputedCall => step.span().end() == entry,
@@ -188,8 +188,8 @@ impl Program<'_> {
     }
 
     /// The code within a JMP of `entry` that can best make room for two branches.
-    fn island(&self, entry: Address, entries: &[Address]) -> Option<&[Step]> {
-        let is_suitable = |steps: &&[Step]| {
+    fn island(&self, entry: Address, entries: &[Address]) -> Option<&[BlockInstruction]> {
+        let is_suitable = |steps: &&[BlockInstruction]| {
             (steps[0].address.0 + BRANCH).abs_diff(entry.0 + 2) <= JUMP_REACH
                 && !self.taken.contains(&steps[0].address.offset(1))
                 && !entries.iter().any(|&entry| span_of(steps).contains(entry))
@@ -216,17 +216,17 @@ impl Program<'_> {
     /// The fewest of `steps` that cover `bytes`, if they would do the same anywhere else.
     fn movable<'s>(
         &self,
-        steps: &'s [Step],
+        steps: &'s [BlockInstruction],
         bytes: u32,
         entries: &[Address],
-    ) -> Option<&'s [Step]> {
+    ) -> Option<&'s [BlockInstruction]> {
         let start = steps[0].address;
         let last = steps
             .iter()
             .position(|step| step.span().end().0 - start.0 >= bytes)?;
         let steps = &steps[..=last];
         let inside = start.offset(1)..span_of(steps).end();
-        let can_move = |step: &Step| can_move(&step.instruction, entries);
+        let can_move = |step: &BlockInstruction| can_move(&step.instruction, entries);
         (steps.iter().all(can_move) && self.taken.range(inside).next().is_none()).then_some(steps)
     }
 }

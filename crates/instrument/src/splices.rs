@@ -2,7 +2,7 @@
 
 use crate::InstrumentError;
 use crate::sites::{BRANCH, Target, reachable_from, span_of};
-use brownout_analysis::Step;
+use brownout_analysis::BlockInstruction;
 use brownout_isa::{DoubleOp, Flow, Form, Instruction, Operand, Register, RegisterSet, status};
 use brownout_runtime::code::{NOP, word};
 use brownout_runtime::{Occasion, Plan};
@@ -15,7 +15,7 @@ use std::ops::Range;
 pub struct Room<'a> {
     setup: &'a Setup,
     /// Instructions in a row that would do the same anywhere else, are entered only at the first, and can hold a branch.
-    runs: Vec<Vec<Step>>,
+    runs: Vec<Vec<BlockInstruction>>,
     /// For each of those instructions, its run and its index there.
     places: BTreeMap<Address, (usize, usize)>,
 }
@@ -31,7 +31,7 @@ pub(crate) enum Piece {
 
 /// Instructions that are replaced by a branch.
 pub(crate) struct Splice {
-    pub(crate) steps: Vec<Step>,
+    pub(crate) steps: Vec<BlockInstruction>,
     pub(crate) pieces: Vec<Piece>,
 }
 
@@ -129,7 +129,7 @@ impl<'a> Room<'a> {
         }
     }
 
-    fn step(&self, pc: Address) -> Option<&Step> {
+    fn step(&self, pc: Address) -> Option<&BlockInstruction> {
         self.places
             .get(&pc)
             .map(|&(run, index)| &self.runs[run][index])
@@ -222,7 +222,7 @@ impl<'a> Room<'a> {
     }
 
     /// The result goes to a spare register, and from there to memory. Interrupts wait meanwhile, as they did for the whole instruction.
-    fn split(&self, step: &Step) -> Option<Split> {
+    fn split(&self, step: &BlockInstruction) -> Option<Split> {
         let mut compute = moved(step.instruction)?;
         let target = match compute.written().filter(|it| it.is_memory())? {
             Operand::Indirect(base) => Operand::Indexed(base, 0),

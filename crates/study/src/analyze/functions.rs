@@ -2,7 +2,7 @@
 
 use super::result::*;
 use crate::Location;
-use brownout_analysis::{Analysis, Function, Step};
+use brownout_analysis::{Analysis, BlockInstruction, Function};
 use brownout_firmware::Firmware;
 use brownout_isa::{Flow, RegisterSet};
 use brownout_runtime::Plan;
@@ -14,7 +14,7 @@ pub(super) struct Found {
 }
 
 impl Found {
-    pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
+    pub(super) fn steps(&self) -> impl Iterator<Item = &BlockInstruction> {
         self.function.blocks.iter().flat_map(|block| &block.steps)
     }
 }
@@ -37,7 +37,7 @@ pub(super) fn find(analysis: &Analysis, firmware: &Firmware) -> Vec<Found> {
 
 pub(super) fn in_brief(found: &Found, firmware: &Firmware, plan: &Plan) -> AnalyzedFunction {
     let function = &found.function;
-    let advice = |step: &Step| Advice {
+    let advice = |step: &BlockInstruction| Advice {
         location: Location::of(firmware, step.address),
         live: step.live.names().collect(),
         bytes: plan.register_bytes(step.saved()),
@@ -109,7 +109,7 @@ pub(super) fn in_full(found: &Found, firmware: &Firmware, plan: &Plan) -> Analyz
     }
 }
 
-fn instruction(step: &Step, firmware: &Firmware, plan: &Plan) -> AnalyzedInstruction {
+fn instruction(step: &BlockInstruction, firmware: &Firmware, plan: &Plan) -> AnalyzedInstruction {
     let line = firmware.line_at(step.address);
     let target = match step.instruction.flow() {
         Flow::Call(to) | Flow::Jump(to) => firmware
