@@ -5,7 +5,7 @@
 
 use crate::Analysis;
 use crate::dominators::Dominators;
-use crate::function::{Block, Entry, Function, Loop, Step};
+use crate::function::{Block, BlockInstruction, Entry, Function, Loop};
 use crate::graph::{NodeId, Role};
 use crate::liveness::TRACKED;
 use brownout_firmware::Firmware;
@@ -176,7 +176,7 @@ impl Analysis {
         }
     }
 
-    fn step(&self, id: NodeId) -> Option<Step> {
+    fn step(&self, id: NodeId) -> Option<BlockInstruction> {
         let node = &self.graph[id];
         let (mut uses, mut defines) = (node.transfer.uses, node.transfer.defines);
         let mut keeps = if node.role == Role::Call {
@@ -191,7 +191,7 @@ impl Analysis {
             defines |= self.graph[*callee].summary.clobbers | (TRACKED - demand.kept.registers);
         }
         let live = self.liveness.live(id);
-        Some(Step {
+        Some(BlockInstruction {
             address: node.address,
             instruction: node.instruction?,
             live,
@@ -229,7 +229,8 @@ fn find_loops(function: &mut Function, dominates: impl Fn(usize, usize) -> bool)
             .iter()
             .for_each(|&next| predecessors[next].push(index));
     }
-    // An outer header dominates an inner one, so it comes first and the inner one has the last word.
+    // An outer header dominates an inner one, so it comes first, and the inner loop overwrites its
+    // blocks' entries.
     for header in 0..blocks.len() {
         let ways_in = predecessors[header].iter().copied();
         let latches: Vec<usize> = ways_in.filter(|&from| dominates(header, from)).collect();

@@ -81,7 +81,7 @@ fn with_same_end(
     let time = Time(has_done.time().0 / if given.duration.is_some() { 2 } else { 8 });
     let horizon = Horizon::at(time, &plain, continuous);
     Ok(horizon.map(|horizon| {
-        let place = horizon.landmark.moved(&plain, unpatched);
+        let place = horizon.marker.moved(&plain, unpatched);
         [given, made].map(|it| place.as_end(horizon.end, &unlimited(it)))
     }))
 }

@@ -5,6 +5,7 @@ mod board;
 mod cache;
 mod changing_code;
 mod cuts;
+mod dma;
 mod instructions;
 mod interrupts;
 mod outside;

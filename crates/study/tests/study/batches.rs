@@ -105,7 +105,7 @@ fn compare_all(options_for: impl Fn(&str) -> Options, supplies: &[&str], what: &
 fn a_batch_changes_nothing_in_generated_programs() {
     let supplies = ["continuous", "random:100..1500", "random:3000..6000"];
     let batched = (0..seeds(25)).map(|seed| {
-        let program = tangled::program(seed);
+        let program = tangled::program(seed, 30, seed % 2 == 1);
         compare_all(|it| program.options(it), &supplies, &format!("seed {seed}"))
     });
     assert!(batched.sum::<u64>() > 1000);

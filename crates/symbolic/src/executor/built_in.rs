@@ -3,7 +3,7 @@
 //! Its code is executed like the firmware's own, and nothing about it is taken on trust. Its commit only says
 //! where one interval of the induction ends and the next begins, and any such choice gives a sound proof.
 
-use super::{Executor, Halt, Stop};
+use super::{Blocked, Executor, Stop};
 use crate::cells::Location;
 use crate::state;
 use brownout_machine::SpanSet;
@@ -34,7 +34,7 @@ impl BuiltIn {
 
 impl Executor<'_> {
     /// Ends the interval if this step has committed a checkpoint. Before it, the run had made so many `stores`.
-    pub(super) fn end_at_commit(&mut self, stores: usize) -> Result<(), Halt> {
+    pub(super) fn end_at_commit(&mut self, stores: usize) -> Result<(), Blocked> {
         let (Some(runtime), [store]) = (&self.built_in, &self.run.stores[stores..]) else {
             return Ok(());
         };
@@ -44,6 +44,6 @@ impl Executor<'_> {
         // A failure after this write belongs to the next interval, so no failed attempt at this one leaves it behind.
         self.run.stores.pop();
         let cpu = self.pilot.machine().cpu();
-        Err(Halt::Stop(Stop::Commit(hash_of(&(cpu.pc(), cpu.sp())))))
+        Err(Blocked::Stop(Stop::Commit(hash_of(&(cpu.pc(), cpu.sp())))))
     }
 }
