@@ -16,7 +16,7 @@ use crate::placement::saved;
 use crate::{Analysis, Location};
 use brownout_firmware::Firmware;
 use brownout_isa::Instruction;
-use brownout_units::{Address, Interrupt, Span};
+use brownout_units::{Address, Cancellation, Span};
 use std::cmp::Reverse;
 
 /// A place for a checkpoint.
@@ -146,7 +146,7 @@ impl Analysis {
 impl Cutter {
     /// Passes on, in both directions, what the cuts at `id` no longer stop.
     fn spread(&mut self, id: NodeId) {
-        Interrupt::poll();
+        Cancellation::poll();
         let mut pending = vec![id];
         while let Some(id) = pending.pop() {
             let site = &self.sites[id.index()];

@@ -4,7 +4,7 @@ use crate::liveness::Transfer;
 use crate::summary::Summary;
 use crate::value::Value;
 use brownout_isa::{Instruction, Register};
-use brownout_units::{Address, Interrupt};
+use brownout_units::{Address, Cancellation};
 use smallvec::SmallVec;
 use std::fmt;
 use std::num::NonZeroU32;
@@ -230,7 +230,7 @@ impl Worklist {
     }
 
     pub(crate) fn pop(&mut self) -> Option<NodeId> {
-        Interrupt::poll();
+        Cancellation::poll();
         let id = self.stack.pop()?;
         self.held[id.index()] = false;
         Some(id)

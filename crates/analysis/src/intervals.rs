@@ -2,7 +2,7 @@
 
 use crate::graph::{NodeId, Role, Worklist};
 use crate::{Analysis, Location};
-use brownout_units::{Address, Interrupt, Span};
+use brownout_units::{Address, Cancellation, Span};
 use rustc_hash::FxHashSet;
 
 /// What the code after a checkpoint can touch, with the interrupt handlers, until the next one.
@@ -78,7 +78,7 @@ impl Intervals<'_> {
     /// The interval that begins at `pc`. If that is the entry of a function that has just been
     /// called, its `return_address` keeps the other callers out.
     pub fn from(&self, pc: Address, return_address: Option<Address>) -> Interval {
-        Interrupt::poll();
+        Cancellation::poll();
         let (analysis, graph) = (self.analysis, &self.analysis.graph);
         let mut interval = Interval::default();
         let Some(start) = graph.at(pc) else {

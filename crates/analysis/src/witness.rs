@@ -7,7 +7,7 @@ use crate::Analysis;
 use crate::graph::{NodeId, Role};
 use crate::liveness::Places;
 use brownout_isa::{Instruction, RegisterSet};
-use brownout_units::{Address, Interrupt};
+use brownout_units::{Address, Cancellation};
 use rustc_hash::FxHashSet;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -114,7 +114,7 @@ impl Analysis {
         let mut seen = FxHashSet::from_iter([start]);
         let mut last_return = None;
         while let Some(at) = pending.pop_front() {
-            Interrupt::poll();
+            Cancellation::poll();
             if let Some(need) = self.need(at, member) {
                 return Some(self.witness_of(at.node, need));
             }

@@ -2,7 +2,7 @@
 
 use crate::config::{Key, Shape};
 use crate::{Config, Error};
-use brownout_units::{Count, Interrupt};
+use brownout_units::{Cancellation, Count};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::IsTerminal;
 use std::sync::{OnceLock, mpsc};
@@ -39,10 +39,10 @@ pub(crate) fn spread<T: Send>(
     label: &'static str,
     work: impl FnOnce(Progress) -> T + Send,
 ) -> Result<T, Error> {
-    let interrupt = Interrupt::current();
+    let cancellation = Cancellation::current();
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(jobs(config)?)
-        .start_handler(move |_| interrupt.heed())
+        .start_handler(move |_| cancellation.install())
         .build();
     let pool = pool.map_err(|problem| config.refuse(&JOBS, problem))?;
     let (began, bar) = (Instant::now(), OnceLock::new());

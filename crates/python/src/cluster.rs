@@ -1,7 +1,7 @@
 //! The two ends of a comparison that a cluster runs.
 
 use crate::{logging, patiently, prepare, refuse, strategies, strategy};
-use brownout::embedded::{Call, Comparison, Interrupt, OwnStrategy, Shipment, Underway};
+use brownout::embedded::{Call, Cancellation, Comparison, OwnStrategy, Shipment, Underway};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use std::path::PathBuf;
@@ -68,7 +68,7 @@ pub(crate) struct Runner {
     strategies: Vec<OwnStrategy>,
     /// Made by the first task, since that can take too long for a worker's event loop.
     comparison: OnceLock<Result<Comparison, brownout::Error>>,
-    interrupt: Interrupt,
+    cancellation: Cancellation,
 }
 
 #[pymethods]
@@ -83,7 +83,7 @@ impl Runner {
             manifest,
             files,
             comparison: OnceLock::new(),
-            interrupt: Interrupt::default(),
+            cancellation: Cancellation::default(),
             strategies: strategies(&recipes)?,
         })
     }
@@ -97,12 +97,12 @@ impl Runner {
             let records = batches.iter().map(|&at| (at, comparison.run(at)));
             serde_json::to_string(&records.collect::<Vec<_>>()).map_err(refuse)
         };
-        py.detach(|| self.interrupt.catch(|| strategy::catch(run)))
+        py.detach(|| self.cancellation.catch(|| strategy::catch(run)))
             .transpose()
     }
 
     /// Ends every `run`, now and later.
     fn stop(&self) {
-        self.interrupt.raise();
+        self.cancellation.cancel();
     }
 }

@@ -1,6 +1,6 @@
 //! Work that lets other Python threads run, and that Ctrl-C ends.
 
-use brownout::embedded::Interrupt;
+use brownout::embedded::Cancellation;
 use pyo3::prelude::*;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -18,21 +18,21 @@ pub(crate) fn patiently<T: Send>(
     py: Python,
     work: impl FnOnce() -> PyResult<T> + Send,
 ) -> PyResult<T> {
-    let interrupt = &Interrupt::default();
+    let cancellation = &Cancellation::default();
     py.detach(|| {
         thread::scope(|scope| {
             let (working, ended) = mpsc::channel::<()>();
             let builder = thread::Builder::new().stack_size(STACK_BYTES);
             let worker = builder.spawn_scoped(scope, move || {
                 let _working = working;
-                interrupt.catch(|| crate::strategy::catch(work))
+                cancellation.catch(|| crate::strategy::catch(work))
             })?;
             let mut signals = Ok(());
             while signals.is_ok() && ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 signals = Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(()));
             }
             if signals.is_err() {
-                interrupt.raise();
+                cancellation.cancel();
             }
             let result = worker.join();
             let result = result.unwrap_or_else(|cause| panic::resume_unwind(cause));

@@ -97,7 +97,7 @@ impl Span {
         (!shared.is_empty()).then_some(shared)
     }
 
-    /// The least span that holds it, and begins and ends between words.
+    /// The smallest word-aligned span that contains this one.
     #[inline]
     #[must_use]
     pub const fn whole_words(self) -> Self {

@@ -26,7 +26,7 @@ impl FromStr for Count {
     }
 }
 
-/// Exact, where a float would round a large seed.
+/// Parses `2500` or `2.5e3` in integers, because a float would round a large seed.
 fn decimal(text: &str) -> Option<u64> {
     let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));

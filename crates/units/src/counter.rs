@@ -4,9 +4,9 @@
 macro_rules! counter {
     ($unit:ident) => {
         impl $unit {
-            /// None at all, or the very beginning.
+            /// No length, or the start of the run.
             pub const ZERO: Self = Self(0);
-            /// A moment that is not reached.
+            /// A moment that is never reached.
             pub const NEVER: Self = Self(u64::MAX);
         }
 

@@ -34,7 +34,8 @@ pub(crate) struct Notation {
 }
 
 impl Notation {
-    pub fn refuse(&self, text: &str, reason: &'static str) -> QuantityError {
+    /// The error for `text`, with an example of the right notation.
+    pub fn error(&self, text: &str, reason: &'static str) -> QuantityError {
         QuantityError {
             text: text.to_owned(),
             kind: self.kind,
@@ -49,10 +50,10 @@ impl Notation {
         let end = trimmed.find(|c: char| !c.is_ascii_digit() && !"+-.,eE".contains(c));
         let (number, unit) = trimmed.split_at(end.unwrap_or(trimmed.len()));
         match number.parse::<f64>() {
-            Ok(number) if number < 0.0 => Err(self.refuse(text, "it is negative")),
+            Ok(number) if number < 0.0 => Err(self.error(text, "it is negative")),
             Ok(number) if number.is_finite() => Ok((number.abs(), unit.trim_start())),
-            _ if number.contains(',') => Err(self.refuse(text, "it has a comma")),
-            _ => Err(self.refuse(text, "it does not begin with a number")),
+            _ if number.contains(',') => Err(self.error(text, "it has a comma")),
+            _ => Err(self.error(text, "it does not begin with a number")),
         }
     }
 
@@ -67,10 +68,10 @@ impl Notation {
         match exponent {
             Some(&(_, exponent)) => Some(shift(number, exponent))
                 .filter(|value| value.is_finite())
-                .ok_or_else(|| self.refuse(text, "it is too large")),
+                .ok_or_else(|| self.error(text, "it is too large")),
             None if unit.is_empty() && number == 0.0 => Ok(0.0),
-            None if unit.is_empty() => Err(self.refuse(text, "it has no unit")),
-            None => Err(self.refuse(text, "its unit does not fit")),
+            None if unit.is_empty() => Err(self.error(text, "it has no unit")),
+            None => Err(self.error(text, "it has the wrong unit")),
         }
     }
 
@@ -113,7 +114,7 @@ pub(crate) fn round(value: f64, significant_digits: Option<usize>) -> f64 {
 /// Reads a value from a string, or from a number as if it were in quotes.
 ///
 /// # Errors
-/// Whatever `T`'s own parser refuses.
+/// If `T`'s `FromStr` fails.
 pub fn deserialize_text<'de, T, D>(deserializer: D) -> Result<T, D::Error>
 where
     T: FromStr<Err: fmt::Display>,

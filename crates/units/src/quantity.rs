@@ -14,7 +14,7 @@ macro_rules! quantity {
         pub struct $unit(pub f64);
 
         impl $unit {
-            /// None at all.
+            /// Zero of this unit.
             pub const ZERO: Self = Self(0.0);
 
             const NOTATION: Notation = Notation {

@@ -48,13 +48,13 @@ impl FromStr for Time {
             Some(&(_, length)) => number * length as f64,
             // Nobody means megaseconds.
             None if unit.starts_with('M') => {
-                return Err(NOTATION.refuse(text, "its unit does not fit"));
+                return Err(NOTATION.error(text, "it has the wrong unit"));
             }
             None => NOTATION.parse(text)?,
         };
         match Self::from_seconds(seconds) {
-            Self::NEVER => Err(NOTATION.refuse(text, "it is longer than 584 years")),
-            Self::ZERO if seconds > 0.0 => Err(NOTATION.refuse(text, "it is shorter than 1ns")),
+            Self::NEVER => Err(NOTATION.error(text, "it is longer than 584 years")),
+            Self::ZERO if seconds > 0.0 => Err(NOTATION.error(text, "it is shorter than 1ns")),
             time => Ok(time),
         }
     }

@@ -6,7 +6,7 @@
 use super::nest::{Nest, is_called};
 use crate::graph::{Graph, NodeId};
 use brownout_isa::{Flags, Instruction, Numbers, Operand, RegisterSet, Repeat, alu};
-use brownout_units::Interrupt;
+use brownout_units::Cancellation;
 
 /// A counter of 16 bits has had every value by then.
 const MOST_REPEATS: u64 = 1 << 16;
@@ -77,7 +77,7 @@ impl Nest<'_> {
 
     /// How often a loop that is entered with this `known` goes back at most, and what is known as it then leaves.
     fn count(&self, index: usize, mut known: Known) -> Option<(u64, Known)> {
-        Interrupt::poll();
+        Cancellation::poll();
         let (graph, cycle) = (&self.analysis.graph, &self.cycles[index]);
         if !cycle.is_natural || cycle.parts.is_empty() || is_called(graph, cycle.header) {
             return None;

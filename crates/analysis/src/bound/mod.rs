@@ -21,7 +21,7 @@ use crate::graph::{Graph, NodeId, Role};
 use crate::order::depth_first;
 use brownout_isa::status::CPUOFF;
 use brownout_isa::{Flow, Instruction, Operand, Register};
-use brownout_units::{Address, Cycles, Interrupt};
+use brownout_units::{Address, Cancellation, Cycles};
 use nest::Part;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -190,7 +190,7 @@ impl<'a> Ways<'a> {
         back: Option<NodeId>,
         depth: usize,
     ) -> Way {
-        Interrupt::poll();
+        Cancellation::poll();
         if let Some(way) = reach.take(Goal::Return) {
             let graph = self.graph;
             let calls = || graph.calls_reaching(id).into_iter();
@@ -242,7 +242,7 @@ impl<'a> Ways<'a> {
     }
 
     fn visit_loop(&mut self, index: usize) {
-        Interrupt::poll();
+        Cancellation::poll();
         let cycle = &self.nest.cycles[index];
         let (header, unbounded) = (cycle.header, Obstacle::Loop(index));
         if cycle.parts.is_empty() {

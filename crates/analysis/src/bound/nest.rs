@@ -7,7 +7,7 @@ use crate::Analysis;
 use crate::dominators::Dominators;
 use crate::graph::{Graph, NodeId};
 use crate::order::depth_first;
-use brownout_units::{Address, Interrupt};
+use brownout_units::{Address, Cancellation};
 use rustc_hash::FxHashMap;
 
 /// Each level takes another pass over its instructions, so a loop deeper than this is not taken apart.
@@ -78,7 +78,7 @@ impl<'a> Nest<'a> {
     }
 
     fn take_apart(&mut self, nodes: &[NodeId], parent: Option<usize>, depth: usize) -> Vec<Part> {
-        Interrupt::poll();
+        Cancellation::poll();
         let graph = &self.analysis.graph;
         let open = parent.map(|index| self.cycles[index].header);
         let mut parts = Vec::new();

@@ -3,7 +3,7 @@
 use crate::commands::Command;
 use crate::config::{Group, Key, Shape, Spelling};
 use crate::{Config, Error, Format, Report, files};
-use brownout_units::Interrupt;
+use brownout_units::Cancellation;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -93,7 +93,7 @@ impl Destination {
         if let Some(file) = &self.file {
             let bytes = report.to_bytes(self.format)?;
             // A large report takes a while to render.
-            Interrupt::poll();
+            Cancellation::poll();
             return files::write(file, &bytes);
         }
         let mut stream: Box<dyn Write> = match self.format {

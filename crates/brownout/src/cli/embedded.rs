@@ -11,7 +11,7 @@ use std::path::Path;
 pub use crate::commands::compare::{BUILD, Comparison, Shipment, Underway};
 pub use brownout_report::printable;
 pub use brownout_runtime::{Custom, Refusal};
-pub use brownout_units::Interrupt;
+pub use brownout_units::Cancellation;
 
 /// The options that only print as the work goes on.
 const PRINTING: [&Key; 2] = [&run::TRACE, &VERBOSE];
@@ -168,7 +168,7 @@ impl Call {
             self.destination.write(report)?;
         }
         let result = report.to_json();
-        Interrupt::poll();
+        Cancellation::poll();
         report.delivered();
         Ok(result)
     }

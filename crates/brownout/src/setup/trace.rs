@@ -4,7 +4,7 @@ use super::circuit::text;
 use super::scenario::POWER;
 use crate::config::{Group, Key};
 use crate::{Config, Error, files, suggest};
-use brownout_units::{Interrupt, Share, Time};
+use brownout_units::{Cancellation, Share, Time};
 use brownout_world::{Harvest, Trace, TraceConfig};
 use std::collections::HashMap;
 use std::io::Read;
@@ -194,7 +194,7 @@ fn read(config: &Config, path: &Path) -> Result<Trace, Error> {
         converter: config.optional(&CONVERTER)?,
         node: config.optional(&COLUMN)?,
     };
-    let rows = brownout_recordings::read(path, &options, &mut Interrupt::poll);
+    let rows = brownout_recordings::read(path, &options, &mut Cancellation::poll);
     let rows = rows.map_err(|problem| refuse(config, path, problem))?;
     Ok(Trace::of_watts(
         Time(rows.period_nanoseconds),

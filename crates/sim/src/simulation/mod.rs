@@ -56,7 +56,7 @@ pub use trail::Trail;
 use crate::{Cause, End, Ledger, Recording, Scenario, Setup};
 use brownout_machine::{Hooks, Machine, Snapshot, Surprise};
 use brownout_runtime::{Checkpoint, CheckpointCache, Plan};
-use brownout_units::{Address, Cycles, Interrupt, Span, Time};
+use brownout_units::{Address, Cancellation, Cycles, Span, Time};
 use brownout_world::{Sink, Source, World};
 use state::{Committed, Phase, State, Volatile};
 use std::sync::Arc;
@@ -171,7 +171,7 @@ impl Simulation {
     /// Goes on to the next event.
     pub fn advance(&mut self, pace: Pace, hooks: &mut dyn Hooks) -> Event {
         loop {
-            Interrupt::poll();
+            Cancellation::poll();
             let event = match self.state.volatile.phase {
                 _ if self.state.end.is_some() => Some(Event::Ended),
                 Phase::Off => Some(self.boot()),

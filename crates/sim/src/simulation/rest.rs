@@ -2,7 +2,7 @@
 
 use super::{Doing, Event, Phase, Simulation};
 use crate::{Cause, End};
-use brownout_units::{Cycles, Interrupt};
+use brownout_units::{Cancellation, Cycles};
 
 /// How a rest ended.
 pub(super) enum Rested {
@@ -32,7 +32,7 @@ impl Simulation {
         let awaits_recovery =
             self.state.volatile.phase == Phase::Draining && self.capacitor().is_some();
         loop {
-            Interrupt::poll();
+            Cancellation::poll();
             match self.state.supply.is_followed() {
                 true => self.begin_slice(Doing::Rest),
                 false => self.state.supply.due = Cycles::NEVER,

@@ -15,7 +15,7 @@ pub use row::{CompareResult, Label, MeanCheckpoints, MeanCount, OverheadSplit, R
 
 use bench::{Bench, Unfit};
 use brownout_sim::{Event, Options, Pace, Scenario, SetupError, Simulation};
-use brownout_units::{Cycles, Interrupt};
+use brownout_units::{Cancellation, Cycles};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -86,7 +86,7 @@ impl Experiment {
     /// Checks the names in each cell's options. Nothing is run yet.
     pub fn new(cells: Vec<Cell>) -> Result<Self, SetupError> {
         for cell in &cells {
-            Interrupt::poll();
+            Cancellation::poll();
             brownout_sim::Setup::new(&bench::without_strategy(&cell.options))?;
         }
         Ok(Self {

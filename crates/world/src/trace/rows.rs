@@ -1,7 +1,7 @@
 //! A file as rows of cells, whatever its encoding, separator and line ends.
 
 use super::{TraceError, whole_file};
-use brownout_units::Interrupt;
+use brownout_units::Cancellation;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::collections::VecDeque;
 use std::io::{self, Read};
@@ -140,7 +140,7 @@ impl<'a> Rows<'a> {
     fn read(&mut self) -> Result<bool, TraceError> {
         let (row, above) = (&mut self.row, self.reader.position().line());
         loop {
-            Interrupt::poll();
+            Cancellation::poll();
             self.reader.get_mut().set_limit(2 * HEAD_BYTES);
             let read = self.reader.read_record(&mut row.record);
             // Every row has a line end, so the reader stands on the next line.

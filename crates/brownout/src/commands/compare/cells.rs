@@ -8,7 +8,7 @@ use crate::setup::{self, Setup, Target, scenario};
 use crate::{Config, Error};
 use brownout_report::json::Compared;
 use brownout_study::compare::{Cell, Label, length_of};
-use brownout_units::{Count, Cycles, Interrupt};
+use brownout_units::{Cancellation, Count, Cycles};
 use serde_json::{Map, Value, json};
 use std::collections::hash_map::{Entry, HashMap};
 
@@ -220,7 +220,7 @@ impl Cells {
     }
 
     fn add(&mut self, mut cell: Cell) -> Result<(), Error> {
-        Interrupt::poll();
+        Cancellation::poll();
         // One copy of a firmware, with its debug information, serves all its cells.
         if let Some(last) = self
             .cells

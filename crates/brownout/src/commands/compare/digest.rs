@@ -1,7 +1,7 @@
 //! Short names for contents, by which finished runs are known again.
 
 use crate::{Error, files};
-use brownout_units::Interrupt;
+use brownout_units::Cancellation;
 use sha2::{Digest, Sha256};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
@@ -14,7 +14,7 @@ pub(super) fn of_file(path: &Path) -> Result<String, Error> {
     let read = || {
         let (mut reader, mut hasher) = (BufReader::new(files::open(path)?), Sha256::new());
         while !reader.fill_buf()?.is_empty() {
-            Interrupt::poll();
+            Cancellation::poll();
             hasher.update(reader.buffer());
             reader.consume(reader.buffer().len());
         }
