@@ -14,9 +14,24 @@
 //! # Ok::<(), brownout::Error>(())
 //! ```
 
+// The modules form layers, and each uses only those before it:
+//
+// 1. `error`, `suggest`, `signals`, `files`, `format`, `report`
+// 2. `config`, `threads`, `strategy`
+// 3. `setup`
+// 4. `command`, `destination`
+// 5. `commands`
+// 6. `config_file`, `catalog`
+// 7. `cli` and `embedded`, the two front ends
+mod catalog;
 mod cli;
+mod command;
 mod commands;
 mod config;
+mod config_file;
+mod destination;
+#[doc(hidden)]
+pub mod embedded;
 mod error;
 mod files;
 mod format;
@@ -28,7 +43,7 @@ mod suggest;
 mod threads;
 
 #[doc(hidden)]
-pub use cli::{command_line, embedded};
+pub use cli::command_line;
 pub use commands::analyze::analyze;
 pub use commands::check::check;
 pub use commands::compare::compare;

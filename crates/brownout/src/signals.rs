@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 static STATE: OnceLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = OnceLock::new();
 
 /// Makes `signals` wait for the end of [`uninterrupted`] work.
-pub(crate) fn put_off_while_writing(signals: &[c_int]) {
+pub(crate) fn defer_while_writing(signals: &[c_int]) {
     STATE.get_or_init(|| {
         let (may_end, pending) = (
             Arc::new(AtomicBool::new(true)),

@@ -53,7 +53,7 @@
 //! ```
 
 use crate::{Config, Error};
-use brownout_runtime::{Custom, Strategy};
+use brownout_runtime::Custom;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
@@ -78,7 +78,8 @@ impl Config {
     ) -> Result<(), Error> {
         let choices = toml::from_str(choices)
             .map_err(|problem| Error::new(format!("strategy `{name}`: {problem}")))?;
-        // Nothing tells whether its code has changed, so no journal may know it again.
+        // The mechanism's code may have changed since a journal was written, so a random identity
+        // keeps `compare` from reusing its runs.
         let identity = RandomState::new().hash_one(name).to_string();
         self.add_custom(
             choices,
@@ -88,33 +89,5 @@ impl Config {
                 mechanism: Arc::new(mechanism),
             },
         )
-    }
-
-    pub(crate) fn add_custom(&mut self, choices: Strategy, custom: Custom) -> Result<(), Error> {
-        let name = &custom.name;
-        let problem = if name.is_empty() || name.trim() != name || name.contains(',') {
-            "give it a name with no comma, and no space at either end"
-        } else if Strategy::built_in(name).is_some() || self.custom_strategy(name).is_some() {
-            "another strategy has that name; give each its own"
-        } else {
-            self.strategies.push(Strategy {
-                custom: Some(custom),
-                ..choices
-            });
-            return Ok(());
-        };
-        Err(Error::new(format!("strategy `{name}`: {problem}")))
-    }
-
-    /// The names of those that were added, in order.
-    pub(crate) fn custom_names(&self) -> impl Iterator<Item = &str> {
-        self.strategies
-            .iter()
-            .filter_map(|it| Some(&*it.custom.as_ref()?.name))
-    }
-
-    pub(crate) fn custom_strategy(&self, name: &str) -> Option<&Strategy> {
-        self.strategies
-            .get(self.custom_names().position(|it| it == name)?)
     }
 }

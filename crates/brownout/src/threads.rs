@@ -1,6 +1,6 @@
 //! Work that is spread over threads, and its progress on standard error.
 
-use crate::config::{Key, Shape};
+use crate::config::{Key, One};
 use crate::{Config, Error};
 use brownout_units::{Cancellation, Count};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -8,13 +8,12 @@ use std::io::IsTerminal;
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-pub(crate) const JOBS: Key = Key::new(
+pub(crate) const JOBS: Key<One<Count>> = Key::count(
     "jobs",
-    Shape::Count,
     "N",
     "Threads for `compare` and `size`; by default one for each core. No result depends on it",
 )
-.incidental();
+.not_echoed();
 
 const MAX_JOBS: u64 = 1024;
 

@@ -1,7 +1,7 @@
 //! The two ends of a comparison that a cluster runs.
 
-use crate::{logging, patiently, prepare, refuse, strategies, strategy};
-use brownout::embedded::{Call, Cancellation, Comparison, OwnStrategy, Shipment, Underway};
+use crate::{cancellable, logging, prepare, refuse, strategies, strategy};
+use brownout::embedded::{Bundle, Call, Cancellation, Comparison, OwnStrategy, PendingComparison};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 #[pyclass(frozen, module = "brownout._native")]
 pub(crate) struct Collector {
     call: Call,
-    underway: Underway,
+    pending: PendingComparison,
 }
 
 #[pymethods]
@@ -25,36 +25,36 @@ impl Collector {
     ) -> PyResult<Self> {
         logging::forward(py)?;
         let strategies = strategies(&recipes)?;
-        patiently(py, || {
+        cancellable(py, || {
             let call = prepare("compare", config, keywords, &strategies)?;
-            let underway = call.share_out().map_err(refuse)?;
-            Ok(Self { call, underway })
+            let pending = call.share_out().map_err(refuse)?;
+            Ok(Self { call, pending })
         })
     }
 
     fn missing(&self) -> Vec<usize> {
-        self.underway.missing()
+        self.pending.missing()
     }
 
     /// The arguments of a `Runner`.
-    fn shipment(&self, py: Python) -> PyResult<(String, Vec<Vec<u8>>)> {
-        let shipment = patiently(py, || self.underway.shipment().map_err(refuse))?;
-        Ok((shipment.manifest, shipment.files))
+    fn bundle(&self, py: Python) -> PyResult<(String, Vec<Vec<u8>>)> {
+        let bundle = cancellable(py, || self.pending.bundle().map_err(refuse))?;
+        Ok((bundle.manifest, bundle.files))
     }
 
     /// Takes what `Runner.run` has returned.
     fn add(&self, py: Python, records: &str) -> PyResult<()> {
-        patiently(py, || {
+        cancellable(py, || {
             for (batch, record) in serde_json::from_str::<Vec<_>>(records).map_err(refuse)? {
-                self.underway.add(batch, record);
+                self.pending.add(batch, record);
             }
             Ok(())
         })
     }
 
     fn finish(&self, py: Python) -> PyResult<String> {
-        patiently(py, || {
-            let result = self.call.finish(&self.underway);
+        cancellable(py, || {
+            let result = self.call.finish(&self.pending);
             Ok(result.map_err(refuse)?.to_string())
         })
     }
@@ -90,7 +90,7 @@ impl Runner {
 
     /// The records of `batches`; `None` if it has been stopped.
     fn run(&self, py: Python, batches: Vec<usize>) -> PyResult<Option<String>> {
-        let unpack = || Shipment::unpack(&self.manifest, &self.files, &self.strategies);
+        let unpack = || Bundle::unpack(&self.manifest, &self.files, &self.strategies);
         let run = || {
             let comparison = self.comparison.get_or_init(unpack).as_ref();
             let comparison = comparison.map_err(refuse)?;

@@ -1,12 +1,12 @@
 //! `brownout._native`. Options come in, and results go out, as JSON text.
 
+mod cancellable;
 mod cluster;
 mod logging;
-mod patiently;
 mod strategy;
 
 use brownout::embedded::{self, Call, OwnStrategy};
-use patiently::patiently;
+use cancellable::cancellable;
 use pyo3::prelude::*;
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -50,7 +50,7 @@ fn call(
 ) -> PyResult<String> {
     logging::forward(py)?;
     let strategies = strategies(&recipes)?;
-    patiently(py, || {
+    cancellable(py, || {
         let result = prepare(command, config, keywords, &strategies)?.execute();
         Ok(result.map_err(refuse)?.to_string())
     })

@@ -65,14 +65,14 @@ def shipments(client: Client) -> list[str]:
 
 
 def count_shipments(dask_worker: Worker) -> None:
-    setup = _cluster.Shipment.setup
+    setup = _cluster.Bundle.setup
     vars(dask_worker)["shipments"] = received = []
 
-    def counting(shipment: _cluster.Shipment, worker: Worker) -> None:
-        received.append(len(shipment.files))
-        setup(shipment, worker)
+    def counting(bundle: _cluster.Bundle, worker: Worker) -> None:
+        received.append(len(bundle.files))
+        setup(bundle, worker)
 
-    _cluster.Shipment.setup = counting
+    _cluster.Bundle.setup = counting
 
 
 def test_workers_that_have_other_files_are_sent_the_clients_once(client: Client) -> None:
@@ -179,7 +179,7 @@ def test_a_worker_killed_in_mid_run_changes_nothing(client: Client, whole: str) 
     assert victim not in client.run(os.getpid).values()
 
 
-# It is the last, since a client that is killed leaves its shipment behind.
+# It is the last, since a client that is killed leaves its bundle behind.
 def test_a_killed_client_resumes_on_the_cluster(client: Client, whole: str) -> None:
     script = (
         "import brownout, distributed\n"

@@ -1,13 +1,13 @@
 //! The command line: a thin layer that makes a [`Config`] and prints a [`Report`](crate::Report).
 
-pub(crate) mod destination;
-pub mod embedded;
-pub(crate) mod parser;
+mod parser;
+mod program;
 
-use crate::commands::{self, Command, check};
+use crate::command::{Command, VERBOSE};
+use crate::commands::check;
+use crate::destination::Destination;
 use crate::{Error, Status, signals};
 use clap::builder::styling::AnsiColor;
-use destination::{Destination, VERBOSE};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use std::ffi::OsString;
 use std::io::Write;
@@ -17,7 +17,7 @@ const BAD_INPUT: u8 = 2;
 
 /// Does what the `brownout` program does with `arguments`, and returns its exit status.
 pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let matches = match parser::program().try_get_matches_from(arguments) {
+    let matches = match parser::parser(program::commands()).try_get_matches_from(arguments) {
         Ok(matches) => matches,
         Err(error) => {
             // With the stream closed, there is nobody left to tell.
@@ -26,7 +26,7 @@ pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         }
     };
     let (name, matches) = matches.subcommand().expect("the parser requires a command");
-    let command = commands::all().find(|command| command.name == name);
+    let command = program::commands().find(|command| command.name == name);
     match execute(command.expect("the parser knows only these"), matches) {
         Ok(status) => status.code(),
         Err(error) => {
@@ -42,12 +42,12 @@ fn execute(command: &Command, matches: &clap::ArgMatches) -> Result<Status, Erro
     start_logging(config.is_on(&VERBOSE)?);
     let destination = Destination::choose(command, &mut config)?;
     if command.name == check::COMMAND.name {
-        check::terminal::attend();
-        signals::put_off_while_writing(&[SIGTERM]);
+        check::terminal::handle_ctrl_c();
+        signals::defer_while_writing(&[SIGTERM]);
     } else {
-        signals::put_off_while_writing(&[SIGINT, SIGTERM]);
+        signals::defer_while_writing(&[SIGINT, SIGTERM]);
     }
-    let report = (command.execute)(&config, &mut destination.aside())?;
+    let report = (command.execute)(&config, &mut destination.console())?;
     destination.write(&report)?;
     report.delivered();
     Ok(report.if_all_written()?.status())

@@ -1,8 +1,8 @@
 //! Commands and keys, as clap takes them.
 
-use super::destination::{FORMAT, OUTPUT_GROUP};
-use crate::commands::{self, Command};
-use crate::config::{Key, Shape, Spelling};
+use crate::command::{Command, FORMAT, OUTPUT_GROUP};
+use crate::commands::{check, run};
+use crate::config::{AnyKey, Shape, Spelling};
 use crate::{Config, Error};
 use clap::{Arg, ArgAction, ArgMatches};
 use std::path::{Path, PathBuf};
@@ -23,7 +23,7 @@ Exit status:
   2  Bad usage or input
   3  No verdict: a limit was reached, or the firmware waits on hardware that is not modelled";
 
-pub(crate) fn program() -> clap::Command {
+pub(super) fn parser(commands: impl Iterator<Item = &'static Command>) -> clap::Command {
     clap::Command::new("brownout")
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
@@ -31,7 +31,7 @@ pub(crate) fn program() -> clap::Command {
         .max_term_width(100)
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands(commands::all().map(subcommand))
+        .subcommands(commands.map(subcommand))
 }
 
 fn subcommand(command: &Command) -> clap::Command {
@@ -54,13 +54,16 @@ fn subcommand(command: &Command) -> clap::Command {
             .filter(|key| key.shape != Shape::Table && seen.insert(key.name));
         parser = parser.args(keys.map(|key| argument(key, group.heading)));
     }
-    let ignored = command.ignored_keys();
-    parser = parser.args(ignored.map(|key| argument(key, "Ignored").hide(true)));
+    if command.name == run::COMMAND.name {
+        // `run` accepts and ignores these, so that a replay can be appended to the options of a `check`.
+        let ignored = check::SEARCH.keys.iter();
+        parser = parser.args(ignored.map(|key| argument(key, "Ignored").hide(true)));
+    }
     let formats = format!("One of {}. {}", command.format_names(), FORMAT.help);
     parser.mut_arg(FORMAT.name, |format| format.help(formats))
 }
 
-fn argument(key: &Key, heading: &'static str) -> Arg {
+fn argument(key: &AnyKey, heading: &'static str) -> Arg {
     // The default is not clap's to apply, since a config file comes before it.
     let argument = Arg::new(key.name)
         .value_name(key.placeholder)
@@ -98,32 +101,4 @@ pub(super) fn config(command: &Command, matches: &ArgMatches) -> Result<Config, 
         }
     }
     Ok(config)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_two_options_of_a_command_clash() {
-        program().debug_assert();
-    }
-
-    #[test]
-    fn the_manual_has_every_key() {
-        let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs")).unwrap();
-        let pages = docs.filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok());
-        let manual: String = pages.collect();
-        for key in commands::all().flat_map(Command::keys) {
-            let spelled = if key.shape == Shape::Table {
-                key.name.to_owned()
-            } else {
-                key.flag()
-            };
-            assert!(
-                manual.contains(&spelled),
-                "docs/ does not mention {spelled}"
-            );
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! `analyze`: control flow, live registers and checkpoint sizes, and a bound on an interval.
 
-use super::Command;
-use crate::config::{Group, Key, Shape};
+use crate::command::Command;
+use crate::config::{Group, Key, Many, Switch};
 use crate::report::Answer;
 use crate::setup::{self, Setup, firmware, scenario, strategy};
 use crate::{Config, Error, Format, Report, suggest};
@@ -12,20 +12,18 @@ use serde_json::Value;
 use std::io::{self, Write};
 use std::path::Path;
 
-const FUNCTION: Key = Key::new(
+const FUNCTION: Key<Many> = Key::list(
     "function",
-    Shape::List,
     "NAME",
     "Report only on this function, with its code, ranges and paths. Repeatable",
 );
-const DISASSEMBLE: Key = Key::switch(
+const DISASSEMBLE: Key<Switch> = Key::switch(
     "disassemble",
     "Show the code, ranges and paths of every function",
 );
 
-const LOOP_BOUND: Key = Key::new(
+const LOOP_BOUND: Key<Many> = Key::list(
     "loop-bound",
-    Shape::List,
     "PLACE=N",
     "The loop at this FILE:LINE or address goes round at most N times. Repeatable",
 );

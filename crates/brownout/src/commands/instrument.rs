@@ -1,6 +1,6 @@
 //! `instrument`: a file to flash, with the checkpoint runtime built in.
 
-use super::Command;
+use crate::command::Command;
 use crate::config::Group;
 use crate::report::Answer;
 use crate::setup::strategy::{REGISTERS, STRATEGY};
@@ -42,7 +42,7 @@ pub fn instrument(firmware: impl AsRef<Path>, config: &Config) -> Result<Report,
     COMMAND.call(firmware.as_ref(), config, io::sink())
 }
 
-fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
+fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
     let strategy = config
         .optional(&STRATEGY)?
         .unwrap_or_else(|| "manual".to_owned());
@@ -56,7 +56,11 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     let built = brownout_instrument::instrument(&options, &continuous)
         .map_err(|it| refuse(it, &subject.firmware))?;
     let summary = brownout_report::instrument::text(&subject, &built);
-    files::finish_stream(write!(aside, "{}", anstream::adapter::strip_str(&summary)))?;
+    files::finish_stream(write!(
+        console,
+        "{}",
+        anstream::adapter::strip_str(&summary)
+    ))?;
     let span = |span: Span| json!({ "address": span.start, "bytes": span.length });
     let json = json::about(
         &subject,

@@ -1,7 +1,7 @@
 //! `repair`: the checkpoints that a firmware needs, in a file that is then checked.
 
-use super::{Command, check, instrument};
-use crate::cli::destination::{OUTPUT, format_of};
+use super::{check, instrument};
+use crate::command::{Command, OUTPUT};
 use crate::report::Answer;
 use crate::setup::strategy::{REGISTERS, STRATEGY};
 use crate::setup::{self, Setup, scenario};
@@ -50,7 +50,7 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     );
     let (scenario, builds) = (
         scenario::scenario(config)?,
-        format_of(&COMMAND, config)? != Format::Toml,
+        COMMAND.format(config)? != Format::Toml,
     );
     let repaired = threads::with_status(
         || "placing checkpoints".into(),
@@ -80,8 +80,9 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
 /// The setup of what was made, whose replays name the file that it goes to.
 fn as_made(config: &Config, given: &Setup, repaired: &Repaired) -> Result<Setup, Error> {
     let file = config
-        .optional::<String>(&OUTPUT)?
-        .filter(|_| format_of(&COMMAND, config).is_ok_and(|it| it != Format::Json))
+        .optional(&OUTPUT)?
+        .map(|path| path.display().to_string())
+        .filter(|_| COMMAND.format(config).is_ok_and(|it| it != Format::Json))
         .unwrap_or("repaired.elf".into());
     let mut made = Setup::new(
         &config.without(&STRATEGY).without(&REGISTERS),

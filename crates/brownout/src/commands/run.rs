@@ -1,8 +1,8 @@
 //! `run`: one run under a supply and a strategy.
 
-use super::Command;
-use crate::config::{Group, Key, Shape};
-use crate::setup::{self, Setup, circuit, scenario};
+use crate::command::Command;
+use crate::config::{Group, Key, Many, One, Switch, Tables};
+use crate::setup::{self, Setup, circuit, scenario, supply};
 use crate::{Config, Error, Format, Report, files, threads};
 use brownout_report::{Subject, run};
 use brownout_sim::Scenario;
@@ -14,37 +14,30 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, atomic::Ordering};
 
-pub(crate) const TRACE: Key = Key::switch(
+pub(crate) const TRACE: Key<Switch> = Key::switch(
     "trace",
     "Print each instruction with its cycle, the registers that it changed and its memory accesses",
 );
 
-const LOG: Key = Key::new(
+const LOG: Key<Many> = Key::list(
     "log",
-    Shape::List,
     "VARIABLE",
     "Show a variable at the start and the end of each attempt. Repeatable",
 );
-const VCD: Key = Key::new(
+const VCD: Key<One<PathBuf>> = Key::text(
     "vcd",
-    Shape::Text,
     "FILE",
     "Write the voltage, the power state, pins, output and watched variables as waveforms, for GTKWave or PulseView",
 );
-const SAVE_CHIP: Key = Key::new(
+const SAVE_CHIP: Key<Many> = Key::list(
     "save-chip",
-    Shape::List,
     "NAME=FILE",
     "Write what a memory chip holds at the end to a file, byte for byte. Repeatable",
 );
-const FAIL: Key = Key::new(
-    "fail",
-    Shape::Table,
-    "",
-    "Failures at places and on conditions",
-);
+const FAIL: Key<Tables<Vec<ScriptedFailure>>> =
+    Key::tables("fail", "Failures at places and on conditions");
 
-pub(super) const COMMAND: Command = Command {
+pub(crate) const COMMAND: Command = Command {
     name: "run",
     about: "One run under a supply and a strategy: result, overhead, anomalies met",
     examples: &[
@@ -82,10 +75,11 @@ pub(super) fn scripted(
 ) -> Result<(Setup, Scenario, Vec<String>), Error> {
     let mut scenario = scenario::scenario(config)?;
     let setup = Setup::new(config, groups)?;
-    let script: Vec<ScriptedFailure> = config.table(&FAIL)?;
+    let script = config.table(&FAIL)?;
     let mut notes = Vec::new();
     // A replay lists every failure, the scripted ones among them.
-    let is_replay = matches!(scenario.power, Power::At(_)) && config.was_typed(&scenario::POWER);
+    let is_replay =
+        matches!(scenario.power, Power::At(_)) && config.is_from_command_line(&supply::POWER);
     if !script.is_empty() && !is_replay {
         (scenario.power, notes) =
             brownout_study::scripted_supply(&setup.options, &scenario, &script)
@@ -94,7 +88,7 @@ pub(super) fn scripted(
     Ok((setup, scenario, notes))
 }
 
-fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
+fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
     let config = &mut config.clone();
     let vcd = config.claim(&VCD)?;
     let saved = claim_chip_files(config)?;
@@ -106,7 +100,7 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
         return Err(config.refuse(&SAVE_CHIP, format!("the config has no memory `{chip}`")));
     }
     if config.is_on(&TRACE)? {
-        trace(&setup, &scenario, aside)?;
+        trace(&setup, &scenario, console)?;
     }
     let reached = setup.options.progress.insert(Arc::default()).clone();
     let status = || match setup.options.duration {
@@ -144,7 +138,7 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
             ));
         }
     }
-    setup.vouch_for(result.standing(), &result.unmodelled)?;
+    setup.check_guessed_device(result.standing(), &result.unmodelled)?;
     let Setup {
         options, subject, ..
     } = setup;
@@ -174,8 +168,8 @@ fn claim_chip_files(config: &mut Config) -> Result<Vec<(Label, PathBuf)>, Error>
     texts.into_iter().map(claim).collect()
 }
 
-fn trace(setup: &Setup, scenario: &Scenario, aside: &mut dyn Write) -> Result<(), Error> {
-    let mut stream = BufWriter::new(aside);
+fn trace(setup: &Setup, scenario: &Scenario, console: &mut dyn Write) -> Result<(), Error> {
+    let mut stream = BufWriter::new(console);
     let mut lines = run::TraceLines::default();
     let mut written = Ok(());
     let traced = brownout_study::trace(&setup.options, scenario, |entry| {

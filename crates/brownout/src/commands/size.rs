@@ -1,8 +1,9 @@
 //! `size`: the smallest capacitor or panel that completes, or that delivers what is required.
 
-use super::{Command, analyze};
-use crate::config::{Group, Key, Shape};
-use crate::setup::{self, circuit, firmware, program, scenario, strategy, trace};
+use super::analyze;
+use crate::command::Command;
+use crate::config::{AnyKey, Group, Key, One};
+use crate::setup::{self, circuit, firmware, program, scenario, strategy, supply, trace};
 use crate::{Config, Error, Format, Report, threads};
 use brownout_report::{Subject, size};
 use brownout_study::{SizeRange, SizeResult, Sought};
@@ -11,27 +12,18 @@ use brownout_world::CapacitorConfig;
 use std::io::{self, Write};
 use std::path::Path;
 
-const FIND: Key = Key::new(
+const FIND: Key<One> = Key::text(
     "find",
-    Shape::Text,
     "WHAT",
     "What to size: capacitor, or panel on a trace of irradiance",
 )
 .default("capacitor");
-const CAPACITOR: Key = Key {
-    help: "With --find panel, the capacitor",
-    ..circuit::CAPACITOR
-};
-const FROM: Key = Key::new(
-    "min-capacitor",
-    Shape::Text,
-    "FARADS",
-    "The smallest size to try",
-)
-.default("100nF");
-const TO: Key = Key::new(
+const CAPACITOR: Key<One<Farads>> =
+    circuit::CAPACITOR.with_help("With --find panel, the capacitor");
+const FROM: Key<One<Farads>> =
+    Key::text("min-capacitor", "FARADS", "The smallest size to try").default("100nF");
+const TO: Key<One<Farads>> = Key::text(
     "max-capacitor",
-    Shape::Text,
     "FARADS",
     "The largest; by default one that holds the whole run in one charge",
 );
@@ -49,7 +41,7 @@ pub(super) const COMMAND: Command = Command {
         &strategy::GROUP,
         &Group {
             heading: "Supply",
-            keys: &[&scenario::POWER, &scenario::SRAM_RETENTION, &scenario::SEED],
+            keys: &[&supply::POWER, &supply::SRAM_RETENTION, &supply::SEED],
         },
         &circuit::UNSIZED_GROUP,
         &trace::TRACE_GROUP,
@@ -83,11 +75,11 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
         "part to size",
         &[("capacitor", false), ("panel", true)],
     )?;
-    let (sought_key, any_size) = match is_panel {
+    let (sought_key, any_size): (&AnyKey, _) = match is_panel {
         true => (&trace::PANEL_CM2, "1"),
         false => (&CAPACITOR, "10uF"),
     };
-    if config.was_typed(sought_key) {
+    if config.is_from_command_line(sought_key) {
         return Err(config.refuse(
             sought_key,
             "this is what `size` finds; leave it out, or change --find",
@@ -102,7 +94,7 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     }
     if !scenario.power.has_capacitor() {
         return Err(config.refuse(
-            &scenario::POWER,
+            &supply::POWER,
             "`size` needs a source to charge the capacitor, such as constant:100uW or trace:FILE",
         ));
     }
@@ -110,7 +102,7 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
         from: config.value(&FROM)?,
         to: config.optional(&TO)?,
     };
-    let check = |key, capacitance: Farads| {
+    let check = |key: &AnyKey, capacitance: Farads| {
         CapacitorConfig {
             capacitance,
             ..*scenario.circuit.capacitor()
@@ -136,7 +128,7 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
         brownout_study::size(&setup.options, &scenario, sought, progress)
     })?;
     let result = result.map_err(setup::refuse)?;
-    setup.vouch_for(result.standing(), &[])?;
+    setup.check_guessed_device(result.standing(), &[])?;
     Ok(Report::about(
         setup.subject,
         result.standing(),

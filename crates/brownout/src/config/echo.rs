@@ -1,4 +1,4 @@
-//! A config as a report repeats it.
+//! A config as a report lists it, and as a replay command repeats it.
 
 use super::{Config, Group, Origin, Shape, Spelling, keys};
 use crate::Error;
@@ -10,12 +10,12 @@ impl Config {
     pub(crate) fn effective(&self, groups: &[&Group]) -> Result<Map<String, Value>, Error> {
         let entries = keys(groups).filter(|key| key.is_echoed).map(|key| {
             let value = match key.shape {
-                Shape::Switch => json!(self.is_on(key)?),
+                Shape::Switch => json!(self.parse_one(key)?.unwrap_or(false)),
                 Shape::Count if self.is_default_word(key) => json!(key.default),
-                Shape::Count => json!(self.optional(key)?.map(|Count(count)| count)),
-                Shape::Text => json!(self.optional::<String>(key)?),
-                Shape::List => json!(self.list(key)?),
-                Shape::Table => json!(self.entries.get(key.name).map(|entry| &entry.value)),
+                Shape::Count => json!(self.parse_one(key)?.map(|Count(count)| count)),
+                Shape::Text => json!(self.parse_one::<String>(key)?),
+                Shape::List => json!(self.texts(key)?),
+                Shape::Table => json!(self.raw(key)),
             };
             Ok((key.name.to_owned(), value))
         });
@@ -36,10 +36,12 @@ impl Config {
             match key.shape {
                 _ if self.path.is_some() && matches!(entry.origin, Origin::Toml { .. }) => {}
                 Shape::Table => {}
-                Shape::Switch if self.is_on(key)? => flags.push((key.flag(), None)),
+                Shape::Switch if self.parse_one(key)? == Some(true) => {
+                    flags.push((key.flag(), None))
+                }
                 Shape::Switch => flags.push((format!("{}=false", key.flag()), None)),
                 _ => flags.extend(
-                    self.list(key)?
+                    self.texts(key)?
                         .into_iter()
                         .map(|value| (key.flag(), Some(value))),
                 ),

@@ -1,14 +1,12 @@
 //! The JSON Schema of a config file.
 
-use super::{Key, Shape};
-use brownout_study::ScriptedFailure;
-use brownout_world::{ChipsConfig, InputsConfig, LoadsConfig, OutputsConfig};
+use super::key::{AnyKey, Shape};
 use schemars::generate::SchemaSettings;
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value, json};
 
-/// It knows each key and the type of its value. Whether a value makes sense is for the command to say.
-pub(crate) fn schema(keys: impl Iterator<Item = &'static Key>) -> Schema {
+/// The schema has each key and the type of its value. Only the command can tell whether a value is valid.
+pub(crate) fn schema(keys: impl Iterator<Item = &'static AnyKey>) -> Schema {
     let keys: Vec<_> = keys.collect();
     let mut generator = SchemaSettings::draft2020_12().into_generator();
     let (mut properties, mut other_spellings) = (Map::new(), Map::new());
@@ -40,14 +38,12 @@ pub(crate) fn schema(keys: impl Iterator<Item = &'static Key>) -> Schema {
 }
 
 /// A null, which only JSON has, leaves an option unset.
-fn value(key: &Key, takes_many: bool, generator: &mut SchemaGenerator) -> Value {
+fn value(key: &AnyKey, takes_many: bool, generator: &mut SchemaGenerator) -> Value {
     let one = json!({ "type": ["string", "number"] });
+    if let Some(schema) = key.table_schema {
+        return json!(schema(generator));
+    }
     match (key.name, key.shape) {
-        ("inputs", _) => json!(generator.subschema_for::<Option<InputsConfig>>()),
-        ("outputs", _) => json!(generator.subschema_for::<Option<OutputsConfig>>()),
-        ("chips", _) => json!(generator.subschema_for::<Option<ChipsConfig>>()),
-        ("loads", _) => json!(generator.subschema_for::<Option<LoadsConfig>>()),
-        ("fail", _) => json!(generator.subschema_for::<Option<Vec<ScriptedFailure>>>()),
         ("sweep", _) => json!({ "type": ["string", "array", "object", "null"], "items": one }),
         (_, Shape::Switch) => json!({ "type": ["boolean", "null"] }),
         _ if takes_many => json!({ "type": ["string", "number", "array", "null"], "items": one }),

@@ -1,21 +1,15 @@
 //! The chips and the loads on the board.
 
-use crate::config::{Key, Shape};
+use crate::config::{AnyKey, Key, Many, Tables};
 use crate::{Config, Error, files};
 use brownout_device::Device;
 use brownout_firmware::Firmware;
-use brownout_world::{Board, BoardError, ChipConfig, ChipsConfig, Inputs};
+use brownout_world::{Board, BoardError, ChipConfig, ChipsConfig, Inputs, LoadsConfig};
 
-pub(crate) const CHIPS: Key = Key::new(
-    "chips",
-    Shape::Table,
-    "",
-    "Memories, sensors and radios on SPI and I2C",
-);
-pub(super) const LOADS: Key = Key::new(
+pub(crate) const CHIPS: Key<Tables<ChipsConfig>> =
+    Key::tables("chips", "Memories, sensors and radios on SPI and I2C");
+pub(super) const LOADS: Key<Tables<LoadsConfig>> = Key::tables(
     "loads",
-    Shape::Table,
-    "",
     "Currents that flow while a pin is high, a chip is busy or a function runs",
 );
 
@@ -40,7 +34,7 @@ pub(super) fn board(config: &Config, inputs: &Inputs) -> Result<Board, Error> {
 /// Refuses a bus or a pin that `device` lacks.
 pub(super) fn check_wiring(config: &Config, device: &Device) -> Result<(), Error> {
     for (name, source) in board(config, &Inputs::default())?.connections() {
-        let key = if name.starts_with(LOADS.name) {
+        let key: &AnyKey = if name.starts_with(LOADS.name) {
             &LOADS
         } else {
             &CHIPS
@@ -54,10 +48,10 @@ pub(super) fn check_wiring(config: &Config, device: &Device) -> Result<(), Error
 /// The values of `--watch` or `--ignore`, with `chips.` before each that names a chip and no symbol.
 pub(super) fn qualified(
     config: &Config,
-    key: &Key,
+    key: &Key<Many>,
     firmware: &Firmware,
 ) -> Result<Vec<String>, Error> {
-    let (chips, mut names): (ChipsConfig, _) = (config.table(&CHIPS)?, config.list(key)?);
+    let (chips, mut names) = (config.table(&CHIPS)?, config.list(key)?);
     for name in &mut names {
         let first = name.split(':').next().unwrap_or_default();
         if chips.contains_key(first) && firmware.memory_named(name).is_err() {

@@ -1,6 +1,6 @@
 //! Options that take `NAME|FILE`.
 
-use crate::config::Key;
+use crate::config::AnyKey;
 use crate::{Config, Error, files, suggest};
 use std::fmt::Display;
 use std::path::Path;
@@ -17,7 +17,7 @@ pub(super) fn find<'a>(name: &str, built_in: &[(&str, &'a str)]) -> Option<&'a s
 /// Parses the TOML text that `name` stands for: one of `built_in` if it has that name, else a file.
 pub(super) fn or_file<T, E: Display>(
     config: &Config,
-    key: &Key,
+    key: &AnyKey,
     name: &str,
     built_in: &[(&str, &str)],
     parse: impl Fn(&str) -> Result<T, E>,

@@ -1,56 +1,53 @@
 //! The capacitor, and the circuit around it.
 
 use super::trace::TRACE_GROUP;
-use crate::config::{Group, Key, Shape};
+use crate::config::{AnyKey, Group, Key, One, Switch};
 use crate::{Config, Error};
 use brownout_sim::Circuit;
-use brownout_units::Share;
+use brownout_units::{Amperes, Farads, Ohms, Share, Volts};
 use brownout_world::{CapacitorConfig, Harvest, Power};
 
-pub(super) const fn text(name: &'static str, placeholder: &'static str, help: &'static str) -> Key {
-    Key::new(name, Shape::Text, placeholder, help)
-}
-
-pub(crate) const CAPACITOR: Key = text(
+pub(crate) const CAPACITOR: Key<One<Farads>> = Key::text(
     "capacitor",
     "FARADS",
     "The storage that constant: and trace: charge",
 )
 .default("10uF");
-const ON: Key = text(
+const ON: Key<One<Volts>> = Key::text(
     "on-voltage",
     "VOLTS",
     "The device starts when the supply rises to this",
 )
 .default("3V");
-const OFF: Key = text(
+const OFF: Key<One<Volts>> = Key::text(
     "off-voltage",
     "VOLTS",
     "It stops when the supply falls to this",
 )
 .default("1.8V");
-const CLAMP: Key =
-    text("clamp-voltage", "VOLTS", "The capacitor charges no higher").default("3.6V");
-const INITIAL: Key = text(
+const CLAMP: Key<One<Volts>> =
+    Key::text("clamp-voltage", "VOLTS", "The capacitor charges no higher").default("3.6V");
+const INITIAL: Key<One<Volts>> = Key::text(
     "initial-voltage",
     "VOLTS",
     "Its voltage when the run begins",
 )
 .default("0V");
-const LEAKAGE: Key = text("leakage", "AMPERES", "The current that it loses").default("0A");
-const ESR: Key = text(
+const LEAKAGE: Key<One<Amperes>> =
+    Key::text("leakage", "AMPERES", "The current that it loses").default("0A");
+const ESR: Key<One<Ohms>> = Key::text(
     "esr",
     "OHMS",
     "Its series resistance, across which a burst of current can bring the supply down",
 )
 .default("0ohm");
-const EFFICIENCY: Key = text(
+const EFFICIENCY: Key<One<Share>> = Key::text(
     "efficiency",
     "SHARE",
     "The share of harvested power that the converter delivers",
 )
 .default("1");
-pub(crate) const ENERGY: Key = Key::switch(
+pub(crate) const ENERGY: Key<Switch> = Key::switch(
     "energy",
     "Account for energy on a supply with no capacitor too, at 3V",
 );
@@ -86,7 +83,7 @@ pub(crate) fn circuit(config: &Config, trace: Option<Harvest>) -> Result<Circuit
         initial: config.value(&INITIAL)?,
         leakage: config.value(&LEAKAGE)?,
         esr: config.value(&ESR)?,
-        efficiency: config.value::<Share>(&EFFICIENCY)?.0,
+        efficiency: config.value(&EFFICIENCY)?.0,
     };
     let mut circuit = Circuit::new(capacitor, trace).map_err(Error::new)?;
     circuit.is_metered = config.is_on(&ENERGY)?;
@@ -95,7 +92,7 @@ pub(crate) fn circuit(config: &Config, trace: Option<Harvest>) -> Result<Circuit
 
 /// What to say of options that were given for a circuit that `power` does not have.
 pub(crate) fn idle_options(config: &Config, power: &Power) -> Option<String> {
-    let (keys, needed): (&[&Key], _) = match power {
+    let (keys, needed): (&[&AnyKey], _) = match power {
         Power::Trace(_) => return None,
         Power::Constant(_) => (&[], "trace:FILE"),
         _ => (
@@ -106,7 +103,7 @@ pub(crate) fn idle_options(config: &Config, power: &Power) -> Option<String> {
     let given = keys
         .iter()
         .chain(TRACE_GROUP.keys)
-        .filter(|key| config.changes(key));
+        .filter(|key| config.differs_from_default(key));
     let flags: Vec<_> = given.map(|key| key.flag()).collect();
     (!flags.is_empty()).then(|| {
         format!(

@@ -1,15 +1,14 @@
 //! The part that the firmware runs on.
 
 use super::built_in;
-use crate::config::{Key, Shape};
+use crate::config::{Key, One};
 use crate::{Config, Error};
 use brownout_device::{Confidence, Device, Evidence, Guess};
 use brownout_firmware::{Binding, Firmware};
 use brownout_study::Standing;
 
-pub(super) const DEVICE: Key = Key::new(
+pub(super) const DEVICE: Key<One> = Key::text(
     "device",
-    Shape::Text,
     "NAME|FILE",
     "The part (see `brownout list devices`). By default it is guessed from the firmware",
 );
@@ -24,7 +23,11 @@ pub(crate) struct Guessed {
 
 impl Guessed {
     /// Refuses a finding that may only show that the guess is wrong. `unmodelled` is as results list it.
-    pub(crate) fn vouch_for(&self, standing: Standing, unmodelled: &[String]) -> Result<(), Error> {
+    pub(crate) fn check_guessed_device(
+        &self,
+        standing: Standing,
+        unmodelled: &[String],
+    ) -> Result<(), Error> {
         // A register that the part lacks has no name, only its address.
         let stray = unmodelled.iter().find(|it| it.starts_with("0x"));
         let doubt = match (self.confidence, stray) {
@@ -53,7 +56,7 @@ pub(super) fn choose(
     config: &Config,
     firmware: &Firmware,
 ) -> Result<(Device, Option<Guessed>), Error> {
-    if let Some(name) = config.optional::<String>(&DEVICE)? {
+    if let Some(name) = config.optional(&DEVICE)? {
         if let Some(name) = relative(&name) {
             return Ok((Device::built_in(name).map_err(Error::new)?, None));
         }

@@ -1,7 +1,7 @@
 //! The firmware: a file, or an example that is built in.
 
 use super::device::DEVICE;
-use crate::config::{Group, Key, Shape, Spelling};
+use crate::config::{Group, Key, One, Spelling};
 use crate::{Config, Error, files, suggest};
 use brownout_firmware::{Firmware, MAX_FILE_BYTES};
 use brownout_programs::EXAMPLES;
@@ -9,9 +9,8 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) const FIRMWARE: Key = Key::new(
+pub(crate) const FIRMWARE: Key<One> = Key::text(
     "firmware",
-    Shape::Text,
     "FIRMWARE",
     "Give an ELF, Intel HEX or TI-TXT file, or example:NAME (see `brownout list examples`)",
 )

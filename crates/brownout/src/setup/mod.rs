@@ -10,6 +10,7 @@ pub(crate) mod program;
 pub(crate) mod scenario;
 mod sources;
 pub(crate) mod strategy;
+pub(crate) mod supply;
 pub(crate) mod trace;
 
 use crate::config::Group;
@@ -30,7 +31,7 @@ pub(crate) const REPLAYED: &[&Group] = COUNTED.split_at(COUNTED.len() - 1).0;
 pub(crate) const COUNTED: &[&Group] = &[
     &firmware::GROUP,
     &strategy::GROUP,
-    &scenario::SUPPLY_GROUP,
+    &supply::GROUP,
     &circuit::GROUP,
     &trace::TRACE_GROUP,
     &scenario::INPUT_GROUP,
@@ -93,13 +94,13 @@ impl Setup {
         let mut effective = config.effective(groups)?;
         paths::rebase(config, &mut effective);
         let chosen = [
-            (&device::DEVICE, json!(device.name)),
-            (&strategy::STRATEGY, json!(strategy_name)),
-            (&strategy::REGISTERS, json!(strategy.registers)),
-            (&strategy::PERIOD, json!(strategy.when.timer)),
+            (device::DEVICE.name, json!(device.name)),
+            (strategy::STRATEGY.name, json!(strategy_name)),
+            (strategy::REGISTERS.name, json!(strategy.registers)),
+            (strategy::PERIOD.name, json!(strategy.when.timer)),
         ];
-        for (key, value) in chosen {
-            if let Some(unset) = effective.get_mut(key.name).filter(|given| given.is_null()) {
+        for (name, value) in chosen {
+            if let Some(unset) = effective.get_mut(name).filter(|given| given.is_null()) {
                 *unset = value;
             }
         }
@@ -162,10 +163,14 @@ impl Setup {
     }
 
     /// Refuses a finding that may only show that the part was guessed wrongly.
-    pub(crate) fn vouch_for(&self, standing: Standing, unmodelled: &[String]) -> Result<(), Error> {
+    pub(crate) fn check_guessed_device(
+        &self,
+        standing: Standing,
+        unmodelled: &[String],
+    ) -> Result<(), Error> {
         self.guessed
             .as_ref()
-            .map_or(Ok(()), |it| it.vouch_for(standing, unmodelled))
+            .map_or(Ok(()), |it| it.check_guessed_device(standing, unmodelled))
     }
 }
 

@@ -4,16 +4,17 @@
 
 use super::device::DEVICE;
 use super::firmware::{EXAMPLE, FIRMWARE};
-use super::scenario::{INPUTS, POWER};
+use super::scenario::INPUTS;
+use super::supply::POWER;
 use super::{built_in, strategy::STRATEGY};
 use crate::Config;
-use crate::config::Key;
+use crate::config::AnyKey;
 use brownout_configs::{DEVICES, STRATEGIES};
 use brownout_world::Power;
 use serde_json::{Map, Value};
 
 /// `value`, of the option `name`, which was given where `source` was.
-pub(crate) fn rebased(config: &Config, source: &Key, name: &str, value: &str) -> String {
+pub(crate) fn rebased(config: &Config, source: &AnyKey, name: &str, value: &str) -> String {
     let is_file = match name {
         _ if name == FIRMWARE.name => !value.starts_with(EXAMPLE),
         _ if name == DEVICE.name => {
@@ -34,7 +35,7 @@ pub(crate) fn rebased(config: &Config, source: &Key, name: &str, value: &str) ->
 /// Does so for all the `options` that a report repeats.
 pub(crate) fn rebase(config: &Config, options: &mut Map<String, Value>) {
     for key in [
-        &FIRMWARE,
+        &FIRMWARE as &AnyKey,
         &DEVICE,
         &STRATEGY,
         &POWER,
@@ -47,7 +48,7 @@ pub(crate) fn rebase(config: &Config, options: &mut Map<String, Value>) {
     }
 }
 
-fn rebase_within(config: &Config, key: &Key, name: &str, value: &mut Value) {
+fn rebase_within(config: &Config, key: &AnyKey, name: &str, value: &mut Value) {
     match value {
         Value::String(text) => *text = rebased(config, key, name, text),
         Value::Array(items) => {

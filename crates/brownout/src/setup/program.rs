@@ -1,75 +1,57 @@
 //! Where the program ends, and what its result is.
 
-use crate::config::{Group, Key, Shape};
+use crate::config::{Group, Key, Many, One};
 use crate::{Config, Error};
 use brownout_sim::{Requirement, Until};
 use brownout_units::{Count, Cycles, Time};
 
-const UNTIL: Key = Key::new(
+const UNTIL: Key<Many> = Key::list(
     "until",
-    Shape::List,
     "PLACE[:N]",
     "End on the Nth arrival at a symbol, an address or FILE:LINE",
 );
-const UNTIL_OUTPUT: Key = Key::new(
-    "until-output",
-    Shape::List,
-    "TEXT",
-    "End once this text has been sent",
-);
-const UNTIL_EDGE: Key = Key::new(
+const UNTIL_OUTPUT: Key<Many> =
+    Key::list("until-output", "TEXT", "End once this text has been sent");
+const UNTIL_EDGE: Key<Many> = Key::list(
     "until-edge",
-    Shape::List,
     "PIN[:N]",
     "End on the Nth edge of a pin, such as P1.0",
 );
-const UNTIL_VALUE: Key = Key::new(
+const UNTIL_VALUE: Key<Many> = Key::list(
     "until-value",
-    Shape::List,
     "VARIABLE=VALUE",
     "End when a write leaves this value in a variable",
 );
-const MAX_CYCLES: Key = Key::new(
-    "max-cycles",
-    Shape::Count,
-    "N",
-    "Give up after this many awake cycles",
-)
-.default("1e9");
-pub(super) const WATCH: Key = Key::new(
+const MAX_CYCLES: Key<One<Count>> =
+    Key::count("max-cycles", "N", "Give up after this many awake cycles").default("1e9");
+pub(super) const WATCH: Key<Many> = Key::list(
     "watch",
-    Shape::List,
     "WHAT",
     "A variable, ADDRESS+LENGTH, memory chip, bus or pin that is part of the result, in place of all of FRAM. Repeatable",
 );
-pub(super) const IGNORE: Key = Key::new(
+pub(super) const IGNORE: Key<Many> = Key::list(
     "ignore",
-    Shape::List,
     "WHAT",
     "A variable, ADDRESS+LENGTH, bus or pin that may differ after a failure. Repeatable",
 );
 
-pub(super) const IGNORE_OUTPUT: Key = Key::new(
+pub(super) const IGNORE_OUTPUT: Key<Many> = Key::list(
     "ignore-output",
-    Shape::List,
     "TEXT",
     "Lines of output that contain this text are not compared. Repeatable",
 );
-pub(super) const INVARIANT: Key = Key::new(
+pub(super) const INVARIANT: Key<Many> = Key::list(
     "invariant",
-    Shape::List,
     "FUNCTION",
     "A function that checks your own rule: on entry to main after each failure, and at the end. It replaces the comparison of FRAM and output. Repeatable",
 );
-pub(super) const INVARIANT_AT: Key = Key::new(
+pub(super) const INVARIANT_AT: Key<One> = Key::text(
     "invariant-at",
-    Shape::Text,
     "PLACE",
     "Call the invariants at each arrival here, in place of the entry to main",
 );
-pub(crate) const FOR: Key = Key::new(
+pub(crate) const FOR: Key<One<Time>> = Key::text(
     "for",
-    Shape::Text,
     "TIME",
     "Run for this long, outages included. For check: failures fall within this much of the continuous run",
 );
@@ -80,15 +62,13 @@ pub(crate) const TIME_GROUP: Group = Group {
     keys: &[&FOR],
 };
 
-const COUNT: Key = Key::new(
+const COUNT: Key<Many> = Key::list(
     "count",
-    Shape::List,
     "WHAT",
     "Count the growth of a variable, the pulses on a pin, or arrivals at a place. Repeatable",
 );
-const REQUIRE: Key = Key::new(
+const REQUIRE: Key<Many> = Key::list(
     "require",
-    Shape::List,
     "WHAT>=N",
     "A count that has to be reached; if it is not, that is a finding. Repeatable",
 );

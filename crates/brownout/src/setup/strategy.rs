@@ -1,89 +1,76 @@
 //! The checkpoint strategy, and the options that adjust it.
 
 use super::built_in;
-use crate::config::{Group, Key, Shape};
+use crate::config::{AnyKey, Group, Key, Many, One, Switch};
 use crate::{Config, Error};
 use brownout_firmware::Firmware;
 use brownout_runtime::{Registers, Spill, Strategy};
 use brownout_units::{Count, Cycles};
 use serde::Deserialize;
 use serde::de::value::{self, StrDeserializer};
+use std::str::FromStr;
 
-pub(crate) const STRATEGY: Key = Key::new(
+pub(crate) const STRATEGY: Key<One> = Key::text(
     "strategy",
-    Shape::Text,
     "NAME|FILE",
     "When to checkpoint and what to save (see `brownout list strategies`). By default `manual` if the firmware has a function `checkpoint`, else `none`",
 );
-pub(crate) const REGISTERS: Key = Key::new(
+pub(crate) const REGISTERS: Key<One<RegisterChoice>> = Key::text(
     "registers",
-    Shape::Text,
     "live|all|spill",
     "The registers that a checkpoint holds, in place of the strategy's choice",
 );
-const CONSTANT_SP: Key = Key::switch(
+const CONSTANT_SP: Key<Switch> = Key::switch(
     "constant-sp",
     "Leave SP out of a checkpoint where it is provably the same on every path",
 );
-pub(crate) const PERIOD: Key = Key::new(
+pub(crate) const PERIOD: Key<One<Count>> = Key::count(
     "period",
-    Shape::Count,
     "CYCLES",
     "The period of the strategy's checkpoint timer",
 );
-pub(crate) const RESERVE: Key = Key::new(
+pub(crate) const RESERVE: Key<One<Count>> = Key::count(
     "reserve",
-    Shape::Count,
     "CYCLES",
     "What is left of a charge when a low-voltage strategy begins to save",
 );
-pub(crate) const THRESHOLD: Key = Key::new(
+pub(crate) const THRESHOLD: Key<One<f64>> = Key::text(
     "threshold",
-    Shape::Text,
     "SHARE",
     "The share of the charge below which a strategy that checks the voltage saves, such as 0.25",
 );
-pub(crate) const SPILL: Key = Key::new(
+pub(crate) const SPILL: Key<Many> = Key::list(
     "spill",
-    Shape::List,
     "REGISTER|FUNCTION",
     "With --registers spill: spill only this register, or only for checkpoints in this function. Repeatable",
 );
-pub(crate) const NO_SPILL: Key = Key::new(
+pub(crate) const NO_SPILL: Key<Many> = Key::list(
     "no-spill",
-    Shape::List,
     "REGISTER|FUNCTION",
     "With --registers spill: all but this register or function. Repeatable",
 );
-pub(crate) const SRAM_AS_FRAM: Key = Key::switch(
+pub(crate) const SRAM_AS_FRAM: Key<Switch> = Key::switch(
     "sram-as-fram",
     "Run as if the firmware had been linked with all its data in FRAM",
 );
-pub(crate) const TO_FRAM: Key = Key::new(
+pub(crate) const TO_FRAM: Key<Many> = Key::list(
     "to-fram",
-    Shape::List,
     "VARIABLE",
     "Treat a variable, or ADDRESS+LENGTH, as non-volatile. Repeatable",
 );
-pub(crate) const TO_SRAM: Key = Key::new(
+pub(crate) const TO_SRAM: Key<Many> = Key::list(
     "to-sram",
-    Shape::List,
     "VARIABLE",
     "Treat a variable, or ADDRESS+LENGTH, as volatile. Repeatable",
 );
 
-pub(crate) const CHECKPOINT_FUNCTION: Key = Key::new(
+pub(crate) const CHECKPOINT_FUNCTION: Key<Many> = Key::list(
     "checkpoint-function",
-    Shape::List,
     "NAME",
     "A function of the firmware's own runtime, whose cycles count as checkpoints. It may end in *. Repeatable",
 );
-pub(crate) const RESTORE_FUNCTION: Key = Key::new(
-    "restore-function",
-    Shape::List,
-    "NAME",
-    "The same, for restores",
-);
+pub(crate) const RESTORE_FUNCTION: Key<Many> =
+    Key::list("restore-function", "NAME", "The same, for restores");
 
 pub(crate) const GROUP: Group = Group {
     heading: "Checkpoints",
@@ -104,10 +91,25 @@ pub(crate) const GROUP: Group = Group {
     ],
 };
 
+/// The value of `--registers`: what a strategy file takes, in any letter case.
+pub(crate) struct RegisterChoice(Registers);
+
+impl FromStr for RegisterChoice {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parsed =
+            Registers::deserialize(StrDeserializer::<value::Error>::new(&text.to_lowercase()));
+        parsed
+            .map(Self)
+            .map_err(|problem| problem.to_string().replace("variant", "choice"))
+    }
+}
+
 type Fits = fn(&Strategy) -> bool;
 
 /// The options that only some strategies have a use for, each with the test of whether one has.
-pub(crate) const TUNING: [(&Key, Fits); 5] = [
+pub(crate) const TUNING: [(&AnyKey, Fits); 5] = [
     (&PERIOD, |strategy| strategy.when.timer.is_some()),
     (&RESERVE, |strategy| strategy.when.low_voltage),
     (&THRESHOLD, |strategy| strategy.when.below.is_some()),
@@ -140,13 +142,8 @@ pub(super) fn choose(config: &Config, firmware: &Firmware) -> Result<(String, St
         )?,
     };
 
-    if let Some(registers) = config.optional::<String>(&REGISTERS)? {
-        let parsed = Deserialize::deserialize(StrDeserializer::<value::Error>::new(
-            &registers.to_lowercase(),
-        ));
-        strategy.registers = parsed.map_err(|problem| {
-            config.refuse(&REGISTERS, problem.to_string().replace("variant", "choice"))
-        })?;
+    if let Some(RegisterChoice(registers)) = config.optional(&REGISTERS)? {
+        strategy.registers = registers;
     }
     if let Some(Count(period)) = config.optional(&PERIOD)? {
         if strategy.when.timer.is_none() {
@@ -185,9 +182,7 @@ pub(super) fn choose(config: &Config, firmware: &Firmware) -> Result<(String, St
         }
     }
     strategy.constant_sp |= config.is_on(&CONSTANT_SP)?;
-    if config.is_on(&SRAM_AS_FRAM)? {
-        strategy.sram_as_fram = true;
-    }
+    strategy.sram_as_fram |= config.is_on(&SRAM_AS_FRAM)?;
     strategy
         .validate()
         .map_err(|problem| Error::new(format!("strategy `{name}`: {problem}")))?;

@@ -1,72 +1,72 @@
 //! The harvest trace of `--power trace:FILE`.
 
-use super::circuit::text;
-use super::scenario::POWER;
-use crate::config::{Group, Key};
+use super::supply::POWER;
+use crate::config::{AnyKey, Group, Key, One, Switch};
 use crate::{Config, Error, files, suggest};
-use brownout_units::{Cancellation, Share, Time};
+use brownout_recordings::{Converter, Tracker};
+use brownout_units::{Cancellation, Ohms, Share, Time};
 use brownout_world::{Harvest, Trace, TraceConfig};
 use std::collections::HashMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const UNIT: Key = text(
+const UNIT: Key<One> = Key::text(
     "trace-unit",
     "UNIT",
     "The unit of the values, if the header lacks it: W, mW, uW, V, mV, W/m2, ...",
 );
-const PERIOD: Key = text(
+const PERIOD: Key<One<Time>> = Key::text(
     "trace-period",
     "TIME",
     "The time from one row to the next, in place of the time column",
 );
-const TIME_UNIT: Key = text(
+const TIME_UNIT: Key<One> = Key::text(
     "trace-time-unit",
     "UNIT",
     "The unit of the time column, if the header lacks it: s, ms, us, ...",
 );
-const COLUMN: Key = text(
+const COLUMN: Key<One> = Key::text(
     "trace-column",
     "NAME|N",
     "The column of values if there are several, or the node of a Bonito file",
 );
-const LOAD: Key = text(
+const LOAD: Key<One<Ohms>> = Key::text(
     "trace-load",
     "OHMS",
     "The resistor across which a voltage was recorded",
 );
-const RESISTANCE: Key = text(
+const RESISTANCE: Key<One<Ohms>> = Key::text(
     "trace-resistance",
     "OHMS",
     "The resistance behind which a voltage charges the capacitor",
 );
-pub(crate) const PANEL_CM2: Key = text(
+pub(crate) const PANEL_CM2: Key<One<f64>> = Key::text(
     "trace-panel-cm2",
     "AREA",
     "For irradiance, the panel's area in square centimetres",
 );
-const PANEL_EFFICIENCY: Key = text(
+const PANEL_EFFICIENCY: Key<One<Share>> = Key::text(
     "trace-panel-efficiency",
     "SHARE",
     "The share of irradiance that the panel turns into power",
 );
-const TRACKER: Key = text(
+const TRACKER: Key<One<Tracker>> = Key::text(
     "trace-tracker",
     "NAME",
     "For an HDF5 file of I-V curves, what chooses the operating point: cv:2V, voc:80%, perturb or optimal",
 );
-const CONVERTER: Key = text(
+const CONVERTER: Key<One<Converter>> = Key::text(
     "trace-converter",
     "CHIP",
     "For an HDF5 file, the converter between the harvester and the capacitor: bq25504 or bq25570",
 );
-const OFFSET: Key = text(
+const OFFSET: Key<One<Time>> = Key::text(
     "trace-offset",
     "TIME",
     "How far into the trace the run begins. By default each seed has its own offset, and seed 1 has none",
 );
-const ONCE: Key = Key::switch(
+const ONCE: Key<Switch> = Key::switch(
     "trace-once",
     "End with the trace, instead of starting it again",
 );
@@ -94,7 +94,7 @@ pub(crate) const TRACE_GROUP: Group = Group {
 pub(crate) struct Traces(HashMap<(PathBuf, Vec<Vec<String>>), Arc<Trace>>);
 
 /// The key and the value in `unit=mW`, if it sets an option for one trace.
-pub(crate) fn own_option(text: &str) -> Option<(&'static Key, &str)> {
+pub(crate) fn own_option(text: &str) -> Option<(&'static AnyKey, &str)> {
     let (name, value) = text
         .split_once('=')
         .or((text.trim() == "once").then_some((text, "true")))?;
@@ -136,8 +136,14 @@ pub(super) fn locate(config: &Config, given: &Path) -> Result<(PathBuf, Config),
 impl Traces {
     /// What the file at `path` gives under the options of `config`.
     pub(super) fn harvest(&mut self, config: &Config, path: &Path) -> Result<Harvest, Error> {
-        let deciding =
-            [&PERIOD, &TIME_UNIT, &COLUMN, &TRACKER, &CONVERTER].map(|key| config.list(key));
+        let deciding = [
+            &PERIOD as &AnyKey,
+            &TIME_UNIT,
+            &COLUMN,
+            &TRACKER,
+            &CONVERTER,
+        ]
+        .map(|key| config.texts(key));
         let name = (
             path.to_owned(),
             deciding.into_iter().collect::<Result<_, _>>()?,
@@ -154,7 +160,7 @@ impl Traces {
         (options.load, options.resistance) = (None, None);
         if let Some(key) = [&LOAD, &RESISTANCE]
             .into_iter()
-            .find(|key| config.changes(key))
+            .find(|&key| config.differs_from_default(key))
             && Harvest::new(trace, &options).is_ok()
         {
             let (path, name) = (path.display(), key.name.trim_start_matches("trace-"));
@@ -175,14 +181,17 @@ fn read(config: &Config, path: &Path) -> Result<Trace, Error> {
     let opened = files::open(path).and_then(|file| file.take(8).read_to_end(&mut head));
     opened.map_err(|problem| refuse(config, path, problem))?;
     let is_hdf5 = brownout_recordings::is_hdf5(&head);
-    let (misplaced, reason) = match is_hdf5 {
+    let (misplaced, reason): ([&AnyKey; 2], _) = match is_hdf5 {
         true => ([&PERIOD, &TIME_UNIT], "an HDF5 file has its own times"),
         false => (
             [&TRACKER, &CONVERTER],
             "it needs the voltage and the current of an HDF5 file; for text, give --efficiency",
         ),
     };
-    if let Some(key) = misplaced.into_iter().find(|key| config.changes(key)) {
+    if let Some(key) = misplaced
+        .into_iter()
+        .find(|key| config.differs_from_default(key))
+    {
         return Err(config.refuse(key, reason));
     } else if !is_hdf5 {
         let file = files::open_recording(path).map_err(|problem| refuse(config, path, problem))?;

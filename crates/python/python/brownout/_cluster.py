@@ -21,7 +21,7 @@ from brownout._strategy import Recipe
 MAX_TASKS = 20_000
 
 
-class Shipment(WorkerPlugin):
+class Bundle(WorkerPlugin):
     """The options, the files and the user's strategies of one comparison."""
 
     def __init__(self, manifest: str, files: list[bytes], recipes: list[Recipe]) -> None:
@@ -48,7 +48,7 @@ def compare(
         check_workers(client)
         length = math.ceil(len(missing) / MAX_TASKS)
         tasks = [missing[at : at + length] for at in range(0, len(missing), length)]
-        with submitted(client, Shipment(*collector.shipment(), recipes), tasks) as futures:
+        with submitted(client, Bundle(*collector.bundle(), recipes), tasks) as futures:
             collect(client, futures, collector)
     return collector.finish()
 
@@ -65,15 +65,15 @@ def collect(client: Client, futures: list[Future[str]], collector: _native.Colle
 
 @contextlib.contextmanager
 def submitted(
-    client: Client, shipment: Shipment, tasks: list[list[int]]
+    client: Client, bundle: Bundle, tasks: list[list[int]]
 ) -> Iterator[list[Future[str]]]:
     """The futures of `tasks`. Afterwards the cluster holds nothing of them."""
     name = f"brownout-{uuid.uuid4().hex}"
     futures: list[Future[str]] = []
     try:
-        client.register_plugin(shipment, name=name)
+        client.register_plugin(bundle, name=name)
         keys = [(name, index) for index in range(len(tasks))]
-        futures = client.map(run_batches, tasks, key=keys, shipment=name, build=_native.BUILD)
+        futures = client.map(run_batches, tasks, key=keys, bundle=name, build=_native.BUILD)
         yield futures
     finally:
         # A worker or the scheduler that has gone must not hide the result, or why there is none.
@@ -83,14 +83,14 @@ def submitted(
             client.unregister_worker_plugin(name)
 
 
-def run_batches(batches: list[int], shipment: str, build: str) -> str:
+def run_batches(batches: list[int], bundle: str, build: str) -> str:
     """A task. Its worker may have joined since the workers were checked."""
     worker = get_worker()
     if build != _native.BUILD:
         raise mismatch(worker.address, f"brownout {_native.BUILD}", build)
-    plugin = worker.plugins.get(shipment)
+    plugin = worker.plugins.get(bundle)
     try:
-        records = plugin.runner.run(batches) if isinstance(plugin, Shipment) else None
+        records = plugin.runner.run(batches) if isinstance(plugin, Bundle) else None
     except Error as problem:
         raise Error(f"the worker {worker.address}: {problem}") from None
     if records is None:

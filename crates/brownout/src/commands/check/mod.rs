@@ -2,9 +2,9 @@
 
 pub(crate) mod terminal;
 
-use super::Command;
-use crate::config::{Group, Key, Shape};
-use crate::setup::{self, Setup, scenario};
+use crate::command::Command;
+use crate::config::{Group, Key, One};
+use crate::setup::{self, Setup, scenario, supply};
 use crate::{Config, Error, Format, Report, files, threads};
 use brownout_check::{Baseline, CheckResult, Extent};
 use brownout_report::{Subject, check, json};
@@ -13,37 +13,44 @@ use brownout_units::Count;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-const DEPTH: Key = Key::new(
-    "depth",
-    Shape::Count,
-    "N|any",
-    "The most failures in one schedule",
-)
-.default("any");
-const BUDGET: Key = Key::new(
-    "budget",
-    Shape::Count,
+const DEPTH: Key<One<Depth>> =
+    Key::count("depth", "N|any", "The most failures in one schedule").default("any");
+const BUDGET: Key<One<Count>> = Key::count("budget",
     "CYCLES",
     "The work after which the search gives up, in cycles of a plain run. The default takes about a minute",
 )
 .default("5e10");
-const BASELINE: Key = Key::new(
+const BASELINE: Key<One<PathBuf>> = Key::text(
     "baseline",
-    Shape::Text,
     "FILE",
     "Anomalies that are accepted, and do not fail the check",
 );
-const SAVE_BASELINE: Key = Key::new(
+const SAVE_BASELINE: Key<One<PathBuf>> = Key::text(
     "save-baseline",
-    Shape::Text,
     "FILE",
     "Accept every anomaly that is found, and write the baseline here",
 );
 
 const MAX_DEPTH: u64 = 1_000_000;
 
-pub(super) const SEARCH: Group = Group {
+/// The value of `--depth`. It is `None` for `any`.
+struct Depth(Option<u32>);
+
+impl FromStr for Depth {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse() {
+            Ok(Count(depth @ 1..=MAX_DEPTH)) => Ok(Self(Some(depth as u32))),
+            _ if text.eq_ignore_ascii_case("any") => Ok(Self(None)),
+            _ => Err(format!("give a depth of 1 to {MAX_DEPTH}, or `any`")),
+        }
+    }
+}
+
+pub(crate) const SEARCH: Group = Group {
     heading: "Search",
     keys: &[&DEPTH, &BUDGET, &BASELINE, &SAVE_BASELINE, &threads::JOBS],
 };
@@ -113,7 +120,7 @@ pub(super) fn checked(
     let result = brownout_check::check(&setup.options, &scenario, extent, &listener);
     drop(listener);
     let mut result = result.map_err(setup::refuse)?;
-    setup.vouch_for(result.standing(), &result.unmodelled)?;
+    setup.check_guessed_device(result.standing(), &result.unmodelled)?;
     let mut written = Ok(());
     if let Some(path) = baselines.destination {
         let (baseline, mut accepted) = (Baseline::of(&result), result.clone());
@@ -145,23 +152,12 @@ fn render(result: &CheckResult, subject: &Subject, format: Format) -> Option<Str
 }
 
 pub(super) fn extent(config: &Config) -> Result<Extent, Error> {
-    let depth = match config.is_default_word(&DEPTH) {
-        true => None,
-        false => match config.value(&DEPTH) {
-            Ok(Count(depth @ 1..=MAX_DEPTH)) => Some(depth as u32),
-            _ => {
-                return Err(config.refuse(
-                    &DEPTH,
-                    format!("give a depth of 1 to {MAX_DEPTH}, or `any`"),
-                ));
-            }
-        },
-    };
+    let Depth(depth) = config.value(&DEPTH)?;
     let Count(budget) = config.value(&BUDGET)?;
     Ok(Extent {
         depth,
         budget,
-        is_outage_fixed: config.changes(&scenario::OFF_TIME),
+        is_outage_fixed: config.differs_from_default(&supply::OFF_TIME),
         wants_every_anomaly: config.has(&BASELINE) || config.has(&SAVE_BASELINE),
         ..Extent::default()
     })

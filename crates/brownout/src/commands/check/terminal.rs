@@ -15,7 +15,7 @@ use std::time::Instant;
 static INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
 /// Makes the first Ctrl-C end the search with what is known, and the second end the process.
-pub(crate) fn attend() {
+pub(crate) fn handle_ctrl_c() {
     INTERRUPTED.get_or_init(|| {
         let is_interrupted = Arc::<AtomicBool>::default();
         // Where no handler can be set, Ctrl-C ends the process as usual.

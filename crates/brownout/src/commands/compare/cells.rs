@@ -1,8 +1,9 @@
 //! From the options to the cells of the table.
 
-use super::sweep::{self, Point};
-use super::{ENERGY, FIRMWARE, POWER, REGISTERS, RUN_GROUPS, RUNS, STRATEGY, digest};
-use crate::config::Key;
+use super::digest;
+use super::keys::{ENERGY, FIRMWARE, POWER, REGISTERS, RUN_GROUPS, RUNS, STRATEGY};
+use super::sweep::{self, Point, check_count};
+use crate::config::{Key, Many};
 use crate::setup::strategy::TUNING;
 use crate::setup::{self, Setup, Target, scenario};
 use crate::{Config, Error};
@@ -12,7 +13,6 @@ use brownout_units::{Cancellation, Count, Cycles};
 use serde_json::{Map, Value, json};
 use std::collections::hash_map::{Entry, HashMap};
 
-const MAX_CELLS: usize = 20_000;
 const MAX_RUNS: u64 = 100_000_000;
 
 /// The default supplies, in cycles per charge. The longest that every program outlasts is taken.
@@ -29,17 +29,8 @@ pub(super) struct Cells {
     pub strategies: Map<String, Value>,
 }
 
-pub(super) fn check_count(cells: usize) -> Result<(), Error> {
-    match cells > MAX_CELLS {
-        true => Err(Error::new(format!(
-            "the table would have more than the limit of {MAX_CELLS} rows; split the sweep"
-        ))),
-        false => Ok(()),
-    }
-}
-
 /// The values of a list, each once.
-fn values(config: &Config, key: &Key) -> Result<Vec<String>, Error> {
+fn values(config: &Config, key: &Key<Many>) -> Result<Vec<String>, Error> {
     let given = config.list(key)?;
     let is_path = |value: &str| {
         key.name == FIRMWARE.name || value.starts_with("trace:") && !value.contains(",trace:")
@@ -64,7 +55,7 @@ fn values(config: &Config, key: &Key) -> Result<Vec<String>, Error> {
 }
 
 /// `config` once for each value of a list, or as it is if the list is not given.
-fn each(config: &Config, key: &Key) -> Result<Vec<Config>, Error> {
+fn each(config: &Config, key: &Key<Many>) -> Result<Vec<Config>, Error> {
     let (values, shortened) = (values(config, key)?, config.with(key, "", key));
     let configs: Vec<_> = values
         .into_iter()
@@ -125,11 +116,11 @@ fn rounded_up(number: u64) -> u64 {
 
 impl Cells {
     pub(super) fn of(config: &Config) -> Result<Self, Error> {
-        let (mut supplied, mut loaded) = (Vec::new(), scenario::Loaded::default());
+        let (mut supplied, mut loaded) = (Vec::new(), scenario::RecordingCache::default());
         let mut digests: HashMap<_, String> = HashMap::new();
         for Point { config, values } in sweep::points(config)? {
             for config in each(&config, &POWER)? {
-                let scenario = scenario::sharing(&config, &mut loaded)?;
+                let scenario = scenario::with_cache(&config, &mut loaded)?;
                 let mut files = String::new();
                 for path in scenario::files(&config)? {
                     files += match digests.entry(path) {
@@ -172,7 +163,7 @@ impl Cells {
                         firmware: setup.subject.firmware.clone(),
                         strategy: setup.subject.strategy_name.clone(),
                         registers: setup.options.strategy.registers,
-                        power: config.value(&POWER)?,
+                        power: config.list(&POWER)?.concat(),
                         sweep: point.values.clone(),
                         substitute: None,
                     };
@@ -286,7 +277,10 @@ fn rivals(config: &Config) -> Result<Vec<Setup>, Error> {
             setups.push(Setup::on(&target, &config, RUN_GROUPS)?);
         }
     }
-    match unused.into_iter().find(|key| config.changes(key)) {
+    match unused
+        .into_iter()
+        .find(|key| config.differs_from_default(key))
+    {
         Some(key) => Err(config.refuse(key, "none of the strategies has a use for it")),
         None => Ok(setups),
     }

@@ -1,8 +1,9 @@
 //! A comparison as batches of runs, which any thread or machine can make, and the table of their records.
 
 use super::cells::{self, Cells};
-use super::{OWN_GROUP, RUN_GROUPS, SWEEP, digest, sweep};
-use crate::config::Noted;
+use super::keys::{OWN_GROUP, RUN_GROUPS, SWEEP};
+use super::{digest, sweep};
+use crate::config::path_map::FileLog;
 use crate::{Config, Error, setup};
 use brownout_report::json::TableHeading;
 use brownout_study::Standing;
@@ -16,7 +17,7 @@ pub const BUILD: &str = env!("BROWNOUT_BUILD");
 pub struct Comparison {
     /// With the defaults filled in.
     pub(super) config: Config,
-    pub(super) noted: Noted,
+    pub(super) file_log: FileLog,
     pub(super) batches: Vec<Batch>,
     pub(super) heading: Arc<TableHeading>,
     experiment: Experiment,
@@ -26,19 +27,19 @@ pub struct Comparison {
 impl Comparison {
     /// Loads the files and checks the options.
     pub(super) fn of(config: &Config) -> Result<Self, Error> {
-        let (config, noted) = config.noting();
+        let (config, file_log) = config.logging_files();
         let config = cells::with_defaults(&config)?;
         let cells = Cells::of(&config)?;
         cells.check_total(&config)?;
         // Or runs on a file's old contents would be kept under the digest of its new ones.
-        noted.unchanged_files()?;
+        file_log.unchanged_files()?;
         let mut effective = config.effective(&[&[&OWN_GROUP], RUN_GROUPS].concat())?;
         setup::paths::rebase(&config, &mut effective);
         effective[SWEEP.name] = sweep::rebased(&config)?.into();
         let experiment = Experiment::new(cells.cells).map_err(setup::refuse)?;
         Ok(Self {
             config,
-            noted,
+            file_log,
             batches: experiment.batches(),
             experiment,
             digests: cells.digests,

@@ -71,7 +71,7 @@ impl Journal {
     }
 
     /// The user has the table, so only a journal that the user has named is still of use.
-    pub(super) fn retire(&self) {
+    pub(super) fn close(&self) {
         *self.file.lock().expect("nothing panics with the lock") = None;
         if self.is_in_cache {
             // The same comparison, run twice at once, may have removed it.

@@ -1,81 +1,24 @@
 //! `brownout compare`.
 
+pub(crate) mod bundle;
 mod cells;
-mod comparison;
+pub(crate) mod comparison;
 mod digest;
 mod journal;
-mod shipment;
+mod keys;
+pub(crate) mod pending;
 mod sweep;
 mod table;
-mod underway;
 
-pub use comparison::{BUILD, Comparison};
-pub use shipment::Shipment;
-pub use underway::Underway;
-
-use super::Command;
-use crate::config::{Group, Key, Shape};
-use crate::setup::{self, circuit, firmware, strategy};
+use crate::command::Command;
+use crate::config::Group;
+use crate::setup::firmware;
 use crate::threads::{self, JOBS};
 use crate::{Config, Error, Format, Report};
+use keys::{FIRMWARE, JOURNAL, OWN_GROUP, RUN_GROUPS};
+use pending::PendingComparison;
 use std::io::Write;
 use std::path::Path;
-
-const FIRMWARE: Key = Key {
-    shape: Shape::List,
-    ..firmware::FIRMWARE
-};
-const STRATEGY: Key = Key::new(
-    "strategy",
-    Shape::List,
-    "NAME|FILE,...",
-    "The strategies. By default all that are built in",
-);
-const REGISTERS: Key = Key {
-    shape: Shape::List,
-    help: "Run each strategy with each of these choices of registers, separated by commas",
-    ..strategy::REGISTERS
-};
-const POWER: Key = Key::new(
-    "power",
-    Shape::List,
-    "SPEC",
-    "A supply, as for `run`. Repeatable. By default random charges that are shorter than the shortest program",
-);
-const RUNS: Key = Key::new(
-    "runs",
-    Shape::Count,
-    "N",
-    "Runs in each row, with consecutive seeds from --seed",
-)
-.default("20");
-const ENERGY: Key = Key {
-    help: "Account for energy. On by default; --energy=false is faster on a supply given in cycles",
-    ..circuit::ENERGY
-};
-const SWEEP: Key = Key::new(
-    "sweep",
-    Shape::List,
-    "KEY=A,B",
-    "Repeat the table for each value of an option. Repeatable, for every combination",
-);
-const JOURNAL: Key = Key::new(
-    "journal",
-    Shape::Text,
-    "FILE",
-    "Keep finished runs in this file, and reuse those that it has. By default they are in your cache folder until the table is done",
-);
-
-/// Its keys take the place of those of the same name in [`RUN_GROUPS`].
-const OWN_GROUP: Group = Group {
-    heading: "Table",
-    keys: &[
-        &FIRMWARE, &STRATEGY, &REGISTERS, &POWER, &RUNS, &SWEEP, &ENERGY,
-    ],
-};
-
-/// The options of a single run.
-const RUN_GROUPS: &[&Group] = setup::COUNTED;
 
 pub(super) const COMMAND: Command = Command {
     name: "compare",
@@ -112,7 +55,7 @@ pub(super) const COMMAND: Command = Command {
 /// # Errors
 /// If a file cannot be used, an option has a bad value, or no strategy fits any firmware.
 pub fn compare(firmware: &[impl AsRef<Path>], config: &Config) -> Result<Report, Error> {
-    let name = |path: &_| firmware::choose(AsRef::as_ref(path), config)?.value::<String>(&FIRMWARE);
+    let name = |path: &_| firmware::choose(AsRef::as_ref(path), config)?.value(&firmware::FIRMWARE);
     let mut config = config.clone();
     if !firmware.is_empty() {
         config.set(
@@ -124,7 +67,7 @@ pub fn compare(firmware: &[impl AsRef<Path>], config: &Config) -> Result<Report,
 }
 
 fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
-    let underway = Underway::resume(config)?;
-    threads::spread(config, "comparing", |progress| underway.run_here(progress))?;
-    underway.finish()
+    let pending = PendingComparison::resume(config)?;
+    threads::spread(config, "comparing", |progress| pending.run_here(progress))?;
+    pending.finish()
 }

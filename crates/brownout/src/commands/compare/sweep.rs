@@ -1,11 +1,23 @@
 //! `--sweep`: every combination of some values of some options.
 
-use super::{OWN_GROUP, SWEEP};
-use crate::config::{self, Key, Shape};
+use super::keys::{RUNS, SWEEP};
+use crate::config::{self, AnyKey, Shape};
 use crate::setup::{self, paths, trace};
 use crate::{Config, Error, suggest};
 use serde_json::Value;
 use std::collections::BTreeMap;
+
+const MAX_CELLS: usize = 20_000;
+
+/// Refuses a table with too many rows.
+pub(super) fn check_count(cells: usize) -> Result<(), Error> {
+    match cells > MAX_CELLS {
+        true => Err(Error::new(format!(
+            "the table would have more than the limit of {MAX_CELLS} rows; split the sweep"
+        ))),
+        false => Ok(()),
+    }
+}
 
 /// One combination.
 #[derive(Clone)]
@@ -70,7 +82,7 @@ pub(super) fn rebased(config: &Config) -> Result<Vec<String>, Error> {
         let (name, values) = parts(&sweep)?;
         let (key, path) = target(name).ok()?;
         // A value within a table is read as a part of that table.
-        let source = path.map_or(&SWEEP, |_| key);
+        let source = path.map_or(&SWEEP as &AnyKey, |_| key);
         let values = values
             .iter()
             .map(|it| paths::rebased(config, source, name, it));
@@ -111,7 +123,7 @@ pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
         if points[0].values.contains_key(&name) {
             return Err(refuse(format!("`{name}` is swept twice")));
         }
-        super::cells::check_count(points.len().saturating_mul(values.len()))?;
+        check_count(points.len().saturating_mul(values.len()))?;
         let combinations = points
             .iter()
             .flat_map(|point| values.iter().map(move |value| (point, value)));
@@ -129,19 +141,11 @@ pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
 }
 
 /// The option that `name` begins with, and the path into its tables.
-fn target(name: &str) -> Result<(&'static Key, Option<&str>), String> {
+fn target(name: &str) -> Result<(&'static AnyKey, Option<&str>), String> {
     let (first, path) = name
         .split_once('.')
         .map_or((name, None), |(first, path)| (first, Some(path)));
-    let keys = || {
-        config::keys(setup::REPLAYED).chain(
-            OWN_GROUP
-                .keys
-                .iter()
-                .copied()
-                .filter(|key| key.name == "runs"),
-        )
-    };
+    let keys = || config::keys(setup::REPLAYED).chain([&RUNS as &AnyKey]);
     let key = keys().find(|key| key.name == first.replace('_', "-"));
     let key = key.ok_or_else(|| {
         suggest::unknown(
@@ -159,7 +163,7 @@ fn target(name: &str) -> Result<(&'static Key, Option<&str>), String> {
     }
 }
 
-fn apply(config: &Config, key: &Key, path: Option<&str>, value: &str) -> Config {
+fn apply(config: &Config, key: &AnyKey, path: Option<&str>, value: &str) -> Config {
     let Some(path) = path else {
         return config.with(key, value, &SWEEP);
     };

@@ -42,6 +42,6 @@ impl Answer for Table {
     }
 
     fn delivered(&self) {
-        self.journal.iter().for_each(|journal| journal.retire());
+        self.journal.iter().for_each(|journal| journal.close());
     }
 }

@@ -5,8 +5,8 @@ mod monitor;
 mod session;
 mod target;
 
-use super::Command;
-use crate::config::{Group, Key, Shape};
+use crate::command::Command;
+use crate::config::{Group, Key, One};
 use crate::setup::{self, Setup};
 use crate::{Config, Error, Format, Report};
 use brownout_report::Subject;
@@ -14,9 +14,8 @@ use brownout_study::debug::{Debugger, Ending};
 use std::io::Write;
 use std::net::{Ipv4Addr, TcpListener};
 
-const PORT: Key = Key::new(
+const PORT: Key<One<u16>> = Key::count(
     "port",
-    Shape::Count,
     "N",
     "The TCP port on 127.0.0.1 that GDB connects to; 0 takes any that is free",
 )
@@ -40,8 +39,8 @@ pub(super) const COMMAND: Command = Command {
     execute,
 };
 
-fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
-    let port: u16 =
+fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
+    let port =
         (config.value(&PORT)).map_err(|_| config.refuse(&PORT, "give a port from 0 to 65535"))?;
     let (
         Setup {
@@ -61,12 +60,12 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(unusable)?;
     let address = listener.local_addr().map_err(unusable)?;
     // With the stream closed, a debugger can still come.
-    writeln!(aside, "waiting for GDB: target remote {address}").ok();
-    aside.flush().ok();
+    writeln!(console, "waiting for GDB: target remote {address}").ok();
+    console.flush().ok();
     let (connection, _) = listener.accept().map_err(unusable)?;
     drop(listener);
 
-    session::serve(&mut debugger, connection, aside)?;
+    session::serve(&mut debugger, connection, console)?;
     let ending = debugger.ending();
     Ok(Report::about(subject, ending.standing(), ending, render))
 }

@@ -13,7 +13,7 @@ monitor cut [CYCLES]        cut the power as soon as the run goes on, or that ma
 monitor failures stop|pass  whether each failure stops the run, with SIGPWR";
 
 /// Carries out `line`, and gives what to print.
-pub(super) fn obey(debugger: &mut Debugger, line: &str) -> String {
+pub(super) fn execute(debugger: &mut Debugger, line: &str) -> String {
     let words: Vec<_> = line.split_whitespace().collect();
     let answer = match words[..] {
         [] | ["help"] => Ok(HELP.to_owned()),

@@ -168,7 +168,7 @@ impl MonitorCmd for Board<'_> {
         line: &[u8],
         mut out: ConsoleOutput<'_>,
     ) -> Result<(), Infallible> {
-        let answer = monitor::obey(self.debugger, &String::from_utf8_lossy(line));
+        let answer = monitor::execute(self.debugger, &String::from_utf8_lossy(line));
         out.write_raw(format!("{answer}\n").as_bytes());
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! `list`: what is built in.
 
-use super::Command;
-use crate::config::{Group, Key, Shape, Spelling};
+use crate::command::Command;
+use crate::config::{Group, Key, One, Spelling};
 use crate::{Config, Error, Format, Report};
 use brownout_device::Device;
 use brownout_report::json;
@@ -10,9 +10,8 @@ use brownout_runtime::Strategy;
 use serde_json::json;
 use std::io::Write;
 
-pub(super) const WHAT: Key = Key::new(
+pub(crate) const WHAT: Key<One> = Key::text(
     "list",
-    Shape::Text,
     "WHAT",
     "Choose from devices, strategies and examples",
 )
@@ -35,7 +34,7 @@ pub(super) const COMMAND: Command = Command {
 
 type Make = fn() -> Vec<Entry>;
 
-pub(super) const LISTS: &[(&str, Make)] = &[
+pub(crate) const LISTS: &[(&str, Make)] = &[
     ("devices", || {
         (Device::built_in_names().chain(Device::relative_names()))
             .filter_map(|name| Some(entry(name, Device::built_in(name).ok()?.summary)))

@@ -1,43 +1,30 @@
 //! The commands as functions with keyword arguments, for the Python package. This is no stable API.
 
-use super::destination::{Destination, FORMAT, VERBOSE};
-use crate::commands::{self, Command, run};
-use crate::config::{Key, Shape};
+use crate::command::{Command, FORMAT, VERBOSE};
+use crate::commands::{self, run};
+use crate::config::{AnyKey, Shape};
+use crate::destination::Destination;
 use crate::threads::JOBS;
 use crate::{Config, Error, Report, suggest};
 use serde_json::{Map, Value};
 use std::path::Path;
 
-pub use crate::commands::compare::{BUILD, Comparison, Shipment, Underway};
+pub use crate::commands::compare::bundle::Bundle;
+pub use crate::commands::compare::comparison::{BUILD, Comparison};
+pub use crate::commands::compare::pending::PendingComparison;
+pub use crate::config::strategies::OwnStrategy;
 pub use brownout_report::printable;
 pub use brownout_runtime::{Custom, Refusal};
 pub use brownout_units::Cancellation;
 
 /// The options that only print as the work goes on.
-const PRINTING: [&Key; 2] = [&run::TRACE, &VERBOSE];
+const PRINTING: [&AnyKey; 2] = [&run::TRACE, &VERBOSE];
 
 /// A command with its options.
 pub struct Call {
     command: &'static Command,
     config: Config,
     destination: Destination,
-}
-
-/// A strategy with a mechanism of the caller's.
-pub struct OwnStrategy {
-    /// The keys of a strategy file.
-    pub choices: Value,
-    /// The mechanism.
-    pub custom: Custom,
-}
-
-impl OwnStrategy {
-    pub(crate) fn add_to(&self, config: &mut Config) -> Result<(), Error> {
-        let choices = serde_json::from_value(self.choices.clone());
-        let choices = choices
-            .map_err(|problem| Error::new(format!("strategy `{}`: {problem}", self.custom.name)))?;
-        config.add_custom(choices, self.custom.clone())
-    }
 }
 
 /// An option, as a keyword argument.
@@ -51,22 +38,24 @@ pub struct Keyword {
 }
 
 fn command(name: &str) -> Result<&'static Command, Error> {
-    let found = commands::with_firmware().find(|command| command.name == name);
+    let found = commands::ALL
+        .into_iter()
+        .find(|command| command.name == name);
     found.ok_or_else(|| Error::new(format!("there is no command `{name}`")))
 }
 
-fn spelling(key: &Key) -> String {
+fn spelling(key: &AnyKey) -> String {
     key.name.replace('-', "_")
 }
 
-fn only_prints(key: &Key) -> bool {
+fn only_prints(key: &AnyKey) -> bool {
     PRINTING.iter().any(|other| other.name == key.name)
 }
 
 /// The keyword arguments that a command takes.
 pub fn keywords(command_name: &str) -> Result<Vec<Keyword>, Error> {
     let keys = command(command_name)?.keys();
-    let keyword = |key: &Key| Keyword {
+    let keyword = |key: &AnyKey| Keyword {
         name: spelling(key),
         shape: match key.shape {
             Shape::Switch => "switch",
@@ -81,13 +70,16 @@ pub fn keywords(command_name: &str) -> Result<Vec<Keyword>, Error> {
 }
 
 /// The key that a keyword stands for, if it can have an effect.
-fn key(command: &Command, keyword: &str) -> Result<&'static Key, Error> {
+fn key(command: &Command, keyword: &str) -> Result<&'static AnyKey, Error> {
     let wanted = keyword.replace('-', "_");
     let find = |command: &Command| command.keys().find(|key| spelling(key) == wanted);
     let advice = match find(command) {
         Some(key) if !only_prints(key) => return Ok(key),
         Some(key) => format!("use `brownout {} {}`", command.name, key.flag()),
-        None => match commands::with_firmware().find(|other| find(other).is_some()) {
+        None => match commands::ALL
+            .into_iter()
+            .find(|other| find(other).is_some())
+        {
             Some(other) => format!("it is an option of `{}`", other.name),
             None => {
                 let known = keywords(command.name)?;
@@ -124,7 +116,7 @@ impl Call {
             }
         }
         let destination = Destination::choose(command, &mut config)?;
-        if !destination.is_file() && config.was_typed(&FORMAT) {
+        if !destination.is_file() && config.is_from_command_line(&FORMAT) {
             return Err(Error::new(
                 "`format` is that of a file; name one with `output`",
             ));
@@ -149,18 +141,18 @@ impl Call {
     }
 
     /// Begins a `compare` whose batches the caller has run elsewhere.
-    pub fn share_out(&self) -> Result<Underway, Error> {
-        if self.config.was_typed(&JOBS) {
+    pub fn share_out(&self) -> Result<PendingComparison, Error> {
+        if self.config.is_from_command_line(&JOBS) {
             return Err(Error::new(
                 "`jobs` has no effect with a client, whose workers have their own threads",
             ));
         }
-        Underway::resume(&self.config)
+        PendingComparison::resume(&self.config)
     }
 
     /// Ends it, to the JSON result.
-    pub fn finish(&self, underway: &Underway) -> Result<Value, Error> {
-        self.deliver(&underway.finish()?)
+    pub fn finish(&self, pending: &PendingComparison) -> Result<Value, Error> {
+        self.deliver(&pending.finish()?)
     }
 
     fn deliver(&self, report: &Report) -> Result<Value, Error> {

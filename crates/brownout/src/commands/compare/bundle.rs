@@ -2,13 +2,13 @@
 
 use super::comparison::Comparison;
 use crate::Error;
-use crate::config::Portable;
-use crate::embedded::OwnStrategy;
+use crate::config::portable::Portable;
+use crate::config::strategies::OwnStrategy;
 use serde::{Deserialize, Serialize};
 use std::{fs, io};
 
 /// All that the batches of a comparison depend on, but for brownout itself.
-pub struct Shipment {
+pub struct Bundle {
     /// The options, and the names of the files.
     pub manifest: String,
     /// The contents of the files.
@@ -22,9 +22,9 @@ struct Manifest {
     digest: String,
 }
 
-impl Shipment {
+impl Bundle {
     pub(super) fn of(comparison: &Comparison) -> Result<Self, Error> {
-        let paths = comparison.noted.unchanged_files()?;
+        let paths = comparison.file_log.unchanged_files()?;
         let read = |path| fs::read(path).map_err(|problem| Error::in_file(path, problem));
         let manifest = Manifest {
             config: comparison.config.to_portable(),

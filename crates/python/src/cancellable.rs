@@ -14,7 +14,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// Does `work` on a thread of its own, while this one runs Python's signal handlers. If a handler
 /// raises an exception, that is passed on once the work has stopped.
-pub(crate) fn patiently<T: Send>(
+pub(crate) fn cancellable<T: Send>(
     py: Python,
     work: impl FnOnce() -> PyResult<T> + Send,
 ) -> PyResult<T> {

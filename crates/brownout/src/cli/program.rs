@@ -1,9 +1,10 @@
-//! `completions`: a script that completes commands, flags and built-in names in a shell.
+//! The list of all commands, and `completions`, which both describes that list and is on it.
 
-use super::{Command, list, schema};
-use crate::cli::destination::FORMAT;
-use crate::cli::parser;
-use crate::config::{Group, Key, Shape, Spelling};
+use super::parser::parser;
+use crate::catalog::{self, list, schema};
+use crate::command::{Command, FORMAT};
+use crate::commands;
+use crate::config::{Group, Key, One, Spelling};
 use crate::setup::strategy::{REGISTERS, STRATEGY};
 use crate::{Config, Error, Format, Report};
 use clap::builder::PossibleValuesParser;
@@ -12,15 +13,22 @@ use clap_complete::Shell;
 use serde_json::json;
 use std::io::Write;
 
-const SHELL: Key = Key::new(
+/// Every command, in the order of `--help`.
+pub(super) fn commands() -> impl Iterator<Item = &'static Command> {
+    commands::ALL
+        .into_iter()
+        .chain(catalog::ALL)
+        .chain([&COMPLETIONS])
+}
+
+const SHELL: Key<One> = Key::text(
     "shell",
-    Shape::Text,
     "SHELL",
     "Choose from bash, zsh, fish, elvish and powershell",
 )
 .spelled(Spelling::Positional);
 
-pub(super) const COMMAND: Command = Command {
+const COMPLETIONS: Command = Command {
     name: "completions",
     about: "A script that completes commands and options in your shell",
     examples: &[
@@ -45,8 +53,8 @@ const SHELLS: &[(&str, Shell)] = &[
 
 fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let (_, shell) = config.choice(&SHELL, "script for", SHELLS)?;
-    let mut program = parser::program();
-    for command in super::all() {
+    let mut program = parser(commands());
+    for command in commands() {
         program = program.mut_subcommand(command.name, |parser| {
             parser.mut_args(|argument| with_values(argument, command))
         });
@@ -80,4 +88,33 @@ fn with_values(argument: Arg, command: &Command) -> Arg {
         }
     };
     argument.value_parser(PossibleValuesParser::new(values))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Shape;
+
+    #[test]
+    fn no_two_options_of_a_command_clash() {
+        parser(commands()).debug_assert();
+    }
+
+    #[test]
+    fn the_manual_has_every_key() {
+        let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs")).unwrap();
+        let pages = docs.filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok());
+        let manual: String = pages.collect();
+        for key in commands().flat_map(Command::keys) {
+            let spelled = if key.shape == Shape::Table {
+                key.name.to_owned()
+            } else {
+                key.flag()
+            };
+            assert!(
+                manual.contains(&spelled),
+                "docs/ does not mention {spelled}"
+            );
+        }
+    }
 }

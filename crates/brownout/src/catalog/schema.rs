@@ -1,7 +1,8 @@
 //! `schema`: JSON Schemas of the files that users write and of the results that they keep.
 
-use super::{Command, with_firmware};
-use crate::config::{self, Group, Key, Shape, Spelling};
+use crate::command::Command;
+use crate::commands;
+use crate::config::{self, Group, Key, One, Spelling};
 use crate::{Config, Error, Format, Report};
 use brownout_check::{Baseline, CheckResult};
 use brownout_device::DeviceFile;
@@ -15,9 +16,7 @@ use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
 use std::io::Write;
 
-pub(super) const OF: Key = Key::new(
-    "schema",
-    Shape::Text,
+pub(crate) const OF: Key<One> = Key::text("schema",
     "WHAT",
     "A file: config, device, strategy or baseline. A result: run, check, compare, analyze, size or repair",
 )
@@ -40,10 +39,8 @@ pub(super) const COMMAND: Command = Command {
 
 type Make = fn() -> Schema;
 
-pub(super) const SCHEMAS: &[(&str, Make)] = &[
-    ("config", || {
-        config::schema(with_firmware().flat_map(Command::keys))
-    }),
+pub(crate) const SCHEMAS: &[(&str, Make)] = &[
+    ("config", || config::schema::schema(commands::keys())),
     ("device", file::<DeviceFile>),
     ("strategy", file::<Strategy>),
     ("baseline", file::<Baseline>),

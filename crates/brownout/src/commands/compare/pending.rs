@@ -1,9 +1,10 @@
 //! A comparison on its way: the records that it has, from its journal or newly made, and those that it lacks.
 
+use super::bundle::Bundle;
 use super::comparison::Comparison;
 use super::journal::Journal;
+use super::keys::JOURNAL;
 use super::table::Table;
-use super::{JOURNAL, Shipment};
 use crate::{Config, Error, Report, threads};
 use brownout_study::compare::Record;
 use rayon::prelude::*;
@@ -11,7 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Collects the records of a comparison, whoever makes them.
-pub struct Underway {
+pub struct PendingComparison {
     comparison: Comparison,
     journal: Option<Arc<Journal>>,
     records: Mutex<Vec<Option<Record>>>,
@@ -20,7 +21,7 @@ pub struct Underway {
     made: AtomicU64,
 }
 
-impl Underway {
+impl PendingComparison {
     /// Begins with what the journal has.
     pub(crate) fn resume(config: &Config) -> Result<Self, Error> {
         let config = &mut config.clone();
@@ -63,8 +64,8 @@ impl Underway {
     }
 
     /// What another machine needs in order to run them.
-    pub fn shipment(&self) -> Result<Shipment, Error> {
-        Shipment::of(&self.comparison)
+    pub fn bundle(&self) -> Result<Bundle, Error> {
+        Bundle::of(&self.comparison)
     }
 
     /// Keeps the record of a missing batch.
@@ -94,10 +95,10 @@ impl Underway {
     pub(crate) fn finish(&self) -> Result<Report, Error> {
         let records: Option<_> = self.records().iter_mut().map(Option::take).collect();
         let records = records.ok_or_else(|| Error::new("some runs have not been made"))?;
-        let retire = |_: &Error| self.journal.iter().for_each(|journal| journal.retire());
+        let close = |_: &Error| self.journal.iter().for_each(|journal| journal.close());
         Ok(Report::new(Table {
             heading: self.comparison.heading.clone(),
-            result: self.comparison.merge(records).inspect_err(retire)?,
+            result: self.comparison.merge(records).inspect_err(close)?,
             journal: self.journal.clone(),
         }))
     }

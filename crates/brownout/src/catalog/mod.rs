@@ -1,0 +1,9 @@
+//! The commands that take no firmware. They show, or write out, what is built into brownout.
+
+pub(crate) mod list;
+pub(crate) mod schema;
+
+use crate::command::Command;
+
+/// In the order of `--help`.
+pub(crate) const ALL: [&Command; 2] = [&list::COMMAND, &schema::COMMAND];

@@ -1,0 +1,43 @@
+//! The public constructors of a [`Config`].
+//!
+//! They check each key against the options of every command, so they sit above `commands`, which
+//! itself depends on `config`.
+
+use crate::config::parse::KnownNames;
+use crate::{Config, Error, commands, files};
+use serde_json::Value;
+use std::path::Path;
+
+impl Config {
+    /// Reads a TOML file. Paths in it are relative to the file.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is not TOML, or has a key that no command knows.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        Self::parse_toml(&files::read_text(path)?, Some(path), &known_names())
+    }
+
+    /// Reads the text of a TOML file. Paths in it are relative to the current directory.
+    ///
+    /// # Errors
+    /// If it is not TOML, or has a key that no command knows.
+    pub fn from_toml(text: &str) -> Result<Self, Error> {
+        Self::parse_toml(text, None, &known_names())
+    }
+
+    /// Takes an object with the keys of a config file. A null leaves its option unset.
+    ///
+    /// # Errors
+    /// If it is not an object, or has a key that no command knows.
+    pub fn from_json(options: &Value) -> Result<Self, Error> {
+        Self::parse_json(options, &known_names())
+    }
+}
+
+fn known_names() -> KnownNames {
+    KnownNames {
+        keys: commands::keys().map(|key| key.name).collect(),
+        commands: commands::ALL.map(|command| command.name).into(),
+    }
+}
