@@ -1,4 +1,4 @@
-//! The example firmware that is built into brownout, and its sources.
+//! The example firmware that is built into brownout, its sources, and the starter projects.
 //!
 //! Internal to brownout: any release may change this API.
 
@@ -222,3 +222,24 @@ pub fn source(file: &str) -> Option<&'static str> {
         .find(|(path, _)| *path == file)
         .map(|(_, text)| *text)
 }
+
+/// A starter project: one directory under `templates`.
+#[derive(Clone, Copy, Debug)]
+pub struct Template {
+    /// The name of that directory.
+    pub name: &'static str,
+    /// Each file's relative path, with `/` between its parts, and its contents.
+    pub files: &'static [(&'static str, &'static [u8])],
+    readme: &'static str,
+}
+
+impl Template {
+    /// The first line of its README.
+    pub fn summary(&self) -> &'static str {
+        let line = self.readme.lines().next().unwrap_or_default();
+        line.trim_start_matches('#').trim()
+    }
+}
+
+/// Every template, sorted by name.
+pub static TEMPLATES: &[Template] = include!(concat!(env!("OUT_DIR"), "/templates.rs"));

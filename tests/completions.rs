@@ -28,6 +28,8 @@ fn bash_completes_commands_flags_names_and_files() {
         ("run --registers l", "live"),
         ("check --format s", "sarif"),
         ("list st", "strategies"),
+        ("new lo", "logger"),
+        ("explain he", "heap"),
         ("schema ba", "baseline"),
         ("run --config Cargo.t", "Cargo.toml"),
     ] {

@@ -17,6 +17,7 @@ mod devices;
 mod ends;
 mod energy;
 mod examples;
+mod explain;
 mod faults;
 mod field;
 mod html;
@@ -25,6 +26,7 @@ mod invocation;
 #[cfg(target_os = "linux")]
 mod limits;
 mod manual;
+mod new;
 mod outside;
 mod own_runtime;
 mod proofs;

@@ -49,6 +49,13 @@ impl Scratch {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Runs another program in this folder, and asserts that it succeeds.
+    pub fn tool(&self, line: &str) -> Finished {
+        let words = shlex::split(line).unwrap();
+        let mut command = std::process::Command::new(&words[0]);
+        Finished::of(command.args(&words[1..]).current_dir(self.0.path())).exits(0)
+    }
+
     /// Runs `brownout` in this folder.
     pub fn brownout(&self, line: &str) -> Finished {
         Finished::of(command(line).current_dir(self.0.path()))

@@ -1,15 +1,8 @@
 //! Other people's tools, on what `instrument` reads and writes.
 
 use super::{Pair, workloads};
-use crate::invocation::{Finished, root};
+use crate::invocation::root;
 use crate::scratch::Scratch;
-use std::process::Command;
-
-fn tool(scratch: &Scratch, line: &str) -> Finished {
-    let words = shlex::split(line).unwrap();
-    let mut command = Command::new(&words[0]);
-    Finished::of(command.args(&words[1..]).current_dir(scratch.path(""))).exits(0)
-}
 
 /// Runs `file` for so many turns of 2,000 instructions, with all volatile state spoilt between them.
 fn mspdebug(pair: &Pair, file: &str, turns: u64) -> String {
@@ -17,7 +10,7 @@ fn mspdebug(pair: &Pair, file: &str, turns: u64) -> String {
     let failure = format!("step 2000\nfill 0x1c00 0x800 0xde 0xad 0x55\nreset\n{registers}");
     let script = format!("prog {file}\n{}step 4000\n", failure.repeat(turns as usize));
     std::fs::write(pair.scratch.path("script"), script).unwrap();
-    let log = tool(&pair.scratch, "mspdebug -n sim 'read script'").stdout;
+    let log = pair.scratch.tool("mspdebug -n sim 'read script'").stdout;
     log[log.rfind("( PC:").unwrap()..].to_owned()
 }
 
@@ -49,11 +42,10 @@ fn mspdebug_runs_all_three_formats_to_the_end() {
         pair.scratch
             .brownout(&format!("instrument in.elf -o {file}"))
             .exits(0);
-        let log = tool(
-            &pair.scratch,
-            &format!("mspdebug -n sim 'prog {file}' 'step 200000'"),
-        )
-        .stdout;
+        let log = pair
+            .scratch
+            .tool(&format!("mspdebug -n sim 'prog {file}' 'step 200000'"))
+            .stdout;
         assert!(
             log.contains(&exit) && log.contains("(R12: 00000)"),
             "{file}: {log}"
@@ -73,7 +65,7 @@ fn gnu_binutils_read_the_output_without_complaint() {
             ),
             ("msp430-elf-objdump --disassemble", "<__brownout_save_1>:"),
         ] {
-            let output = tool(&pair.scratch, &format!("{line} out.elf"));
+            let output = pair.scratch.tool(&format!("{line} out.elf"));
             assert_eq!(output.prints(&[phrase]).stderr, "", "{name}");
         }
     }
@@ -84,18 +76,13 @@ fn compiled(source: &str) -> Vec<u8> {
     let scratch = Scratch::new().with("main.c", source);
     let programs = root().join("programs");
     let programs = shlex::try_quote(programs.to_str().unwrap()).unwrap();
-    tool(
-        &scratch,
-        &format!(
+    scratch.tool(&format!(
             "clang-19 --target=msp430 -O2 -g -ffreestanding -ffunction-sections -I{programs}/include -c main.c {programs}/support/start.S"
         ),
     );
-    tool(
-        &scratch,
-        &format!(
-            "ld.lld-19 --nmagic --gc-sections -L{programs}/support -Tusual.ld start.o main.o -o in.elf"
-        ),
-    );
+    scratch.tool(&format!(
+        "ld.lld-19 --nmagic --gc-sections -L{programs}/support -Tusual.ld start.o main.o -o in.elf"
+    ));
     std::fs::read(scratch.path("in.elf")).unwrap()
 }
 
@@ -142,7 +129,7 @@ fn every_repaired_plain_case_survives_a_reset_at_every_instruction_in_mspdebug()
             String::from_iter((1..instructions).map(attempt)),
         )
         .unwrap();
-        let log = tool(&scratch, "mspdebug -n sim 'read script'").stdout;
+        let log = scratch.tool("mspdebug -n sim 'read script'").stdout;
         // `opt` lists the options, which parts one attempt's lines from the next.
         let ends = Vec::from_iter(
             log.split("gdb_loop")

@@ -28,7 +28,7 @@ fn flags(names: &mut BTreeSet<String>) {
 }
 
 fn built_in(names: &mut BTreeSet<String>) {
-    for kind in ["devices", "strategies", "examples"] {
+    for kind in ["devices", "strategies", "examples", "templates"] {
         for entry in json(&format!("list {kind}"))[kind].as_array().unwrap() {
             names.insert(format!("{kind} {}", entry["name"].as_str().unwrap()));
         }
@@ -92,7 +92,10 @@ fn no_flag_key_field_or_built_in_name_is_lost_and_each_new_one_is_recorded() {
     let mut names = BTreeSet::new();
     flags(&mut names);
     built_in(&mut names);
-    for of in "config device strategy baseline run check compare analyze size".split(' ') {
+    for of in
+        "config device strategy baseline run check compare analyze size repair instrument list"
+            .split(' ')
+    {
         let schema = json(&format!("schema {of}"));
         let mut fields = Fields {
             root: &schema,

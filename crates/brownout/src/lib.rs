@@ -16,7 +16,7 @@
 
 // The modules form layers, and each uses only those before it:
 //
-// 1. `error`, `suggest`, `signals`, `files`, `format`, `report`
+// 1. `error`, `suggest`, `signals`, `files`, `new_files`, `format`, `report`
 // 2. `config`, `threads`, `strategy`
 // 3. `setup`
 // 4. `command`, `destination`
@@ -35,6 +35,7 @@ pub mod embedded;
 mod error;
 mod files;
 mod format;
+mod new_files;
 mod report;
 mod setup;
 mod signals;

@@ -70,7 +70,7 @@ where
 /// The answer of a command that tells of the tool itself.
 struct Fixed {
     json: Value,
-    text: Option<String>,
+    renderings: Vec<(Format, String)>,
 }
 
 impl Answer for Fixed {
@@ -83,14 +83,16 @@ impl Answer for Fixed {
     }
 
     fn render(&self, format: Format) -> Option<String> {
-        self.text.clone().filter(|_| format == Format::Text)
+        let found = self.renderings.iter().find(|(other, _)| *other == format);
+        found.map(|(_, text)| text.clone())
     }
 }
 
 impl Report {
-    /// What is the same whatever the firmware.
-    pub(crate) fn fixed(json: Value, text: Option<String>) -> Self {
-        Self::new(Fixed { json, text })
+    /// A report that is about no firmware, given in each of its formats.
+    pub(crate) fn fixed(json: Value, renderings: impl Into<Vec<(Format, String)>>) -> Self {
+        let renderings = renderings.into();
+        Self::new(Fixed { json, renderings })
     }
 
     /// A `result` about one firmware, which `render` gives in any format but JSON.

@@ -59,3 +59,21 @@ def test_each_result_fits_its_schema(kind: str) -> None:
 @pytest.mark.parametrize("config", [{"sed": 1}, {"sram-as-fram": 3}, {"inputs": "adc"}])
 def test_a_mistake_in_a_config_does_not_fit(config: dict[str, object]) -> None:
     assert faults("config", config)
+
+
+@pytest.mark.parametrize(
+    ("line", "mistake"),
+    [
+        ("list devices", {"devices": [{"name": "fr5969"}]}),
+        ("list strategies", {"strategies": "none"}),
+        ("list examples", {"schema": 2}),
+        ("list templates", {"templates": [{"name": 1, "summary": ""}]}),
+        ("instrument example:counter", {"code": {"address": "0x4400", "bytes": 2}}),
+        ("repair example:counter", {"added": 1}),
+    ],
+)
+def test_what_the_other_commands_print_fits_its_schema(line: str, mistake: dict) -> None:
+    kind, document = line.split()[0], printed(line)
+    assert faults(kind, document) == []
+    assert faults(kind, document | {"added_by_a_later_release": 1}) == []
+    assert faults(kind, document | mistake)

@@ -4,6 +4,43 @@ use crate::Subject;
 use crate::figures::counted;
 use crate::page::Page;
 use brownout_instrument::Instrumented;
+use brownout_units::{Address, Span};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// The runtime that `instrument` has built into the firmware.
+#[derive(Serialize, JsonSchema)]
+pub struct InstrumentResult {
+    /// How many calls and branches now lead to a save.
+    sites: usize,
+    /// Where the generated code is.
+    code: FramRegion,
+    /// Where its variables and checkpoint buffers are.
+    data: FramRegion,
+}
+
+/// Consecutive bytes of FRAM.
+#[derive(Serialize, JsonSchema)]
+struct FramRegion {
+    /// The first of them.
+    address: Address,
+    /// How many there are.
+    bytes: u32,
+}
+
+impl From<&Instrumented> for InstrumentResult {
+    fn from(built: &Instrumented) -> Self {
+        let region = |span: Span| FramRegion {
+            address: span.start,
+            bytes: span.length,
+        };
+        Self {
+            sites: built.sites,
+            code: region(built.code),
+            data: region(built.data),
+        }
+    }
+}
 
 /// For the terminal.
 pub fn text(subject: &Subject, built: &Instrumented) -> String {

@@ -14,6 +14,7 @@ pub mod compare;
 pub mod debug;
 mod energy;
 mod escape;
+pub mod explain;
 mod figures;
 mod finding;
 mod html;

@@ -1,7 +1,7 @@
 //! The list of all commands, and `completions`, which both describes that list and is on it.
 
 use super::parser::parser;
-use crate::catalog::{self, list, schema};
+use crate::catalog::{self, list, new, schema};
 use crate::command::{Command, FORMAT};
 use crate::commands;
 use crate::config::{Group, Key, One, Spelling};
@@ -62,7 +62,7 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut program, "brownout", &mut script);
     let script = String::from_utf8(script).map_err(Error::new)?;
-    Ok(Report::fixed(json!(null), Some(script)))
+    Ok(Report::fixed(json!(null), [(Format::Text, script)]))
 }
 
 /// The real parser cannot have these values, since it takes files and other spellings too.
@@ -77,11 +77,13 @@ fn with_values(argument: Arg, command: &Command) -> Arg {
         key if key == FORMAT.name => command.formats.iter().map(|form| form.name()).collect(),
         key if key == list::WHAT.name => names(list::LISTS),
         key if key == schema::OF.name => names(schema::SCHEMAS),
+        key if key == new::TEMPLATE.name => names(&new::templates()),
+        key if key == catalog::explain::KIND.name => names(&catalog::explain::pages()),
         key if key == SHELL.name => names(SHELLS),
         _ => {
             let placeholders = argument.get_value_names().unwrap_or_default();
             return match placeholders.first().map(|name| name.as_str()) {
-                Some("FILE" | "FIRMWARE") => argument.value_hint(ValueHint::AnyPath),
+                Some("FILE" | "FIRMWARE" | "DIRECTORY") => argument.value_hint(ValueHint::AnyPath),
                 Some("N" | "CYCLES" | "TIME" | "TEXT") => argument.value_hint(ValueHint::Other),
                 _ => argument,
             };

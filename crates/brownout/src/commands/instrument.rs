@@ -8,10 +8,10 @@ use crate::setup::{self, Setup, firmware, scenario};
 use crate::{Config, Error, Format, Report, files};
 use brownout_firmware::Format as FileFormat;
 use brownout_instrument::{InstrumentError, Instrumented};
+use brownout_report::instrument::InstrumentResult;
 use brownout_report::json;
 use brownout_study::Standing;
-use brownout_units::Span;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -29,7 +29,7 @@ pub(super) const COMMAND: Command = Command {
             keys: &[&STRATEGY, &REGISTERS],
         },
     ]],
-    formats: &[Format::Elf, Format::TiTxt, Format::IntelHex],
+    formats: &[Format::Elf, Format::TiTxt, Format::IntelHex, Format::Json],
     execute,
 };
 
@@ -61,12 +61,7 @@ fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
         "{}",
         anstream::adapter::strip_str(&summary)
     ))?;
-    let span = |span: Span| json!({ "address": span.start, "bytes": span.length });
-    let json = json::about(
-        &subject,
-        Standing::Sound,
-        &json!({ "sites": built.sites, "code": span(built.code), "data": span(built.data) }),
-    );
+    let json = json::about(&subject, Standing::Sound, &InstrumentResult::from(&built));
     Ok(Report::new(Built { built, json }))
 }
 

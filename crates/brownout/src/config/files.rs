@@ -53,7 +53,7 @@ impl Config {
     }
 
     /// Refuses a file that is to be replaced, and so cannot serve as `role`.
-    fn check_unclaimed(&self, path: &Path, role: &str) -> Result<(), Error> {
+    pub(crate) fn check_unclaimed(&self, path: &Path, role: &str) -> Result<(), Error> {
         let is_it =
             |(claimed, _): &&(PathBuf, String)| files::real_path(path).as_ref() == Some(claimed);
         match self.claims.iter().find(is_it) {

@@ -1,5 +1,6 @@
 //! The report of a check, for people.
 
+use crate::explain::Reported;
 use crate::figures::{counted, grouped};
 use crate::page::{BAD, DOUBTFUL, GOOD, Page};
 use crate::{Subject, finding};
@@ -39,6 +40,13 @@ pub(super) fn page(result: &CheckResult, subject: &Subject) -> Page {
     page.lines("note", &result.notes);
     page.gap();
     verdict(&mut page, result, subject);
+    let reported = Reported {
+        anomalies: &result.anomalies,
+        divergences: &result.divergences,
+        hazards: &result.hazards,
+        is_inconclusive: result.standing() == Standing::Undecided,
+    };
+    reported.point_to_explanations(&mut page);
     page
 }
 
@@ -216,7 +224,7 @@ fn claim(coverage: &Coverage, subject: &Subject) -> String {
     parts.join("; ")
 }
 
-/// Last, so that it is what stays on the screen.
+/// The verdict comes at the end, so that it stays on the screen.
 fn verdict(page: &mut Page, result: &CheckResult, subject: &Subject) {
     let (style, summary) = match (result.standing(), result.anomalies.len()) {
         (Standing::Sound, _) if result.accepted.is_empty() => {

@@ -2,10 +2,11 @@
 
 use super::{cost, counts};
 use crate::escape::abridged;
+use crate::explain::Reported;
 use crate::figures::{counted, grouped};
 use crate::page::{BAD, DOUBTFUL, PLAIN, Page, style_of};
 use crate::{Subject, energy, finding, json, place};
-use brownout_study::{Attempt, Outcome, RunResult};
+use brownout_study::{Attempt, Outcome, RunResult, Standing};
 
 const MAX_OUTPUT_LINES: usize = 41;
 const MAX_OUTPUT_CHARACTERS: usize = 200;
@@ -59,6 +60,13 @@ pub(super) fn page(result: &RunResult, subject: &Subject) -> Page {
     page.lines("note", &result.notes);
     page.gap();
     verdict(&mut page, result);
+    let reported = Reported {
+        anomalies: &result.anomalies,
+        divergences: &result.divergences,
+        hazards: &result.hazards,
+        is_inconclusive: result.standing() == Standing::Undecided,
+    };
+    reported.point_to_explanations(&mut page);
     page
 }
 
@@ -146,7 +154,7 @@ fn attempts(result: &RunResult) -> Vec<String> {
     result.attempts.iter().map(line).collect()
 }
 
-/// Last, so that it is what stays on the screen.
+/// The verdict comes at the end, so that it stays on the screen.
 fn verdict(page: &mut Page, result: &RunResult) {
     let style = style_of(result.standing());
     let failures = counted(result.failures, "power failure");
