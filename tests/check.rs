@@ -2,7 +2,7 @@
 
 use crate::cases::cases;
 use crate::invocation::{brownout, json};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// Each faulty example, with the options that its comment names and the kind that it is to show.
 const FAULTY: [(&str, &str, &str); 7] = [
@@ -123,28 +123,4 @@ fn run_takes_the_options_of_a_check_with_the_replay_appended() {
     let check = json(&format!("check {options}"));
     let witness = check["anomalies"][0]["witness"].as_str().unwrap();
     brownout(&format!("run {options} --power {witness}")).exits(1);
-}
-
-#[test]
-fn sarif_points_at_the_line_and_has_the_replay() {
-    let log = brownout("check tests/cases/elf/struct_field.gcc.elf --format sarif")
-        .exits(1)
-        .json();
-    let result = &log["runs"][0]["results"][0];
-    let place = &result["locations"][0]["physicalLocation"];
-    assert_eq!(
-        json!([
-            log["version"],
-            result["ruleId"],
-            result["level"],
-            place["region"]["startLine"]
-        ]),
-        json!(["2.1.0", "data", "error", 8])
-    );
-    let (file, text) = (
-        &place["artifactLocation"]["uri"],
-        &result["message"]["text"],
-    );
-    assert!(file.as_str().unwrap().ends_with("struct_field.c"), "{file}");
-    assert!(text.as_str().unwrap().contains("--power at:"), "{text}");
 }

@@ -33,6 +33,7 @@ mod proofs;
 mod released;
 mod run_text;
 mod run_trace;
+mod sarif;
 mod scratch;
 mod scripts;
 mod strategies;

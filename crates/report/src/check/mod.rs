@@ -1,5 +1,6 @@
 //! What `check` prints.
 
+mod fingerprint;
 mod html;
 mod sarif;
 mod text;

@@ -1,12 +1,15 @@
 //! The findings of a check in SARIF 2.1.0, for code scanning tools.
 
+use super::fingerprint::Fingerprints;
+use crate::explain::Explanation;
 use crate::finding::{self, wording};
 use crate::{Subject, json};
+use anstyle::Style;
 use brownout_check::{CheckResult, Identity};
-use brownout_study::{Finding, Location, Standing};
+use brownout_study::{Finding, Kind, Location, Standing};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 /// All but the unreserved characters of RFC 3986, and the slash.
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
@@ -18,22 +21,21 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
 
 /// One run, with a result for each anomaly and divergence, and a notification for each reason to doubt it.
 pub fn sarif(result: &CheckResult, subject: &Subject) -> String {
-    let findings = || (result.anomalies.iter().chain(&result.divergences)).chain(&result.accepted);
-    let rules: BTreeMap<_, _> = findings()
-        .map(|finding| (finding.kind, rule(finding)))
-        .collect();
-    let accepted = result.accepted.iter().map(|finding| {
-        let mut entry = entry(finding, subject);
+    let reported = || result.anomalies.iter().chain(&result.divergences);
+    let kinds = BTreeSet::from_iter(
+        reported()
+            .chain(&result.accepted)
+            .map(|finding| finding.kind),
+    );
+    let mut fingerprints = Fingerprints::default();
+    let mut results =
+        Vec::from_iter(reported().map(|finding| entry(finding, subject, &mut fingerprints)));
+    results.extend(result.accepted.iter().map(|finding| {
+        let mut entry = entry(finding, subject, &mut fingerprints);
         entry["suppressions"] =
             json!([{ "kind": "external", "justification": "accepted by the baseline" }]);
         entry
-    });
-    let results = result
-        .anomalies
-        .iter()
-        .chain(&result.divergences)
-        .map(|finding| entry(finding, subject))
-        .chain(accepted);
+    }));
     let doubt = |reason: &String| json!({ "level": "error", "message": message(reason) });
     json::text(&json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -42,24 +44,26 @@ pub fn sarif(result: &CheckResult, subject: &Subject) -> String {
             "tool": { "driver": {
                 "name": "brownout",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": rules.into_values().collect::<Vec<_>>(),
+                "rules": Vec::from_iter(kinds.into_iter().map(rule)),
             } },
             "invocations": [{
                 "executionSuccessful": result.standing() == Standing::Sound || !result.anomalies.is_empty(),
                 "toolExecutionNotifications": result.inconclusive.iter().map(doubt).collect::<Vec<_>>(),
             }],
-            "results": results.collect::<Vec<_>>(),
+            "results": results,
             "properties": { "verdict": result.verdict, "coverage": result.coverage, "firmware": subject.hash },
         }],
     }))
 }
 
-fn rule(finding: &Finding) -> Value {
-    let id = json::name(finding.kind);
+/// GitHub requires both descriptions and `help.text`, and shows `help.markdown` in place of the last.
+fn rule(kind: Kind) -> Value {
+    let page = Explanation::of(kind);
     json!({
-        "id": id,
-        "shortDescription": { "text": format!("Power failure anomaly: {id}") },
-        "help": { "text": wording::advice_on_kind(finding) },
+        "id": kind,
+        "shortDescription": { "text": page.summary() },
+        "fullDescription": { "text": page.definition() },
+        "help": { "text": page.laid_out(Style::new()), "markdown": page.markdown },
     })
 }
 
@@ -69,7 +73,7 @@ fn message(text: &str) -> Value {
     json!({ "text": text.replace("](", "\\](") })
 }
 
-fn entry(finding: &Finding, subject: &Subject) -> Value {
+fn entry(finding: &Finding, subject: &Subject, fingerprints: &mut Fingerprints) -> Value {
     let mut lines = vec![wording::title(finding)];
     lines.extend(
         finding::crash::notes(finding)
@@ -85,12 +89,7 @@ fn entry(finding: &Finding, subject: &Subject) -> Value {
         "replay: {}",
         subject.replay.command(&finding.replay)
     ));
-    lines.push(format!(
-        "help: {}",
-        finding
-            .question()
-            .unwrap_or_else(|| wording::advice(finding))
-    ));
+    lines.push(format!("help: {}", wording::advice(finding)));
     let marks = wording::marks(finding);
     let mut places = marks.iter().map(|mark| {
         let mut place = place(mark.location, subject);
@@ -99,16 +98,26 @@ fn entry(finding: &Finding, subject: &Subject) -> Value {
     });
     let whole_file =
         json!({ "physicalLocation": { "artifactLocation": artifact(&subject.firmware) } });
-    // One write may make several things diverge.
+    // One write may make several variables diverge, so the name is part of the identity.
     let identity =
         json!(Identity::of(finding)).to_string() + finding.diverging().map_or("", |it| it);
+    let primary = marks.first().map(|mark| mark.location);
+    let source = primary.and_then(|location| subject.sources.text(location));
+    let line = source
+        .as_deref()
+        .zip(primary.and_then(|location| location.line));
+    let scope = json!([
+        finding.kind,
+        primary.and_then(|location| location.file.as_ref())
+    ]);
+    let line_hash = fingerprints.next(&scope.to_string(), line, &identity);
     json!({
         "ruleId": finding.kind,
         "level": if finding.diverging().is_some() { "warning" } else { "error" },
         "message": message(&lines.join("\n")),
         "locations": [places.next().unwrap_or(whole_file)],
         "relatedLocations": places.collect::<Vec<_>>(),
-        "partialFingerprints": { "identity/v1": identity },
+        "partialFingerprints": { "primaryLocationLineHash": line_hash, "identity/v1": identity },
         "properties": { "witness": finding.witness, "replay": finding.replay },
     })
 }

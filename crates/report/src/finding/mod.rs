@@ -181,11 +181,6 @@ pub(crate) fn notes(
     if !anomaly.replay.is_empty() {
         notes.push(("replay", subject.replay.command(&anomaly.replay)));
     }
-    notes.push((
-        "help",
-        anomaly
-            .question()
-            .unwrap_or_else(|| wording::advice(anomaly)),
-    ));
+    notes.push(("help", wording::advice(anomaly)));
     notes
 }

@@ -84,6 +84,9 @@ pub(crate) fn title(finding: &Finding) -> String {
 
 /// What to do next.
 pub(crate) fn advice(finding: &Finding) -> String {
+    if let Some(question) = finding.question() {
+        return question;
+    }
     if blames_a_dip(finding) {
         return "treat a reset by the supervisor as a brownout is treated".into();
     }
@@ -92,7 +95,7 @@ pub(crate) fn advice(finding: &Finding) -> String {
 }
 
 /// The same for any finding of its kind.
-pub(crate) fn advice_on_kind(finding: &Finding) -> &'static str {
+fn advice_on_kind(finding: &Finding) -> &'static str {
     if let Some(account) = &finding.outside {
         return outside::advice(finding, account);
     }
