@@ -30,6 +30,7 @@ mod new;
 mod outside;
 mod own_runtime;
 mod proofs;
+mod python_options;
 mod released;
 mod run_text;
 mod run_trace;

@@ -29,9 +29,9 @@ pub struct Call {
 
 /// An option, as a keyword argument.
 pub struct Keyword {
-    /// The key, with underscores for hyphens.
+    /// The key, with underscores for hyphens. `for` is `for_`, since Python reserves that word.
     pub name: String,
-    /// `switch`, `count`, `text`, `list` or `table`.
+    /// The name of its type in Python: `Switch`, `Count`, `Text`, `List` or `Table`.
     pub shape: &'static str,
     /// What `--help` says.
     pub help: String,
@@ -56,13 +56,17 @@ fn only_prints(key: &AnyKey) -> bool {
 pub fn keywords(command_name: &str) -> Result<Vec<Keyword>, Error> {
     let keys = command(command_name)?.keys();
     let keyword = |key: &AnyKey| Keyword {
-        name: spelling(key),
+        name: if key.name == "for" {
+            "for_".into()
+        } else {
+            spelling(key)
+        },
         shape: match key.shape {
-            Shape::Switch => "switch",
-            Shape::Count => "count",
-            Shape::Text => "text",
-            Shape::List => "list",
-            Shape::Table => "table",
+            Shape::Switch => "Switch",
+            Shape::Count => "Count",
+            Shape::Text => "Text",
+            Shape::List => "List",
+            Shape::Table => "Table",
         },
         help: key.described(),
     };

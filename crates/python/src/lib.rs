@@ -56,15 +56,11 @@ fn call(
     })
 }
 
-/// The name, shape and help of each option of `command`.
+/// The name and help of each option of `command`.
 #[pyfunction]
-fn keywords(command: &str) -> PyResult<Vec<(String, &'static str, String)>> {
+fn keywords(command: &str) -> PyResult<Vec<(String, String)>> {
     let keywords = embedded::keywords(command).map_err(refuse)?.into_iter();
-    // `for` is a keyword of Python itself.
-    let spelled = |name: String| if name == "for" { name + "_" } else { name };
-    Ok(keywords
-        .map(|it| (spelled(it.name), it.shape, it.help))
-        .collect())
+    Ok(keywords.map(|it| (it.name, it.help)).collect())
 }
 
 #[pyfunction]

@@ -6,7 +6,6 @@ import pickle
 import subprocess
 import sys
 import typing
-from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,16 +20,12 @@ from brownout import _native, _options
 
 @pytest.mark.parametrize("name", ["run", "check", "compare", "analyze", "size"])
 def test_types_signature_and_help_have_the_keys_of_the_command(name: str) -> None:
-    shapes = {key: getattr(_options, shape.title()) for key, shape, _ in _native.keywords(name)}
+    keys = {key for key, _ in _native.keywords(name)}
     function = getattr(brownout, name)
-    assert set(inspect.signature(function).parameters) - {"config", "client"} == set(shapes)
-    del shapes["firmware"]
-    assert all(f"\n    {key}: " in function.__doc__ for key in shapes)
-    shapes["strategy"] |= brownout.Strategy
-    if "sweep" in shapes:
-        shapes["strategy"] |= Iterable[_options.File | brownout.Strategy]
-        shapes["sweep"] |= Mapping[str, Any]
-    assert typing.get_type_hints(getattr(_options, name.title())) == shapes
+    assert set(inspect.signature(function).parameters) - {"config", "client"} == keys
+    keys.remove("firmware")
+    assert all(f"\n    {key}: " in function.__doc__ for key in keys)
+    assert set(typing.get_type_hints(getattr(_options, name.title()))) == keys
 
 
 def test_a_type_checker_sees_wrong_options() -> None:

@@ -21,7 +21,7 @@ def with_options(function: Function) -> Function:
     *named, _ = inspect.signature(function).parameters.values()
     parameters = [parameter.replace(annotation=parameter.empty) for parameter in named]
     lines = [inspect.getdoc(function) or "", "", "Options:"]
-    for name, _shape, text in _native.keywords(function.__name__):
+    for name, text in _native.keywords(function.__name__):
         if name != "firmware":
             parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None))
             line = f"{name}: {OWN_HELP.get(name, text)}"
