@@ -86,7 +86,7 @@ fn a_site_has_its_bytes_and_the_instruction_that_needs_each_register() {
 fn the_summary_has_the_mean_bytes_of_each_function_and_of_all() {
     // PC and SP at four instructions of `main`, r10 too at four and at `checkpoint`, and SR too at one.
     assert_eq!(analyzed("")["functions"][0]["mean_bytes"], 48.0 / 9.0);
-    analyze(&summing(), "").prints(&["10 instructions in 2 functions", "5.4 bytes are live"]);
+    analyze(&summing(), "").prints(&["10 instructions in 2 functions", "on average, 5.4 of their"]);
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn a_jump_that_cannot_be_followed_is_counted_and_has_everything_live() {
     // add r5, r4; br r4
     let elf = program(&[0x5504, 0x4400]);
     analyze(&elf, "--disassemble").exits(0).prints(&[
-        "1 place where every register is taken to be live",
+        "1 place could not be followed",
         "0x4408 in main",
         "r4 r5 r6 r7 r8 r9 r10 r11 r12 r13 r14 r15 C Z N V",
     ]);

@@ -25,7 +25,7 @@ fn a_run_on_a_capacitor_shows_energy_by_cause_and_by_function() {
         "  restore",
         "  workload",
         "leaked",
-        "lost on the way in",
+        "lost in the converter",
     ]);
     let result = json(line);
     assert_balanced(&result);

@@ -23,8 +23,8 @@ fn the_crash_report_is_in_every_format() {
     for format in ["html", "sarif"] {
         let report = brownout(&format!("check example:meter --format {format}")).exits(1);
         report.prints(&[
-            "had not landed",
-            "not landed",
+            "not yet written",
+            "not written",
             "meter.c:18",
             "have to change as one",
         ]);
@@ -139,7 +139,10 @@ fn bad_values_of_its_options_are_refused() {
         ("--invariant-at main", "no --invariant"),
         ("--ignore-output ''", "--ignore-output"),
         ("--voltage-at 12", "1200=2.1V"),
-        ("--voltage-at 12=2V --power every:100", "voltage of its own"),
+        (
+            "--voltage-at 12=2V --power every:100",
+            "sets the voltage itself",
+        ),
     ];
     for (options, words) in refusals {
         brownout(&format!("run example:meter {options}")).is_refused(&[words]);

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 pub(crate) const FORMAT: Key<One<Format>> = Key::text(
     "format",
     "FORMAT",
-    "By default the extension of --output, else the first",
+    "By default the one that the extension of --output stands for, or else the first",
 );
 pub(crate) const OUTPUT: Key<One<PathBuf>> = Key::text(
     "output",

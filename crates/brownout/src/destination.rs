@@ -36,7 +36,7 @@ impl Destination {
         }
         if format == Format::Elf && file.is_none() {
             return Err(Error::new(
-                "name the file to write with -o, as in -o out.elf",
+                "an ELF file cannot go to standard output; name the file to write with -o, as in -o out.elf",
             ));
         }
         Ok(Self { file, format })
@@ -46,7 +46,8 @@ impl Destination {
         self.file.is_some()
     }
 
-    /// Where text that streams out ahead of the report can go without spoiling it.
+    /// The stream for text that comes ahead of the report. It is standard error if standard output
+    /// carries a format for programs.
     pub(crate) fn console(&self) -> Box<dyn Write> {
         if self.file.is_none() && self.format != Format::Text {
             Box::new(io::stderr())
@@ -58,7 +59,7 @@ impl Destination {
     pub(crate) fn write(&self, report: &Report) -> Result<(), Error> {
         if let Some(file) = &self.file {
             let bytes = report.to_bytes(self.format)?;
-            // A large report takes a while to render.
+            // Rendering a large report takes a while, and a cancelled call must not write the file.
             Cancellation::poll();
             return files::write(file, &bytes);
         }

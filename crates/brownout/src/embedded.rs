@@ -17,7 +17,7 @@ pub use brownout_report::printable;
 pub use brownout_runtime::{Custom, Refusal};
 pub use brownout_units::Cancellation;
 
-/// The options that only print as the work goes on.
+/// The options that only print while the command runs, and so have no effect on Python's result.
 const PRINTING: [&AnyKey; 2] = [&run::TRACE, &VERBOSE];
 
 /// A command with its options.
@@ -73,7 +73,7 @@ pub fn keywords(command_name: &str) -> Result<Vec<Keyword>, Error> {
     Ok(keys.filter(|key| !only_prints(key)).map(keyword).collect())
 }
 
-/// The key that a keyword stands for, if it can have an effect.
+/// The key that a keyword stands for. A keyword that could have no effect is an error.
 fn key(command: &Command, keyword: &str) -> Result<&'static AnyKey, Error> {
     let wanted = keyword.replace('-', "_");
     let find = |command: &Command| command.keys().find(|key| spelling(key) == wanted);
@@ -122,7 +122,7 @@ impl Call {
         let destination = Destination::choose(command, &mut config)?;
         if !destination.is_file() && config.is_from_command_line(&FORMAT) {
             return Err(Error::new(
-                "`format` is that of a file; name one with `output`",
+                "`format` applies only to an output file; name one with `output`",
             ));
         }
         Ok(Self {
@@ -132,10 +132,10 @@ impl Call {
         })
     }
 
-    /// Does the work, to the JSON result.
+    /// Runs the command, and returns the JSON result.
     pub fn execute(&self) -> Result<Value, Error> {
         let mut config = self.config.clone();
-        // Threads would only queue for Python's lock.
+        // With a strategy in Python, more threads would only wait for the GIL.
         if !config.strategies.is_empty() && config.raw(&JOBS).is_none() {
             config.set(&JOBS, 1);
         }
@@ -144,17 +144,17 @@ impl Call {
         report.if_all_written().map(|_| result)
     }
 
-    /// Begins a `compare` whose batches the caller has run elsewhere.
-    pub fn share_out(&self) -> Result<PendingComparison, Error> {
+    /// Begins a `compare` whose batches the caller will run on a cluster.
+    pub fn begin_on_cluster(&self) -> Result<PendingComparison, Error> {
         if self.config.is_from_command_line(&JOBS) {
             return Err(Error::new(
-                "`jobs` has no effect with a client, whose workers have their own threads",
+                "`jobs` has no effect with a client, whose workers have their own threads; leave it out",
             ));
         }
         PendingComparison::resume(&self.config)
     }
 
-    /// Ends it, to the JSON result.
+    /// Ends that `compare`, and returns the JSON result.
     pub fn finish(&self, pending: &PendingComparison) -> Result<Value, Error> {
         self.deliver(&pending.finish()?)
     }

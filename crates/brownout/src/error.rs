@@ -3,7 +3,7 @@
 use brownout_report::{printable, shortened};
 use std::fmt;
 
-/// A message can quote any amount of a file.
+/// Longer lines are shortened, since a message may quote any amount of a file.
 const MAX_LINE_CHARACTERS: usize = 1000;
 
 /// Bad usage or input. Its message names the cause, and is safe to print to a terminal.
@@ -27,7 +27,7 @@ impl Error {
         }
     }
 
-    /// What `work` returns, unless a mechanism of the user's is refused on the way.
+    /// Runs `work`, and turns the unwinding `Refusal` of a user's mechanism into an error.
     pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Self> {
         brownout_runtime::Refusal::catch(work).map_err(Self::new)
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 const MAX_TEXT_BYTES: usize = 4 << 20;
 const MAX_RECORDING_BYTES: usize = 2 << 30;
 
-/// The names of files that are open already.
+/// The paths that stand for the process's own open streams.
 const STREAMS: [&str; 3] = ["/dev/stdout", "/dev/stderr", "/dev/fd"];
 
 /// Opens a regular file. A pipe or a device could block, or never end.
@@ -17,7 +17,9 @@ pub(crate) fn open(path: &Path) -> io::Result<File> {
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_file() => File::open(path),
         Ok(metadata) if metadata.is_dir() => Err(io::Error::other("it is a directory, not a file")),
-        Ok(_) => Err(io::Error::other("it is not a regular file")),
+        Ok(_) => Err(io::Error::other(
+            "it is not a regular file; copy what a pipe or a device gives to a file first",
+        )),
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             Err(io::Error::other("there is no such file"))
         }
@@ -57,9 +59,9 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
 /// Refuses a destination that is sure to fail, before the work is done.
 pub(crate) fn check_destination(path: &Path) -> Result<(), Error> {
     let problem = if path.is_dir() {
-        "it is a directory"
+        "it is a directory; name a file in it"
     } else if !folder(path).is_dir() {
-        "its directory does not exist"
+        "its directory does not exist; create that first"
     } else {
         return Ok(());
     };
@@ -69,7 +71,7 @@ pub(crate) fn check_destination(path: &Path) -> Result<(), Error> {
     ))
 }
 
-/// The one name of a regular file, which need not exist yet.
+/// The canonical path of a regular file, which need not exist yet.
 pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
     match fs::canonicalize(path) {
         Ok(real) => real.is_file().then_some(real),
@@ -113,7 +115,7 @@ fn folder(path: &Path) -> &Path {
     parent.unwrap_or(Path::new("."))
 }
 
-/// What became of writing to a standard stream. A reader that has seen enough is no error.
+/// The outcome of writing to a standard stream. A broken pipe, as after `| head`, is no error.
 pub(crate) fn finish_stream(written: io::Result<()>) -> Result<(), Error> {
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

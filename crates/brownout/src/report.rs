@@ -8,9 +8,13 @@ use serde_json::Value;
 use std::fmt;
 
 /// What a command found, ready to be shown in any of its formats.
-pub struct Report(Box<dyn Answer>, Option<Error>);
+pub struct Report {
+    answer: Box<dyn Answer>,
+    /// The error of writing another file, such as a baseline. It is raised after the report is shown.
+    write_error: Option<Error>,
+}
 
-/// A report in a word.
+/// The outcome of a command, as its exit status gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
@@ -18,7 +22,7 @@ pub enum Status {
     Ok,
     /// An anomaly, a result unlike the continuous run's, a fault, or no progress.
     Finding,
-    /// No verdict: a limit was reached, or the firmware waits on hardware that is not modelled.
+    /// No verdict: nothing wrong was found, but something was left out, or a limit was reached.
     Inconclusive,
 }
 
@@ -37,7 +41,7 @@ pub(crate) trait Answer: Send + Sync {
         None
     }
 
-    /// Drops what was kept in case the result never reached the user.
+    /// Removes what was kept for resuming after an interruption, such as `compare`'s journal.
     fn delivered(&self) {}
 }
 
@@ -67,7 +71,7 @@ where
     }
 }
 
-/// The answer of a command that tells of the tool itself.
+/// The answer of a command that takes no firmware.
 struct Fixed {
     json: Value,
     renderings: Vec<(Format, String)>,
@@ -111,27 +115,33 @@ impl Report {
     }
 
     pub(crate) fn new(answer: impl Answer + 'static) -> Self {
-        Self(Box::new(answer), None)
+        Self {
+            answer: Box::new(answer),
+            write_error: None,
+        }
     }
 
     /// Keeps the error of writing a file beside the report, for when the report has been shown.
     pub(crate) fn after_writing(self, written: Result<(), Error>) -> Self {
-        Self(self.0, written.err())
+        Self {
+            write_error: written.err(),
+            ..self
+        }
     }
 
-    /// The report, unless there was such an error.
+    /// The report, or the error that [`Self::after_writing`] has kept.
     pub(crate) fn if_all_written(mut self) -> Result<Self, Error> {
-        self.1.take().map_or(Ok(self), Err)
+        self.write_error.take().map_or(Ok(self), Err)
     }
 
-    /// The user has it now.
+    /// Says that the report has reached the user, so that what was kept for resuming can go.
     pub(crate) fn delivered(&self) {
-        self.0.delivered();
+        self.answer.delivered();
     }
 
     /// Whether something is wrong.
     pub fn status(&self) -> Status {
-        match self.0.standing() {
+        match self.answer.standing() {
             Standing::Sound => Status::Ok,
             Standing::Finding => Status::Finding,
             Standing::Undecided => Status::Inconclusive,
@@ -140,7 +150,7 @@ impl Report {
 
     /// The object that `--format json` prints.
     pub fn to_json(&self) -> Value {
-        self.0.json()
+        self.answer.json()
     }
 
     /// What `--format` prints, with no colour.
@@ -160,14 +170,14 @@ impl Report {
     /// # Errors
     /// If the command does not have that format.
     pub fn to_bytes(&self, format: Format) -> Result<Vec<u8>, Error> {
-        let elf = (format == Format::Elf).then(|| self.0.elf()).flatten();
+        let elf = (format == Format::Elf).then(|| self.answer.elf()).flatten();
         elf.map_or_else(|| self.render(format).map(String::into_bytes), Ok)
     }
 
     pub(crate) fn render_in_colour(&self, format: Format) -> Result<String, Error> {
         let rendered = match format {
-            Format::Json => Some(json::text(&self.0.json())),
-            _ => self.0.render(format),
+            Format::Json => Some(json::text(&self.answer.json())),
+            _ => self.answer.render(format),
         };
         rendered.ok_or_else(|| Error::new(format!("this report cannot be written as {format}")))
     }

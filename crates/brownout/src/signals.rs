@@ -1,4 +1,4 @@
-//! Signals that end the process, put off while it has a temporary file.
+//! Defers the signals that end the process while it is writing, so that no partial file is left.
 
 use signal_hook::{flag, low_level};
 use std::ffi::c_int;
@@ -26,7 +26,7 @@ pub(crate) fn defer_while_writing(signals: &[c_int]) {
     });
 }
 
-/// Does `work`, and then heeds a signal that came meanwhile.
+/// Does `work`, and then acts on any signal that came meanwhile.
 pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     let Some((may_end, pending)) = STATE.get() else {
         return work();

@@ -1,16 +1,21 @@
 //! Help with a name that is nearly right.
 
-/// The Jaro-Winkler similarity from which a name is taken for a slip.
+/// The Jaro-Winkler similarity from which a name is taken for a typo.
 const CLOSE: f64 = 0.8;
+
+/// `name` as built-in names are spelled: in lower case, and without the `msp430` that a compiler's
+/// `-mmcu` option puts before a part.
+pub(crate) fn canonical(name: &str) -> String {
+    name.to_lowercase().trim_start_matches("msp430").to_owned()
+}
 
 /// `did you mean ...?`, with the closest of `known`, if one is close.
 pub(crate) fn nearest(name: &str, known: &[&str]) -> Option<String> {
-    let name = name.to_lowercase();
-    let name = name.trim_start_matches("msp430");
+    let name = canonical(name);
     let scored = known
         .iter()
         .rev()
-        .map(|known| (strsim::jaro_winkler(name, known), known));
+        .map(|known| (strsim::jaro_winkler(&name, known), known));
     let (score, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
     (score >= CLOSE).then(|| format!("did you mean `{best}`?"))
 }

@@ -17,7 +17,7 @@ pub(crate) const JOBS: Key<One<Count>> = Key::count(
 
 const MAX_JOBS: u64 = 1024;
 
-/// Work that is done sooner shows no bar.
+/// Work that ends within this time shows no progress bar.
 pub(crate) const QUIET_START: Duration = Duration::from_millis(500);
 
 /// Tells how much is done, and of how much.

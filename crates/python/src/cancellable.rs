@@ -9,7 +9,7 @@ use std::{panic, thread};
 /// How long a signal may wait for its handler.
 const TICK: Duration = Duration::from_millis(50);
 
-/// That of a main thread, on which the command does the same work.
+/// The stack size of a main thread, where the command line does the same work.
 const STACK_BYTES: usize = 8 << 20;
 
 /// Does `work` on a thread of its own, while this one runs Python's signal handlers. If a handler

@@ -27,7 +27,7 @@ impl Collector {
         let strategies = strategies(&recipes)?;
         cancellable(py, || {
             let call = prepare("compare", config, keywords, &strategies)?;
-            let pending = call.share_out().map_err(refuse)?;
+            let pending = call.begin_on_cluster().map_err(refuse)?;
             Ok(Self { call, pending })
         })
     }

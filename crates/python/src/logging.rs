@@ -15,7 +15,7 @@ pub(crate) fn forward(py: Python) -> PyResult<()> {
         .iter()
         .find(|(_, number)| i64::from(*number) >= least);
     log::set_max_level(taken.map_or(LevelFilter::Off, |(level, _)| level.to_level_filter()));
-    // An earlier call has set it.
+    // This fails harmlessly if an earlier call has set the logger.
     log::set_logger(&Forwarder).ok();
     Ok(())
 }

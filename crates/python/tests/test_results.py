@@ -95,4 +95,4 @@ def test_warnings_go_to_pythons_logging(caplog: pytest.LogCaptureFixture) -> Non
     brownout.compare("example:counter", strategy="manual", runs=1)
     [(logger, level, message)] = caplog.record_tuples
     assert (logger, level) == ("brownout", logging.WARNING)
-    assert "lost if this is interrupted" in message
+    assert "cannot resume if it is interrupted" in message

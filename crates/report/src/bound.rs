@@ -1,4 +1,4 @@
-//! The bound on an interval, for people.
+//! The static bound on the interval between two checkpoints, as text.
 
 use crate::energy::{budget, extent};
 use crate::figures::{counted, grouped};
@@ -6,11 +6,11 @@ use crate::page::Page;
 use crate::place;
 use brownout_study::bound::{Basis, Bound, Unbounded};
 
-/// Of the observed loops, only those that go round most are named.
+/// Of the observed loops, only those that repeat most are named.
 const MAX_OBSERVED: usize = 3;
 
-/// `holder` follows what the interval needs.
-pub(crate) fn describe(page: &mut Page, bound: &Bound, holder: &str) {
+/// Adds the bound to `page`. `suffix` is appended to the line that says what the interval needs.
+pub(crate) fn describe(page: &mut Page, bound: &Bound, suffix: &str) {
     if let Some(missing) = &bound.missing {
         let at = (missing.location.as_ref()).map(|it| format!(" at {}", place::in_brief(it)));
         page.field(
@@ -21,7 +21,7 @@ pub(crate) fn describe(page: &mut Page, bound: &Bound, holder: &str) {
             let name = place::source_line(location).unwrap_or(location.pc.to_string());
             page.field(
                 "",
-                format!("--loop-bound {name}=N says that it goes round at most N times"),
+                format!("--loop-bound {name}=N promises that this loop repeats at most N times"),
             );
         }
     }
@@ -31,7 +31,7 @@ pub(crate) fn describe(page: &mut Page, bound: &Bound, holder: &str) {
     page.field(
         "bound",
         format!(
-            "on any path, an interval needs at most {}{holder}",
+            "on any path, an interval between checkpoints needs at most {}{suffix}",
             budget(longest.needs)
         ),
     );
@@ -54,6 +54,6 @@ pub(crate) fn describe(page: &mut Page, bound: &Bound, holder: &str) {
     observed.sort_by_key(|it| std::cmp::Reverse(it.repeats));
     for one in observed.iter().take(MAX_OBSERVED) {
         let (at, times) = (place::in_brief(&one.location), counted(one.repeats, "time"));
-        page.field("", format!("the loop at {at} was seen to go round {times}"));
+        page.field("", format!("the loop at {at} was seen to repeat {times}"));
     }
 }

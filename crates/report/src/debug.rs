@@ -41,6 +41,9 @@ pub fn text(ending: &Ending, subject: &Subject) -> String {
     let mut page = subject.page();
     page.field("result", &ending.end);
     page.field("failures", grouped(ending.failures));
-    page.field("verdict", "none under a debugger; `run` gives one");
+    page.field(
+        "verdict",
+        "none, since a debugger can change the run; `brownout run` gives one",
+    );
     page.finish()
 }

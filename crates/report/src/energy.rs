@@ -32,7 +32,7 @@ pub(crate) fn describe(page: &mut Page, balance: &EnergyBalance, report: &Energy
     page.field(
         "energy",
         format!(
-            "{} consumed, by the figures of {}",
+            "{} consumed, estimated from {}",
             joules(balance.consumed),
             report.figures
         ),
@@ -76,7 +76,7 @@ pub(crate) fn describe(page: &mut Page, balance: &EnergyBalance, report: &Energy
 fn harvest(page: &mut Page, balance: &EnergyBalance, lost: Losses) {
     let parts = [
         (balance.stored, "stored"),
-        (lost.converter, "lost on the way in"),
+        (lost.converter, "lost in the converter or the source"),
         (lost.leakage, "leaked"),
         (lost.esr, "lost in the series resistance"),
         (lost.clamp, "lost in the clamp"),

@@ -54,13 +54,13 @@ pub fn text(subject: &Subject, built: &Instrumented) -> String {
     if built.outruns_analysis {
         page.field(
             "note",
-            "a trial run left the analysed control flow, so all registers are saved",
+            "a trial run took a jump that the analysis had not found, so checkpoints save all registers",
         );
     }
     if built.faults {
         page.field(
             "note",
-            "a trial run ended with a fault; see `brownout run`, and check --device",
+            "a trial run ended with a fault; `brownout run` shows where, and --device may name the wrong part",
         );
     }
     page.finish()

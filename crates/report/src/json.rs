@@ -1,4 +1,4 @@
-//! The one object that every command's JSON is.
+//! The JSON document that every command prints, and the fields that all have in common.
 
 use crate::Subject;
 use crate::escape::is_control;
@@ -20,7 +20,7 @@ pub struct Stamp {
     version: &'static str,
 }
 
-/// What every result has next.
+/// What every result has after its version.
 #[derive(Serialize, JsonSchema)]
 pub struct Summary {
     /// The result in a word, as the exit status gives it.

@@ -13,11 +13,11 @@ pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 const LABEL: Style = Style::new().bold();
 const LABEL_WIDTH: usize = 12;
 
-/// A text report being written. It escapes all that it is given, but for a [`Page::diagnostic`].
+/// A text report being written. It escapes all that it is given, except a [`Page::diagnostic`].
 #[derive(Default)]
 pub(crate) struct Page {
     text: String,
-    /// The same for HTML to lay out, less the diagnostics.
+    /// The fields and tables again, for HTML to lay out. Diagnostics are left out.
     pub(crate) blocks: Vec<Block>,
 }
 
@@ -65,7 +65,7 @@ impl Page {
         }
     }
 
-    /// The same, but of more than `limit` lines only the first and the last few.
+    /// Like [`Self::lines`], but of more than `limit` lines only the first and the last few are kept.
     pub(crate) fn abridged(&mut self, label: &str, mut lines: Vec<String>, limit: usize) {
         if lines.len() > limit {
             let middle = limit / 2..lines.len() - (limit - 1) / 2;

@@ -24,7 +24,7 @@ pub(crate) fn in_brief(location: &Location) -> String {
     source_line(location).unwrap_or_else(|| in_full(location))
 }
 
-/// The same without the file's folder, for the middle of a sentence.
+/// [`in_brief`] without the file's folder, for the middle of a sentence.
 pub(crate) fn line(location: &Location) -> String {
     let place = in_brief(location);
     place

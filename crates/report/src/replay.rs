@@ -11,12 +11,12 @@ pub struct Replay {
     pub options: Vec<(String, Option<String>)>,
 }
 
-/// The options that a replay adds to, where it replaces all others.
+/// The options to which a replay adds a value. For any other, its value replaces the user's.
 const REPEATABLE: [&str; 3] = ["--until", "--until-value", "--watch"];
 
 impl Replay {
-    /// Takes away the `--for` of a check, if it `has_one`, since its replays have ends of their own. One
-    /// that is in a config file can only be outdone.
+    /// Removes the `--for` of a check, since each of its replays has an end of its own. If it `has_one`
+    /// in a config file, which cannot be removed, a very long time overrides it.
     pub fn lift_time_limit(&mut self, has_one: bool) {
         let typed = self
             .options
@@ -27,7 +27,7 @@ impl Replay {
         }
     }
 
-    /// A line to paste into a shell: the user's options, with `overrides` in place of their like.
+    /// A line to paste into a shell: the user's options, with `overrides` in place of those of the same name.
     pub(crate) fn command(&self, overrides: &[String]) -> String {
         let here = if self.firmware.starts_with('-') {
             "./"

@@ -42,7 +42,7 @@ impl Subject {
         self.page_of(None)
     }
 
-    /// The same, if `substitute` has run in place of the strategy.
+    /// Like [`Self::page`], but names the `substitute` if one has run in place of the strategy.
     pub(crate) fn page_of(&self, substitute: Option<brownout_study::Substitute>) -> Page {
         let mut page = Page::default();
         page.field("firmware", &self.firmware);

@@ -26,7 +26,7 @@ pub(crate) const OF: Key<One> = Key::text("schema",
 
 pub(super) const COMMAND: Command = Command {
     name: "schema",
-    about: "The JSON Schema of a config or a result, for editors and validators",
+    about: "Print the JSON Schema of a config or a result, for editors and validators",
     examples: &[
         "brownout schema config -o brownout.schema.json",
         "brownout schema check",

@@ -20,7 +20,7 @@ pub fn command_line(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let matches = match parser::parser(program::commands()).try_get_matches_from(arguments) {
         Ok(matches) => matches,
         Err(error) => {
-            // With the stream closed, there is nobody left to tell.
+            // If the stream is closed, there is nowhere to report that.
             error.print().ok();
             return if error.use_stderr() { BAD_INPUT } else { 0 };
         }

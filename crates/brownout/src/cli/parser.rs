@@ -1,4 +1,4 @@
-//! Commands and keys, as clap takes them.
+//! Builds the clap parser from the commands and their keys.
 
 use crate::command::{Command, FORMAT, OUTPUT_GROUP};
 use crate::commands::{check, run};
@@ -14,14 +14,16 @@ Examples:
   brownout run example:crc --power random:2000..20000
   brownout check example:journal
   brownout compare example:crc
+  brownout explain data
+  brownout new checkpoints
   brownout list examples
   brownout help run
 
 Exit status:
   0  It ran and nothing is wrong, whatever the firmware's own exit code
-  1  A finding: an anomaly, a result unlike the continuous run's, a fault, or no progress
+  1  A finding: an anomaly, a result that differs from continuous power's, a fault, or no progress
   2  Bad usage or input
-  3  No verdict: a limit was reached, or the firmware waits on hardware that is not modelled";
+  3  No verdict: no finding, but no proof either (see `brownout explain inconclusive`)";
 
 pub(super) fn parser(commands: impl Iterator<Item = &'static Command>) -> clap::Command {
     clap::Command::new("brownout")
@@ -39,11 +41,13 @@ fn subcommand(command: &Command) -> clap::Command {
         .long(CONFIG)
         .value_name("FILE")
         .value_parser(clap::value_parser!(PathBuf))
-        .help("A TOML file of options, named as their flags. The command line wins");
+        .help(
+            "A TOML file of options, whose keys are named as the flags. A flag overrides its key",
+        );
     let mut parser = clap::Command::new(command.name)
         .about(command.about)
         .after_help(format!("Examples:\n  {}", command.examples.join("\n  ")))
-        // A replay's options are appended to the user's own.
+        // The last of a repeated flag wins, so that a replay's options can follow the user's own.
         .args_override_self(true)
         .args(command.takes_firmware().then_some(config));
     let mut seen = std::collections::BTreeSet::new();
@@ -64,7 +68,7 @@ fn subcommand(command: &Command) -> clap::Command {
 }
 
 fn argument(key: &AnyKey, heading: &'static str) -> Arg {
-    // The default is not clap's to apply, since a config file comes before it.
+    // clap is not given the default, because a value in a config file has to win over it.
     let argument = Arg::new(key.name)
         .value_name(key.placeholder)
         .help(key.described());

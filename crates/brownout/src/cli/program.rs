@@ -30,7 +30,7 @@ const SHELL: Key<One> = Key::text(
 
 const COMPLETIONS: Command = Command {
     name: "completions",
-    about: "A script that completes commands and options in your shell",
+    about: "Print a script that completes commands and options in your shell",
     examples: &[
         "source <(brownout completions bash)",
         "brownout completions fish -o ~/.config/fish/completions/brownout.fish",
@@ -65,7 +65,8 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     Ok(Report::fixed(json!(null), [(Format::Text, script)]))
 }
 
-/// The real parser cannot have these values, since it takes files and other spellings too.
+/// Adds the values to offer for `argument`. The real parser cannot list them, since it also takes
+/// files and other spellings.
 fn with_values(argument: Arg, command: &Command) -> Arg {
     fn names<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
         table.iter().map(|&(name, _)| name).collect()

@@ -15,25 +15,25 @@ use std::path::Path;
 const FUNCTION: Key<Many> = Key::list(
     "function",
     "NAME",
-    "Report only on this function, with its code, ranges and paths. Repeatable",
+    "Report only on this function, and show its code with the live registers. Repeatable",
 );
 const DISASSEMBLE: Key<Switch> = Key::switch(
     "disassemble",
-    "Show the code, ranges and paths of every function",
+    "Show the code of every function, with the live registers",
 );
 
 const LOOP_BOUND: Key<Many> = Key::list(
     "loop-bound",
     "PLACE=N",
-    "The loop at this FILE:LINE or address goes round at most N times. Repeatable",
+    "Promise that the loop at this FILE:LINE or address repeats at most N times. Repeatable",
 );
 
 pub(super) const BOUND_GROUP: Group = Group {
-    heading: "Bound on an interval",
+    heading: "Bound on the time between checkpoints",
     keys: &[&LOOP_BOUND],
 };
 
-/// The setup of a command that has [`BOUND_GROUP`].
+/// The setup, with `--loop-bound` applied, for a command that has [`BOUND_GROUP`].
 pub(super) fn with_loop_bounds(config: &Config, command: &Command) -> Result<Setup, Error> {
     let mut setup = Setup::new(config, &command.groups())?;
     setup.options.loop_bounds = config.list(&LOOP_BOUND)?;
@@ -42,7 +42,7 @@ pub(super) fn with_loop_bounds(config: &Config, command: &Command) -> Result<Set
 
 pub(super) const COMMAND: Command = Command {
     name: "analyze",
-    about: "Control flow, live registers, ranges, paths and checkpoint sizes",
+    about: "Show control flow, live registers, and the size and the best places of checkpoints",
     examples: &[
         "brownout analyze example:counter",
         "brownout analyze app.elf --function main",
@@ -63,7 +63,7 @@ pub(super) const COMMAND: Command = Command {
 };
 
 /// Finds the control flow of `firmware`, a path or `example:NAME`, what is live at each instruction,
-/// and what each checkpoint of the strategy in `config` would hold. Only the bound on an interval takes a run.
+/// and what each checkpoint of the strategy in `config` would hold. Only the bound on the time between checkpoints runs the firmware.
 ///
 /// # Errors
 /// If the firmware or another file cannot be used, or an option has a bad value.
@@ -80,7 +80,7 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
         && let Err(name) = survey.keep(&wanted)
     {
         let hint = suggest::nearest(name, &survey.names())
-            .unwrap_or_else(|| "one that is inlined everywhere has no code of its own".to_owned());
+            .unwrap_or_else(|| "run `analyze` without --function for the list, which lacks functions that are inlined everywhere".to_owned());
         let problem = format!("the firmware has no function `{name}`; {hint}");
         return Err(config.refuse(&FUNCTION, problem));
     }

@@ -17,7 +17,7 @@ use std::path::Path;
 
 pub(super) const COMMAND: Command = Command {
     name: "instrument",
-    about: "An ELF with the checkpoint runtime built in",
+    about: "Build a checkpoint runtime into the firmware, to flash to a real device",
     examples: &[
         "brownout instrument app.elf -o flashable.elf",
         "brownout instrument app.elf --registers all -o flashable.hex",
@@ -98,6 +98,7 @@ pub(super) fn as_text(built: &Instrumented, format: Format) -> Option<String> {
     String::from_utf8(built.file(format)).ok()
 }
 
+/// The error for a `problem` with `firmware`, or with the options.
 pub(super) fn refuse(problem: InstrumentError, firmware: &str) -> Error {
     match problem {
         InstrumentError::Setup(problem) => setup::refuse(problem),

@@ -15,7 +15,7 @@ use std::path::Path;
 
 pub(super) const COMMAND: Command = Command {
     name: "repair",
-    about: "The checkpoints that the firmware needs, built in and checked",
+    about: "Add the checkpoints that the firmware needs, and check the result",
     examples: &[
         "brownout repair example:counter -o repaired.elf",
         "brownout repair app.elf --power constant:200uW --capacitor 10uF -o flashable.hex",

@@ -22,7 +22,7 @@ pub(crate) const TRACE: Key<Switch> = Key::switch(
 const LOG: Key<Many> = Key::list(
     "log",
     "VARIABLE",
-    "Show a variable at the start and the end of each attempt. Repeatable",
+    "Show a variable's value at the start and the end of each boot. Repeatable",
 );
 const VCD: Key<One<PathBuf>> = Key::text(
     "vcd",
@@ -34,12 +34,14 @@ const SAVE_CHIP: Key<Many> = Key::list(
     "NAME=FILE",
     "Write what a memory chip holds at the end to a file, byte for byte. Repeatable",
 );
-const FAIL: Key<Tables<Vec<ScriptedFailure>>> =
-    Key::tables("fail", "Failures at places and on conditions");
+const FAIL: Key<Tables<Vec<ScriptedFailure>>> = Key::tables(
+    "fail",
+    "Scripted power failures: at a place in the code, or when a condition holds",
+);
 
 pub(crate) const COMMAND: Command = Command {
     name: "run",
-    about: "One run under a supply and a strategy: result, overhead, anomalies met",
+    about: "Run the firmware once with power failures, and report its result and what they cost",
     examples: &[
         "brownout run example:crc --power random:2000..20000",
         "brownout run app.elf --strategy periodic --period 5000 --power poisson:30000",
@@ -77,7 +79,7 @@ pub(super) fn scripted(
     let setup = Setup::new(config, groups)?;
     let script = config.table(&FAIL)?;
     let mut notes = Vec::new();
-    // A replay lists every failure, the scripted ones among them.
+    // A replay's `--power at:` already lists the scripted failures, so the script must not add them again.
     let is_replay =
         matches!(scenario.power, Power::At(_)) && config.is_from_command_line(&supply::POWER);
     if !script.is_empty() && !is_replay {
@@ -97,7 +99,7 @@ fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
         .iter()
         .find(|it| scenario.world.board().memory(it.0).is_none())
     {
-        return Err(config.refuse(&SAVE_CHIP, format!("the config has no memory `{chip}`")));
+        return Err(config.refuse(&SAVE_CHIP, format!("the config has no memory `{chip}`; name an FRAM, a flash or an EEPROM from its [chips] tables")));
     }
     if config.is_on(&TRACE)? {
         trace(&setup, &scenario, console)?;
@@ -112,7 +114,7 @@ fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
     };
     let result = threads::with_status(status, || brownout_study::run(&setup.options, &scenario));
     let (mut result, mut written) = (result.map_err(setup::refuse)?, Ok(()));
-    notes.extend(circuit::idle_options(config, &scenario.power));
+    notes.extend(circuit::unused_options_note(config, &scenario.power));
     result.notes.extend(notes);
     let logged = config.list(&LOG)?;
     if !logged.is_empty() {
@@ -131,7 +133,7 @@ fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
             let contents = world
                 .board()
                 .memory(chip)
-                .expect("it has been found before");
+                .expect("the chip was checked before the run");
             written = written.and(files::write(
                 &path,
                 &Vec::from_iter((0..contents.size()).map(|at| contents.byte(at))),

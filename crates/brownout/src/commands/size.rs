@@ -15,22 +15,22 @@ use std::path::Path;
 const FIND: Key<One> = Key::text(
     "find",
     "WHAT",
-    "What to size: capacitor, or panel on a trace of irradiance",
+    "What to size: `capacitor`, or `panel` if --power is a trace of irradiance",
 )
 .default("capacitor");
 const CAPACITOR: Key<One<Farads>> =
-    circuit::CAPACITOR.with_help("With --find panel, the capacitor");
+    circuit::CAPACITOR.with_help("The capacitor to use with --find panel");
 const FROM: Key<One<Farads>> =
-    Key::text("min-capacitor", "FARADS", "The smallest size to try").default("100nF");
+    Key::text("min-capacitor", "FARADS", "The smallest capacitor to try").default("100nF");
 const TO: Key<One<Farads>> = Key::text(
     "max-capacitor",
     "FARADS",
-    "The largest; by default one that holds the whole run in one charge",
+    "The largest capacitor to try; by default one that holds the whole run in one charge",
 );
 
 pub(super) const COMMAND: Command = Command {
     name: "size",
-    about: "The smallest capacitor or panel that completes, or that delivers what is required",
+    about: "Find the smallest capacitor or solar panel with which the firmware does its job",
     examples: &[
         "brownout size example:crc --power constant:100uW",
         "brownout size app.elf --power constant:400uW --for 60s --require 'packets>=50'",
@@ -82,14 +82,14 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     if config.is_from_command_line(sought_key) {
         return Err(config.refuse(
             sought_key,
-            "this is what `size` finds; leave it out, or change --find",
+            "this is what `size` finds, so it cannot be given; leave it out, or change --find",
         ));
     }
     let scenario = scenario::scenario(&config.with(sought_key, any_size, sought_key))?;
     if is_panel && scenario.circuit.with_panel(1.0).is_none() {
         return Err(config.refuse(
             &FIND,
-            "a panel needs a trace of irradiance, in W/m2 or the like, as --power",
+            "sizing a panel needs a trace of irradiance, in W/m2 or the like; give one with --power trace:FILE",
         ));
     }
     if !scenario.power.has_capacitor() {

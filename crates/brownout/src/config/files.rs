@@ -59,7 +59,7 @@ impl Config {
         match self.claims.iter().find(is_it) {
             Some((_, flag)) => Err(Error::in_file(
                 path,
-                format!("it is {role}, which {flag} would overwrite"),
+                format!("it is {role}, which {flag} would overwrite; give {flag} another file"),
             )),
             None => Ok(()),
         }

@@ -20,7 +20,7 @@ impl Config {
     pub(crate) fn parse_json(options: &Value, known: &KnownNames) -> Result<Self, Error> {
         let options = options
             .as_object()
-            .ok_or_else(|| Error::new("a config must be an object"))?;
+            .ok_or_else(|| Error::new("a config must be an object, with a key for each option"))?;
         let mut config = Self::default();
         for (name, value) in options {
             let entry = Entry {
@@ -82,7 +82,7 @@ impl Config {
             return Err(format!("unknown key `{}`; {advice}", name.escape_debug()));
         };
         match self.entries.insert(key.into(), entry) {
-            Some(_) => Err(format!("`{key}` is given twice")),
+            Some(_) => Err(format!("`{key}` is given twice; remove one")),
             None => Ok(()),
         }
     }

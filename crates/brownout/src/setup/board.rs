@@ -10,7 +10,7 @@ pub(crate) const CHIPS: Key<Tables<ChipsConfig>> =
     Key::tables("chips", "Memories, sensors and radios on SPI and I2C");
 pub(super) const LOADS: Key<Tables<LoadsConfig>> = Key::tables(
     "loads",
-    "Currents that flow while a pin is high, a chip is busy or a function runs",
+    "Extra currents that flow while a pin is high, a chip is busy or a function runs",
 );
 
 /// The board of `config`, beside its `inputs`.

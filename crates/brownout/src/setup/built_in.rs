@@ -7,9 +7,7 @@ use std::path::Path;
 
 /// The text of the one of `built_in` that has this name.
 pub(super) fn find<'a>(name: &str, built_in: &[(&str, &'a str)]) -> Option<&'a str> {
-    // Compilers' -mmcu options name a part in full.
-    let short = name.to_lowercase();
-    let short = short.trim_start_matches("msp430");
+    let short = suggest::canonical(name);
     let found = built_in.iter().find(|(known, _)| *known == short);
     found.map(|&(_, text)| text)
 }

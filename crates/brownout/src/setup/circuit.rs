@@ -10,7 +10,7 @@ use brownout_world::{CapacitorConfig, Harvest, Power};
 pub(crate) const CAPACITOR: Key<One<Farads>> = Key::text(
     "capacitor",
     "FARADS",
-    "The storage that constant: and trace: charge",
+    "The capacitor that --power constant:WATTS or trace:FILE charges",
 )
 .default("10uF");
 const ON: Key<One<Volts>> = Key::text(
@@ -22,23 +22,27 @@ const ON: Key<One<Volts>> = Key::text(
 const OFF: Key<One<Volts>> = Key::text(
     "off-voltage",
     "VOLTS",
-    "It stops when the supply falls to this",
+    "The device stops when the supply falls to this",
 )
 .default("1.8V");
-const CLAMP: Key<One<Volts>> =
-    Key::text("clamp-voltage", "VOLTS", "The capacitor charges no higher").default("3.6V");
+const CLAMP: Key<One<Volts>> = Key::text(
+    "clamp-voltage",
+    "VOLTS",
+    "The capacitor charges no higher than this",
+)
+.default("3.6V");
 const INITIAL: Key<One<Volts>> = Key::text(
     "initial-voltage",
     "VOLTS",
-    "Its voltage when the run begins",
+    "The capacitor's voltage when the run begins",
 )
 .default("0V");
 const LEAKAGE: Key<One<Amperes>> =
-    Key::text("leakage", "AMPERES", "The current that it loses").default("0A");
+    Key::text("leakage", "AMPERES", "The capacitor's leakage current").default("0A");
 const ESR: Key<One<Ohms>> = Key::text(
     "esr",
     "OHMS",
-    "Its series resistance, across which a burst of current can bring the supply down",
+    "The capacitor's series resistance, across which a burst of current can bring the supply down",
 )
 .default("0ohm");
 const EFFICIENCY: Key<One<Share>> = Key::text(
@@ -49,7 +53,7 @@ const EFFICIENCY: Key<One<Share>> = Key::text(
 .default("1");
 pub(crate) const ENERGY: Key<Switch> = Key::switch(
     "energy",
-    "Account for energy on a supply with no capacitor too, at 3V",
+    "Report energy even if --power has no capacitor, taking the supply to be 3V",
 );
 
 pub(crate) const GROUP: Group = Group {
@@ -90,8 +94,8 @@ pub(crate) fn circuit(config: &Config, trace: Option<Harvest>) -> Result<Circuit
     Ok(circuit)
 }
 
-/// What to say of options that were given for a circuit that `power` does not have.
-pub(crate) fn idle_options(config: &Config, power: &Power) -> Option<String> {
+/// A note that names the options of the capacitor or the trace that were given, but that `power` does not use.
+pub(crate) fn unused_options_note(config: &Config, power: &Power) -> Option<String> {
     let (keys, needed): (&[&AnyKey], _) = match power {
         Power::Trace(_) => return None,
         Power::Constant(_) => (&[], "trace:FILE"),

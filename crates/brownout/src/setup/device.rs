@@ -2,7 +2,7 @@
 
 use super::built_in;
 use crate::config::{Key, One};
-use crate::{Config, Error};
+use crate::{Config, Error, suggest};
 use brownout_device::{Confidence, Device, Evidence, Guess};
 use brownout_firmware::{Binding, Firmware};
 use brownout_study::Standing;
@@ -10,7 +10,7 @@ use brownout_study::Standing;
 pub(super) const DEVICE: Key<One> = Key::text(
     "device",
     "NAME|FILE",
-    "The part (see `brownout list devices`). By default it is guessed from the firmware",
+    "The MSP430 part (see `brownout list devices`), or a device file. By default it is guessed from the firmware",
 );
 
 /// Why a part was guessed, and how far to trust that.
@@ -45,13 +45,13 @@ impl Guessed {
     }
 }
 
-/// The one of the other members of the built-in parts' families that is called `name`.
+/// The canonical name of `name`, if it is a part that is derived from a built-in device file.
 pub(super) fn relative(name: &str) -> Option<&'static str> {
-    let short = name.to_lowercase();
-    Device::relative_names().find(|&it| it == short.trim_start_matches("msp430"))
+    let short = suggest::canonical(name);
+    Device::relative_names().find(|&it| it == short)
 }
 
-/// The device, and more if it was guessed.
+/// The device and, if it was guessed, the grounds for the guess.
 pub(super) fn choose(
     config: &Config,
     firmware: &Firmware,

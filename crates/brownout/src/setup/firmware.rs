@@ -36,7 +36,7 @@ pub(super) struct Loaded {
 pub(crate) fn choose(firmware: &Path, config: &Config) -> Result<Config, Error> {
     let name = firmware
         .to_str()
-        .ok_or_else(|| Error::in_file(firmware, "its name is not UTF-8"))?;
+        .ok_or_else(|| Error::in_file(firmware, "its name is not UTF-8; rename it"))?;
     let mut config = config.clone();
     config.set(&FIRMWARE, name);
     Ok(config)

@@ -27,7 +27,7 @@ use std::sync::Arc;
 /// The options that decide what a run does, and so those that a replay repeats.
 pub(crate) const REPLAYED: &[&Group] = COUNTED.split_at(COUNTED.len() - 1).0;
 
-/// Those, and the ones that ask what it delivers.
+/// [`REPLAYED`], and then `--count` and `--require`.
 pub(crate) const COUNTED: &[&Group] = &[
     &firmware::GROUP,
     &strategy::GROUP,
@@ -81,7 +81,7 @@ impl Setup {
         Self::on(&Target::load(config)?, config, groups)
     }
 
-    /// The same, with the firmware and the device of `config` loaded already.
+    /// Like [`Self::new`], with the firmware and the device of `config` loaded already.
     pub(crate) fn on(target: &Target, config: &Config, groups: &[&Group]) -> Result<Self, Error> {
         let Target { loaded, device, .. } = target;
         let (strategy_name, strategy) = target.strategy(config)?;

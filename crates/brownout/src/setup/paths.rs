@@ -1,6 +1,6 @@
-//! The paths among a report's options, made to hold from the current directory.
+//! Rewrites the paths among a report's options to be relative to the current directory.
 //!
-//! Those of a config file are relative to it, and a report does not say where that was.
+//! Paths in a config file are relative to that file, and a report does not say where the file was.
 
 use super::device::DEVICE;
 use super::firmware::{EXAMPLE, FIRMWARE};
@@ -13,7 +13,7 @@ use brownout_configs::{DEVICES, STRATEGIES};
 use brownout_world::Power;
 use serde_json::{Map, Value};
 
-/// `value`, of the option `name`, which was given where `source` was.
+/// `value` of the option `name`, rewritten if it is a path. It was given in the same place as `source`.
 pub(crate) fn rebased(config: &Config, source: &AnyKey, name: &str, value: &str) -> String {
     let is_file = match name {
         _ if name == FIRMWARE.name => !value.starts_with(EXAMPLE),
@@ -32,7 +32,7 @@ pub(crate) fn rebased(config: &Config, source: &AnyKey, name: &str, value: &str)
     }
 }
 
-/// Does so for all the `options` that a report repeats.
+/// Rewrites every path among the `options` that a report lists.
 pub(crate) fn rebase(config: &Config, options: &mut Map<String, Value>) {
     for key in [
         &FIRMWARE as &AnyKey,

@@ -8,26 +8,33 @@ use brownout_units::{Count, Cycles, Time};
 const UNTIL: Key<Many> = Key::list(
     "until",
     "PLACE[:N]",
-    "End on the Nth arrival at a symbol, an address or FILE:LINE",
+    "End the run on its Nth arrival at a symbol, an address or FILE:LINE",
 );
-const UNTIL_OUTPUT: Key<Many> =
-    Key::list("until-output", "TEXT", "End once this text has been sent");
+const UNTIL_OUTPUT: Key<Many> = Key::list(
+    "until-output",
+    "TEXT",
+    "End the run once the firmware has printed this text",
+);
 const UNTIL_EDGE: Key<Many> = Key::list(
     "until-edge",
     "PIN[:N]",
-    "End on the Nth edge of a pin, such as P1.0",
+    "End the run on the Nth edge of a pin, such as P1.0",
 );
 const UNTIL_VALUE: Key<Many> = Key::list(
     "until-value",
     "VARIABLE=VALUE",
-    "End when a write leaves this value in a variable",
+    "End the run when a write leaves this value in a variable",
 );
-const MAX_CYCLES: Key<One<Count>> =
-    Key::count("max-cycles", "N", "Give up after this many awake cycles").default("1e9");
+const MAX_CYCLES: Key<One<Count>> = Key::count(
+    "max-cycles",
+    "N",
+    "Give up on a run after this many cycles, not counting sleep",
+)
+.default("1e9");
 pub(super) const WATCH: Key<Many> = Key::list(
     "watch",
     "WHAT",
-    "A variable, ADDRESS+LENGTH, memory chip, bus or pin that is part of the result, in place of all of FRAM. Repeatable",
+    "A variable, ADDRESS+LENGTH, memory chip, bus or pin that has to end up as on continuous power. Of FRAM, only what is watched is then compared. Repeatable",
 );
 pub(super) const IGNORE: Key<Many> = Key::list(
     "ignore",
@@ -43,17 +50,17 @@ pub(super) const IGNORE_OUTPUT: Key<Many> = Key::list(
 pub(super) const INVARIANT: Key<Many> = Key::list(
     "invariant",
     "FUNCTION",
-    "A function that checks your own rule: on entry to main after each failure, and at the end. It replaces the comparison of FRAM and output. Repeatable",
+    "A function of the firmware that returns 0 if its state is inconsistent. It is called on entry to main after each failure, and at the end, in place of comparing FRAM and output. Repeatable",
 );
 pub(super) const INVARIANT_AT: Key<One> = Key::text(
     "invariant-at",
     "PLACE",
-    "Call the invariants at each arrival here, in place of the entry to main",
+    "Call the invariants at this symbol, address or FILE:LINE, in place of the entry to main",
 );
 pub(crate) const FOR: Key<One<Time>> = Key::text(
     "for",
     "TIME",
-    "Run for this long, outages included. For check: failures fall within this much of the continuous run",
+    "Run for this long, outages included. For `check`: try failures only within this much of the run on continuous power",
 );
 
 /// For the commands that can end a run by time.
@@ -70,20 +77,20 @@ const COUNT: Key<Many> = Key::list(
 const REQUIRE: Key<Many> = Key::list(
     "require",
     "WHAT>=N",
-    "A count that has to be reached; if it is not, that is a finding. Repeatable",
+    "Fail unless a count reaches N, as in 'packets>=50'. Repeatable",
 );
 
-/// The most that one run follows.
+/// The most counts that one run keeps.
 const MAX_COUNTS: usize = 64;
 
-/// For the commands that tell what is delivered.
+/// For the commands that count the work that firmware gets done.
 pub(crate) const COUNT_GROUP: Group = Group {
-    heading: "What it delivers",
+    heading: "Counting work done",
     keys: &[&COUNT, &REQUIRE],
 };
 
 pub(crate) const GROUP: Group = Group {
-    heading: "End and result",
+    heading: "Where a run ends, and what is compared",
     keys: &[
         &UNTIL,
         &UNTIL_OUTPUT,

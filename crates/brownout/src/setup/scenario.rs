@@ -29,11 +29,11 @@ pub(super) const INPUTS: Key<Tables<InputsConfig>> =
 const READING: Key<Many<Override>> = Key::list(
     "reading",
     "INPUT@N=VALUE",
-    "Gives one reading of an input, counted from 0, another value, as a replay does. N+COUNT sets several",
+    "Set the Nth reading of an input, counted from 0; N+COUNT sets several. Replay commands use this. Repeatable",
 );
 const OUTPUTS: Key<Tables<OutputsConfig>> = Key::tables(
     "outputs",
-    "Which outputs are idempotent, and which functions are outputs",
+    "The buses, pins and functions whose output is compared, and whether each is safe to repeat",
 );
 
 const ANY_UART: Source = Source::Uart(Unit::ANY);
@@ -47,7 +47,7 @@ pub(crate) const INPUT_GROUP: Group = Group {
 #[derive(Default)]
 pub(crate) struct RecordingCache {
     traces: Traces,
-    /// Each under the options that it was made from.
+    /// The inputs, each under the text of the options that it was made from.
     inputs: HashMap<String, Arc<Inputs>>,
 }
 
@@ -74,7 +74,7 @@ pub(crate) fn scenario(config: &Config) -> Result<Scenario, Error> {
 pub(crate) fn with_cache(config: &Config, cache: &mut RecordingCache) -> Result<Scenario, Error> {
     let (power, harvest) = match config.value(&POWER)? {
         Power::Trace(given) => {
-            // A replay repeats it, with its own options.
+            // The path keeps its `,unit=...` suffixes, because a replay command repeats it.
             let as_given = config.path_from_here(&POWER, &given);
             let (path, config) = trace::locate(config, &given)?;
             let harvest = cache.traces.harvest(&config, &path)?;
@@ -90,7 +90,10 @@ pub(crate) fn with_cache(config: &Config, cache: &mut RecordingCache) -> Result<
         if !world.is_configured(reading.source) && !world.open(reading.source) {
             return Err(config.refuse(
                 &READING,
-                format!("the config's [inputs] give `{}` no values", reading.source),
+                format!(
+                    "the config's [inputs] give `{}` no values; add a table for it there",
+                    reading.source
+                ),
             ));
         }
         world.override_reading(reading);
@@ -99,7 +102,10 @@ pub(crate) fn with_cache(config: &Config, cache: &mut RecordingCache) -> Result<
     if let Power::At(failures) = &power
         && let Some(stray) = dips.iter().find(|dip| !failures.contains(dip))
     {
-        return Err(config.refuse(&DIP_AT, format!("--power has no failure at cycle {stray}")));
+        return Err(config.refuse(
+            &DIP_AT,
+            format!("--power has no failure at cycle {stray}; add that cycle to its at: list"),
+        ));
     }
     Ok(Scenario {
         circuit: super::circuit::circuit(config, harvest)?,

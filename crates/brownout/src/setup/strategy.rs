@@ -18,7 +18,7 @@ pub(crate) const STRATEGY: Key<One> = Key::text(
 pub(crate) const REGISTERS: Key<One<RegisterChoice>> = Key::text(
     "registers",
     "live|all|spill",
-    "The registers that a checkpoint holds, in place of the strategy's choice",
+    "Which registers a checkpoint saves, in place of the strategy's choice: the live ones, all, or `spill` to copy each to FRAM as it is written",
 );
 const CONSTANT_SP: Key<Switch> = Key::switch(
     "constant-sp",
@@ -32,12 +32,12 @@ pub(crate) const PERIOD: Key<One<Count>> = Key::count(
 pub(crate) const RESERVE: Key<One<Count>> = Key::count(
     "reserve",
     "CYCLES",
-    "What is left of a charge when a low-voltage strategy begins to save",
+    "The cycles that are left of a charge when a low-voltage strategy begins to save",
 );
 pub(crate) const THRESHOLD: Key<One<f64>> = Key::text(
     "threshold",
     "SHARE",
-    "The share of the charge below which a strategy that checks the voltage saves, such as 0.25",
+    "A strategy that checks the voltage saves when less than this share of a charge is left, such as 0.25",
 );
 pub(crate) const SPILL: Key<Many> = Key::list(
     "spill",
@@ -47,7 +47,7 @@ pub(crate) const SPILL: Key<Many> = Key::list(
 pub(crate) const NO_SPILL: Key<Many> = Key::list(
     "no-spill",
     "REGISTER|FUNCTION",
-    "With --registers spill: all but this register or function. Repeatable",
+    "With --registers spill: do not spill this register, or not for checkpoints in this function. Repeatable",
 );
 pub(crate) const SRAM_AS_FRAM: Key<Switch> = Key::switch(
     "sram-as-fram",
@@ -69,8 +69,11 @@ pub(crate) const CHECKPOINT_FUNCTION: Key<Many> = Key::list(
     "NAME",
     "A function of the firmware's own runtime, whose cycles count as checkpoints. It may end in *. Repeatable",
 );
-pub(crate) const RESTORE_FUNCTION: Key<Many> =
-    Key::list("restore-function", "NAME", "The same, for restores");
+pub(crate) const RESTORE_FUNCTION: Key<Many> = Key::list(
+    "restore-function",
+    "NAME",
+    "A function of the firmware's own runtime, whose cycles count as restores. It may end in *. Repeatable",
+);
 
 pub(crate) const GROUP: Group = Group {
     heading: "Checkpoints",
@@ -149,7 +152,7 @@ pub(super) fn choose(config: &Config, firmware: &Firmware) -> Result<(String, St
         if strategy.when.timer.is_none() {
             return Err(config.refuse(
                 &PERIOD,
-                format!("the strategy `{name}` has no timer; `periodic` has one"),
+                format!("the strategy `{name}` has no timer; leave this out, or use one that has, such as `periodic`"),
             ));
         }
         strategy.when.timer = Some(Cycles(period));
@@ -162,8 +165,9 @@ pub(super) fn choose(config: &Config, firmware: &Firmware) -> Result<(String, St
     }
     if let Some(share) = config.optional(&THRESHOLD)? {
         if strategy.when.below.replace(share).is_none() {
-            let problem =
-                format!("the strategy `{name}` does not check the voltage; `mementos` does");
+            let problem = format!(
+                "the strategy `{name}` does not check the voltage; leave this out, or use one that does, such as `mementos`"
+            );
             return Err(config.refuse(&THRESHOLD, problem));
         }
         strategy

@@ -9,19 +9,19 @@ use std::fmt::Display;
 
 pub(crate) const POWER: Key<One<Power>> = Key::text("power",
     "SPEC",
-    "When power fails: continuous; every:N, random:MIN..MAX or poisson:MEAN, in cycles per charge; at:A,B, in powered cycles since the first boot; or when a capacitor runs down that constant:200uW or trace:FILE charges",
+    "When power fails. `continuous`: never. `every:N`, `random:MIN..MAX` or `poisson:MEAN`: after so many cycles of each boot. `at:A,B`: at these cycles, counted over all boots. `constant:200uW` or `trace:FILE`: when the capacitor that this harvest charges runs down",
 )
 .default("continuous");
 pub(crate) const OFF_TIME: Key<One<Time>> = Key::text(
     "off-time",
     "TIME",
-    "How long an outage lasts, on a supply given in cycles",
+    "How long an outage lasts, if --power is given in cycles",
 )
 .default("50ms");
 pub(crate) const SRAM_RETENTION: Key<One<Time>> = Key::text(
     "sram-retention",
     "TIME",
-    "SRAM outlasts a shorter outage. Without it SRAM is always lost, and `check` also covers its being kept",
+    "SRAM keeps its contents through an outage shorter than this. By default it is always lost, and `check` tries both",
 );
 pub(crate) const SEED: Key<One<Count>> = Key::count("seed",
     "N",
@@ -32,19 +32,19 @@ pub(crate) const SEED: Key<One<Count>> = Key::count("seed",
 pub(super) const CHECKPOINT_AT: Key<Many> = Key::list(
     "checkpoint-at",
     "A,B",
-    "Powered cycles at which the timer runs out early, or the voltage falls below the threshold, as a replay gives them",
+    "Make the strategy's timer or low-voltage trigger fire at these cycles. Replay commands use this",
 );
 
 const VOLTAGE_AT: Key<Many> = Key::list(
     "voltage-at",
     "CYCLE=VOLTS",
-    "From this powered cycle until it fails, a steady supply has this voltage, as a replay gives it. Repeatable",
+    "Hold the supply at this voltage from this cycle until the next failure. Replay commands use this. Repeatable",
 );
 
 pub(super) const DIP_AT: Key<Many> = Key::list(
     "dip-at",
     "A,B",
-    "Powered cycles at which a failure is only a dip, so that SYSRSTIV shows the supervisor and not a brownout",
+    "Make the failures at these cycles mere dips, after which SYSRSTIV shows the supervisor and not a brownout. Replay commands use this",
 );
 
 pub(crate) const GROUP: Group = Group {
@@ -83,7 +83,7 @@ pub(super) fn voltages(config: &Config, power: &Power) -> Result<Vec<(Cycles, Vo
             (text.split_once('=')).ok_or_else(|| refuse(&"write it like 1200=2.1V"))?;
         if !matches!(power, Power::Continuous | Power::At(_)) {
             return Err(refuse(
-                &"this supply has a voltage of its own; use --power at:A,B",
+                &"this --power sets the voltage itself; use --power continuous or at:A,B",
             ));
         }
         let Count(cycle) = cycle.parse().map_err(|problem| refuse(&problem))?;

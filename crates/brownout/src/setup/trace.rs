@@ -29,17 +29,17 @@ const TIME_UNIT: Key<One> = Key::text(
 const COLUMN: Key<One> = Key::text(
     "trace-column",
     "NAME|N",
-    "The column of values if there are several, or the node of a Bonito file",
+    "The column to read if there are several, or the node of a Bonito file",
 );
 const LOAD: Key<One<Ohms>> = Key::text(
     "trace-load",
     "OHMS",
-    "The resistor across which a voltage was recorded",
+    "For a trace of voltage, the load resistor across which it was recorded",
 );
 const RESISTANCE: Key<One<Ohms>> = Key::text(
     "trace-resistance",
     "OHMS",
-    "The resistance behind which a voltage charges the capacitor",
+    "For a trace of voltage, the series resistance through which it charges the capacitor",
 );
 pub(crate) const PANEL_CM2: Key<One<f64>> = Key::text(
     "trace-panel-cm2",
@@ -54,7 +54,7 @@ const PANEL_EFFICIENCY: Key<One<Share>> = Key::text(
 const TRACKER: Key<One<Tracker>> = Key::text(
     "trace-tracker",
     "NAME",
-    "For an HDF5 file of I-V curves, what chooses the operating point: cv:2V, voc:80%, perturb or optimal",
+    "For an HDF5 file of I-V curves, the power point tracker: cv:2V, voc:80%, perturb or optimal",
 );
 const CONVERTER: Key<One<Converter>> = Key::text(
     "trace-converter",
@@ -68,7 +68,7 @@ const OFFSET: Key<One<Time>> = Key::text(
 );
 const ONCE: Key<Switch> = Key::switch(
     "trace-once",
-    "End with the trace, instead of starting it again",
+    "End the run when the trace ends, instead of repeating the trace",
 );
 
 pub(crate) const TRACE_GROUP: Group = Group {
@@ -156,7 +156,7 @@ impl Traces {
         let mut options = trace_config(config)?;
         let harvest = Harvest::new(trace.clone(), &options);
         let harvest = harvest.map_err(|problem| refuse(config, path, problem))?;
-        // Only a trace of voltage cannot be played without a resistor.
+        // A trace that also plays without the resistor options is not of voltage, so they would be ignored.
         (options.load, options.resistance) = (None, None);
         if let Some(key) = [&LOAD, &RESISTANCE]
             .into_iter()
@@ -182,10 +182,13 @@ fn read(config: &Config, path: &Path) -> Result<Trace, Error> {
     opened.map_err(|problem| refuse(config, path, problem))?;
     let is_hdf5 = brownout_recordings::is_hdf5(&head);
     let (misplaced, reason): ([&AnyKey; 2], _) = match is_hdf5 {
-        true => ([&PERIOD, &TIME_UNIT], "an HDF5 file has its own times"),
+        true => (
+            [&PERIOD, &TIME_UNIT],
+            "an HDF5 file has its own times; leave this option out",
+        ),
         false => (
             [&TRACKER, &CONVERTER],
-            "it needs the voltage and the current of an HDF5 file; for text, give --efficiency",
+            "it needs the voltage and the current of an HDF5 file; for a text trace, give --efficiency instead",
         ),
     };
     if let Some(key) = misplaced

@@ -55,7 +55,7 @@ def run(
     config: _options.File | None = None,
     **options: Unpack[_options.Run],
 ) -> dict[str, Any]:
-    """Runs the firmware once, and holds the result against that on continuous power.
+    """Runs the firmware once, and compares the result with that on continuous power.
 
     The result's "status" is "ok", "finding" or "inconclusive".
     """
@@ -101,7 +101,7 @@ def analyze(
     config: _options.File | None = None,
     **options: Unpack[_options.Analyze],
 ) -> dict[str, Any]:
-    """Finds the control flow, the live registers and each checkpoint's size. Nothing is run."""
+    """Finds the control flow, the live registers and each checkpoint's size."""
     return _call("analyze", firmware, config, options)
 
 

@@ -59,7 +59,7 @@ def collect(client: Client, futures: list[Future[str]], collector: _native.Colle
     for future, records in arrivals:
         # For a task that has failed, this raises its error.
         collector.add(records if isinstance(records, str) else future.result())
-        # Or Dask would make them again when the worker that holds them dies.
+        # Otherwise Dask would compute them again if the worker that holds them dies.
         future.release()
 
 

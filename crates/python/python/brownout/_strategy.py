@@ -26,7 +26,7 @@ class Decision(enum.IntEnum):
 
 
 class Wants(NamedTuple):
-    """What a strategy wants to hear of: addresses of instructions, and ranges of memory."""
+    """What triggers a strategy's hooks: addresses of instructions, and ranges of memory."""
 
     places: Iterable[int] = ()
     reads: Iterable[range] = ()
@@ -51,7 +51,7 @@ class Costs(NamedTuple):
 
 
 class Loop(NamedTuple):
-    """Its first instruction, those that go back there, and 1 if it is in no other loop."""
+    """A loop: its first instruction, those that jump back to it, and its nesting depth from 1."""
 
     header: int
     latches: list[int]
@@ -96,7 +96,7 @@ class Strategy:
     """The FRAM that it takes now; by default all that it has ever backed up."""
 
     def wants(self, program: Program) -> Wants | None:
-        """Says what it wants to hear of. It is called before any run."""
+        """Names the places and the memory that trigger its hooks. It is called before any run."""
         return None
 
     def at_place(self, device: Device) -> Decision | bool | None:
@@ -104,7 +104,7 @@ class Strategy:
         return Decision.SAVE
 
     def on_timer(self, device: Device) -> Decision | bool | None:
-        """Its period is over."""
+        """`period` cycles have passed."""
         return Decision.SAVE
 
     def on_threshold(self, device: Device) -> Decision | bool | None:
@@ -115,11 +115,11 @@ class Strategy:
         """An instruction has read memory."""
 
     def before_write(self, device: Device, access: Access) -> Decision | bool | None:
-        """A write is about to land. If this saves, it is called for that write again."""
+        """A write is about to happen. If this saves, it is called for that write again."""
         return Decision.CONTINUE
 
     def after_write(self, device: Device, access: Access) -> None:
-        """It has landed."""
+        """A write has changed memory."""
 
     def before_save(self, device: Device) -> None:
         """A save begins. `device.include` adds memory to the checkpoint."""
@@ -158,7 +158,7 @@ class Recipe:
         kind = type(original)
         self.original = original
         self.name = kind.__name__ if original.name is None else str(original.name)
-        # Nothing tells whether its code has changed, so no journal may know it again.
+        # Its code may have changed since a journal was written, so never reuse runs from one.
         self.identity = uuid.uuid4().hex
         defined = [it for it in HOOKS if getattr(kind, it) is not getattr(Strategy, it)]
         self.hooks = {"wants", *defined}
@@ -223,7 +223,7 @@ NOTHING = Wants().places
 
 def address(value: int) -> int:
     if not 0 <= operator.index(value) <= 1 << 20:
-        raise ValueError(f"{value} is no address")
+        raise ValueError(f"{value} is not an address from 0 to 0x100000")
     return operator.index(value)
 
 

@@ -97,13 +97,13 @@ impl Device {
         attempt(|device| device.spend(cycles))
     }
 
-    /// The volts of the supply.
+    /// The supply voltage, in volts.
     #[getter]
     fn voltage(&self) -> PyResult<f64> {
         with(|device| device.voltage())
     }
 
-    /// The volts at which power fails.
+    /// The voltage at which power fails, in volts.
     #[getter]
     fn off_voltage(&self) -> PyResult<f64> {
         with(|device| device.off_voltage())

@@ -21,10 +21,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// So many first calls of a hook are watched for a use of the module `random`, and then each whose number is a power of two.
+/// A hook is watched for uses of a shared random generator in this many first calls, and after that
+/// in each call whose number is a power of two.
 const FIRST_WATCHED: u64 = 32;
 
-/// Another thread may have drawn a number during a call, but not during this many.
+/// The draws that are let pass, since another thread may have made them during a watched call.
 const MOST_DRAWS: u64 = 2;
 
 #[derive(Clone, Copy)]
@@ -147,7 +148,8 @@ impl Hooks {
         self.instance.lock().unwrap_or_else(|it| it.into_inner())
     }
 
-    /// The object is dropped, so that it and its copies go on from the very same state, down to the order of their sets.
+    /// Pickles the attributes and drops the live object. The original and its copies then all go on from
+    /// the same pickle, so that even their sets iterate in the same order.
     fn pickle(&self) -> Arc<[u8]> {
         let mut instance = self.instance();
         let pickle = match &*instance {
@@ -322,7 +324,7 @@ impl Mechanism for Hooks {
                 writes,
             })
         });
-        // What cannot be pickled shows now, and not only in a long run.
+        // Pickle once now, so that an attribute that cannot be pickled fails at once and not late in a run.
         self.pickle();
         Ok(wants.unwrap_or_default())
     }

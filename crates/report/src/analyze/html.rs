@@ -49,7 +49,7 @@ pub fn html(result: &AnalyzeResult, subject: &Subject, in_detail: bool) -> Strin
         h2 { "Live ranges" }
         p.note {
             "A bar that reaches an instruction from above is a register or a flag that is live before it. "
-            "Size is that of the registers in a checkpoint there. Lines part the blocks, and a dot marks a checkpoint of the strategy."
+            "Size is that of the registers in a checkpoint there. Lines separate the basic blocks, and a dot marks a checkpoint of the strategy."
         }
         @for function in shown {
             details open[length <= MAX_UNFOLDED] {

@@ -67,7 +67,7 @@ pub(super) fn functions(page: &mut Page, result: &AnalyzeResult, subject: &Subje
         );
         let each_loop = function.loops.iter().map(|cycle| {
             format!(
-                "each iteration of the loop at {} (depth {}): {}",
+                "to checkpoint each iteration of the loop at {} (depth {}): {}",
                 cycle.header,
                 cycle.depth,
                 advice(&cycle.cheapest)
@@ -75,9 +75,12 @@ pub(super) fn functions(page: &mut Page, result: &AnalyzeResult, subject: &Subje
         });
         page.lines(
             "advice",
-            [format!("each call: {}", advice(&function.cheapest))]
-                .into_iter()
-                .chain(each_loop),
+            [format!(
+                "to checkpoint each call: {}",
+                advice(&function.cheapest)
+            )]
+            .into_iter()
+            .chain(each_loop),
         );
         page.diagnostic(code(function, &mut sources).trim_end());
         page.table(

@@ -90,7 +90,7 @@ fn overview(page: &mut Page, result: &AnalyzeResult) {
         let anywhere = bytes.sum::<f64>() / instructions as f64;
         page.field(
             "registers",
-            format!("{anywhere:.1} bytes are live at the mean instruction, of {all}"),
+            format!("on average, {anywhere:.1} of their {all} bytes are live at an instruction"),
         );
     }
     if !result.sites.is_empty() {
@@ -114,7 +114,7 @@ fn overview(page: &mut Page, result: &AnalyzeResult) {
     page.styled(
         "unresolved",
         DOUBTFUL,
-        format!("{places} where every register is taken to be live"),
+        format!("{places} could not be followed, so every register counts as live there"),
     );
     let lines = result
         .unresolved
@@ -198,7 +198,7 @@ fn describe_mapping(page: &mut Page, mapping: &MemoryMapping) {
     );
     page.field(
         "mapping",
-        format!("{stack} on the stack and {hidden} with a hidden address go to FRAM"),
+        format!("{stack} on the stack and {hidden} whose address is not known go to FRAM"),
     );
     let heading = [
         "variable",

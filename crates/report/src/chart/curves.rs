@@ -36,8 +36,8 @@ pub(crate) struct Point {
     pub x: f64,
     pub y: f64,
     pub interval: Option<(f64, f64)>,
-    /// Whether it is drawn solid, and not hollow.
-    pub is_sound: bool,
+    /// A hollow marker stands for a wrong result.
+    pub is_solid: bool,
 }
 
 fn marker(area: &Area, curve: usize, (x, y): (i32, i32), is_solid: bool) -> Drawn {
@@ -53,18 +53,18 @@ fn marker(area: &Area, curve: usize, (x, y): (i32, i32), is_solid: bool) -> Draw
     area.draw(&PathElement::new(outline, colour))
 }
 
-/// The plot is shaded up to the value in `hopeless`, and its words say why.
-pub(crate) fn curves(x: Axis, y: Axis, curves: &[Curve], hopeless: Option<(f64, &str)>) -> String {
-    draw(x, y, curves, hopeless, usize::MAX)
+/// Curves with a marker at each point. `shaded` is an x up to which the plot is grey, and a label for that area.
+pub(crate) fn curves(x: Axis, y: Axis, curves: &[Curve], shaded: Option<(f64, &str)>) -> String {
+    draw(x, y, curves, shaded, usize::MAX)
 }
 
-/// The same with a mark only at the end of each.
+/// Curves with a marker only at the last point of each.
 pub(crate) fn lines(x: Axis, y: Axis, curves: &[Curve]) -> String {
     draw(x, y, curves, None, 1)
 }
 
 /// The last `marks` points of each curve are marked.
-fn draw(x: Axis, y: Axis, curves: &[Curve], hopeless: Option<(f64, &str)>, marks: usize) -> String {
+fn draw(x: Axis, y: Axis, curves: &[Curve], shaded: Option<(f64, &str)>, marks: usize) -> String {
     let margins = Margins {
         left: gutter(&y),
         right: 36,
@@ -76,7 +76,7 @@ fn draw(x: Axis, y: Axis, curves: &[Curve], hopeless: Option<(f64, &str)>, marks
         let below = legend.draw(area, |index, at| marker(area, index, at, true))?;
         let (corner, top) = ((x.range.start, y.range.start), y.range.end);
         let plot = axes(&below, x, y, margins)?;
-        if let Some((end, reason)) = hopeless {
+        if let Some((end, reason)) = shaded {
             plot.draw(&Rectangle::new(
                 [corner, (end, top)],
                 GREY.mix(0.2).filled(),
@@ -105,7 +105,7 @@ fn draw(x: Axis, y: Axis, curves: &[Curve], hopeless: Option<(f64, &str)>, marks
                 if let Some((low, high)) = point.interval {
                     whisker(area, pixel(low), pixel(high), colour)?;
                 }
-                marker(area, index, pixel(point.y), point.is_sound)?;
+                marker(area, index, pixel(point.y), point.is_solid)?;
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Charts as SVG, drawn by plotters in the colours of paper. A page's style sheet darkens them.
+//! Charts as SVG, drawn by plotters for a white background. The style sheet adapts them to a dark theme.
 
 mod axis;
 mod bars;
@@ -57,7 +57,7 @@ fn label(text: &str) -> String {
     shortened(text, MAX_LABEL_CHARACTERS)
 }
 
-/// About the most that `text` takes. Only a browser knows the font.
+/// An upper estimate of the width of `text` in pixels, since only the browser knows the font.
 fn width_of(text: &str) -> u32 {
     let width = |c: char| match c {
         'A'..='Z' | 'm' | 'w' | '%' | '…' => 10,

@@ -12,7 +12,7 @@ pub fn html(result: &CheckResult, subject: &Subject) -> String {
     let coverage = &result.coverage;
     let caption = match coverage.complete {
         true => format!(
-            "Every schedule of {} is accounted for. One that was not replayed is equivalent to one that was.",
+            "Every schedule of {} is accounted for. Each failure point that was not run is equivalent to one that was.",
             super::text::failures(coverage)
         ),
         false => "The search is not complete: some schedules are not accounted for.".to_owned(),

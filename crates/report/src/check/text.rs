@@ -30,7 +30,7 @@ pub(super) fn page(result: &CheckResult, subject: &Subject) -> Page {
         &mut page,
         "hazards",
         &result.hazards,
-        "a replay may read these amiss, but every result was right:",
+        "these can be read with another value after a failure, but that never changed the result:",
     );
     page.gap();
     page.field("compared", compared(result, subject));
@@ -141,19 +141,19 @@ fn coverage(page: &mut Page, coverage: &Coverage) {
         let time = Time::from_seconds(seconds);
         page.field(
             "",
-            format!("within the first {time}, with each run followed for twice as long"),
+            format!("within the first {time}, with each run followed for twice that time"),
         );
     } else if coverage.repeats {
         page.field(
             "",
-            "the firmware never ends, but after these its state repeats",
+            "the firmware never ends, but its state repeats, so these points cover all time",
         );
     }
     if coverage.supply_falls > 0 {
         page.field(
             "",
             format!(
-                "and a supply that falls at each of {}",
+                "also with the supply voltage falling at each of {}",
                 counted(coverage.supply_falls, "point")
             ),
         );
@@ -162,14 +162,14 @@ fn coverage(page: &mut Page, coverage: &Coverage) {
         let positions = grouped(coverage.checkpoint_positions);
         page.field(
             "",
-            format!("and a checkpoint before each of {positions} instructions"),
+            format!("also with a checkpoint before each of {positions} instructions"),
         );
     }
     if let Some(cycles) = coverage.longest_interval_cycles {
         let cycles = counted(cycles.0, "cycle");
         page.field(
             "charge",
-            format!("the longest interval takes {cycles}, with its restore and its save"),
+            format!("has to last {cycles}: the longest interval between checkpoints, with its restore and its save"),
         );
     }
 }
@@ -210,7 +210,7 @@ fn claim(coverage: &Coverage, subject: &Subject) -> String {
             "for every sequence of readings of",
             coverage.varied.join(", "),
         ),
-        ("for what the config gives to", fixed.join(", ")),
+        ("for the values that the config gives to", fixed.join(", ")),
         ("with", narrowing(subject).join(" ")),
     ];
     let clauses = clauses.into_iter().filter(|(_, names)| !names.is_empty());

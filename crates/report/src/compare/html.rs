@@ -8,10 +8,10 @@ use brownout_study::compare::{CompareResult, Label, Row};
 use maud::{Markup, html};
 use serde_json::{Map, Value};
 
-/// Of each kind. Every table is shown.
+/// The most bar charts on a page, and the most sweep charts. Tables have no limit.
 pub(super) const MAX_CHARTS: usize = 100;
 
-/// The curves of any sweep, and then the bars and the table of each set of rivals.
+/// The curves of any sweep, and then the bars and the table of each firmware and supply.
 pub fn html(result: &CompareResult, config: &Map<String, Value>) -> String {
     let shows_registers = tables::varies_registers(result.rows.iter().map(|row| &row.label));
     let mut groups = result.rows.chunk_by(|a, b| a.label.is_rival_of(&b.label));
@@ -56,8 +56,8 @@ fn is_timed(rivals: &[Row]) -> bool {
         .any(|row| row.overhead.is_none() && row.seconds.is_some())
 }
 
-/// What tells a row from its rivals.
-pub(super) fn contender(label: &Label, shows_registers: bool) -> String {
+/// The name that tells a row from the others in its table.
+pub(super) fn row_name(label: &Label, shows_registers: bool) -> String {
     match shows_registers {
         true => format!("{} ({})", label.ran(), json::name(label.registers)),
         false => label.ran(),
@@ -83,7 +83,7 @@ fn overheads(number: usize, rivals: &[Row], shows_registers: bool) -> Markup {
         let correct =
             (row.correct < row.runs).then(|| format!("{} of {} correct", row.correct, row.runs));
         Bar {
-            name: contender(&row.label, shows_registers),
+            name: row_name(&row.label, shows_registers),
             parts: parts.map(|(cause, ratio)| (cause, 100.0 * ratio)).collect(),
             interval: interval(row),
             remark: match (overhead, correct) {
@@ -99,7 +99,7 @@ fn overheads(number: usize, rivals: &[Row], shows_registers: bool) -> Markup {
 
 pub(super) const OVERHEAD: &str = "Overhead in cycles (%)";
 
-/// That of the overhead, in per cent.
+/// The confidence interval of the overhead, in per cent.
 pub(super) fn interval(row: &Row) -> Option<(f64, f64)> {
     let overhead = row.overhead?;
     Some((100.0 * overhead.low?, 100.0 * overhead.high?))

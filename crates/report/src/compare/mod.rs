@@ -27,6 +27,9 @@ pub fn text(result: &CompareResult) -> String {
     if result.rows.iter().any(|row| row.overhead.is_some()) {
         page.lines("overheads", tables::LEGEND);
     }
+    if result.rows.iter().any(|row| row.first_wrong_seed.is_some()) {
+        page.field("help", "to see a finding, give `brownout run` its row's --strategy, --power and --seed; `brownout explain` describes each kind");
+    }
     page.finish()
 }
 
@@ -45,12 +48,12 @@ pub fn latex(result: &CompareResult) -> String {
 fn all_tables(result: &CompareResult) -> Vec<Table> {
     let groups = result.rows.chunk_by(|a, b| a.label.is_rival_of(&b.label));
     groups
-        .map(tables::of_rivals)
+        .map(tables::ranking)
         .chain(summary::tables(&result.rows))
         .collect()
 }
 
-/// The tables, with what text says below them all as the notes of the last.
+/// The tables, with the skipped cells added to the notes of the last.
 fn with_remarks(result: &CompareResult) -> Vec<Table> {
     let mut tables = all_tables(result);
     if tables.is_empty() {

@@ -1,4 +1,4 @@
-//! Each strategy over all the firmware.
+//! Each strategy's geometric mean over all the firmware.
 
 use super::tables::{conditions, mean_count, percent, varies_registers};
 use crate::json;
@@ -32,7 +32,7 @@ pub(super) fn grouped_by<'a, K: PartialEq>(
     groups
 }
 
-/// One for each supply and point of a sweep that has more than one firmware.
+/// A table for each supply and point of a sweep that has more than one firmware.
 pub(super) fn tables(rows: &[Row]) -> Vec<Table> {
     let groups = grouped_by(rows.iter(), |row| (&row.label.power, &row.label.sweep));
     groups.iter().filter_map(|rows| table(rows)).collect()

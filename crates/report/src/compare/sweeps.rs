@@ -1,6 +1,6 @@
-//! The first count, or else overhead, against each option that a comparison varies.
+//! Charts of the first count, or else of the overhead, against each option that a comparison varies.
 
-use super::html::{MAX_CHARTS, OVERHEAD, contender, interval};
+use super::html::{MAX_CHARTS, OVERHEAD, interval, row_name};
 use super::summary::grouped_by;
 use crate::chart::{Axis, Curve, Point, curves, prefix};
 use crate::html::figure;
@@ -119,18 +119,18 @@ fn chart(option: &str, rows: &[&Row], shows_registers: bool) -> Option<String> {
                 x,
                 y,
                 interval,
-                is_sound: row.correct == row.runs,
+                is_solid: row.correct == row.runs,
             })
         };
         Curve {
-            name: contender(&rows[0].label, shows_registers),
+            name: row_name(&rows[0].label, shows_registers),
             points: columns.iter().map(point).collect(),
         }
     };
-    let contenders = grouped_by(rows.iter().copied(), |row| {
+    let strategies = grouped_by(rows.iter().copied(), |row| {
         (&row.label.strategy, row.label.registers)
     });
-    let mut all: Vec<_> = contenders.iter().map(curve).collect();
+    let mut all: Vec<_> = strategies.iter().map(curve).collect();
     for curve in all
         .iter_mut()
         .filter(|curve| curve.points.iter().all(Option::is_none))

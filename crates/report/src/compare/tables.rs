@@ -1,4 +1,4 @@
-//! One table for each set of rivals.
+//! The table that ranks the strategies on one firmware and supply. Its rows are rivals of each other.
 
 use crate::energy::seconds;
 use crate::figures::grouped;
@@ -7,12 +7,12 @@ use crate::{json, printable};
 use brownout_study::compare::{CompareResult, Estimate, Label, Row};
 
 pub(super) const LEGEND: [&str; 2] = [
-    "over continuous power with no strategy, ± the 95% interval; time includes the outages",
-    "save, restore, redo (re-executed work) and track (between checkpoints) make up cycles",
+    "relative to continuous power with no checkpoints, ± the 95% confidence interval; time includes the outages",
+    "cycles is the sum of save, restore, redo (re-executed work) and track (logging between checkpoints)",
 ];
 
 pub(super) const COUNTS_LEGEND: &str =
-    "the mean total of a run, ± the 95% interval, and the longest gap in any run";
+    "the mean total of a run, ± the 95% confidence interval, and the longest gap in any run";
 
 const COLUMNS: [&str; 17] = [
     ">#",
@@ -85,7 +85,7 @@ fn findings(row: &Row) -> String {
             .map_or(String::new(), |seed| format!(" (--seed {seed})"))
 }
 
-/// Those of the counts follow `correct`.
+/// The headings. The columns of the counts come after `correct`.
 fn columns(row: &Row) -> Vec<String> {
     let mut columns = Vec::from(COLUMNS.map(String::from));
     let counts = row
@@ -148,7 +148,7 @@ pub(super) fn varies_registers<'a>(labels: impl Iterator<Item = &'a Label> + Clo
     labels.clone().zip(labels.skip(1)).any(differs)
 }
 
-/// Each text once, after the names that it goes with unless it goes with `all` of them.
+/// Each distinct text once, after the names that it came with. If it came with `all` names, they are left out.
 fn gathered<'a>(texts: impl Iterator<Item = (&'a str, String)>, all: usize) -> Vec<String> {
     let mut gathered: Vec<(String, Vec<&str>)> = Vec::new();
     for (name, text) in texts {
@@ -169,18 +169,18 @@ fn gathered<'a>(texts: impl Iterator<Item = (&'a str, String)>, all: usize) -> V
 }
 
 fn hidden_stores(row: &Row) -> Option<String> {
-    let note = "hidden stores are logged, because the binary does not show their address";
+    let note = "hidden stores are the writes that were logged because the binary does not show their address";
     (row.hidden_stores > 0.0).then(|| note.to_owned())
 }
 
-pub(super) fn of_rivals(rivals: &[Row]) -> Table {
+pub(super) fn ranking(rivals: &[Row]) -> Table {
     let shows_registers = varies_registers(rivals.iter().map(|row| &row.label));
     let mut ranked: Vec<_> = rivals.iter().collect();
     ranked.sort_by_key(|row| (row.rank.is_none(), row.rank, row.runs - row.correct));
     let notes = rivals.iter().flat_map(|row| {
         let untested = row.failures == 0.0 && row.label.power != "continuous";
-        let untested =
-            untested.then(|| "power never failed; shorter charges would test it".to_owned());
+        let untested = untested
+            .then(|| "power never failed; give --power shorter charges to test it".to_owned());
         row.notes
             .iter()
             .cloned()

@@ -1,11 +1,11 @@
-//! What is said of a failure that firmware with its own runtime does not survive.
+//! The wording for a failure that firmware with its own runtime does not survive.
 
 use super::excerpt::Mark;
 use crate::place;
 use brownout_study::{Crash, Finding, Store};
 
 /// The write after which a failure does harm, if one is to blame.
-fn opening<'a>(finding: &Finding, crash: &'a Crash) -> Option<&'a Store> {
+fn blamed_write<'a>(finding: &Finding, crash: &'a Crash) -> Option<&'a Store> {
     crash
         .landed
         .last()
@@ -24,7 +24,7 @@ fn written(store: &Store, other: Option<&Store>) -> String {
 /// The cause, unless none was found.
 pub(super) fn cause(finding: &Finding) -> Option<String> {
     let crash = finding.crash.as_ref()?;
-    let Some(opening) = opening(finding, crash) else {
+    let Some(blamed_write) = blamed_write(finding, crash) else {
         return crash
             .chip
             .as_ref()
@@ -39,23 +39,25 @@ pub(super) fn cause(finding: &Finding) -> Option<String> {
             place::line(location)
         ));
     }
-    let after = written(opening, crash.awaited.as_ref());
+    let after = written(blamed_write, crash.awaited.as_ref());
     Some(match (&crash.torn, &crash.awaited) {
         (Some(torn), _) => {
             format!(
                 "power failed in the middle of a write to `{}` ({})",
                 torn.variable,
-                place::line(&opening.location)
+                place::line(&blamed_write.location)
             )
         }
         (_, Some(awaited)) => format!(
             "power failed after {after} and before {}",
-            written(awaited, Some(opening))
+            written(awaited, Some(blamed_write))
         ),
         _ if crash.awaits_output => {
             format!("power failed after {after} and before the output that follows had left")
         }
-        _ => format!("power failed after {after}, and nothing makes up for that"),
+        _ => format!(
+            "power failed after {after}, and the reboot neither undoes nor completes that update"
+        ),
     })
 }
 
@@ -65,9 +67,9 @@ pub(super) fn advice(finding: &Finding) -> Option<String> {
         .crash
         .as_ref()
         .filter(|_| finding.outside.is_none())?;
-    let Some(Store { variable: name, .. }) = opening(finding, crash) else {
+    let Some(Store { variable: name, .. }) = blamed_write(finding, crash) else {
         if crash.chip.is_some() {
-            return Some("keep the old data until the new is whole: write it elsewhere (in flash or EEPROM, to another sector or page), and then switch to it with one write that cannot tear".into());
+            return Some("keep the old data until the new is complete: write it elsewhere (in flash or EEPROM, to another sector or page), and then switch to it with one write that cannot tear".into());
         }
         let is_false_at_once = crash.failure == 1 && crash.landed.is_empty();
         let is_invariant = finding
@@ -75,12 +77,14 @@ pub(super) fn advice(finding: &Finding) -> Option<String> {
             .iter()
             .any(|it| it.actual.starts_with("the invariant"));
         return Some(match is_false_at_once && is_invariant {
-            true => "the invariant does not hold even of FRAM as it was programmed; it has to return a value other than 0 if all is well".into(),
+            true => "the invariant fails even on FRAM as it was first programmed; it has to return a value other than 0 if all is well".into(),
             false => "add --trace to the replay, and look for set-up or volatile state that the reboot does not bring back".into(),
         });
     };
     if let Some(Store { variable, .. }) = &crash.unread {
-        return Some(format!("restore what `{variable}` holds"));
+        return Some(format!(
+            "read `{variable}` back after the reboot, and restore the state that it holds"
+        ));
     }
     Some(match (&crash.torn, &crash.awaited) {
         (Some(_), _) => format!(
@@ -108,13 +112,13 @@ pub(super) fn advice(finding: &Finding) -> Option<String> {
     })
 }
 
-/// The places to point at, the chief one first. There are none if no write is to blame.
+/// The places to point at, the primary one first. There are none if no write is to blame.
 pub(super) fn marks(finding: &Finding) -> Option<Vec<Mark<'_>>> {
     let crash = finding.crash.as_ref()?;
-    let Some(opening) = opening(finding, crash) else {
+    let Some(blamed_write) = blamed_write(finding, crash) else {
         let places = [
             ("write", Some(&crash.failed_at), "power fails here"),
-            ("end", crash.broke_at.as_ref(), "the run breaks here"),
+            ("end", crash.broke_at.as_ref(), "the run goes wrong here"),
         ];
         let marks = places.into_iter().filter_map(|(role, location, label)| {
             Some(Mark {
@@ -131,7 +135,10 @@ pub(super) fn marks(finding: &Finding) -> Option<Vec<Mark<'_>>> {
         (
             "write",
             finding.write.as_ref(),
-            Some(format!("landed: {}", change(opening))),
+            Some(format!(
+                "written before the failure: {}",
+                change(blamed_write)
+            )),
         ),
         (
             "missed",
@@ -139,7 +146,7 @@ pub(super) fn marks(finding: &Finding) -> Option<Vec<Mark<'_>>> {
             crash
                 .awaited
                 .as_ref()
-                .map(|it| format!("had not landed: {}", change(it))),
+                .map(|it| format!("not yet written: {}", change(it))),
         ),
         (
             "read",
@@ -154,7 +161,7 @@ pub(super) fn marks(finding: &Finding) -> Option<Vec<Mark<'_>>> {
         (
             "end",
             crash.broke_at.as_ref(),
-            Some("the run breaks here".into()),
+            Some("the run goes wrong here".into()),
         ),
     ];
     let mark = |(role, location, label): (_, Option<_>, Option<_>)| {
@@ -219,8 +226,8 @@ pub(crate) fn notes(finding: &Finding) -> Vec<(&'static str, String)> {
                 .filter(|_| finding.address.is_some())
                 .map(|when| format!("power failed {when}")),
         ),
-        ("landed", list(&crash.landed)),
-        ("not landed", list(&crash.pending)),
+        ("written", list(&crash.landed)),
+        ("not written", list(&crash.pending)),
         (
             "torn",
             torn.map(|it| {

@@ -6,10 +6,10 @@ use annotate_snippets::{Annotation, AnnotationKind, Snippet};
 use brownout_study::Location;
 use std::ops::Range;
 
-/// An instruction that has a part in a finding.
+/// An instruction that plays a role in a finding, with the label to show at its source line.
 #[derive(PartialEq)]
 pub(crate) struct Mark<'a> {
-    /// That part, in a word.
+    /// That role in a word, such as `read` or `resume`.
     pub role: &'static str,
     pub location: &'a Location,
     pub label: String,

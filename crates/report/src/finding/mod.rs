@@ -32,11 +32,11 @@ pub fn headline(finding: &Finding) -> String {
 pub(crate) fn anomalies(page: &mut Page, anomalies: &[Finding], subject: &Subject) {
     for (index, anomaly) in anomalies.iter().enumerate().take(MAX_ANOMALIES) {
         let cause = crash::cause(anomaly);
-        let is_told = cause.is_some()
+        let is_repeat = cause.is_some()
             && anomalies[..index]
                 .iter()
                 .any(|it| crash::cause(it) == cause);
-        page.diagnostic(&Renderer::styled().render(&[diagnostic(anomaly, is_told, subject)]));
+        page.diagnostic(&Renderer::styled().render(&[diagnostic(anomaly, is_repeat, subject)]));
     }
     if anomalies.len() > MAX_ANOMALIES {
         let rest = grouped((anomalies.len() - MAX_ANOMALIES) as u64);
@@ -65,8 +65,7 @@ pub(crate) fn divergences(page: &mut Page, findings: &[Finding]) {
         )
     };
     if !findings.is_empty() {
-        let meaning =
-            "these differ too, which may be intended; --watch makes one part of the result:";
+        let meaning = "these differ from continuous power, which may be intended; if one must not, add its --watch:";
         page.styled("divergences", DOUBTFUL, meaning);
         page.abridged("", findings.iter().map(line).collect(), MAX_HAZARDS);
     }
@@ -78,7 +77,7 @@ pub(crate) fn unmodelled(page: &mut Page, registers: &[String]) {
         page.styled(
             "unmodelled",
             DOUBTFUL,
-            format!("the firmware touched {}", registers.join(", ")),
+            format!("the firmware touched {}, which brownout does not model; a real device may behave differently", registers.join(", ")),
         );
     }
 }
@@ -112,17 +111,17 @@ fn hazard(hazard: &Finding) -> String {
             line += &format!(", {verb} at {}", place::in_brief(location));
         }
     }
-    format!("{line}, met {}", counted(hazard.instances, "time"))
+    format!("{line}, seen {}", counted(hazard.instances, "time"))
 }
 
-/// If its cause `is_told` already, only the rest is shown.
-fn diagnostic(anomaly: &Finding, is_told: bool, subject: &Subject) -> Group<'static> {
+/// The diagnostic of one finding. If an earlier one has shown the same cause (`is_repeat`), it omits the source.
+fn diagnostic(anomaly: &Finding, is_repeat: bool, subject: &Subject) -> Group<'static> {
     let level = match anomaly.diverging() {
         Some(_) => Level::WARNING.with_name("divergence"),
         None => Level::ERROR.with_name("anomaly"),
     };
     let title = level.primary_title(printable(&wording::title(anomaly)));
-    let marks = if is_told {
+    let marks = if is_repeat {
         Vec::new()
     } else {
         wording::marks(anomaly)
@@ -130,7 +129,7 @@ fn diagnostic(anomaly: &Finding, is_told: bool, subject: &Subject) -> Group<'sta
     let (excerpts, unshown) = excerpt::excerpts(&marks, subject.sources.as_ref());
 
     let mut notes = notes(anomaly, &marks, &unshown, subject);
-    notes.retain(|(name, _)| !is_told || ["cause", "result", "replay", "help"].contains(name));
+    notes.retain(|(name, _)| !is_repeat || ["cause", "result", "replay", "help"].contains(name));
     let note = |(name, text): (&'static str, String)| {
         Level::NOTE.with_name(name).message(printable(&text))
     };
@@ -140,7 +139,7 @@ fn diagnostic(anomaly: &Finding, is_told: bool, subject: &Subject) -> Group<'sta
         .elements(notes.into_iter().map(note))
 }
 
-/// What is said below the source, each under a name. `unshown` are the marks that it lacks.
+/// The named notes below the source excerpt. `unshown` are the marks whose source was not found.
 pub(crate) fn notes(
     anomaly: &Finding,
     marks: &[Mark],
@@ -163,7 +162,11 @@ pub(crate) fn notes(
             let callers: Vec<_> = mark.location.callers.iter().map(place::line).collect();
             notes.push((
                 mark.role,
-                format!("called from {}", callers.join(", from ")),
+                format!(
+                    "{} is called from {}",
+                    place::line(mark.location),
+                    callers.join(", from ")
+                ),
             ));
         }
     }

@@ -1,4 +1,4 @@
-//! What is said of findings about the outside world, and of how inputs are used.
+//! The wording of findings about the outside world, and of how inputs are used.
 
 use super::excerpt::Mark;
 use super::wording::variable;
@@ -82,7 +82,7 @@ pub(crate) fn label(hop: &Hop) -> String {
         (Action::Store, "") => "stores it".to_owned(),
         (Action::Store, name) => format!("stores it in `{name}`"),
         (Action::Branch, _) => "branches on it".to_owned(),
-        (Action::Address, _) => "makes an address of it".to_owned(),
+        (Action::Address, _) => "computes an address from it".to_owned(),
         (Action::Send, _) => format!("sends {}", what.unwrap_or("it")),
         (Action::Exit, _) => "exits with it".to_owned(),
         (Action::Leave, "") => "writes FRAM, and power fails".to_owned(),
@@ -96,7 +96,7 @@ pub(crate) fn label(hop: &Hop) -> String {
     }
 }
 
-/// Each step of the way, numbered. The last is the chief one, and comes first.
+/// Each step from the cause to the effect, numbered. The last is the primary mark, and so comes first.
 pub(super) fn marks<'a>(finding: &'a Finding, account: &'a Account) -> Vec<Mark<'a>> {
     let step = |(index, hop): (usize, &'a Hop)| {
         let (role, label) = match (account.way.len(), STEPS.get(index)) {
@@ -124,9 +124,9 @@ pub(crate) fn inputs(page: &mut Page, inputs: &[InputUse]) {
     let line = |used: &InputUse| {
         let policy = match (used.most_recent, used.long_term) {
             (false, false) => return format!("`{}` is read, but never used", used.input),
-            (true, false) => "most-recent: only in the interval that reads it",
-            (false, true) => "long-term: only after a checkpoint",
-            (true, true) => "both most-recent and long-term",
+            (true, false) => "most-recent (only before the next checkpoint)",
+            (false, true) => "long-term (only after a checkpoint)",
+            (true, true) => "both most-recent and long-term (before and after a checkpoint)",
         };
         let ends = used.way.first().zip(used.way.last());
         let way = ends.map(|(from, to)| {
@@ -137,7 +137,7 @@ pub(crate) fn inputs(page: &mut Page, inputs: &[InputUse]) {
             )
         });
         let steers = if used.steers {
-            "; it steers the program"
+            "; a branch or an address depends on it"
         } else {
             ""
         };

@@ -1,4 +1,4 @@
-//! What is said of each kind of finding.
+//! The title, the advice and the source labels of each kind of finding.
 
 use super::excerpt::Mark;
 use super::{crash, outside};
@@ -19,7 +19,7 @@ fn is_in_generated_code(finding: &Finding) -> bool {
     variable.is_some_and(|name| name.starts_with("__brownout_"))
 }
 
-/// Whether all that is known of its cause is that its failure is only a dip.
+/// Whether the only known cause is that the failure was a dip, and not a full brownout.
 fn blames_a_dip(finding: &Finding) -> bool {
     finding.address.is_none()
         && finding.variable.is_none()
@@ -47,7 +47,7 @@ pub(crate) fn title(finding: &Finding) -> String {
         _ if blames_a_dip(finding) => "the result depends on the cause of the reset: after a dip, SYSRSTIV and PMMIFG show the supervisor".to_owned(),
         Kind::Data if !is_placed && finding.variable.is_some() => format!("{it} keeps a change that the failure should have undone or completed"),
         Kind::Data if !is_placed => {
-            "a failure changes the result, though no read of a variable shows why".to_owned()
+            "a failure changes the result, and no single variable was found to be the cause".to_owned()
         }
         Kind::Recovery if !is_placed && finding.checkpoint.is_none() => {
             "a failure changes the result, and the cause was not found".to_owned()
@@ -88,32 +88,32 @@ pub(crate) fn advice(finding: &Finding) -> String {
         return question;
     }
     if blames_a_dip(finding) {
-        return "treat a reset by the supervisor as a brownout is treated".into();
+        return "make start-up code handle a reset by the supply supervisor (SVS) in the same way as a brownout reset".into();
     }
     let fitted = crash::advice(finding).filter(|_| !is_in_generated_code(finding));
     fitted.unwrap_or_else(|| advice_on_kind(finding).into())
 }
 
-/// The same for any finding of its kind.
+/// The advice that follows from the kind of finding, when its cause gives none that is more specific.
 fn advice_on_kind(finding: &Finding) -> &'static str {
     if let Some(account) = &finding.outside {
         return outside::advice(finding, account);
     }
     match finding.kind {
         _ if is_in_generated_code(finding) => {
-            "check the file that was instrumented, which names what the checkpoint lacks"
+            "run `brownout check` on the firmware from before `instrument`, which names what the checkpoint lacks"
         }
         Kind::Data if finding.address.is_none() && finding.variable.is_some() => {
-            "no checkpoint covers a chip: write where the replay does not read, and switch to the new data afterwards; --trace shows the replay's transactions"
+            "checkpoints do not save an external chip: write where the replay does not read, and switch to the new data afterwards; --trace shows the replay's transactions"
         }
         Kind::Data if finding.address.is_none() => {
-            "add --trace to the replay, and look for overwritten code, or for a timer that ticks during a save; --ignore a count of ticks"
+            "add --trace to the replay, and look for overwritten code, or for a timer that ticks during a save; if a variable only counts ticks, --ignore it"
         }
         Kind::Recovery if finding.address.is_none() && finding.checkpoint.is_some() => {
             "keep `on_restore` to peripherals: it should neither change nor depend on the program's variables"
         }
         Kind::Recovery if finding.address.is_none() => {
-            "`brownout check` looks for the one failure that does this, and for the writes around it"
+            "run `brownout check`, which looks for the one failure that does this and shows the writes around it"
         }
         Kind::Data if finding.checkpoint.is_none() => {
             "take a checkpoint between the read and the write, or make the update safe to repeat"
@@ -152,7 +152,7 @@ fn advice_on_kind(finding: &Finding) -> &'static str {
     }
 }
 
-/// The places to point at, the chief one first.
+/// The places to point at, the primary one first.
 pub(crate) fn marks(finding: &Finding) -> Vec<Mark<'_>> {
     if let Some(account) = &finding.outside {
         return outside::marks(finding, account);
@@ -197,7 +197,7 @@ fn labels(finding: &Finding) -> (String, &'static str) {
     }
 }
 
-/// A large value is as likely an address or a mask as a count.
+/// A large value is also shown in hexadecimal, since it may be an address or a mask.
 fn value(number: u32) -> String {
     match number {
         0..256 => number.to_string(),

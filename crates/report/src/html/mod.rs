@@ -49,7 +49,7 @@ pub(crate) fn report(command: &str, subject: &Subject, page: &Page, body: Markup
     let (details, verdict) = page.blocks.split_at(start.unwrap_or(page.blocks.len()));
     let body = html! {
         @if let Some(Block::Field { style, .. }) = verdict.first() {
-            div class={ "verdict " (mood(*style)) } {
+            div class={ "verdict " (css_class(*style)) } {
                 @for block in verdict {
                     @if let Block::Field { text, .. } = block { p { (prose(text)) } }
                 }
@@ -62,10 +62,10 @@ pub(crate) fn report(command: &str, subject: &Subject, page: &Page, body: Markup
     document(command, &subject.firmware, body)
 }
 
-fn mood(style: anstyle::Style) -> &'static str {
-    let moods = [(GOOD, "good"), (BAD, "bad"), (DOUBTFUL, "doubtful")];
-    let found = moods.into_iter().find(|(other, _)| *other == style);
-    found.map_or("", |(_, mood)| mood)
+fn css_class(style: anstyle::Style) -> &'static str {
+    let classes = [(GOOD, "good"), (BAD, "bad"), (DOUBTFUL, "doubtful")];
+    let found = classes.into_iter().find(|(other, _)| *other == style);
+    found.map_or("", |(_, class)| class)
 }
 
 /// The fields and the tables of a text report.
@@ -79,7 +79,7 @@ pub(crate) fn blocks(blocks: &[Block]) -> Markup {
                     @for block in run {
                         @if let Block::Field { label, style, text } = block {
                             @if !label.is_empty() { dt { (label) } }
-                            dd class=(mood(*style)) { (text) }
+                            dd class=(css_class(*style)) { (text) }
                         }
                     }
                 },

@@ -12,15 +12,16 @@ use plotters::style::RGBColor;
 const LINES: [usize; 2] = [56, 140];
 const LEFT: usize = 76;
 
-struct Step<'a> {
+/// A labelled dot on the line of the attempt or of the replay.
+struct Node<'a> {
     what: String,
     location: Option<&'a Location>,
     colour: RGBColor,
 }
 
-fn step<'a>(what: impl Into<String>, location: Option<&'a Location>, colour: RGBColor) -> Step<'a> {
+fn node<'a>(what: impl Into<String>, location: Option<&'a Location>, colour: RGBColor) -> Node<'a> {
     let what = what.into();
-    Step {
+    Node {
         what,
         location,
         colour,
@@ -33,19 +34,19 @@ fn reading(verb: &str, value: Option<u32>) -> String {
 }
 
 /// What is known to come before the failure, and after the restore.
-fn steps(finding: &Finding) -> (Vec<Step<'_>>, Vec<Step<'_>>) {
+fn nodes(finding: &Finding) -> (Vec<Node<'_>>, Vec<Node<'_>>) {
     let (read, write) = (finding.read.as_ref(), finding.write.as_ref());
     let start = match &finding.checkpoint {
-        Some(site) => step("checkpoint", Some(site), GREEN),
-        None => step("reset", None, GREY),
+        Some(site) => node("checkpoint", Some(site), GREEN),
+        None => node("reset", None, GREY),
     };
     let at = |what: String, location, colour| {
-        Option::map(location, |location| step(what, Some(location), colour))
+        Option::map(location, |location| node(what, Some(location), colour))
     };
     let again = |verb| at(reading(verb, finding.actual_value), read, VERMILION);
     let writes = at("writes".into(), write, BLUE);
     let (before, after) = match (&finding.outside, finding.kind) {
-        (Some(account), _) => return steps_outside(account, start),
+        (Some(account), _) => return nodes_outside(account, start),
         (_, Kind::Data | Kind::StackFrame | Kind::Heap) => {
             let first = at(reading("reads", finding.right_value), read, BLUE);
             (vec![Some(start), first, writes], again("re-reads"))
@@ -66,8 +67,9 @@ fn steps(finding: &Finding) -> (Vec<Step<'_>>, Vec<Step<'_>>) {
     )
 }
 
-/// The same for a finding about the outside world: the ends of its way on each side of the failure.
-fn steps_outside<'a>(account: &'a Account, start: Step<'a>) -> (Vec<Step<'a>>, Vec<Step<'a>>) {
+/// The nodes of a finding about the outside world: on each side of the failure, the first and the last
+/// hop of its path.
+fn nodes_outside<'a>(account: &'a Account, start: Node<'a>) -> (Vec<Node<'a>>, Vec<Node<'a>>) {
     let way = &account.way;
     let is_replayed = |hop: &Hop| {
         matches!(
@@ -93,7 +95,7 @@ fn steps_outside<'a>(account: &'a Account, start: Step<'a>) -> (Vec<Step<'a>>, V
             .into_iter()
             .chain(hops.iter().skip(1).next_back());
         ends.map(move |hop| {
-            // The picture itself says when.
+            // The position in the picture says when, so drop the words that do.
             let timing = [
                 "`",
                 ", and power fails",
@@ -104,7 +106,7 @@ fn steps_outside<'a>(account: &'a Account, start: Step<'a>) -> (Vec<Step<'a>>, V
             let label = timing
                 .iter()
                 .fold(outside::label(hop), |label, words| label.replace(words, ""));
-            step(label, Some(&hop.location), colour)
+            node(label, Some(&hop.location), colour)
         })
     };
     let follows_start = !is_stale && !matches!(account.breach, Breach::Lost | Breach::CutOff);
@@ -116,22 +118,22 @@ fn steps_outside<'a>(account: &'a Account, start: Step<'a>) -> (Vec<Step<'a>>, V
     if let (Breach::Repeated | Breach::NotIdempotent { .. }, [], Some(sent)) =
         (&account.breach, later, earlier.last())
     {
-        after.push(step("sends again", Some(&sent.location), VERMILION));
+        after.push(node("sends again", Some(&sent.location), VERMILION));
     }
     (before.collect(), after)
 }
 
-/// None for a finding that takes no failure.
+/// The SVG, or `None` for a finding that needs no power failure.
 pub(super) fn picture(finding: &Finding) -> Option<String> {
     if finding.witness.as_deref() == Some("continuous") {
         return None;
     }
-    let (before, mut after) = steps(finding);
+    let (before, mut after) = nodes(finding);
     after.insert(
         0,
         match &finding.checkpoint {
-            Some(site) => step("restore", Some(site), ORANGE),
-            None => step("reset", None, GREY),
+            Some(site) => node("restore", Some(site), ORANGE),
+            None => node("reset", None, GREY),
         },
     );
     let pitch = (WIDTH as usize - LEFT) / 4;
@@ -152,14 +154,14 @@ pub(super) fn picture(finding: &Finding) -> Option<String> {
         }
         text x=(x(0).midpoint(failure)) y=(middle - 6) text-anchor="middle" font-size="12" fill="#666666" { "outage" }
         (caption(failure, top - 34, "power fails", witness.unwrap_or_default()))
-        @for (column, step) in before.iter().enumerate() { (node(step, x(column), top, top - 34)) }
-        @for (column, step) in after.iter().enumerate() { (node(step, x(column), bottom, bottom + 26)) }
+        @for (column, node) in before.iter().enumerate() { (draw_node(node, x(column), top, top - 34)) }
+        @for (column, node) in after.iter().enumerate() { (draw_node(node, x(column), bottom, bottom + 26)) }
     };
     Some(diagram(WIDTH as usize, bottom + 52, content))
 }
 
-fn node(step: &Step, x: usize, y: usize, caption_y: usize) -> Markup {
-    let place = step
+fn draw_node(node: &Node, x: usize, y: usize, caption_y: usize) -> Markup {
+    let place = node
         .location
         .map(|location| match (&location.file, location.line) {
             (Some(file), Some(line)) => {
@@ -168,8 +170,8 @@ fn node(step: &Step, x: usize, y: usize, caption_y: usize) -> Markup {
             _ => location.pc.to_string(),
         });
     html! {
-        circle cx=(x) cy=(y) r="7" fill=(hex(step.colour)) {}
-        (caption(x, caption_y, &step.what, &place.unwrap_or_default()))
+        circle cx=(x) cy=(y) r="7" fill=(hex(node.colour)) {}
+        (caption(x, caption_y, &node.what, &place.unwrap_or_default()))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What surviving cost one run.
+//! What power failures and checkpoints have cost one run.
 
 use crate::Subject;
 use crate::figures::{counted, grouped, share};

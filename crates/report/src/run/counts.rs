@@ -1,4 +1,4 @@
-//! What a run has delivered.
+//! The results of `--count` and `--require`.
 
 use crate::chart::{Axis, Curve, Point, lines};
 use crate::energy::seconds;
@@ -73,7 +73,7 @@ pub(super) fn chart(result: &RunResult) -> Markup {
                 x: time / unit,
                 y: total as f64,
                 interval: None,
-                is_sound: true,
+                is_solid: true,
             })
         };
         Curve {

@@ -84,12 +84,12 @@ fn energy(report: &EnergyReport) -> Markup {
     let total = joules(causes.iter().map(|cost| cost.2).sum());
     html! {
         @if !causes.is_empty() {
-            @let caption = format!("Energy by cause: {total} in all, by the figures of {}.", report.figures);
+            @let caption = format!("Energy by cause: {total} in all, estimated from {}.", report.figures);
             (figure("energy-by-cause", energy_bars(&causes), &caption))
         }
         @if !functions.is_empty() {
             h2 { "Cost by function" }
-            @let caption = "The firmware's own work, useful or re-executed, without that of the functions that each calls. It is sampled.";
+            @let caption = "The firmware's own work, useful or re-executed, by sampling. A function's share leaves out the functions that it calls.";
             (figure("energy-by-function", energy_bars(&functions), caption))
         }
     }

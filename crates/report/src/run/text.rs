@@ -181,7 +181,9 @@ fn verdict(page: &mut Page, result: &RunResult) {
             "it ran to its end with no power failure".to_owned()
         }
         (Some(true), _) if !result.divergences.is_empty() => {
-            format!("after {failures}, only the divergences set it apart from continuous power")
+            format!(
+                "after {failures}, the result is the same as on continuous power, apart from the divergences"
+            )
         }
         (Some(true), _) => {
             format!("after {failures}, the result is the same as on continuous power")
@@ -200,6 +202,12 @@ fn verdict(page: &mut Page, result: &RunResult) {
         page.field("", comparison + &anomalies);
     }
     page.lines("", &result.inconclusive);
+    if result.failures == 0 && result.standing() == Standing::Sound {
+        page.field(
+            "",
+            "to test power failures, give a --power that runs out, or use `brownout check`",
+        );
+    }
     if !result
         .anomalies
         .iter()

@@ -130,7 +130,7 @@ pub(super) fn figure(timeline: &Timeline) -> Markup {
         format!(" The run is too long to keep whole: from {time:.3} on, there are only sums and extremes.")
     });
     let caption = format!(
-        "The supply, and what the device does. Where stretches are too many to draw, a bar's height is their share of the time with power.{}",
+        "The supply, and what the device does. Where there are too many segments to draw, a bar's height is their share of the time with power.{}",
         summed.unwrap_or_default()
     );
     html! {

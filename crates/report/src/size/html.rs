@@ -56,7 +56,7 @@ fn curve(name: String, sizes: &[SizedRun], height: impl Fn(&SizedRun) -> f64) ->
             x: place(run),
             y: height(run),
             interval: None,
-            is_sound: run.matches_continuous != Some(false),
+            is_solid: run.matches_continuous != Some(false),
         })
     };
     Curve {
@@ -73,11 +73,11 @@ fn chart(sizes: &[SizedRun], y: Axis, all: &[Curve]) -> String {
         .iter()
         .position(SizedRun::completes)
         .filter(|&at| at > 0);
-    let hopeless = smallest.map(|at| (place(&sizes[at]), "too small"));
+    let shaded = smallest.map(|at| (place(&sizes[at]), "too small"));
     curves(
         Axis::spanning(title, sizes.iter().map(place)),
         y,
         all,
-        hopeless,
+        shaded,
     )
 }

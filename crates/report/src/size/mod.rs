@@ -15,13 +15,13 @@ fn farads(farads: f64) -> String {
     format!("{:.3}", Farads(farads))
 }
 
-/// The size that is sought.
+/// The run's capacitance or panel area, whichever is being sized.
 fn size_of(run: &SizedRun) -> String {
     run.panel_cm2
         .map_or_else(|| farads(run.farads), |area| format!("{area}cm2"))
 }
 
-/// What is sought.
+/// The part that is being sized.
 fn noun(result: &SizeResult) -> &'static str {
     match result.sizes.iter().any(|run| run.panel_cm2.is_some()) {
         true => "panel",
@@ -45,7 +45,7 @@ fn page(result: &SizeResult, subject: &Subject) -> Page {
             format!("{:>8}  {:>7}  {:>9}", "time", "energy", "failures"),
         );
     }
-    // Of sizes that fail alike, the first and the last say it all.
+    // Of consecutive sizes that fail in the same way, only the first and the last are shown.
     for alike in result
         .sizes
         .chunk_by(|a, b| a.outcome != Outcome::Completed && a.outcome == b.outcome)
@@ -53,7 +53,7 @@ fn page(result: &SizeResult, subject: &Subject) -> Page {
         if let [first, _, ..] = alike {
             page.field(
                 &size_of(first),
-                format!("{}, and so on up to", failure(first)),
+                format!("{}, as with every size up to the next", failure(first)),
             );
         }
         let last = alike.last().expect("a chunk is not empty");
@@ -62,9 +62,12 @@ fn page(result: &SizeResult, subject: &Subject) -> Page {
     page.gap();
     if let Some(interval) = &result.costliest_interval {
         page.field("costliest", format!("the interval {}", extent(interval)));
-        let alone = result
-            .interval_farads
-            .map(|size| format!(", which {} holds with no harvest meanwhile", farads(size)));
+        let alone = result.interval_farads.map(|size| {
+            format!(
+                ", which {} holds even if nothing is harvested meanwhile",
+                farads(size)
+            )
+        });
         page.field(
             "",
             format!(
@@ -101,7 +104,7 @@ fn row(run: &SizedRun) -> String {
         .iter()
         .map(|(name, &total)| format!("{name}: {}", grouped(total)));
     let faults = [
-        (run.meets_requirements, "too few"),
+        (run.meets_requirements, "below --require"),
         (run.matches_continuous, "wrong result"),
     ];
     let faults = faults
@@ -143,6 +146,9 @@ fn verdict(page: &mut Page, result: &SizeResult) {
         .map(|sizes| format!("the result is wrong with {sizes}; `brownout check` says why"));
     let Some(smallest) = result.sizes.iter().find(|run| run.completes()) else {
         page.styled("verdict", style, format!("no {noun} that was tried {does}"));
+        if noun == "capacitor" && wrong.is_none() {
+            page.field("", "try a larger --max-capacitor or a stronger --power; `brownout run --capacitor SIZE` shows what stops one size");
+        }
         return page.lines("", wrong);
     };
     let fastest = result
@@ -153,7 +159,7 @@ fn verdict(page: &mut Page, result: &SizeResult) {
     if result.sizes[0].completes() {
         let remedy = smallest
             .panel_cm2
-            .map_or("; --min-capacitor sets where to begin", |_| "");
+            .map_or("; lower --min-capacitor to try some", |_| "");
         page.field("", format!("no smaller one was tried{remedy}"));
     }
     let larger = listed(&|run| run.size() > smallest.size() && !run.completes());

@@ -1,4 +1,4 @@
-//! `check`: a proof or a witness.
+//! `check`: proves that no power failure changes the result, or gives failures that do.
 
 pub(crate) mod terminal;
 
@@ -15,22 +15,27 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-const DEPTH: Key<One<Depth>> =
-    Key::count("depth", "N|any", "The most failures in one schedule").default("any");
-const BUDGET: Key<One<Count>> = Key::count("budget",
+const DEPTH: Key<One<Depth>> = Key::count(
+    "depth",
+    "N|any",
+    "The most power failures to try in one run",
+)
+.default("any");
+const BUDGET: Key<One<Count>> = Key::count(
+    "budget",
     "CYCLES",
-    "The work after which the search gives up, in cycles of a plain run. The default takes about a minute",
+    "Give up after this much work, counted in emulated cycles. The default takes about a minute",
 )
 .default("5e10");
 const BASELINE: Key<One<PathBuf>> = Key::text(
     "baseline",
     "FILE",
-    "Anomalies that are accepted, and do not fail the check",
+    "Do not fail on the anomalies that this file accepts (see --save-baseline)",
 );
 const SAVE_BASELINE: Key<One<PathBuf>> = Key::text(
     "save-baseline",
     "FILE",
-    "Accept every anomaly that is found, and write the baseline here",
+    "Accept every anomaly that is found, and write them to this file for --baseline",
 );
 
 const MAX_DEPTH: u64 = 1_000_000;
@@ -57,7 +62,7 @@ pub(crate) const SEARCH: Group = Group {
 
 pub(crate) const COMMAND: Command = Command {
     name: "check",
-    about: "Every failure point: the anomaly report",
+    about: "Prove that no power failures break the firmware, or show some that do",
     examples: &[
         "brownout check example:journal",
         "brownout check app.out --strategy none --until task_done --watch results",
@@ -91,7 +96,7 @@ pub(super) struct Baselines {
 }
 
 impl Baselines {
-    /// Call it before any other file is read, so that none can be overwritten.
+    /// Call this before any other file is read, so that an input which the new baseline would overwrite is refused.
     pub(super) fn claim(config: &mut Config) -> Result<Self, Error> {
         let file = config.file(&BASELINE)?;
         Ok(Self {
@@ -102,7 +107,7 @@ impl Baselines {
     }
 }
 
-/// The check of `setup`, and how it went to save a baseline.
+/// Checks `setup`. The inner result is that of saving the baseline, whose error must not hide the report.
 pub(super) fn checked(
     config: &Config,
     setup: &mut Setup,
@@ -114,7 +119,7 @@ pub(super) fn checked(
         .subject
         .replay
         .lift_time_limit(setup.options.duration.is_some());
-    // The search has one thread, so that its result cannot depend on their number.
+    // `--jobs` is only validated: the search has one thread, so that its result cannot depend on their number.
     threads::jobs(config)?;
     let listener = terminal::Terminal::new(extent.budget);
     let result = brownout_check::check(&setup.options, &scenario, extent, &listener);
@@ -176,7 +181,7 @@ fn read_baseline(path: &Path) -> Result<Baseline, Error> {
     if document["schema"].as_u64() > Some(Baseline::SCHEMA.into()) {
         return Err(Error::in_file(
             path,
-            "it was written by a later release of brownout",
+            "this baseline was written by a later release of brownout; upgrade, or make it again with --save-baseline",
         ));
     }
     serde_json::from_value(document).map_err(not_one)

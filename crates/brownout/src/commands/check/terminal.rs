@@ -1,4 +1,4 @@
-//! A check as someone at the command line follows it: findings and progress on standard error, and Ctrl-C.
+//! Shows a running check's findings and progress on standard error, and lets Ctrl-C end it early.
 
 use crate::threads::{QUIET_START, new_bar};
 use brownout_check::Listener;
@@ -30,7 +30,7 @@ pub(super) struct Terminal {
     began: Instant,
     budget: u64,
     bar: OnceCell<ProgressBar>,
-    /// The findings that have yet to be shown. A check that is over at once shows only its report.
+    /// The findings that have yet to be shown. A check that ends within `QUIET_START` shows only its report.
     waiting: RefCell<Vec<String>>,
 }
 
@@ -44,7 +44,7 @@ impl Terminal {
         }
     }
 
-    /// Shows the findings that wait, and gives the bar, once the check has lasted long enough.
+    /// Once the check has lasted long enough, prints the waiting findings and returns the progress bar.
     fn show(&self) -> Option<&ProgressBar> {
         (self.began.elapsed() > QUIET_START).then_some(())?;
         let bar = self.bar.get_or_init(|| new_bar("checking", self.budget));

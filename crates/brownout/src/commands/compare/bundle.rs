@@ -7,7 +7,7 @@ use crate::config::strategies::OwnStrategy;
 use serde::{Deserialize, Serialize};
 use std::{fs, io};
 
-/// All that the batches of a comparison depend on, but for brownout itself.
+/// Everything that the batches of a comparison depend on, except brownout itself.
 pub struct Bundle {
     /// The options, and the names of the files.
     pub manifest: String,
@@ -51,8 +51,11 @@ impl Bundle {
             }
             io::Result::Ok(folder)
         };
-        let folder =
-            copy().map_err(|problem| Error::new(format!("cannot copy the files: {problem}")))?;
+        let folder = copy().map_err(|problem| {
+            Error::new(format!(
+                "cannot copy the comparison's files to a temporary directory: {problem}"
+            ))
+        })?;
         let mut config = manifest.config.with_copies(folder.path(), manifest.names);
         strategies
             .iter()
@@ -61,7 +64,7 @@ impl Bundle {
         match comparison.digest() == manifest.digest {
             true => Ok(comparison),
             false => Err(Error::new(
-                "the runs would differ from the sender's, who has another build of brownout or has changed a file",
+                "its runs would differ from the client's; install the same build of brownout on both, and change no file during the comparison",
             )),
         }
     }

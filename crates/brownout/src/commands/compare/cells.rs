@@ -1,4 +1,5 @@
-//! From the options to the cells of the table.
+//! Expands the options into cells. A cell is one firmware, strategy, supply and point of the sweep,
+//! and becomes one row of the table.
 
 use super::digest;
 use super::keys::{ENERGY, FIRMWARE, POWER, REGISTERS, RUN_GROUPS, RUNS, STRATEGY};
@@ -15,14 +16,14 @@ use std::collections::hash_map::{Entry, HashMap};
 
 const MAX_RUNS: u64 = 100_000_000;
 
-/// The default supplies, in cycles per charge. The longest that every program outlasts is taken.
+/// The default supplies, in cycles per charge. The longest whose charges still interrupt every program is used.
 const CHARGES: [(u64, u64); 4] = [(100, 500), (500, 3000), (2000, 10_000), (20_000, 50_000)];
 
-/// The cells, with rivals next to each other, and what went into them.
+/// The cells, in an order that keeps those which are ranked together next to each other.
 #[derive(Default)]
 pub(super) struct Cells {
     pub cells: Vec<Cell>,
-    /// For each, a digest of all that its runs depend on.
+    /// For each cell, a digest of all that its runs depend on.
     pub digests: Vec<String>,
     pub firmware: Vec<Compared>,
     /// Each strategy's choices, by name.
@@ -49,7 +50,7 @@ fn values(config: &Config, key: &Key<Many>) -> Result<Vec<String>, Error> {
         }
     }
     match values.is_empty() && !given.is_empty() {
-        true => Err(config.refuse(key, "the list is empty")),
+        true => Err(config.refuse(key, "the list is empty; give at least one value")),
         false => Ok(values),
     }
 }
@@ -99,7 +100,7 @@ pub(super) fn with_defaults(config: &Config) -> Result<Config, Error> {
             .into_iter()
             .rfind(|&(_, max)| max <= shortest.0)
             .unwrap_or(CHARGES[0]);
-        // A supply in cycles also drains in sleep, and a sleep that a failure cuts may begin again.
+        // A charge in cycles also drains during sleep, and a failure may restart the sleep. So a charge has to outlast it.
         let (min, max) = match sleep.0 > min / 2 {
             true => (rounded_up(2 * sleep.0 + min), rounded_up(5 * sleep.0 + max)),
             false => (min, max),
@@ -109,7 +110,7 @@ pub(super) fn with_defaults(config: &Config) -> Result<Config, Error> {
     Ok(config)
 }
 
-/// To two digits.
+/// `number`, rounded up to two significant digits.
 fn rounded_up(number: u64) -> u64 {
     number.next_multiple_of(10u64.pow(number.ilog10().saturating_sub(1)))
 }
@@ -158,7 +159,7 @@ impl Cells {
                 let Some(config) = configs.get(firmware) else {
                     continue;
                 };
-                for setup in rivals(config)? {
+                for setup in strategy_setups(config)? {
                     let label = Label {
                         firmware: setup.subject.firmware.clone(),
                         strategy: setup.subject.strategy_name.clone(),
@@ -181,6 +182,7 @@ impl Cells {
         Ok(cells)
     }
 
+    /// Records the digest of the next cell, and its firmware and strategy for the heading.
     fn describe(
         &mut self,
         Setup {
@@ -224,6 +226,7 @@ impl Cells {
         check_count(self.cells.len())
     }
 
+    /// Refuses a table with too many runs in all.
     pub(super) fn check_total(&self, config: &Config) -> Result<(), Error> {
         match self
             .cells
@@ -246,14 +249,16 @@ fn runs(config: &Config) -> Result<u64, Error> {
     }
 }
 
+/// `config` without the options that only some strategies take.
 fn untuned(config: &Config) -> Config {
     TUNING
         .iter()
         .fold(config.clone(), |config, (key, _)| config.without(key))
 }
 
-/// Each strategy with each choice of registers. An option that tunes a strategy goes to those that it fits.
-fn rivals(config: &Config) -> Result<Vec<Setup>, Error> {
+/// The setup of each strategy with each choice of registers. A tuning option such as `--period` goes
+/// only to the strategies that can use it.
+fn strategy_setups(config: &Config) -> Result<Vec<Setup>, Error> {
     let target = Target::load(config)?;
     let strategy = |config: &Config| {
         target
@@ -281,7 +286,7 @@ fn rivals(config: &Config) -> Result<Vec<Setup>, Error> {
         .into_iter()
         .find(|key| config.differs_from_default(key))
     {
-        Some(key) => Err(config.refuse(key, "none of the strategies has a use for it")),
+        Some(key) => Err(config.refuse(key, "none of the strategies has a use for it; leave it out, or add such a strategy to --strategy")),
         None => Ok(setups),
     }
 }

@@ -15,7 +15,7 @@ pub const BUILD: &str = env!("BROWNOUT_BUILD");
 
 /// The batches of one table. The same options and files give the same batches anywhere.
 pub struct Comparison {
-    /// With the defaults filled in.
+    /// The options, with the defaults filled in.
     pub(super) config: Config,
     pub(super) file_log: FileLog,
     pub(super) batches: Vec<Batch>,
@@ -31,7 +31,7 @@ impl Comparison {
         let config = cells::with_defaults(&config)?;
         let cells = Cells::of(&config)?;
         cells.check_total(&config)?;
-        // Or runs on a file's old contents would be kept under the digest of its new ones.
+        // If a file had changed, runs on its old contents would be journalled under the digest of its new ones.
         file_log.unchanged_files()?;
         let mut effective = config.effective(&[&[&OWN_GROUP], RUN_GROUPS].concat())?;
         setup::paths::rebase(&config, &mut effective);
@@ -56,13 +56,13 @@ impl Comparison {
         self.experiment.run(self.batches[batch])
     }
 
-    /// Stands for all that the record of a batch depends on.
+    /// The key of a batch in the journal. It covers everything that the batch's record depends on.
     pub(super) fn key(&self, batch: usize) -> String {
         let Batch { cell, first, runs } = self.batches[batch];
         format!("{BUILD}:{}:{first}+{runs}", self.digests[cell])
     }
 
-    /// The same, for the whole table.
+    /// A digest of the keys of all batches.
     pub(super) fn digest(&self) -> String {
         let keys: String = (0..self.batches.len()).map(|at| self.key(at)).collect();
         digest::of_text(&keys)

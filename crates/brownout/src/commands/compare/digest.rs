@@ -1,4 +1,4 @@
-//! Short names for contents, by which finished runs are known again.
+//! Digests of text and files, by which the journal recognises finished runs.
 
 use crate::{Error, files};
 use brownout_units::Cancellation;
@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 pub(super) fn of_text(text: &str) -> String {
-    spell(Sha256::new_with_prefix(text))
+    to_hex(Sha256::new_with_prefix(text))
 }
 
 pub(super) fn of_file(path: &Path) -> Result<String, Error> {
@@ -18,12 +18,12 @@ pub(super) fn of_file(path: &Path) -> Result<String, Error> {
             hasher.update(reader.buffer());
             reader.consume(reader.buffer().len());
         }
-        io::Result::Ok(spell(hasher))
+        io::Result::Ok(to_hex(hasher))
     };
     read().map_err(|problem| Error::in_file(path, problem))
 }
 
-fn spell(hasher: Sha256) -> String {
+fn to_hex(hasher: Sha256) -> String {
     let bytes = hasher.finalize().into_iter().take(16);
     bytes.map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,7 +1,7 @@
 //! The finished batches of a comparison, kept on disk so that it can go on after an interruption.
 //!
 //! The first line names the format. Each other is `[key, record]` in JSON, appended in one write.
-//! A line that a kill has cut is passed over.
+//! A line that was cut short when the process was killed is skipped.
 
 use crate::{Error, files};
 use brownout_study::compare::Record;
@@ -32,7 +32,7 @@ impl Journal {
         })
     }
 
-    /// That of the comparison with this digest, if the user has a cache.
+    /// The journal of the comparison with this digest in the user's cache folder, if there is such a folder.
     pub(super) fn in_cache(digest: &str) -> Option<(Self, Finished)> {
         let cache = std::env::var_os("XDG_CACHE_HOME")
             .filter(|path| !path.is_empty())
@@ -70,7 +70,7 @@ impl Journal {
         }
     }
 
-    /// The user has the table, so only a journal that the user has named is still of use.
+    /// Stops writing once the table is delivered, and removes the journal unless `--journal` named it.
     pub(super) fn close(&self) {
         *self.file.lock().expect("nothing panics with the lock") = None;
         if self.is_in_cache {
@@ -82,19 +82,19 @@ impl Journal {
 
 fn warn(path: &Path, problem: &io::Error) {
     log::warn!(
-        "{}: {problem}; runs from here on are lost if this is interrupted, unless --journal names another file",
+        "cannot write the journal at {}: {problem}; the comparison goes on, but cannot resume if it is interrupted; --journal names another file",
         path.display()
     );
 }
 
 fn check_heading(start: &[u8]) -> Result<(), String> {
     let rest = start.strip_prefix(HEADING.as_bytes());
-    let rest = rest.ok_or("the file is there already, and is no journal")?;
+    let rest = rest.ok_or("the file exists, and is no journal; give --journal another name")?;
     let digits = rest.iter().take_while(|byte| byte.is_ascii_digit());
     match String::from_iter(digits.map(|&digit| char::from(digit))) {
         format if format == FORMAT => Ok(()),
         format => Err(format!(
-            "it has format {format}, and this version of brownout knows only format {FORMAT}"
+            "it has format {format}, and this version of brownout knows only format {FORMAT}; delete it, or give --journal another name"
         )),
     }
 }

@@ -9,7 +9,7 @@ pub(super) const FIRMWARE: Key<Many> = firmware::FIRMWARE.repeatable();
 pub(super) const STRATEGY: Key<Many> = Key::list(
     "strategy",
     "NAME|FILE,...",
-    "The strategies. By default all that are built in",
+    "The strategies to compare. By default all that are built in",
 );
 pub(super) const REGISTERS: Key<Many> = strategy::REGISTERS
     .repeatable()
@@ -17,7 +17,7 @@ pub(super) const REGISTERS: Key<Many> = strategy::REGISTERS
 pub(super) const POWER: Key<Many> = Key::list(
     "power",
     "SPEC",
-    "A supply, as for `run`. Repeatable. By default random charges that are shorter than the shortest program",
+    "A supply, as for `run`. Repeatable. By default power fails at random, often enough to interrupt every program",
 );
 pub(super) const RUNS: Key<One<Count>> = Key::count(
     "runs",
@@ -36,7 +36,7 @@ pub(super) const SWEEP: Key<Many> = Key::list(
 pub(super) const JOURNAL: Key<One<PathBuf>> = Key::text(
     "journal",
     "FILE",
-    "Keep finished runs in this file, and reuse those that it has. By default they are in your cache folder until the table is done",
+    "Keep finished runs in this file, and skip those that it already has. By default they are kept in your cache folder until the table is done",
 );
 
 /// Its keys take the place of those of the same name in [`RUN_GROUPS`].

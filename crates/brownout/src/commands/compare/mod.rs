@@ -1,4 +1,4 @@
-//! `brownout compare`.
+//! `compare`: a table of what each strategy costs, over many supplies and seeds.
 
 pub(crate) mod bundle;
 mod cells;
@@ -22,7 +22,7 @@ use std::path::Path;
 
 pub(super) const COMMAND: Command = Command {
     name: "compare",
-    about: "Strategies x supplies x seeds: the overhead table",
+    about: "Tabulate the overhead of checkpoint strategies, over many supplies and seeds",
     examples: &[
         "brownout compare example:crc",
         "brownout compare app.elf --strategy manual,periodic --registers live,all --runs 100",
@@ -34,7 +34,7 @@ pub(super) const COMMAND: Command = Command {
         &[&OWN_GROUP],
         RUN_GROUPS,
         &[&Group {
-            heading: "Work",
+            heading: "Threads and resuming",
             keys: &[&JOBS, &JOURNAL],
         }],
     ],

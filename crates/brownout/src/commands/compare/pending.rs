@@ -1,4 +1,4 @@
-//! A comparison on its way: the records that it has, from its journal or newly made, and those that it lacks.
+//! A comparison in progress: the records that it has, from its journal or newly made, and those that it lacks.
 
 use super::bundle::Bundle;
 use super::comparison::Comparison;
@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-/// Collects the records of a comparison, whoever makes them.
+/// Collects the records of a comparison, whether local threads or a cluster make them.
 pub struct PendingComparison {
     comparison: Comparison,
     journal: Option<Arc<Journal>>,
@@ -74,7 +74,7 @@ impl PendingComparison {
             journal.add(&self.comparison.key(batch), &record);
         }
         self.records()[batch] = Some(record);
-        // Notebooks and batch jobs have no terminal, and so no bar.
+        // Log each tenth, for notebooks and batch jobs, which have no terminal to show a progress bar on.
         let runs = self.comparison.batches[batch].runs;
         let made = self.made.fetch_add(runs, Ordering::Relaxed) + runs;
         if made * 10 / self.to_make > (made - runs) * 10 / self.to_make {

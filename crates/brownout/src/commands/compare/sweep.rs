@@ -19,14 +19,14 @@ pub(super) fn check_count(cells: usize) -> Result<(), Error> {
     }
 }
 
-/// One combination.
+/// One combination of swept values, and the config that has them.
 #[derive(Clone)]
 pub(super) struct Point {
     pub config: Config,
     pub values: BTreeMap<String, String>,
 }
 
-/// The values in `A,B,C`. The commas of `at:10,20` and `trace:FILE,unit=mW` separate none.
+/// The values in `A,B,C`. The commas inside `at:10,20` and `trace:FILE,unit=mW` do not separate values.
 pub(super) fn split(list: &str) -> Vec<String> {
     let mut values: Vec<String> = Vec::new();
     for value in list
@@ -81,7 +81,7 @@ pub(super) fn rebased(config: &Config) -> Result<Vec<String>, Error> {
     let rebase = |sweep: String| {
         let (name, values) = parts(&sweep)?;
         let (key, path) = target(name).ok()?;
-        // A value within a table is read as a part of that table.
+        // A path inside a table resolves from where that table was given, and not from where the sweep was.
         let source = path.map_or(&SWEEP as &AnyKey, |_| key);
         let values = values
             .iter()
@@ -102,6 +102,7 @@ fn parts(sweep: &str) -> Option<(&str, Vec<String>)> {
     Some((name.trim().trim_start_matches("--"), values))
 }
 
+/// Every combination. With no sweep there is exactly one.
 pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
     let mut points = vec![Point {
         config: config.clone(),
@@ -121,7 +122,9 @@ pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
             .collect::<Vec<_>>()
             .join(".");
         if points[0].values.contains_key(&name) {
-            return Err(refuse(format!("`{name}` is swept twice")));
+            return Err(refuse(format!(
+                "`{name}` is swept twice; give all its values in one sweep"
+            )));
         }
         check_count(points.len().saturating_mul(values.len()))?;
         let combinations = points
@@ -158,7 +161,9 @@ fn target(name: &str) -> Result<(&'static AnyKey, Option<&str>), String> {
         (true, None) => Err(format!(
             "name one value in `{first}`, as in {first}.NAME.KEY"
         )),
-        (false, Some(_)) => Err(format!("`{first}` has no parts")),
+        (false, Some(_)) => Err(format!(
+            "`{first}` has no parts to name after a dot; write it like {first}=A,B"
+        )),
         _ => Ok((key, path)),
     }
 }

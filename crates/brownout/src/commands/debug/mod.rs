@@ -23,7 +23,7 @@ const PORT: Key<One<u16>> = Key::count(
 
 pub(super) const COMMAND: Command = Command {
     name: "debug",
-    about: "A GDB server on loopback, whose breakpoints outlive power failures",
+    about: "Debug the firmware with GDB, across power failures",
     examples: &[
         "brownout debug app.elf --power at:91",
         "brownout debug app.elf --power constant:100uW --port 3333",
@@ -54,12 +54,13 @@ fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
 
     // The protocol has no authentication, so no other machine may reach it.
     let unusable = |error| {
-        let problem = format!("cannot listen on 127.0.0.1:{port}: {error}; 0 takes any free port");
+        let problem =
+            format!("cannot listen on 127.0.0.1:{port}: {error}; --port 0 takes any free port");
         config.refuse(&PORT, problem)
     };
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(unusable)?;
     let address = listener.local_addr().map_err(unusable)?;
-    // With the stream closed, a debugger can still come.
+    // A closed console is no error, since GDB can connect anyway.
     writeln!(console, "waiting for GDB: target remote {address}").ok();
     console.flush().ok();
     let (connection, _) = listener.accept().map_err(unusable)?;

@@ -27,9 +27,11 @@ pub(super) fn execute(debugger: &mut Debugger, line: &str) -> String {
         ["failures", choice @ ("stop" | "pass")] => {
             debugger.stops_at_failures = choice == "stop";
             let stops = if choice == "stop" { "each" } else { "no" };
-            Ok(format!("{stops} failure stops the run"))
+            Ok(format!("{stops} power failure stops the run"))
         }
-        _ => Err(format!("`{line}` is no command; `monitor help` lists them")),
+        _ => Err(format!(
+            "`{line}` is not a monitor command; `monitor help` lists them"
+        )),
     };
     answer.unwrap_or_else(|problem| format!("error: {}", printable(&problem)))
 }

@@ -17,7 +17,7 @@ use std::net::TcpStream;
 
 type Stop = SingleThreadStopReason<u32>;
 
-/// Obeys GDB until it leaves or the run ends. What the firmware prints goes to `console`.
+/// Serves GDB until it disconnects or the run ends. What the firmware prints goes to `console`.
 pub(super) fn serve(
     debugger: &mut Debugger,
     connection: TcpStream,
@@ -31,7 +31,7 @@ pub(super) fn serve(
     };
     match GdbStub::new(connection).run_blocking::<Board>(&mut board) {
         Err(error) if !error.is_connection_error() => Err(Error::new(format!(
-            "what connected does not speak GDB's protocol for the MSP430: {error}"
+            "what connected does not speak GDB's protocol for the MSP430: {error}; connect with msp430-elf-gdb"
         ))),
         _ => Ok(()),
     }
@@ -69,7 +69,7 @@ impl Board<'_> {
         let printed = self.debugger.printed(&mut self.shown);
         let text = String::from_utf8_lossy(&printed).replace('\r', "");
         let lines: Vec<_> = text.split('\n').map(printable).collect();
-        // With the console closed, the debugger still has its uses.
+        // A closed console is no reason to end the session.
         self.console.write_all(lines.join("\n").as_bytes()).ok();
         self.console.flush().ok();
     }
