@@ -17,7 +17,7 @@ use crate::placement::saved;
 use crate::{Analysis, Location};
 use brownout_firmware::Firmware;
 use brownout_isa::Instruction;
-use brownout_units::{Address, Interrupt, Span};
+use brownout_units::{Address, Cancellation, Span};
 use std::cmp::Reverse;
 
 /// A place for a checkpoint.
@@ -148,7 +148,7 @@ impl Analysis {
 impl Cutter {
     /// Propagates reads forwards and writes backwards from `id`, as far as the cuts allow.
     fn spread(&mut self, id: NodeId) {
-        Interrupt::poll();
+        Cancellation::poll();
         let mut pending = vec![id];
         while let Some(id) = pending.pop() {
             let site = &self.sites[id.index()];

@@ -1,4 +1,4 @@
-//! Signals that end the process, put off while it has a temporary file.
+//! Defers the signals that end the process while it is writing, so that no partial file is left.
 
 use signal_hook::{flag, low_level};
 use std::ffi::c_int;
@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 static STATE: OnceLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = OnceLock::new();
 
 /// Makes `signals` wait for the end of [`uninterrupted`] work.
-pub(crate) fn put_off_while_writing(signals: &[c_int]) {
+pub(crate) fn defer_while_writing(signals: &[c_int]) {
     STATE.get_or_init(|| {
         let (may_end, pending) = (
             Arc::new(AtomicBool::new(true)),
@@ -26,7 +26,7 @@ pub(crate) fn put_off_while_writing(signals: &[c_int]) {
     });
 }
 
-/// Does `work`, and then heeds a signal that came meanwhile.
+/// Does `work`, and then acts on any signal that came meanwhile.
 pub(crate) fn uninterrupted<T>(work: impl FnOnce() -> T) -> T {
     let Some((may_end, pending)) = STATE.get() else {
         return work();

@@ -1,24 +1,23 @@
 //! Work that is spread over threads, and its progress on standard error.
 
-use crate::config::{Key, Shape};
+use crate::config::{Key, One};
 use crate::{Config, Error};
-use brownout_units::{Count, Interrupt};
+use brownout_units::{Cancellation, Count};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::io::IsTerminal;
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-pub(crate) const JOBS: Key = Key::new(
+pub(crate) const JOBS: Key<One<Count>> = Key::count(
     "jobs",
-    Shape::Count,
     "N",
     "Threads for `compare` and `size`; by default one for each core. No result depends on it",
 )
-.incidental();
+.not_echoed();
 
 const MAX_JOBS: u64 = 1024;
 
-/// Work that is done sooner shows no bar.
+/// Work that ends within this time shows no progress bar.
 pub(crate) const QUIET_START: Duration = Duration::from_millis(500);
 
 /// Tells how much is done, and of how much.
@@ -39,10 +38,10 @@ pub(crate) fn spread<T: Send>(
     label: &'static str,
     work: impl FnOnce(Progress) -> T + Send,
 ) -> Result<T, Error> {
-    let interrupt = Interrupt::current();
+    let cancellation = Cancellation::current();
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(jobs(config)?)
-        .start_handler(move |_| interrupt.heed())
+        .start_handler(move |_| cancellation.install())
         .build();
     let pool = pool.map_err(|problem| config.refuse(&JOBS, problem))?;
     let (began, bar) = (Instant::now(), OnceLock::new());

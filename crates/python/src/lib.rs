@@ -1,12 +1,12 @@
 //! `brownout._native`. Options come in, and results go out, as JSON text.
 
+mod cancellable;
 mod cluster;
 mod logging;
-mod patiently;
 mod strategy;
 
 use brownout::embedded::{self, Call, OwnStrategy};
-use patiently::patiently;
+use cancellable::cancellable;
 use pyo3::prelude::*;
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -50,21 +50,17 @@ fn call(
 ) -> PyResult<String> {
     logging::forward(py)?;
     let strategies = strategies(&recipes)?;
-    patiently(py, || {
+    cancellable(py, || {
         let result = prepare(command, config, keywords, &strategies)?.execute();
         Ok(result.map_err(refuse)?.to_string())
     })
 }
 
-/// The name, shape and help of each option of `command`.
+/// The name and help of each option of `command`.
 #[pyfunction]
-fn keywords(command: &str) -> PyResult<Vec<(String, &'static str, String)>> {
+fn keywords(command: &str) -> PyResult<Vec<(String, String)>> {
     let keywords = embedded::keywords(command).map_err(refuse)?.into_iter();
-    // `for` is a keyword of Python itself.
-    let spelled = |name: String| if name == "for" { name + "_" } else { name };
-    Ok(keywords
-        .map(|it| (spelled(it.name), it.shape, it.help))
-        .collect())
+    Ok(keywords.map(|it| (it.name, it.help)).collect())
 }
 
 #[pyfunction]

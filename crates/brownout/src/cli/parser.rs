@@ -1,8 +1,8 @@
-//! Commands and keys, as clap takes them.
+//! Builds the clap parser from the commands and their keys.
 
-use super::destination::{FORMAT, OUTPUT_GROUP};
-use crate::commands::{self, Command};
-use crate::config::{Key, Shape, Spelling};
+use crate::command::{Command, FORMAT, OUTPUT_GROUP};
+use crate::commands::{check, run};
+use crate::config::{AnyKey, Shape, Spelling};
 use crate::{Config, Error};
 use clap::{Arg, ArgAction, ArgMatches};
 use std::path::{Path, PathBuf};
@@ -14,16 +14,18 @@ Examples:
   brownout run example:crc --power random:2000..20000
   brownout check example:journal
   brownout compare example:crc
+  brownout explain data
+  brownout new checkpoints
   brownout list examples
   brownout help run
 
 Exit status:
   0  It ran and nothing is wrong, whatever the firmware's own exit code
-  1  A finding: an anomaly, a result unlike the continuous run's, a fault, or no progress
+  1  A finding: an anomaly, a result that differs from continuous power's, a fault, or no progress
   2  Bad usage or input
-  3  No verdict: a limit was reached, or the firmware waits on hardware that is not modelled";
+  3  No verdict: no finding, but no proof either (see `brownout explain inconclusive`)";
 
-pub(crate) fn program() -> clap::Command {
+pub(super) fn parser(commands: impl Iterator<Item = &'static Command>) -> clap::Command {
     clap::Command::new("brownout")
         .version(env!("CARGO_PKG_VERSION"))
         .about(env!("CARGO_PKG_DESCRIPTION"))
@@ -31,7 +33,7 @@ pub(crate) fn program() -> clap::Command {
         .max_term_width(100)
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommands(commands::all().map(subcommand))
+        .subcommands(commands.map(subcommand))
 }
 
 fn subcommand(command: &Command) -> clap::Command {
@@ -39,11 +41,13 @@ fn subcommand(command: &Command) -> clap::Command {
         .long(CONFIG)
         .value_name("FILE")
         .value_parser(clap::value_parser!(PathBuf))
-        .help("A TOML file of options, named as their flags. The command line wins");
+        .help(
+            "A TOML file of options, whose keys are named as the flags. A flag overrides its key",
+        );
     let mut parser = clap::Command::new(command.name)
         .about(command.about)
         .after_help(format!("Examples:\n  {}", command.examples.join("\n  ")))
-        // A replay's options are appended to the user's own.
+        // The last of a repeated flag wins, so that a replay's options can follow the user's own.
         .args_override_self(true)
         .args(command.takes_firmware().then_some(config));
     let mut seen = std::collections::BTreeSet::new();
@@ -54,14 +58,17 @@ fn subcommand(command: &Command) -> clap::Command {
             .filter(|key| key.shape != Shape::Table && seen.insert(key.name));
         parser = parser.args(keys.map(|key| argument(key, group.heading)));
     }
-    let ignored = command.ignored_keys();
-    parser = parser.args(ignored.map(|key| argument(key, "Ignored").hide(true)));
+    if command.name == run::COMMAND.name {
+        // `run` accepts and ignores these, so that a replay can be appended to the options of a `check`.
+        let ignored = check::SEARCH.keys.iter();
+        parser = parser.args(ignored.map(|key| argument(key, "Ignored").hide(true)));
+    }
     let formats = format!("One of {}. {}", command.format_names(), FORMAT.help);
     parser.mut_arg(FORMAT.name, |format| format.help(formats))
 }
 
-fn argument(key: &Key, heading: &'static str) -> Arg {
-    // The default is not clap's to apply, since a config file comes before it.
+fn argument(key: &AnyKey, heading: &'static str) -> Arg {
+    // clap is not given the default, because a value in a config file has to win over it.
     let argument = Arg::new(key.name)
         .value_name(key.placeholder)
         .help(key.described());
@@ -98,32 +105,4 @@ pub(super) fn config(command: &Command, matches: &ArgMatches) -> Result<Config, 
         }
     }
     Ok(config)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_two_options_of_a_command_clash() {
-        program().debug_assert();
-    }
-
-    #[test]
-    fn the_manual_has_every_key() {
-        let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs")).unwrap();
-        let pages = docs.filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok());
-        let manual: String = pages.collect();
-        for key in commands::all().flat_map(Command::keys) {
-            let spelled = if key.shape == Shape::Table {
-                key.name.to_owned()
-            } else {
-                key.flag()
-            };
-            assert!(
-                manual.contains(&spelled),
-                "docs/ does not mention {spelled}"
-            );
-        }
-    }
 }

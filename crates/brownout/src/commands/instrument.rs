@@ -1,6 +1,6 @@
 //! `instrument`: a file to flash, with the checkpoint runtime built in.
 
-use super::Command;
+use crate::command::Command;
 use crate::config::Group;
 use crate::report::Answer;
 use crate::setup::strategy::{REGISTERS, STRATEGY};
@@ -8,16 +8,16 @@ use crate::setup::{self, Setup, firmware, scenario};
 use crate::{Config, Error, Format, Report, files};
 use brownout_firmware::Format as FileFormat;
 use brownout_instrument::{InstrumentError, Instrumented};
+use brownout_report::instrument::InstrumentResult;
 use brownout_report::json;
 use brownout_study::Standing;
-use brownout_units::Span;
-use serde_json::{Value, json};
+use serde_json::Value;
 use std::io::{self, Write};
 use std::path::Path;
 
 pub(super) const COMMAND: Command = Command {
     name: "instrument",
-    about: "An ELF with the checkpoint runtime built in",
+    about: "Build a checkpoint runtime into the firmware, to flash to a real device",
     examples: &[
         "brownout instrument app.elf -o flashable.elf",
         "brownout instrument app.elf --registers all -o flashable.hex",
@@ -29,7 +29,7 @@ pub(super) const COMMAND: Command = Command {
             keys: &[&STRATEGY, &REGISTERS],
         },
     ]],
-    formats: &[Format::Elf, Format::TiTxt, Format::IntelHex],
+    formats: &[Format::Elf, Format::TiTxt, Format::IntelHex, Format::Json],
     execute,
 };
 
@@ -42,7 +42,7 @@ pub fn instrument(firmware: impl AsRef<Path>, config: &Config) -> Result<Report,
     COMMAND.call(firmware.as_ref(), config, io::sink())
 }
 
-fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
+fn execute(config: &Config, console: &mut dyn Write) -> Result<Report, Error> {
     let strategy = config
         .optional(&STRATEGY)?
         .unwrap_or_else(|| "manual".to_owned());
@@ -56,13 +56,12 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     let built = brownout_instrument::instrument(&options, &continuous)
         .map_err(|it| refuse(it, &subject.firmware))?;
     let summary = brownout_report::instrument::text(&subject, &built);
-    files::finish_stream(write!(aside, "{}", anstream::adapter::strip_str(&summary)))?;
-    let span = |span: Span| json!({ "address": span.start, "bytes": span.length });
-    let json = json::about(
-        &subject,
-        Standing::Sound,
-        &json!({ "sites": built.sites, "code": span(built.code), "data": span(built.data) }),
-    );
+    files::finish_stream(write!(
+        console,
+        "{}",
+        anstream::adapter::strip_str(&summary)
+    ))?;
+    let json = json::about(&subject, Standing::Sound, &InstrumentResult::from(&built));
     Ok(Report::new(Built { built, json }))
 }
 
@@ -99,6 +98,7 @@ pub(super) fn as_text(built: &Instrumented, format: Format) -> Option<String> {
     String::from_utf8(built.file(format)).ok()
 }
 
+/// The error for a `problem` with `firmware`, or with the options.
 pub(super) fn refuse(problem: InstrumentError, firmware: &str) -> Error {
     match problem {
         InstrumentError::Setup(problem) => setup::refuse(problem),

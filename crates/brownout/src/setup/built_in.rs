@@ -1,15 +1,13 @@
 //! Options that take `NAME|FILE`.
 
-use crate::config::Key;
+use crate::config::AnyKey;
 use crate::{Config, Error, files, suggest};
 use std::fmt::Display;
 use std::path::Path;
 
 /// The text of the one of `built_in` that has this name.
 pub(super) fn find<'a>(name: &str, built_in: &[(&str, &'a str)]) -> Option<&'a str> {
-    // Compilers' -mmcu options name a part in full.
-    let short = name.to_lowercase();
-    let short = short.trim_start_matches("msp430");
+    let short = suggest::canonical(name);
     let found = built_in.iter().find(|(known, _)| *known == short);
     found.map(|&(_, text)| text)
 }
@@ -17,7 +15,7 @@ pub(super) fn find<'a>(name: &str, built_in: &[(&str, &'a str)]) -> Option<&'a s
 /// Parses the TOML text that `name` stands for: one of `built_in` if it has that name, else a file.
 pub(super) fn or_file<T, E: Display>(
     config: &Config,
-    key: &Key,
+    key: &AnyKey,
     name: &str,
     built_in: &[(&str, &str)],
     parse: impl Fn(&str) -> Result<T, E>,

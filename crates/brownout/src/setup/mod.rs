@@ -10,6 +10,7 @@ pub(crate) mod program;
 pub(crate) mod scenario;
 mod sources;
 pub(crate) mod strategy;
+pub(crate) mod supply;
 pub(crate) mod trace;
 
 use crate::config::Group;
@@ -26,11 +27,11 @@ use std::sync::Arc;
 /// The options that decide what a run does, and so those that a replay repeats.
 pub(crate) const REPLAYED: &[&Group] = COUNTED.split_at(COUNTED.len() - 1).0;
 
-/// Those, and the ones that ask what it delivers.
+/// [`REPLAYED`], and then `--count` and `--require`.
 pub(crate) const COUNTED: &[&Group] = &[
     &firmware::GROUP,
     &strategy::GROUP,
-    &scenario::SUPPLY_GROUP,
+    &supply::GROUP,
     &circuit::GROUP,
     &trace::TRACE_GROUP,
     &scenario::INPUT_GROUP,
@@ -80,7 +81,7 @@ impl Setup {
         Self::on(&Target::load(config)?, config, groups)
     }
 
-    /// The same, with the firmware and the device of `config` loaded already.
+    /// Like [`Self::new`], with the firmware and the device of `config` loaded already.
     pub(crate) fn on(target: &Target, config: &Config, groups: &[&Group]) -> Result<Self, Error> {
         let Target { loaded, device, .. } = target;
         let (strategy_name, strategy) = target.strategy(config)?;
@@ -93,13 +94,13 @@ impl Setup {
         let mut effective = config.effective(groups)?;
         paths::rebase(config, &mut effective);
         let chosen = [
-            (&device::DEVICE, json!(device.name)),
-            (&strategy::STRATEGY, json!(strategy_name)),
-            (&strategy::REGISTERS, json!(strategy.registers)),
-            (&strategy::PERIOD, json!(strategy.when.timer)),
+            (device::DEVICE.name, json!(device.name)),
+            (strategy::STRATEGY.name, json!(strategy_name)),
+            (strategy::REGISTERS.name, json!(strategy.registers)),
+            (strategy::PERIOD.name, json!(strategy.when.timer)),
         ];
-        for (key, value) in chosen {
-            if let Some(unset) = effective.get_mut(key.name).filter(|given| given.is_null()) {
+        for (name, value) in chosen {
+            if let Some(unset) = effective.get_mut(name).filter(|given| given.is_null()) {
                 *unset = value;
             }
         }
@@ -162,10 +163,14 @@ impl Setup {
     }
 
     /// Refuses a finding that may only show that the part was guessed wrongly.
-    pub(crate) fn vouch_for(&self, standing: Standing, unmodelled: &[String]) -> Result<(), Error> {
+    pub(crate) fn check_guessed_device(
+        &self,
+        standing: Standing,
+        unmodelled: &[String],
+    ) -> Result<(), Error> {
         self.guessed
             .as_ref()
-            .map_or(Ok(()), |it| it.vouch_for(standing, unmodelled))
+            .map_or(Ok(()), |it| it.check_guessed_device(standing, unmodelled))
     }
 }
 

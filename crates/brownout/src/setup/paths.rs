@@ -1,19 +1,20 @@
-//! The paths among a report's options, made to hold from the current directory.
+//! Rewrites the paths among a report's options to be relative to the current directory.
 //!
-//! Those of a config file are relative to it, and a report does not say where that was.
+//! Paths in a config file are relative to that file, and a report does not say where the file was.
 
 use super::device::DEVICE;
 use super::firmware::{EXAMPLE, FIRMWARE};
-use super::scenario::{INPUTS, POWER};
+use super::scenario::INPUTS;
+use super::supply::POWER;
 use super::{built_in, strategy::STRATEGY};
 use crate::Config;
-use crate::config::Key;
+use crate::config::AnyKey;
 use brownout_configs::{DEVICES, STRATEGIES};
 use brownout_world::Power;
 use serde_json::{Map, Value};
 
-/// `value`, of the option `name`, which was given where `source` was.
-pub(crate) fn rebased(config: &Config, source: &Key, name: &str, value: &str) -> String {
+/// `value` of the option `name`, rewritten if it is a path. It was given in the same place as `source`.
+pub(crate) fn rebased(config: &Config, source: &AnyKey, name: &str, value: &str) -> String {
     let is_file = match name {
         _ if name == FIRMWARE.name => !value.starts_with(EXAMPLE),
         _ if name == DEVICE.name => {
@@ -31,10 +32,10 @@ pub(crate) fn rebased(config: &Config, source: &Key, name: &str, value: &str) ->
     }
 }
 
-/// Does so for all the `options` that a report repeats.
+/// Rewrites every path among the `options` that a report lists.
 pub(crate) fn rebase(config: &Config, options: &mut Map<String, Value>) {
     for key in [
-        &FIRMWARE,
+        &FIRMWARE as &AnyKey,
         &DEVICE,
         &STRATEGY,
         &POWER,
@@ -47,7 +48,7 @@ pub(crate) fn rebase(config: &Config, options: &mut Map<String, Value>) {
     }
 }
 
-fn rebase_within(config: &Config, key: &Key, name: &str, value: &mut Value) {
+fn rebase_within(config: &Config, key: &AnyKey, name: &str, value: &mut Value) {
     match value {
         Value::String(text) => *text = rebased(config, key, name, text),
         Value::Array(items) => {

@@ -1,10 +1,10 @@
-//! `check`: a proof or a witness.
+//! `check`: proves that no power failure changes the result, or gives failures that do.
 
 pub(crate) mod terminal;
 
-use super::Command;
-use crate::config::{Group, Key, Shape};
-use crate::setup::{self, Setup, scenario};
+use crate::command::Command;
+use crate::config::{Group, Key, One};
+use crate::setup::{self, Setup, scenario, supply};
 use crate::{Config, Error, Format, Report, files, threads};
 use brownout_check::{Baseline, CheckResult, Extent};
 use brownout_report::{Subject, check, json};
@@ -13,44 +13,56 @@ use brownout_units::Count;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
-const DEPTH: Key = Key::new(
+const DEPTH: Key<One<Depth>> = Key::count(
     "depth",
-    Shape::Count,
     "N|any",
-    "The most failures in one schedule",
+    "The most power failures to try in one run",
 )
 .default("any");
-const BUDGET: Key = Key::new(
+const BUDGET: Key<One<Count>> = Key::count(
     "budget",
-    Shape::Count,
     "CYCLES",
-    "The work after which the search gives up, in cycles of a plain run. The default takes about a minute",
+    "Give up after this much work, counted in emulated cycles. The default takes about a minute",
 )
 .default("5e10");
-const BASELINE: Key = Key::new(
+const BASELINE: Key<One<PathBuf>> = Key::text(
     "baseline",
-    Shape::Text,
     "FILE",
-    "Anomalies that are accepted, and do not fail the check",
+    "Do not fail on the anomalies that this file accepts (see --save-baseline)",
 );
-const SAVE_BASELINE: Key = Key::new(
+const SAVE_BASELINE: Key<One<PathBuf>> = Key::text(
     "save-baseline",
-    Shape::Text,
     "FILE",
-    "Accept every anomaly that is found, and write the baseline here",
+    "Accept every anomaly that is found, and write them to this file for --baseline",
 );
 
 const MAX_DEPTH: u64 = 1_000_000;
 
-pub(super) const SEARCH: Group = Group {
+/// The value of `--depth`. It is `None` for `any`.
+struct Depth(Option<u32>);
+
+impl FromStr for Depth {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse() {
+            Ok(Count(depth @ 1..=MAX_DEPTH)) => Ok(Self(Some(depth as u32))),
+            _ if text.eq_ignore_ascii_case("any") => Ok(Self(None)),
+            _ => Err(format!("give a depth of 1 to {MAX_DEPTH}, or `any`")),
+        }
+    }
+}
+
+pub(crate) const SEARCH: Group = Group {
     heading: "Search",
     keys: &[&DEPTH, &BUDGET, &BASELINE, &SAVE_BASELINE, &threads::JOBS],
 };
 
 pub(crate) const COMMAND: Command = Command {
     name: "check",
-    about: "Every failure point: the anomaly report",
+    about: "Prove that no power failures break the firmware, or show some that do",
     examples: &[
         "brownout check example:journal",
         "brownout check app.out --strategy none --until task_done --watch results",
@@ -84,7 +96,7 @@ pub(super) struct Baselines {
 }
 
 impl Baselines {
-    /// Call it before any other file is read, so that none can be overwritten.
+    /// Call this before any other file is read, so that an input which the new baseline would overwrite is refused.
     pub(super) fn claim(config: &mut Config) -> Result<Self, Error> {
         let file = config.file(&BASELINE)?;
         Ok(Self {
@@ -95,7 +107,7 @@ impl Baselines {
     }
 }
 
-/// The check of `setup`, and how it went to save a baseline.
+/// Checks `setup`. The inner result is that of saving the baseline, whose error must not hide the report.
 pub(super) fn checked(
     config: &Config,
     setup: &mut Setup,
@@ -107,13 +119,13 @@ pub(super) fn checked(
         .subject
         .replay
         .lift_time_limit(setup.options.duration.is_some());
-    // The search has one thread, so that its result cannot depend on their number.
+    // `--jobs` is only validated: the search has one thread, so that its result cannot depend on their number.
     threads::jobs(config)?;
     let listener = terminal::Terminal::new(extent.budget);
     let result = brownout_check::check(&setup.options, &scenario, extent, &listener);
     drop(listener);
     let mut result = result.map_err(setup::refuse)?;
-    setup.vouch_for(result.standing(), &result.unmodelled)?;
+    setup.check_guessed_device(result.standing(), &result.unmodelled)?;
     let mut written = Ok(());
     if let Some(path) = baselines.destination {
         let (baseline, mut accepted) = (Baseline::of(&result), result.clone());
@@ -145,23 +157,12 @@ fn render(result: &CheckResult, subject: &Subject, format: Format) -> Option<Str
 }
 
 pub(super) fn extent(config: &Config) -> Result<Extent, Error> {
-    let depth = match config.is_default_word(&DEPTH) {
-        true => None,
-        false => match config.value(&DEPTH) {
-            Ok(Count(depth @ 1..=MAX_DEPTH)) => Some(depth as u32),
-            _ => {
-                return Err(config.refuse(
-                    &DEPTH,
-                    format!("give a depth of 1 to {MAX_DEPTH}, or `any`"),
-                ));
-            }
-        },
-    };
+    let Depth(depth) = config.value(&DEPTH)?;
     let Count(budget) = config.value(&BUDGET)?;
     Ok(Extent {
         depth,
         budget,
-        is_outage_fixed: config.changes(&scenario::OFF_TIME),
+        is_outage_fixed: config.differs_from_default(&supply::OFF_TIME),
         wants_every_anomaly: config.has(&BASELINE) || config.has(&SAVE_BASELINE),
         ..Extent::default()
     })
@@ -180,7 +181,7 @@ fn read_baseline(path: &Path) -> Result<Baseline, Error> {
     if document["schema"].as_u64() > Some(Baseline::SCHEMA.into()) {
         return Err(Error::in_file(
             path,
-            "it was written by a later release of brownout",
+            "this baseline was written by a later release of brownout; upgrade, or make it again with --save-baseline",
         ));
     }
     serde_json::from_value(document).map_err(not_one)

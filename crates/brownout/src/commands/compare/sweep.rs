@@ -1,20 +1,32 @@
 //! `--sweep`: every combination of some values of some options.
 
-use super::{OWN_GROUP, SWEEP};
-use crate::config::{self, Key, Shape};
+use super::keys::{RUNS, SWEEP};
+use crate::config::{self, AnyKey, Shape};
 use crate::setup::{self, paths, trace};
 use crate::{Config, Error, suggest};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// One combination.
+const MAX_CELLS: usize = 20_000;
+
+/// Refuses a table with too many rows.
+pub(super) fn check_count(cells: usize) -> Result<(), Error> {
+    match cells > MAX_CELLS {
+        true => Err(Error::new(format!(
+            "the table would have more than the limit of {MAX_CELLS} rows; split the sweep"
+        ))),
+        false => Ok(()),
+    }
+}
+
+/// One combination of swept values, and the config that has them.
 #[derive(Clone)]
 pub(super) struct Point {
     pub config: Config,
     pub values: BTreeMap<String, String>,
 }
 
-/// The values in `A,B,C`. The commas of `at:10,20` and `trace:FILE,unit=mW` separate none.
+/// The values in `A,B,C`. The commas inside `at:10,20` and `trace:FILE,unit=mW` do not separate values.
 pub(super) fn split(list: &str) -> Vec<String> {
     let mut values: Vec<String> = Vec::new();
     for value in list
@@ -69,8 +81,8 @@ pub(super) fn rebased(config: &Config) -> Result<Vec<String>, Error> {
     let rebase = |sweep: String| {
         let (name, values) = parts(&sweep)?;
         let (key, path) = target(name).ok()?;
-        // A value within a table is read as a part of that table.
-        let source = path.map_or(&SWEEP, |_| key);
+        // A path inside a table resolves from where that table was given, and not from where the sweep was.
+        let source = path.map_or(&SWEEP as &AnyKey, |_| key);
         let values = values
             .iter()
             .map(|it| paths::rebased(config, source, name, it));
@@ -90,6 +102,7 @@ fn parts(sweep: &str) -> Option<(&str, Vec<String>)> {
     Some((name.trim().trim_start_matches("--"), values))
 }
 
+/// Every combination. With no sweep there is exactly one.
 pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
     let mut points = vec![Point {
         config: config.clone(),
@@ -109,9 +122,11 @@ pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
             .collect::<Vec<_>>()
             .join(".");
         if points[0].values.contains_key(&name) {
-            return Err(refuse(format!("`{name}` is swept twice")));
+            return Err(refuse(format!(
+                "`{name}` is swept twice; give all its values in one sweep"
+            )));
         }
-        super::cells::check_count(points.len().saturating_mul(values.len()))?;
+        check_count(points.len().saturating_mul(values.len()))?;
         let combinations = points
             .iter()
             .flat_map(|point| values.iter().map(move |value| (point, value)));
@@ -129,19 +144,11 @@ pub(super) fn points(config: &Config) -> Result<Vec<Point>, Error> {
 }
 
 /// The option that `name` begins with, and the path into its tables.
-fn target(name: &str) -> Result<(&'static Key, Option<&str>), String> {
+fn target(name: &str) -> Result<(&'static AnyKey, Option<&str>), String> {
     let (first, path) = name
         .split_once('.')
         .map_or((name, None), |(first, path)| (first, Some(path)));
-    let keys = || {
-        config::keys(setup::REPLAYED).chain(
-            OWN_GROUP
-                .keys
-                .iter()
-                .copied()
-                .filter(|key| key.name == "runs"),
-        )
-    };
+    let keys = || config::keys(setup::REPLAYED).chain([&RUNS as &AnyKey]);
     let key = keys().find(|key| key.name == first.replace('_', "-"));
     let key = key.ok_or_else(|| {
         suggest::unknown(
@@ -154,12 +161,14 @@ fn target(name: &str) -> Result<(&'static Key, Option<&str>), String> {
         (true, None) => Err(format!(
             "name one value in `{first}`, as in {first}.NAME.KEY"
         )),
-        (false, Some(_)) => Err(format!("`{first}` has no parts")),
+        (false, Some(_)) => Err(format!(
+            "`{first}` has no parts to name after a dot; write it like {first}=A,B"
+        )),
         _ => Ok((key, path)),
     }
 }
 
-fn apply(config: &Config, key: &Key, path: Option<&str>, value: &str) -> Config {
+fn apply(config: &Config, key: &AnyKey, path: Option<&str>, value: &str) -> Config {
     let Some(path) = path else {
         return config.with(key, value, &SWEEP);
     };

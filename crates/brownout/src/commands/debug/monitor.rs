@@ -13,7 +13,7 @@ monitor cut [CYCLES]        cut the power as soon as the run goes on, or that ma
 monitor failures stop|pass  whether each failure stops the run, with SIGPWR";
 
 /// Carries out `line`, and gives what to print.
-pub(super) fn obey(debugger: &mut Debugger, line: &str) -> String {
+pub(super) fn execute(debugger: &mut Debugger, line: &str) -> String {
     let words: Vec<_> = line.split_whitespace().collect();
     let answer = match words[..] {
         [] | ["help"] => Ok(HELP.to_owned()),
@@ -27,9 +27,11 @@ pub(super) fn obey(debugger: &mut Debugger, line: &str) -> String {
         ["failures", choice @ ("stop" | "pass")] => {
             debugger.stops_at_failures = choice == "stop";
             let stops = if choice == "stop" { "each" } else { "no" };
-            Ok(format!("{stops} failure stops the run"))
+            Ok(format!("{stops} power failure stops the run"))
         }
-        _ => Err(format!("`{line}` is no command; `monitor help` lists them")),
+        _ => Err(format!(
+            "`{line}` is not a monitor command; `monitor help` lists them"
+        )),
     };
     answer.unwrap_or_else(|problem| format!("error: {}", printable(&problem)))
 }

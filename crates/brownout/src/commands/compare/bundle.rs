@@ -2,13 +2,13 @@
 
 use super::comparison::Comparison;
 use crate::Error;
-use crate::config::Portable;
-use crate::embedded::OwnStrategy;
+use crate::config::portable::Portable;
+use crate::config::strategies::OwnStrategy;
 use serde::{Deserialize, Serialize};
 use std::{fs, io};
 
-/// All that the batches of a comparison depend on, but for brownout itself.
-pub struct Shipment {
+/// Everything that the batches of a comparison depend on, except brownout itself.
+pub struct Bundle {
     /// The options, and the names of the files.
     pub manifest: String,
     /// The contents of the files.
@@ -22,9 +22,9 @@ struct Manifest {
     digest: String,
 }
 
-impl Shipment {
+impl Bundle {
     pub(super) fn of(comparison: &Comparison) -> Result<Self, Error> {
-        let paths = comparison.noted.unchanged_files()?;
+        let paths = comparison.file_log.unchanged_files()?;
         let read = |path| fs::read(path).map_err(|problem| Error::in_file(path, problem));
         let manifest = Manifest {
             config: comparison.config.to_portable(),
@@ -51,8 +51,11 @@ impl Shipment {
             }
             io::Result::Ok(folder)
         };
-        let folder =
-            copy().map_err(|problem| Error::new(format!("cannot copy the files: {problem}")))?;
+        let folder = copy().map_err(|problem| {
+            Error::new(format!(
+                "cannot copy the comparison's files to a temporary directory: {problem}"
+            ))
+        })?;
         let mut config = manifest.config.with_copies(folder.path(), manifest.names);
         strategies
             .iter()
@@ -61,7 +64,7 @@ impl Shipment {
         match comparison.digest() == manifest.digest {
             true => Ok(comparison),
             false => Err(Error::new(
-                "the runs would differ from the sender's, who has another build of brownout or has changed a file",
+                "its runs would differ from the client's; install the same build of brownout on both, and change no file during the comparison",
             )),
         }
     }

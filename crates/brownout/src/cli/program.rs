@@ -1,9 +1,10 @@
-//! `completions`: a script that completes commands, flags and built-in names in a shell.
+//! The list of all commands, and `completions`, which both describes that list and is on it.
 
-use super::{Command, list, schema};
-use crate::cli::destination::FORMAT;
-use crate::cli::parser;
-use crate::config::{Group, Key, Shape, Spelling};
+use super::parser::parser;
+use crate::catalog::{self, list, new, schema};
+use crate::command::{Command, FORMAT};
+use crate::commands;
+use crate::config::{Group, Key, One, Spelling};
 use crate::setup::strategy::{REGISTERS, STRATEGY};
 use crate::{Config, Error, Format, Report};
 use clap::builder::PossibleValuesParser;
@@ -12,17 +13,24 @@ use clap_complete::Shell;
 use serde_json::json;
 use std::io::Write;
 
-const SHELL: Key = Key::new(
+/// Every command, in the order of `--help`.
+pub(super) fn commands() -> impl Iterator<Item = &'static Command> {
+    commands::ALL
+        .into_iter()
+        .chain(catalog::ALL)
+        .chain([&COMPLETIONS])
+}
+
+const SHELL: Key<One> = Key::text(
     "shell",
-    Shape::Text,
     "SHELL",
     "Choose from bash, zsh, fish, elvish and powershell",
 )
 .spelled(Spelling::Positional);
 
-pub(super) const COMMAND: Command = Command {
+const COMPLETIONS: Command = Command {
     name: "completions",
-    about: "A script that completes commands and options in your shell",
+    about: "Print a script that completes commands and options in your shell",
     examples: &[
         "source <(brownout completions bash)",
         "brownout completions fish -o ~/.config/fish/completions/brownout.fish",
@@ -45,8 +53,8 @@ const SHELLS: &[(&str, Shell)] = &[
 
 fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let (_, shell) = config.choice(&SHELL, "script for", SHELLS)?;
-    let mut program = parser::program();
-    for command in super::all() {
+    let mut program = parser(commands());
+    for command in commands() {
         program = program.mut_subcommand(command.name, |parser| {
             parser.mut_args(|argument| with_values(argument, command))
         });
@@ -54,10 +62,11 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut program, "brownout", &mut script);
     let script = String::from_utf8(script).map_err(Error::new)?;
-    Ok(Report::fixed(json!(null), Some(script)))
+    Ok(Report::fixed(json!(null), [(Format::Text, script)]))
 }
 
-/// The real parser cannot have these values, since it takes files and other spellings too.
+/// Adds the values to offer for `argument`. The real parser cannot list them, since it also takes
+/// files and other spellings.
 fn with_values(argument: Arg, command: &Command) -> Arg {
     fn names<T>(table: &[(&'static str, T)]) -> Vec<&'static str> {
         table.iter().map(|&(name, _)| name).collect()
@@ -69,15 +78,46 @@ fn with_values(argument: Arg, command: &Command) -> Arg {
         key if key == FORMAT.name => command.formats.iter().map(|form| form.name()).collect(),
         key if key == list::WHAT.name => names(list::LISTS),
         key if key == schema::OF.name => names(schema::SCHEMAS),
+        key if key == new::TEMPLATE.name => names(&new::templates()),
+        key if key == catalog::explain::KIND.name => names(&catalog::explain::pages()),
         key if key == SHELL.name => names(SHELLS),
         _ => {
             let placeholders = argument.get_value_names().unwrap_or_default();
             return match placeholders.first().map(|name| name.as_str()) {
-                Some("FILE" | "FIRMWARE") => argument.value_hint(ValueHint::AnyPath),
+                Some("FILE" | "FIRMWARE" | "DIRECTORY") => argument.value_hint(ValueHint::AnyPath),
                 Some("N" | "CYCLES" | "TIME" | "TEXT") => argument.value_hint(ValueHint::Other),
                 _ => argument,
             };
         }
     };
     argument.value_parser(PossibleValuesParser::new(values))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Shape;
+
+    #[test]
+    fn no_two_options_of_a_command_clash() {
+        parser(commands()).debug_assert();
+    }
+
+    #[test]
+    fn the_manual_has_every_key() {
+        let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs")).unwrap();
+        let pages = docs.filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok());
+        let manual: String = pages.collect();
+        for key in commands().flat_map(Command::keys) {
+            let spelled = if key.shape == Shape::Table {
+                key.name.to_owned()
+            } else {
+                key.flag()
+            };
+            assert!(
+                manual.contains(&spelled),
+                "docs/ does not mention {spelled}"
+            );
+        }
+    }
 }

@@ -1,20 +1,24 @@
 //! The commands as functions with keyword arguments, for the Python package. This is no stable API.
 
-use super::destination::{Destination, FORMAT, VERBOSE};
-use crate::commands::{self, Command, run};
-use crate::config::{Key, Shape};
+use crate::command::{Command, FORMAT, VERBOSE};
+use crate::commands::{self, run};
+use crate::config::{AnyKey, Shape};
+use crate::destination::Destination;
 use crate::threads::JOBS;
 use crate::{Config, Error, Report, suggest};
 use serde_json::{Map, Value};
 use std::path::Path;
 
-pub use crate::commands::compare::{BUILD, Comparison, Shipment, Underway};
+pub use crate::commands::compare::bundle::Bundle;
+pub use crate::commands::compare::comparison::{BUILD, Comparison};
+pub use crate::commands::compare::pending::PendingComparison;
+pub use crate::config::strategies::OwnStrategy;
 pub use brownout_report::printable;
 pub use brownout_runtime::{Custom, Refusal};
-pub use brownout_units::Interrupt;
+pub use brownout_units::Cancellation;
 
-/// The options that only print as the work goes on.
-const PRINTING: [&Key; 2] = [&run::TRACE, &VERBOSE];
+/// The options that only print while the command runs, and so have no effect on Python's result.
+const PRINTING: [&AnyKey; 2] = [&run::TRACE, &VERBOSE];
 
 /// A command with its options.
 pub struct Call {
@@ -23,71 +27,63 @@ pub struct Call {
     destination: Destination,
 }
 
-/// A strategy with a mechanism of the caller's.
-pub struct OwnStrategy {
-    /// The keys of a strategy file.
-    pub choices: Value,
-    /// The mechanism.
-    pub custom: Custom,
-}
-
-impl OwnStrategy {
-    pub(crate) fn add_to(&self, config: &mut Config) -> Result<(), Error> {
-        let choices = serde_json::from_value(self.choices.clone());
-        let choices = choices
-            .map_err(|problem| Error::new(format!("strategy `{}`: {problem}", self.custom.name)))?;
-        config.add_custom(choices, self.custom.clone())
-    }
-}
-
 /// An option, as a keyword argument.
 pub struct Keyword {
-    /// The key, with underscores for hyphens.
+    /// The key, with underscores for hyphens. `for` is `for_`, since Python reserves that word.
     pub name: String,
-    /// `switch`, `count`, `text`, `list` or `table`.
+    /// The name of its type in Python: `Switch`, `Count`, `Text`, `List` or `Table`.
     pub shape: &'static str,
     /// What `--help` says.
     pub help: String,
 }
 
 fn command(name: &str) -> Result<&'static Command, Error> {
-    let found = commands::with_firmware().find(|command| command.name == name);
+    let found = commands::ALL
+        .into_iter()
+        .find(|command| command.name == name);
     found.ok_or_else(|| Error::new(format!("there is no command `{name}`")))
 }
 
-fn spelling(key: &Key) -> String {
+fn spelling(key: &AnyKey) -> String {
     key.name.replace('-', "_")
 }
 
-fn only_prints(key: &Key) -> bool {
+fn only_prints(key: &AnyKey) -> bool {
     PRINTING.iter().any(|other| other.name == key.name)
 }
 
 /// The keyword arguments that a command takes.
 pub fn keywords(command_name: &str) -> Result<Vec<Keyword>, Error> {
     let keys = command(command_name)?.keys();
-    let keyword = |key: &Key| Keyword {
-        name: spelling(key),
+    let keyword = |key: &AnyKey| Keyword {
+        name: if key.name == "for" {
+            "for_".into()
+        } else {
+            spelling(key)
+        },
         shape: match key.shape {
-            Shape::Switch => "switch",
-            Shape::Count => "count",
-            Shape::Text => "text",
-            Shape::List => "list",
-            Shape::Table => "table",
+            Shape::Switch => "Switch",
+            Shape::Count => "Count",
+            Shape::Text => "Text",
+            Shape::List => "List",
+            Shape::Table => "Table",
         },
         help: key.described(),
     };
     Ok(keys.filter(|key| !only_prints(key)).map(keyword).collect())
 }
 
-/// The key that a keyword stands for, if it can have an effect.
-fn key(command: &Command, keyword: &str) -> Result<&'static Key, Error> {
+/// The key that a keyword stands for. A keyword that could have no effect is an error.
+fn key(command: &Command, keyword: &str) -> Result<&'static AnyKey, Error> {
     let wanted = keyword.replace('-', "_");
     let find = |command: &Command| command.keys().find(|key| spelling(key) == wanted);
     let advice = match find(command) {
         Some(key) if !only_prints(key) => return Ok(key),
         Some(key) => format!("use `brownout {} {}`", command.name, key.flag()),
-        None => match commands::with_firmware().find(|other| find(other).is_some()) {
+        None => match commands::ALL
+            .into_iter()
+            .find(|other| find(other).is_some())
+        {
             Some(other) => format!("it is an option of `{}`", other.name),
             None => {
                 let known = keywords(command.name)?;
@@ -124,9 +120,9 @@ impl Call {
             }
         }
         let destination = Destination::choose(command, &mut config)?;
-        if !destination.is_file() && config.was_typed(&FORMAT) {
+        if !destination.is_file() && config.is_from_command_line(&FORMAT) {
             return Err(Error::new(
-                "`format` is that of a file; name one with `output`",
+                "`format` applies only to an output file; name one with `output`",
             ));
         }
         Ok(Self {
@@ -136,10 +132,10 @@ impl Call {
         })
     }
 
-    /// Does the work, to the JSON result.
+    /// Runs the command, and returns the JSON result.
     pub fn execute(&self) -> Result<Value, Error> {
         let mut config = self.config.clone();
-        // Threads would only queue for Python's lock.
+        // With a strategy in Python, more threads would only wait for the GIL.
         if !config.strategies.is_empty() && config.raw(&JOBS).is_none() {
             config.set(&JOBS, 1);
         }
@@ -148,19 +144,19 @@ impl Call {
         report.if_all_written().map(|_| result)
     }
 
-    /// Begins a `compare` whose batches the caller has run elsewhere.
-    pub fn share_out(&self) -> Result<Underway, Error> {
-        if self.config.was_typed(&JOBS) {
+    /// Begins a `compare` whose batches the caller will run on a cluster.
+    pub fn begin_on_cluster(&self) -> Result<PendingComparison, Error> {
+        if self.config.is_from_command_line(&JOBS) {
             return Err(Error::new(
-                "`jobs` has no effect with a client, whose workers have their own threads",
+                "`jobs` has no effect with a client, whose workers have their own threads; leave it out",
             ));
         }
-        Underway::resume(&self.config)
+        PendingComparison::resume(&self.config)
     }
 
-    /// Ends it, to the JSON result.
-    pub fn finish(&self, underway: &Underway) -> Result<Value, Error> {
-        self.deliver(&underway.finish()?)
+    /// Ends that `compare`, and returns the JSON result.
+    pub fn finish(&self, pending: &PendingComparison) -> Result<Value, Error> {
+        self.deliver(&pending.finish()?)
     }
 
     fn deliver(&self, report: &Report) -> Result<Value, Error> {
@@ -168,7 +164,7 @@ impl Call {
             self.destination.write(report)?;
         }
         let result = report.to_json();
-        Interrupt::poll();
+        Cancellation::poll();
         report.delivered();
         Ok(result)
     }
