@@ -1,4 +1,4 @@
-//! Past each limit of docs/limits.md there is a refusal, under a cap on memory and time.
+//! Past each limit of docs/usage.md there is a refusal, under a cap on memory and time.
 
 use crate::invocation::Finished;
 use crate::scratch::{HALT, Scratch, program};

@@ -1,4 +1,4 @@
-//! What a release has promised: see docs/compatibility.md.
+//! What a release has promised: see docs/reports.md.
 
 mod files;
 mod library;

@@ -1,4 +1,4 @@
-//! Bounds on what a file can make us do, all far above real use. docs/limits.md states them.
+//! Bounds on what a file can make us do, all far above real use. docs/usage.md states them.
 
 /// The size of the largest file that is loaded.
 pub const MAX_FILE_BYTES: usize = 64 << 20;

@@ -1,7 +1,7 @@
 //! The benchmark: `cargo bench [-- WORD...]`.
 //!
 //! It times the `brownout` program from outside, and prints Markdown tables. A word chooses a section
-//! or a workload. docs/speed.md has the method.
+//! or a workload. docs/figures.md has the method.
 
 mod analysis;
 mod bench;

@@ -1,4 +1,4 @@
-//! The limits that docs/limits.md states. Without them, each of these files would exhaust time, memory or the stack.
+//! The limits that docs/usage.md states. Without them, each of these files would exhaust time, memory or the stack.
 
 use crate::{assert_says, patched, program, refusal, span};
 use brownout_firmware::testing::{ElfBuilder, Type, Unit};

@@ -132,7 +132,7 @@ fn the_analyses_hold_on_the_cases() {
 }
 
 /// Checks every `step`th conformance program, and gives each build's live registers beyond its runs' need.
-/// With `--nocapture` it prints a table of docs/analysis.md.
+/// With `--nocapture` it prints a table of docs/figures.md.
 fn check_conformance(
     load: fn(&Path) -> Firmware,
     check: fn(&Subject) -> Recording,
