@@ -84,7 +84,7 @@ impl Repaired {
     ) -> Result<RepairResult, SetupError> {
         let (made, cycles) = (self.options(given), check.continuous.cycles);
         let change = changes::first_change([given, &made], self.built.as_ref(), scenario, cycles)?;
-        let mut unmended = self.unmended.clone();
+        let (mut unmended, matches_original) = (self.unmended.clone(), change.is_none());
         if let Some(change) = change {
             unmended.insert(0, format!("the checkpoints change what the firmware does on continuous power: {change}. \
                 A save may outlast a watchdog, a deadline or an interrupt's period; do not flash this file, and place the checkpoints in the source"));
@@ -100,6 +100,7 @@ impl Repaired {
             work_cycles: self.work_cycles,
             charge_cycles: self.charge_cycles,
             unmended,
+            matches_original,
             in_model: self.in_model.clone(),
             check,
         })

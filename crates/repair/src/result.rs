@@ -17,6 +17,8 @@ pub struct RepairResult {
     pub charge_cycles: Option<u64>,
     /// What no checkpoint could be found for.
     pub unmended: Vec<String>,
+    /// Whether it does what the original does on continuous power, with the inputs that the config gives.
+    pub matches_original: bool,
     /// The kinds of anomaly that the model of these checkpoints has. It can name causes that the check of a built-in runtime cannot.
     pub in_model: BTreeSet<Kind>,
     /// The check of what was written.
@@ -32,7 +34,7 @@ pub struct Added {
     pub position: Position,
     /// A hazard that it mends; null if it is there to make intervals fit a charge.
     pub hazard: Option<Parted>,
-    /// How often it saves in a run on continuous power.
+    /// How often it saves in the run on continuous power, or in the traced parts of a long one.
     pub saves: u64,
     /// Its cycles in that run, by the model.
     pub cycles: u64,

@@ -51,6 +51,9 @@ pub fn text(
         },
         kinds.into_iter().filter_map(advice),
     );
+    if result.matches_original {
+        page.field("original", "one run on continuous power gives the same result with and without the new checkpoints");
+    }
     if let Some(built) = built {
         instrument::add_room(&mut page, built);
     }

@@ -24,7 +24,9 @@ impl Situation {
 }
 
 /// What one [`Plan`](crate::Plan) has lately prepared. It only saves time.
-pub struct CheckpointCache(Box<[Option<Box<(Situation, Checkpoint)>>; SLOTS]>);
+pub struct CheckpointCache(Box<[Option<Box<Prepared>>; SLOTS]>);
+
+type Prepared = (Situation, Checkpoint);
 
 impl Default for CheckpointCache {
     fn default() -> Self {

@@ -32,6 +32,9 @@ pub(super) const COMMAND: Command = Command {
     execute,
 };
 
+/// What replays call the repaired firmware if no file is written.
+const UNWRITTEN: &str = "repaired.elf";
+
 /// Adds checkpoints to a copy of `firmware`, a path or `example:NAME`, and checks that. [`Report::to_bytes`] gives the
 /// file to flash. If the config's `format` is `toml`, it gives a strategy file instead, and that is what was checked.
 ///
@@ -58,8 +61,15 @@ fn execute(config: &Config, aside: &mut dyn Write) -> Result<Report, Error> {
     );
     let repaired = repaired.map_err(|it| instrument::refuse(it, &given.subject.firmware))?;
     let mut made = as_made(config, &given, &repaired)?;
-    let (check, written) = check::checked(config, &mut made, baselines)?;
-    let result = (repaired.result(check, &given.options, &scenario)).map_err(setup::refuse)?;
+    let check = check::checked(config, &mut made)?;
+    let mut result = (repaired.result(check, &given.options, &scenario)).map_err(setup::refuse)?;
+    let written = baselines.apply(&mut result.check);
+    if COMMAND.format(config)? == Format::Json && !result.check.anomalies.is_empty() {
+        let note = format!(
+            "no firmware was written; to replay a finding, first repeat this command with -o {UNWRITTEN}"
+        );
+        result.check.notes.push(note);
+    }
     let text = brownout_report::repair::text(
         &result,
         &given.subject,
@@ -83,7 +93,7 @@ fn as_made(config: &Config, given: &Setup, repaired: &Repaired) -> Result<Setup,
         .optional(&OUTPUT)?
         .map(|path| path.display().to_string())
         .filter(|_| COMMAND.format(config).is_ok_and(|it| it != Format::Json))
-        .unwrap_or("repaired.elf".into());
+        .unwrap_or(UNWRITTEN.into());
     let mut made = Setup::new(
         &config.without(&STRATEGY).without(&REGISTERS),
         &COMMAND.groups(),

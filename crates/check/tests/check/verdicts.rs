@@ -165,3 +165,20 @@ fn garbage_that_is_pushed_on_a_stack_in_fram_is_no_part_of_the_result() {
     program.start().checkpoint().call(subroutine).exit(n(0));
     assert!(!check_agrees(&program.options("dino"), 1));
 }
+
+#[test]
+fn with_no_line_information_another_halt_in_the_same_function_is_not_clean() {
+    let mut program = Program::new(SRAM_STACK);
+    let main = program.start().here();
+    program.add(n(1), at(KEPT)).add(n(1), at(KEPT + 2));
+    program.op(DoubleOp::Cmp, at(KEPT), at(KEPT + 2));
+    let halt = |it: &mut Program| _ = it.jump(Condition::Always, it.here());
+    halt(program.unless(Condition::NotZero, halt));
+    let elf = program.elf().function("main", main, program.here() - main);
+    let options = Options {
+        firmware: elf.variable("result", KEPT + 4, 2).firmware().into(),
+        watch: vec!["result".into()],
+        ..program.options("none")
+    };
+    assert_ne!(verdict(&options, "continuous"), Clean);
+}

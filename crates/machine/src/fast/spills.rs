@@ -22,10 +22,12 @@ pub struct Spills {
     pub(super) unloaded: u16,
 }
 
+type Spilled = dyn Fn(Address, &Instruction) -> RegisterSet + Send + Sync;
+
 /// Which registers are spilled, and what that costs.
 pub(crate) struct SpillRule {
     /// Those that are spilled after an instruction at an address.
-    after: Box<dyn Fn(Address, &Instruction) -> RegisterSet + Send + Sync>,
+    after: Box<Spilled>,
     cycles: u8,
     /// Whether blocks test for registers that have to be reloaded. A run with no restore is spared that.
     tests_for_reloads: bool,

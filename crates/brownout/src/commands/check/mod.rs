@@ -85,7 +85,8 @@ fn execute(config: &Config, _: &mut dyn Write) -> Result<Report, Error> {
     let config = &mut config.clone();
     let baselines = Baselines::claim(config)?;
     let mut setup = Setup::new(config, &COMMAND.groups())?;
-    let (result, written) = checked(config, &mut setup, baselines)?;
+    let mut result = checked(config, &mut setup)?;
+    let written = baselines.apply(&mut result);
     Ok(Report::about(setup.subject, result.standing(), result, render).after_writing(written))
 }
 
@@ -105,14 +106,30 @@ impl Baselines {
             destination: config.claim(&SAVE_BASELINE)?,
         })
     }
+
+    /// Saves the new baseline and applies it to `result`, or else applies the old one. It fails if the file cannot be written.
+    pub(super) fn apply(self, result: &mut CheckResult) -> Result<(), Error> {
+        let Some(path) = self.destination else {
+            self.baseline.inspect(|it| it.apply(result));
+            return Ok(());
+        };
+        let (baseline, mut accepted) = (Baseline::of(result), result.clone());
+        baseline.apply(&mut accepted);
+        if accepted.standing() == Standing::Undecided {
+            let reasons = accepted.inconclusive.join("; ");
+            result.notes.push(format!(
+                "no baseline was saved, since the check would be inconclusive with it: {reasons}"
+            ));
+        } else {
+            files::write(&path, json::text(&json!(baseline)).as_bytes())?;
+            *result = accepted;
+        }
+        Ok(())
+    }
 }
 
-/// Checks `setup`. The inner result is that of saving the baseline, whose error must not hide the report.
-pub(super) fn checked(
-    config: &Config,
-    setup: &mut Setup,
-    baselines: Baselines,
-) -> Result<(CheckResult, Result<(), Error>), Error> {
+/// The check of `setup`, before any baseline.
+pub(super) fn checked(config: &Config, setup: &mut Setup) -> Result<CheckResult, Error> {
     let extent = extent(config)?;
     let scenario = scenario::scenario(config)?;
     setup
@@ -124,27 +141,9 @@ pub(super) fn checked(
     let listener = terminal::Terminal::new(extent.budget);
     let result = brownout_check::check(&setup.options, &scenario, extent, &listener);
     drop(listener);
-    let mut result = result.map_err(setup::refuse)?;
+    let result = result.map_err(setup::refuse)?;
     setup.check_guessed_device(result.standing(), &result.unmodelled)?;
-    let mut written = Ok(());
-    if let Some(path) = baselines.destination {
-        let (baseline, mut accepted) = (Baseline::of(&result), result.clone());
-        baseline.apply(&mut accepted);
-        if accepted.standing() == Standing::Undecided {
-            let reasons = accepted.inconclusive.join("; ");
-            result.notes.push(format!(
-                "no baseline was saved, since the check would be inconclusive with it: {reasons}"
-            ));
-        } else {
-            written = files::write(&path, json::text(&json!(baseline)).as_bytes());
-            if written.is_ok() {
-                result = accepted;
-            }
-        }
-    } else if let Some(baseline) = baselines.baseline {
-        baseline.apply(&mut result);
-    }
-    Ok((result, written))
+    Ok(result)
 }
 
 fn render(result: &CheckResult, subject: &Subject, format: Format) -> Option<String> {
