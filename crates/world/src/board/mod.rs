@@ -126,7 +126,9 @@ impl Board {
                 While::High(pin) => self.levels[usize::from(pin.port)][1] >> pin.bit & 1 != 0,
                 While::Busy(label) => {
                     let socket = self.sockets.iter().find(|it| it.wiring.label == label);
-                    let end = socket.map(|it| it.busy_until).filter(|&end| end > time);
+                    let end = socket
+                        .and_then(|it| it.busy_until)
+                        .filter(|&end| end > time);
                     change = change.min(end.unwrap_or(Time::NEVER));
                     end.is_some()
                 }
@@ -267,10 +269,8 @@ impl Board {
 
     /// When the work of a chip is next over.
     pub(crate) fn next_finish(&self) -> Time {
-        let ends = self.sockets.iter().map(|it| it.busy_until);
-        ends.filter(|&it| it != Time::ZERO)
-            .min()
-            .unwrap_or(Time::NEVER)
+        let ends = self.sockets.iter().filter_map(|it| it.busy_until);
+        ends.min().unwrap_or(Time::NEVER)
     }
 
     pub(crate) fn conclude(&mut self, world: &mut World, time: Time) {

@@ -36,8 +36,8 @@ pub(super) struct Socket {
     is_ignoring: bool,
     /// When the chip has finished starting, or `None` without power.
     started_at: Option<Time>,
-    /// Zero once the chip has been told that its work is over.
-    pub busy_until: Time,
+    /// `None` once the chip has been told that its work is over.
+    pub busy_until: Option<Time>,
     /// The longest time for which it has been busy or starting.
     pub longest_work: Time,
     /// The latest change to its memory since power came. It is kept only to be reported.
@@ -94,14 +94,15 @@ impl Socket {
             was_selected: false,
             is_ignoring: false,
             started_at: None,
-            busy_until: Time::ZERO,
+            busy_until: None,
             longest_work: wiring.start_up,
             change: None,
         }
     }
 
     pub fn ready_at(&self) -> Time {
-        self.started_at.unwrap_or(Time::NEVER).max(self.busy_until)
+        let started_at = self.started_at.unwrap_or(Time::NEVER);
+        started_at.max(self.busy_until.unwrap_or_default())
     }
 
     /// A memory that is writing does not acknowledge its I2C address.
@@ -117,7 +118,8 @@ impl Socket {
     }
 
     pub fn fingerprint(&self, time: Time) -> u64 {
-        let waits = (self.started_at.map(|at| at - time), self.busy_until - time);
+        let work = self.busy_until.unwrap_or_default() - time;
+        let waits = (self.started_at.map(|at| at - time), work);
         hash_of(&(
             self.chip.fingerprint(),
             self.is_selected,
@@ -136,8 +138,7 @@ impl Socket {
 
     /// Tells the chip if its work is over.
     pub fn settle(&mut self, world: &mut World, time: Time) {
-        if self.busy_until != Time::ZERO && self.busy_until <= time {
-            let ended = std::mem::take(&mut self.busy_until);
+        if let Some(ended) = self.busy_until.take_if(|end| *end <= time) {
             let mut context = self.context(world, ended);
             self.chip.finish(&mut context);
             world.count_exchange();
@@ -157,7 +158,7 @@ impl Socket {
             label: self.wiring.label,
             port: self.wiring.port(),
             time,
-            is_busy: self.busy_until > time,
+            is_busy: self.busy_until > Some(time),
             is_powered_separately: self.wiring.is_powered_separately,
             work: None,
             change: None,
@@ -203,10 +204,11 @@ impl Socket {
             world.count_exchange();
         }
         if let Some(duration) = work {
-            self.busy_until = self.busy_until.max(time + duration);
+            let end = self.busy_until.unwrap_or_default().max(time + duration);
+            self.busy_until = Some(end);
             self.longest_work = self.longest_work.max(duration);
             world.note_work();
-            self.log(Transaction::Busy(self.busy_until), world, time);
+            self.log(Transaction::Busy(end), world, time);
         }
         if before.is_some_and(|it| work.is_some() || it != self.chip.fingerprint()) {
             world.count_exchange();
@@ -262,11 +264,11 @@ impl Socket {
     pub fn lose_power(&mut self, world: &mut World, time: Time) -> Option<LastChange> {
         self.end(false, world, time);
         self.settle(world, time);
-        let is_torn = self.busy_until > time;
+        let is_torn = self.busy_until.is_some();
         if is_torn {
             self.log(Transaction::Busy(time), world, time);
         }
-        (self.started_at, self.busy_until) = (None, Time::ZERO);
+        (self.started_at, self.busy_until) = (None, None);
         self.chip.lose_power(world.tear_seed());
         self.change.take().map(|it| LastChange { is_torn, ..it })
     }

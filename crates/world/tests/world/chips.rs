@@ -306,3 +306,10 @@ fn a_supervisor_keeps_its_level_between_its_thresholds() {
     });
     assert_eq!(levels, [true, false, false, true, true]);
 }
+
+#[test]
+fn a_write_that_takes_no_time_is_complete_even_at_time_zero() {
+    let mut it = flash("write-time = '0s'", 1);
+    it.enabled(&[0x02, 0, 0, 0, 0x55]).wait("1s").fail();
+    assert_eq!((it.memory().byte(0), it.memory().torn_bits(0)), (0x55, 0));
+}
