@@ -1,9 +1,9 @@
 //! A dataset of one dimension, read a block at a time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use hdf5_pure::{AttrValue, DType, Dataset, File};
+use hdf5_pure::{AttrValue, Chunk, DType, Dataset, File};
 
 use crate::Error;
 
@@ -16,6 +16,29 @@ pub fn number(attributes: &HashMap<String, AttrValue>, name: &str) -> Option<f64
     value
         .as_f64()
         .or_else(|| value.as_i64().map(|integer| integer as f64))
+}
+
+/// Refuses `chunks`, of `size` samples each, unless they lie in the file and hold `length` samples.
+fn check_chunks(
+    chunks: &[Chunk],
+    size: u64,
+    length: u64,
+    file_bytes: u64,
+) -> Result<(), &'static str> {
+    // The library makes room for a chunk before it finds that the file is shorter.
+    let end = |chunk: &Chunk| chunk.address.saturating_add(chunk.storage_size);
+    if chunks.iter().any(|chunk| end(chunk) > file_bytes) {
+        return Err("has samples beyond the end of the file");
+    }
+    // HDF5 reads an absent chunk as zeros, which would pass for darkness.
+    let starts = HashSet::<_>::from_iter(chunks.iter().filter_map(|chunk| chunk.offset.first()));
+    match (0..length)
+        .step_by(size as usize)
+        .all(|start| starts.contains(&start))
+    {
+        true => Ok(()),
+        false => Err("lacks some of its samples"),
+    }
 }
 
 /// A series of samples, each of which stands for `raw * gain + offset`.
@@ -41,10 +64,8 @@ impl Column {
         let chunk = match dataset.chunk_shape()?.as_deref() {
             None => 1,
             Some(&[chunk @ 1..=LARGEST_CHUNK]) => {
-                // HDF5 reads an absent chunk as zeros, which would pass for darkness.
-                if (dataset.chunks()?.len() as u64) < length.div_ceil(chunk) {
-                    return Err(Error::dataset(name, "lacks some of its samples"));
-                }
+                let checked = check_chunks(&dataset.chunks()?, chunk, length, file.file_size());
+                checked.map_err(|fault| Error::dataset(name, fault))?;
                 chunk
             }
             Some(_) => {

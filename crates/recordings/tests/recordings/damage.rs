@@ -62,3 +62,29 @@ fn contents_that_make_no_sense_are_refused() {
     assert_refused(&bonito(&[&[1.0, f64::NAN]]), "", "at sample 1");
     assert_refused(&bonito(&[&[1.0, 1e300]]), "", "in row 1");
 }
+
+/// A Bonito file from `fuzz/recordings.py`, in h5py's default format, which has no checksums. Its
+/// datasets have three chunks of eight samples.
+const UNCHECKED: &[u8] = include_bytes!("unchecked.h5");
+
+/// That file, with `bytes` at `offset` in the index entry for the second chunk of its last node.
+fn with_chunk_entry(offset: usize, bytes: &[u8]) -> Vec<u8> {
+    let mut file = UNCHECKED.to_vec();
+    let index = file.windows(5).rposition(|it| it == b"TREE\x01").unwrap();
+    let (header, entry) = (24, 32);
+    file[index + header + entry + offset..][..bytes.len()].copy_from_slice(bytes);
+    file
+}
+
+#[test]
+fn a_chunk_that_claims_gigabytes_is_refused_before_it_is_read() {
+    assert_eq!(read(UNCHECKED, "node1").unwrap().offered.len(), 27);
+    let file = with_chunk_entry(0, &0xffff_ff00_u32.to_le_bytes());
+    assert_refused(&file, "node1", "beyond the end of the file");
+}
+
+#[test]
+fn a_misplaced_chunk_does_not_pass_for_darkness() {
+    let file = with_chunk_entry(8, &16_u64.to_le_bytes());
+    assert_refused(&file, "node1", "lacks some of its samples");
+}
