@@ -48,7 +48,7 @@ impl Cpu {
         std::array::from_fn(|number| self.get(Register::new(number as u8)))
     }
 
-    /// All of it but the general registers, SP and the flags.
+    /// The control state: everything but the general registers, SP and the flags.
     pub fn course(&self) -> impl Hash + use<> {
         (self.pc(), self.control(), self.eint_shadow, self.arrived)
     }
@@ -113,7 +113,7 @@ impl Cpu {
         self.flags
     }
 
-    /// Writes them.
+    /// Sets the four flags.
     pub fn set_flags(&mut self, flags: Flags) {
         self.flags = flags;
     }

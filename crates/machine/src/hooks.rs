@@ -1,4 +1,4 @@
-//! Seeing, and stepping into, the machine's accesses.
+//! Hooks that see the machine's accesses, and can change or hold them.
 
 use crate::Cpu;
 use brownout_isa::{Instruction, Width};
@@ -31,13 +31,14 @@ pub enum Agent {
 /// One byte or word on the bus. A 20-bit value is two words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Access {
-    /// Even for a word, and never in a mirror.
+    /// The address, which is even for a word, and never in a mirror.
     pub address: Address,
     /// `Byte` or `Word`.
     pub width: Width,
     /// The instruction that makes it, or that is next if the CPU does not.
     pub pc: Address,
-    /// For a write, the earliest cut that lets it land. For a read, the start of the instruction.
+    /// For a write, the earliest failure cycle at which it still takes effect. For a read, the
+    /// start of the instruction.
     pub cycle: Cycles,
     /// Who makes it.
     pub by: Agent,
@@ -51,17 +52,17 @@ impl Access {
     }
 }
 
-/// A write that has yet to land.
+/// A write that has yet to *land*, which is to take effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Write {
     /// Where, and by whom.
     pub access: Access,
-    /// What.
+    /// The value to write.
     pub value: u16,
 }
 
 impl Write {
-    /// All of it but its value and its time.
+    /// The write without its value and its time.
     pub fn place(&self) -> (Span, Address, Agent) {
         (self.access.span(), self.access.pc, self.access.by)
     }
@@ -121,13 +122,15 @@ pub trait Hooks {
         false
     }
 
-    /// A runtime's view of a read of writable memory, which comes before any watch. Says whether it wants attention.
+    /// A runtime's view of a read of writable memory, which comes before any watch. Says whether it
+    /// wants attention.
     fn intercept_read(&mut self, _access: Access, _value: &mut u16) -> bool {
         false
     }
 
-    /// The same of a write. If it is held, so are the step's later writes, and no watch sees them
-    /// before [`Machine::release_one`](crate::Machine::release_one). The host's cannot be held.
+    /// A runtime's view of a write. Returns whether to hold it back. The step's later writes are
+    /// then held too, and no watch sees them before
+    /// [`Machine::release_one`](crate::Machine::release_one). The host's writes cannot be held.
     fn holds(&mut self, _write: Write, _old: u16) -> bool {
         false
     }

@@ -2,9 +2,9 @@
 
 use crate::expectations::Guard;
 use crate::fast::{Blocks, Overlay, SpillRule, Spills};
+use crate::load_watch::ActiveLoadWatch;
 use crate::meter::Meter;
 use crate::stepper::{Dictation, Redirection, Turn};
-use crate::vigil::KeptVigil;
 use crate::{
     Activity, Cpu, Expectations, FirstAccess, Layout, Memory, Surprise, Tracking, Watch, Write,
 };
@@ -31,7 +31,7 @@ pub(crate) struct State {
     pub(crate) writes: Vec<Write>,
     /// The sleep bits that the peripherals know of.
     pub(crate) told_sleep_bits: Option<u16>,
-    pub(crate) vigil: Option<KeptVigil>,
+    pub(crate) load_watch: Option<ActiveLoadWatch>,
     pub(crate) turn: Option<Turn>,
 }
 
@@ -81,7 +81,7 @@ impl Machine {
                 activity: Activity::default(),
                 writes: Vec::new(),
                 told_sleep_bits: None,
-                vigil: None,
+                load_watch: None,
                 turn: None,
             },
             memory,
@@ -108,11 +108,11 @@ impl Machine {
         self.power_up_with_sram_kept(garbage, time);
     }
 
-    /// The same after an outage so short that SRAM has outlasted it.
+    /// Like [`Self::power_up`], after an outage so short that SRAM has kept its contents.
     pub fn power_up_with_sram_kept(&mut self, garbage: Garbage, time: Time) {
         self.peripherals.power_up(self.state.now, time, garbage);
         self.lose_registers(garbage);
-        self.state.vigil = None;
+        self.state.load_watch = None;
         self.restart();
     }
 
@@ -124,7 +124,8 @@ impl Machine {
         }
     }
 
-    /// A reset with the supply kept, which leaves memory and r4-r15 as they are, unless it ends LPMx.5.
+    /// A reset with the supply kept, which leaves memory and r4-r15 as they are, unless it ends
+    /// LPMx.5.
     pub fn reset(&mut self, cause: ResetCause) {
         if cause.is_wake_up() {
             let garbage = self.memory.garbage().successor();
@@ -204,12 +205,13 @@ impl Machine {
         &self.memory
     }
 
-    /// The instruction that memory holds at `pc`. Looking is no fetch.
+    /// The instruction that memory holds at `pc`. This does not count as a fetch.
     pub fn instruction_at(&self, pc: Address) -> Result<Instruction, IllegalInstruction> {
         decode(self.core, pc, |at| self.memory.word(at))
     }
 
-    /// Puts `bytes` in memory from outside: in no time, unseen by hooks and the log, and even in flash.
+    /// Puts `bytes` in memory from outside: in no time, unseen by hooks and the log, and even in
+    /// flash.
     pub fn store(&mut self, start: Address, bytes: &[u8]) {
         self.memory.store(start, bytes);
     }
@@ -227,7 +229,8 @@ impl Machine {
         self.memory.track(tracking);
     }
 
-    /// The first accesses of this interval, in order. Those of DMA and interrupts count; fetches do not.
+    /// The first accesses of this interval, in order. Those of DMA and interrupts count; fetches do
+    /// not.
     #[inline]
     pub fn first_accesses(&self) -> &[FirstAccess] {
         &self.memory.log

@@ -15,12 +15,13 @@ pub struct Activity {
     pub cache_misses: u64,
     /// Writes to FRAM.
     pub fram_writes: u64,
-    /// Two for each read or write of other memory or of a register, and one for each word fetched from there.
+    /// Two for each read or write of other memory or of a register, and one for each word fetched
+    /// from there.
     pub sram_halves: u64,
 }
 
 impl Activity {
-    /// Adds what has been counted since it was `earlier`, so many `times` more.
+    /// Adds the counts since `earlier` another `times` times.
     pub(crate) fn repeat_since(&mut self, earlier: Self, times: u64) {
         self.cache_hits += (self.cache_hits - earlier.cache_hits) * times;
         self.cache_misses += (self.cache_misses - earlier.cache_misses) * times;
@@ -55,15 +56,16 @@ const STALL: u64 = 1 << 48;
 /// Where each set has its tag, within either half of the cache.
 const SETS: [u32; 2] = [0xffff, 0xffff_0000];
 
-/// The tag of `address` in the place of each set, and the place of its own. Tag 0, an empty line, is
-/// that of an address where every part has registers.
+/// The tag of `address`, repeated in the position of each set, and the mask of its own set. Tag 0
+/// marks an empty line: it is the tag of an address where every part has registers.
 #[inline(always)]
 fn locate(address: u32) -> (u32, u32) {
     let set = if address & 8 == 0 { SETS[0] } else { SETS[1] };
     (((address >> 4) ^ 0x10) * 0x1_0001, set)
 }
 
-/// The fetch of one instruction, worked out in advance. Its lines are adjacent, so each is in a set of its own.
+/// The fetch of one instruction, worked out in advance. Its lines are adjacent, so each is in a set
+/// of its own.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Fetch {
     tags: u32,
@@ -169,7 +171,8 @@ impl Metering for Meter {
 }
 
 impl Meter {
-    /// Makes a line the more recent of `set`. Its tag differs from that of the line which was by `unlike`.
+    /// Makes the line with `tags` the more recent of `set`. `unlike` is the XOR of its tag with
+    /// that of the line which was more recent.
     #[inline(always)]
     fn promote(&mut self, unlike: u32, tags: u32, set: u32) {
         let unlike_older = ((self.cache >> 32) as u32 ^ tags) & set;

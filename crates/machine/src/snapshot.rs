@@ -67,12 +67,13 @@ impl Machine {
         self.memory.all_differences(&snapshot.memory, true)
     }
 
-    /// Those within `span`, in time proportional to its length.
+    /// The differences within `span`, in time proportional to its length.
     pub fn differences_in(&self, snapshot: &Snapshot, span: Span) -> impl Iterator<Item = Address> {
         self.memory.differences(&snapshot.memory, span)
     }
 
-    /// Those that are not volatile, in time proportional to the pages that the two do not share.
+    /// The differences in non-volatile memory, in time proportional to the pages that the two do
+    /// not share.
     pub fn lasting_differences(&self, snapshot: &Snapshot) -> impl Iterator<Item = Address> {
         self.memory.all_differences(&snapshot.memory, false)
     }

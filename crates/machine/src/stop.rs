@@ -6,10 +6,10 @@ use brownout_units::{Address, Cycles};
 /// The two moments at which execution stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// Stop at the first instruction boundary at or after this; in sleep, exactly then.
+    /// Stop at the first instruction boundary at or after this cycle; in sleep, exactly at it.
     pub pause: Cycles,
-    /// Power fails exactly then. An instruction completes if it ends by then, and its `k` writes
-    /// land one in each of its last `k` cycles.
+    /// Power fails exactly at this cycle. An instruction completes if it ends by then, and its `k`
+    /// writes land one in each of its last `k` cycles.
     pub cut: Cycles,
 }
 
@@ -24,11 +24,12 @@ impl Limits {
 /// Why execution stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
-    /// The pause was reached, or what a [vigil](crate::Machine::keep_vigil) is for has come.
+    /// The pause was reached, or the [load watch](crate::Machine::watch_load) has seen a change.
     Paused,
     /// Power failed.
     Cut,
-    /// The next instruction is at an address given to [`Machine::stop_at`](crate::Machine::stop_at).
+    /// The next instruction is at an address given to
+    /// [`Machine::stop_at`](crate::Machine::stop_at).
     Arrived,
     /// A runtime held a write back.
     Held,

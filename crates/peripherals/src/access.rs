@@ -4,7 +4,7 @@ use crate::events::State;
 use crate::map::{BYTE_BUS_END, END, Map, Slot, Target};
 use crate::models::Module;
 use crate::modules::{Id, Modules};
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::store::Store;
 use crate::{Family, Peripherals, Role};
 use brownout_isa::Width;
@@ -18,7 +18,8 @@ pub fn vacant(address: Address, width: Width) -> u16 {
     0x3fff >> (8 * (address.0 % 2)) & width.mask() as u16
 }
 
-/// The same among the registers, where the byte-wide bus gives 0.
+/// What an address with no register reads as: like vacant space, except that the byte-wide bus
+/// gives 0.
 fn unanswered(address: Address, width: Width) -> u16 {
     if address.0 < BYTE_BUS_END {
         0
@@ -28,21 +29,23 @@ fn unanswered(address: Address, width: Width) -> u16 {
 }
 
 impl Role {
-    /// Whether the world or the run's record has to hear of each read.
+    /// Whether each read of such a register has to be passed to the world or noted in the run's
+    /// record.
     fn is_reported(self) -> bool {
         matches!(self, Self::Pins | Self::ComparatorOutput | Self::ResetCause)
     }
 }
 
 impl Slot {
-    /// Its byte of `word`.
+    /// This slot's byte of `word`.
     fn byte_of(self, word: u16) -> u16 {
         word >> (8 * (self.offset & 1)) & 0xff
     }
 }
 
 impl Peripherals {
-    /// Puts together a value from the words that `word` gives: one, or two if each byte is a register.
+    /// Assembles the value of an access from the register words that `word` gives: one word, or two
+    /// if each byte is a register of its own.
     #[inline]
     pub(crate) fn gather(
         first: Slot,
@@ -57,7 +60,7 @@ impl Peripherals {
         }
     }
 
-    /// The slots of the byte at `address` and of the other in its word.
+    /// The slots of the byte at `address` and of the other byte in its word.
     #[inline]
     pub(crate) fn slots(&self, address: Address) -> (Slot, Slot) {
         (
@@ -103,7 +106,7 @@ impl Peripherals {
     #[inline]
     pub fn read(&mut self, address: Address, width: Width, now: Cycles, world: &mut World) -> u16 {
         let (first, second) = self.slots(address);
-        self.record.dealings += 1;
+        self.record.interactions += 1;
         if first.target == Target::Multiplier {
             return Self::gather(first, second, width, |slot| {
                 self.multiplier.peek(slot.word())
@@ -119,7 +122,8 @@ impl Peripherals {
         })
     }
 
-    /// Reads a byte or a word, if that has no effect and gives the same until the next event or access.
+    /// Reads a byte or a word, if the read has no side effect and would give the same value until
+    /// the next event or access.
     #[inline]
     pub fn read_steady(&mut self, address: Address, width: Width, now: Cycles) -> Option<u16> {
         let slot = self.part.map.slot(address);
@@ -127,7 +131,7 @@ impl Peripherals {
             Target::Module(id) => {
                 let (model, offset) = (self.state.modules.get(id), slot.word());
                 !(slot.role.is_reported()
-                    || model.minds_reading(offset)
+                    || model.read_has_effect(offset)
                     || model.tells_time(offset)
                     || model.garbage_bits(offset) != 0)
             }
@@ -135,7 +139,7 @@ impl Peripherals {
         };
         let is_whole = width == Width::Byte || slot.is_half_of_word;
         (is_whole && is_steady && !self.changes_with_time(address)).then(|| {
-            self.record.dealings += 1;
+            self.record.interactions += 1;
             self.peek(address, width, now)
         })
     }
@@ -154,7 +158,7 @@ impl Peripherals {
             (Role::Pins, Some(Module::Port(port))) => {
                 return port.read_pins(modules.power.locks_pins(), world, self.time_at(now));
             }
-            // A look at the output is a reading of the inputs.
+            // Reading the comparator's output counts as a reading of its inputs.
             (Role::ComparatorOutput, _) => {
                 self.change_in(now, Some(world), |state, _| {
                     state.modules.get_mut(id).forget_world()
@@ -168,7 +172,7 @@ impl Peripherals {
             self.word(&self.state.modules, id, slot),
         );
         self.record.read_a_clock |= model.tells_time(offset);
-        if model.minds_reading(offset) {
+        if model.read_has_effect(offset) {
             self.change_in(now, Some(world), |state, _| {
                 state.modules.get_mut(id).was_read(offset, width);
                 if (id, slot.role) == (Id::SYSTEM, Role::ResetCause) {
@@ -200,7 +204,7 @@ impl Peripherals {
                 Some((second, Store::byte(second.offset, high))),
             ),
         };
-        self.record.dealings += 1;
+        self.record.interactions += 1;
         if first.target == Target::Multiplier {
             self.record.multiplier_writes += u64::from(first.role == Role::SecondOperand);
             self.multiplier.take(store);
@@ -236,7 +240,7 @@ impl Peripherals {
                     store,
                 )),
                 None,
-            ] if self.state.modules.get(id).keeps_to_itself(store.offset) => {
+            ] if self.state.modules.get(id).write_is_local(store.offset) => {
                 self.record.revision += 1;
                 write(Arc::make_mut(&mut self.state), &self.part.map)
             }
@@ -247,7 +251,7 @@ impl Peripherals {
         }
     }
 
-    /// Whether no model is behind `address`, which is then noted.
+    /// Whether `address` has no model. If so, it is recorded as unmodelled.
     fn is_missing(&mut self, address: Address, first: Slot, second: Slot) -> bool {
         let is_missing = matches!(
             (first.target, second.target),
@@ -266,7 +270,7 @@ impl Peripherals {
         }
     }
 
-    /// Notes the register of `id` at `offset`.
+    /// Records the register of `id` at `offset` as set to an unmodelled mode.
     pub(crate) fn note_unmodelled_in(&mut self, id: Id, offset: u16) {
         let mut registers = self
             .part
@@ -284,7 +288,7 @@ impl Peripherals {
 }
 
 impl State {
-    /// Makes a write, and says whether all that it selects is modelled.
+    /// Makes a write, and returns whether every mode that it selects is modelled.
     fn write(&mut self, map: &Map, slot: Slot, store: Store) -> bool {
         let (Target::Module(id), modules) = (slot.target, &mut self.modules) else {
             return true;
@@ -296,13 +300,13 @@ impl State {
                 .serials_mut()
                 .for_each(|serial| serial.write_sfr(store));
         } else if slot.role == Role::PinLock {
-            modules.stir_all();
+            modules.mark_all_changed();
         }
         match outcome {
             Ok(()) => {}
-            Err(Trouble::Reset(cause)) => self.reset = Some(cause),
-            Err(Trouble::Caveat(caveat)) => self.caveats.note(caveat, true),
-            Err(Trouble::Unmodelled) => return false,
+            Err(WriteError::Reset(cause)) => self.reset = Some(cause),
+            Err(WriteError::Caveat(caveat)) => self.caveats.note(caveat, true),
+            Err(WriteError::Unmodelled) => return false,
         }
         let model = modules.get(id);
         if model.family() == Family::Dma && slot.role == Role::Control {

@@ -1,4 +1,5 @@
-//! The registers whose contents are only data to a peripheral: whatever they hold, it behaves alike.
+//! Carriers: registers whose contents are only data, so that the peripheral behaves the same
+//! whatever they hold.
 
 use crate::map::Target;
 use crate::models::Module;
@@ -6,23 +7,23 @@ use crate::{CrcRegister, Peripherals, Role};
 use brownout_units::Address;
 use brownout_world::{Source, Unit};
 
-/// One of them.
+/// A register that only carries data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Carrier {
     /// The converter's result with this number.
     Conversion(u8),
     /// The byte that a serial port has received.
     Received(Unit),
-    /// The byte that it is to send.
+    /// The byte that a serial port is to send.
     Transmitted(Unit),
     /// The levels of a port's pins.
     Pins {
-        /// Its number.
+        /// The port's number.
         port: u8,
-        /// Those that are inputs.
+        /// A bit for each pin that is an input.
         inputs: u8,
     },
-    /// The flags of their edges.
+    /// The flags that edges on a port's pins set.
     PinFlags,
     /// The multiplier's register at this offset.
     Multiplier(u16),
@@ -31,7 +32,7 @@ pub enum Carrier {
 }
 
 impl Peripherals {
-    /// The one that the byte at `address` belongs to, if any.
+    /// The data register that the byte at `address` belongs to, if any.
     pub fn carrier(&self, address: Address) -> Option<Carrier> {
         let slot = self.part.map.slot(address);
         let module = match slot.target {

@@ -3,7 +3,7 @@
 use crate::Peripherals;
 use std::fmt;
 
-/// One such thing.
+/// One use of the part that is forbidden, or that the model cannot vouch for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caveat {
     /// FRAM was accessed with too few wait states.
@@ -60,7 +60,7 @@ impl fmt::Display for Caveat {
     }
 }
 
-/// A set of them.
+/// A set of caveats, one bit each.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Caveats(pub u8);
 
@@ -71,7 +71,7 @@ impl Caveats {
 }
 
 impl Peripherals {
-    /// Those of all boots so far.
+    /// The caveats of all boots so far.
     pub fn caveats(&self) -> impl Iterator<Item = Caveat> + use<> {
         crate::store::bits(self.record.caveats.0).map(|it| Caveat::ALL[usize::from(it)])
     }

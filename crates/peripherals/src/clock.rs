@@ -3,7 +3,8 @@
 use brownout_device::ClockName;
 use brownout_units::Time;
 
-/// A clock whose ticks are counted from the boot, so that any two agree for as long as a run lasts.
+/// A clock. Its ticks are counted from the boot, so that no two clocks drift apart through
+/// rounding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Clock {
     hertz: u32,
@@ -25,7 +26,7 @@ pub(crate) struct Clocks {
     pub aclk: Clock,
     /// The 32,768 Hz crystal, once it has started.
     pub crystal: Clock,
-    /// A bit for each of the named clocks that the mode turns off, unless a module asks for it.
+    /// A bit for each named clock that the low-power mode turns off, unless a module requests it.
     pub resting: u8,
 }
 
@@ -39,7 +40,8 @@ impl Clocks {
         }
     }
 
-    /// The edges of a clock on a pin, or on a timer's capture input. Neither asks for it.
+    /// The edges of a clock as a pin or a timer's capture input sees them. Neither requests the
+    /// clock, so it may be stopped.
     pub(crate) fn edges_of(&self, name: ClockName) -> Clock {
         if self.resting >> name as u8 & 1 != 0 {
             Clock::STOPPED
@@ -98,7 +100,8 @@ impl Clock {
     #[inline]
     pub(crate) fn ticks_at(self, time: Time) -> u64 {
         match time.0.checked_mul(self.hertz.into()) {
-            // Division by a constant is a multiplication, and few clocks are divided.
+            // Most clocks are not divided. That leaves a division by a constant, which compiles to
+            // a multiplication.
             Some(product) if self.divider == 1 => product / Time::SECOND.0,
             Some(product) => product / Time::SECOND.0 / u64::from(self.divider),
             None => (u128::from(time.0) * u128::from(self.hertz) / self.scale()) as u64,
@@ -114,7 +117,7 @@ impl Clock {
         let scaled = u128::from(tick) * self.scale();
         match (self.hertz, u64::try_from(scaled)) {
             (0, _) => Time::NEVER,
-            // The host divides 64 bits far sooner.
+            // A 64-bit division is far faster on the host than a 128-bit one.
             (hertz, Ok(scaled)) => Time(scaled.div_ceil(hertz.into())),
             (hertz, _) => scaled
                 .div_ceil(hertz.into())
@@ -132,7 +135,7 @@ impl Clock {
         }
     }
 
-    /// When it has ticked `ticks` more times than at `now`.
+    /// The time at which the clock has ticked `ticks` more times than at `now`.
     pub(crate) fn after(self, now: Time, ticks: u64) -> Time {
         self.time_of(self.ticks_at(now).saturating_add(ticks))
     }

@@ -6,10 +6,10 @@ use crate::modules::Id;
 use brownout_units::Address;
 
 impl Peripherals {
-    /// The number of accesses and events so far, in all boots.
+    /// The number of register accesses and peripheral events so far, in all boots.
     #[inline]
-    pub fn dealings(&self) -> u64 {
-        self.record.dealings
+    pub fn interactions(&self) -> u64 {
+        self.record.interactions
     }
 
     /// Whether the firmware has ever read the count of a running timer, or the time of day.
@@ -26,7 +26,7 @@ impl Peripherals {
         names
     }
 
-    /// The lowest address touched of those below all hardware, where a null pointer leads.
+    /// The lowest address accessed below all hardware, which is where a null pointer leads.
     pub fn null_access(&self) -> Option<Address> {
         let lowest = self.record.unmodelled.as_ref()?.first().copied();
         lowest.filter(|&address| self.is_near_null(address))
@@ -37,7 +37,7 @@ impl Peripherals {
         self.state.modules.power.locks_pins()
     }
 
-    /// A peripheral that is set up to interrupt.
+    /// The name of a peripheral that is set up to interrupt, if there is one.
     pub fn interrupter(&self) -> Option<&str> {
         let modules = &self.state.modules;
         let (_, peripheral) = self.part.map.modules().find(|&(id, _)| match id {

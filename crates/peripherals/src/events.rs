@@ -5,12 +5,12 @@ use crate::clock::{Clock, Clocks, Lapse};
 use crate::map::{END, Map, Wire};
 use crate::models::Generation;
 use crate::modules::{Id, Modules};
-use crate::peripheral::{Peripheral, Prospect, Surroundings, Wires};
+use crate::peripheral::{NextEvent, Peripheral, Surroundings, Wires};
 use crate::{ResetCause, Transfer};
 use brownout_units::{Address, Time};
 use brownout_world::World;
 
-/// The models at one moment. Its times count from the boot.
+/// The state of all models at one moment. Its times count from the boot.
 #[derive(Clone)]
 pub(crate) struct State {
     pub modules: Modules,
@@ -18,10 +18,10 @@ pub(crate) struct State {
     pub clocks: Clocks,
     /// A bit for each word that has been written since the boot.
     pub written: [u64; END / 128],
-    /// What comes of the models that deal with the world, and of them all.
-    pub outside: Prospect,
-    pub prospect: Prospect,
-    /// A bit for each of the map's vectors that is asked for.
+    /// The next event that comes from the world. `next_event` is the earliest of all events.
+    pub outside: NextEvent,
+    pub next_event: NextEvent,
+    /// A bit for each of the map's vectors whose interrupt is requested.
     pub requests: u64,
     pub interrupt: Option<Address>,
     pub nmi: Option<Address>,
@@ -29,12 +29,12 @@ pub(crate) struct State {
     pub reset: Option<ResetCause>,
     pub protection: u64,
     pub wait_states: u8,
-    /// Whether what one model does can make another interrupt.
+    /// Whether one model's output can make another model interrupt.
     pub is_chained: bool,
     pub caveats: Caveats,
 }
 
-/// By model: a bit for each of its lines that another listens to.
+/// For each model, a bit for each of its output lines that another model listens to.
 type Watched = [u8; 64];
 
 impl State {
@@ -46,8 +46,8 @@ impl State {
             modules,
             time: Time::ZERO,
             written: [0; _],
-            outside: Prospect::NOTHING,
-            prospect: Prospect::NOTHING,
+            outside: NextEvent::NOTHING,
+            next_event: NextEvent::NOTHING,
             requests: 0,
             interrupt: None,
             nmi: None,
@@ -66,7 +66,7 @@ impl State {
     pub(crate) fn pass(&mut self, time: Time) {
         let lapse = Lapse {
             from: self.time,
-            to: time.min(self.prospect.due),
+            to: time.min(self.next_event.due),
         };
         if lapse.to <= lapse.from {
             return;
@@ -78,14 +78,14 @@ impl State {
         }
         if modules.watchdog.take_expiry() {
             modules.system.watchdog_expired();
-            modules.stir(Id::SYSTEM);
+            modules.mark_changed(Id::SYSTEM);
             self.reset = self
                 .reset
                 .or(modules.watchdog.is_armed().then_some(ResetCause::Watchdog));
         }
     }
 
-    /// Deals with the world, whose time is `epoch` ahead.
+    /// Exchanges inputs and outputs with the world, whose time is `epoch` ahead of local time.
     pub(crate) fn exchange(&mut self, map: &Map, world: &mut World, epoch: Time) {
         let modules = &mut self.modules;
         let mut surroundings = Surroundings {
@@ -101,9 +101,10 @@ impl State {
             caveats: &mut self.caveats,
         };
         loop {
-            self.outside = Prospect::NOTHING;
+            self.outside = NextEvent::NOTHING;
             modules.exchange(|model| self.outside.add(model.exchange(&mut surroundings)));
-            // A port may have had its turn before a chip changed its ready pin.
+            // Repeat if a chip changed its ready pin, since the port may have had its turn before
+            // that.
             if !surroundings.world.take_moved_pins() {
                 break;
             }
@@ -111,22 +112,23 @@ impl State {
         if surroundings.world.has_board() {
             let finish = surroundings.world.settle_board(surroundings.time);
             self.outside
-                .add(Prospect::new(surroundings.local(finish), false));
+                .add(NextEvent::new(surroundings.local(finish), false));
         }
         self.review(map);
     }
 
     /// Asks for an exchange with the world as soon as there can be one.
     pub(crate) fn await_world(&mut self) {
-        self.outside.add(Prospect::new(self.time, true));
-        self.prospect.add(self.outside);
+        self.outside.add(NextEvent::new(self.time, true));
+        self.next_event.add(self.outside);
     }
 
-    /// Works out all that follows from the state of the models.
+    /// Recomputes everything that is derived from the models' state: clocks, wires, the next event,
+    /// and pending interrupts and transfers.
     pub(crate) fn review(&mut self, map: &Map) {
-        let (mut prospect, mut watched) = (self.outside, [0; 64]);
+        let (mut next_event, mut watched) = (self.outside, [0; 64]);
         self.follow_clocks(map);
-        self.connect(map, &mut prospect, &mut watched);
+        self.connect(map, &mut next_event, &mut watched);
         self.request_reference();
         self.trigger_dma(map, &mut watched);
         let modules = &mut self.modules;
@@ -134,7 +136,7 @@ impl State {
         self.transfer = None;
         for id in modules.active() {
             let model = modules.get(id);
-            prospect.add(model.next_event(self.time, &self.clocks, watched[id.index()]));
+            next_event.add(model.next_event(self.time, &self.clocks, watched[id.index()]));
             for (index, bit) in map.vector_bits[id.index()].into_iter().enumerate() {
                 let is_asked = bit != 0 && model.requests(index);
                 self.requests = self.requests & !bit | if is_asked { bit } else { 0 };
@@ -142,7 +144,8 @@ impl State {
             self.transfer = self.transfer.or_else(|| model.transfer());
             modules.settle(id);
         }
-        self.prospect = Prospect::new(prospect.due, prospect.may_interrupt || self.is_chained);
+        self.next_event =
+            NextEvent::new(next_event.due, next_event.may_interrupt || self.is_chained);
         let first = map.vectors.get(self.requests.trailing_zeros() as usize);
         self.interrupt = first.map(|&(vector, ..)| vector);
         self.nmi = modules.system.due_nmi().and_then(|index| map.nmis[index]);
@@ -153,20 +156,20 @@ impl State {
         self.wait_states = modules.fram.wait_states();
     }
 
-    /// Follows the oscillators, their faults, and what MCLK means for FRAM.
+    /// Updates the oscillators, their fault flags, and the wait states that MCLK requires of FRAM.
     fn follow_clocks(&mut self, map: &Map) {
         let modules = &mut self.modules;
         if let Some(Wire::Line(port, line)) = map.wire(Id::CLOCKS, (0, 0))
-            && modules.is_stirred(port)
+            && modules.needs_review(port)
             && modules
                 .clock_system
                 .route_crystal(modules.get(port).output(line))
         {
-            modules.stir(Id::CLOCKS);
+            modules.mark_changed(Id::CLOCKS);
         }
         if ![Id::CLOCKS, Id::SYSTEM, Id::FRAM]
             .into_iter()
-            .any(|id| modules.is_stirred(id))
+            .any(|id| modules.needs_review(id))
         {
             return;
         }
@@ -176,7 +179,7 @@ impl State {
         {
             modules.system.oscillator_failed();
         }
-        modules.stir_if_active(Id::CLOCKS);
+        modules.mark_if_active(Id::CLOCKS);
         self.clocks = modules.clock_system.clocks();
         let megahertz = self.clocks.mclk.hertz() / 1e6 / Clock::TOLERANCE;
         modules.fram.follow_clock(megahertz);
@@ -188,7 +191,7 @@ impl State {
     }
 
     /// Gives each model the levels of the inputs that it has selected.
-    fn connect(&mut self, map: &Map, prospect: &mut Prospect, watched: &mut Watched) {
+    fn connect(&mut self, map: &Map, next_event: &mut NextEvent, watched: &mut Watched) {
         self.is_chained = false;
         for id in self.modules.active() {
             let (selected, mut high) = (self.modules.get(id).listens(), Wires::NONE);
@@ -203,7 +206,7 @@ impl State {
                     }
                     Some(Wire::Clock(name)) => {
                         let edges = self.clocks.edges_of(name);
-                        prospect.add(Prospect::new(edges.after(self.time, 1), false));
+                        next_event.add(NextEvent::new(edges.after(self.time, 1), false));
                         edges.is_running() && edges.ticks_at(self.time).is_multiple_of(2)
                     }
                     _ => false,
@@ -220,27 +223,28 @@ impl State {
         let modules = &mut self.modules;
         if [Id::REFERENCE, Id::ADC, Id::COMPARATOR]
             .into_iter()
-            .any(|id| modules.is_stirred(id))
+            .any(|id| modules.needs_review(id))
         {
             let (adc, bandgap) = (&modules.adc, modules.comparator.needs_reference());
             modules
                 .reference
                 .request(adc.needs_reference(), bandgap, adc.is_busy());
-            modules.stir_if_active(Id::REFERENCE);
+            modules.mark_if_active(Id::REFERENCE);
         }
     }
 
     /// Gives each channel of DMA the level of its trigger.
     fn trigger_dma(&mut self, map: &Map, watched: &mut Watched) {
         let modules = &mut self.modules;
-        if !modules.is_stirred(Id::DMA) {
+        if !modules.needs_review(Id::DMA) {
             return;
         }
         for (channel, trigger, is_enabled) in modules.dma.listening() {
             let Some((id, line)) = map.dma_trigger(channel, trigger) else {
                 continue;
             };
-            // The channels follow each other in threes (SLAU367P, table 11-2).
+            // A channel is triggered by the previous one in its group of three (SLAU367P, table
+            // 11-2).
             let line = if id == Id::DMA {
                 (channel / 3 * 3 + (channel + 2) % 3).min(7) as u8
             } else {

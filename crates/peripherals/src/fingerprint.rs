@@ -1,6 +1,7 @@
 //! One hash of all that decides what the peripherals do from now on.
 //!
-//! The time since the boot is no part of it, and so neither is the phase of a clock that nothing counts.
+//! The hash leaves out the time since the boot, and so also the phase of any clock that nothing
+//! counts.
 
 use crate::Peripherals;
 use crate::events::State;
@@ -16,7 +17,7 @@ fn hash(state: &State) -> u64 {
         clocks: _,
         written: _,
         outside: _,
-        prospect: _,
+        next_event: _,
         interrupt: _,
         nmi: _,
         transfer: _,
@@ -38,7 +39,7 @@ impl Peripherals {
             .any(|it| it.counts_time())
     }
 
-    /// That hash, at `now`.
+    /// A hash of everything that decides what the peripherals do from `now` on.
     pub fn fingerprint(&self, now: Cycles) -> u64 {
         let modules = match &self.hashed {
             _ if self.counts_time() => {
@@ -53,7 +54,7 @@ impl Peripherals {
         hash_of(&(modules, wait, self.multiplier, self.is_stopped))
     }
 
-    /// Makes fingerprints cheap, of clones too, for as long as the modules do not change.
+    /// Caches the hash, so that fingerprints are cheap, for clones too, until the modules change.
     pub fn remember_fingerprint(&mut self) {
         let is_known = (self.hashed.as_ref()).is_some_and(|it| Arc::ptr_eq(&it.0, &self.state));
         if !is_known && !self.counts_time() {

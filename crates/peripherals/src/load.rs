@@ -13,7 +13,7 @@ const SLOW_CLOCK: f64 = 100e3;
 pub struct Load {
     /// The standing current.
     pub current: Amperes,
-    /// What it would be with the CPU awake.
+    /// What the standing current would be with the CPU awake.
     pub awake_current: Amperes,
     /// The rate of MCLK.
     pub hertz: f64,
@@ -24,13 +24,14 @@ pub struct Load {
 }
 
 impl Peripherals {
-    /// A number that changes whenever [`load`](Self::load) may have, for one SR.
+    /// A counter that changes whenever [`load`](Self::load) may have changed for the same SR.
     #[inline]
     pub fn revision(&self) -> u64 {
         self.record.revision
     }
 
-    /// The writes so far that made the multiplier work, and a CRC generator.
+    /// The number of writes so far that started a multiplication, and the number to a CRC
+    /// generator.
     #[inline]
     pub fn writes_to_multiplier_and_crc(&self) -> (u64, u64) {
         (self.record.multiplier_writes, self.record.crc_writes)
@@ -62,13 +63,15 @@ impl Peripherals {
         };
         let awake_current = running + others + refo(0);
         let has = |bit| sr & bit != 0;
-        // A clock that a module asks for keeps running, which makes the sleep lighter (SLAU367P, table 1-3).
+        // A clock that a module asks for keeps running, which makes the sleep lighter (SLAU367P,
+        // table 1-3).
         let (mode, current) = match (
             has(status::SCG1) && fastest <= SLOW_CLOCK,
             has(status::SCG0),
         ) {
             _ if self.is_stopped => {
-                // The runtime sleeps with nothing on but what watches the supply.
+                // After its last save, the runtime sleeps with only the comparator on, to watch the
+                // supply.
                 others = figures.comparator[2];
                 (4, figures.lpm4)
             }

@@ -23,7 +23,7 @@ pub(crate) enum Target {
     Module(Id),
 }
 
-/// What is behind one byte.
+/// The model and the register behind one byte address.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot {
     pub target: Target,
@@ -63,11 +63,12 @@ pub(crate) struct Map {
     targets: Vec<Target>,
     /// By model: the number and the letter of each input, and what drives it.
     wires: Vec<Vec<((u8, u8), Wire)>>,
-    /// Each maskable vector from the most urgent, with who asks for it as which of its own.
+    /// The maskable vectors by falling priority, each with the model that requests it and its index
+    /// among that model's vectors.
     pub vectors: Vec<(Address, Id, usize)>,
-    /// By model: a bit for the place of each of its own among those.
+    /// For each model, the bit in `State::requests` of each of its vectors.
     pub vector_bits: Vec<[u64; 2]>,
-    /// The vectors of the system's NMI and the user's.
+    /// The vectors of the system NMI and of the user NMI.
     pub nmis: [Option<Address>; 2],
 }
 
@@ -105,7 +106,7 @@ impl Map {
                         nmis[1] = Some(vector)
                     }
                     Id::SYSTEM => nmis[index] = Some(vector),
-                    // Its flag and its enable are among the SFRs.
+                    // The watchdog's flag and enable bit are among the SFRs.
                     Id::WATCHDOG => vectors.push((vector, Id::SYSTEM, index)),
                     _ => vectors.push((vector, id, index)),
                 }
@@ -168,7 +169,8 @@ impl Map {
             .map(|it| it.1)
     }
 
-    /// Channels 3, 4 and 5 have the triggers with the letters B, C and D, or failing that those with B, or A.
+    /// The model and line behind a DMA trigger. Channels 3, 4 and 5 use the inputs with the letters
+    /// B, C and D, and fall back on B and then A.
     pub(crate) fn dma_trigger(&self, channel: usize, trigger: u8) -> Option<(Id, u8)> {
         let own = (channel as u8).saturating_sub(2).min(3);
         let mut letters = [own, own.min(1), 0].into_iter();

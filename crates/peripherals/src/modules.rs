@@ -24,17 +24,18 @@ impl Id {
 
 macro_rules! modules {
     ($($place:literal $id:ident $field:ident: $model:ty,)*) => {
-        /// Those with names are the ones that the chip couples by more than wires. If the part lacks
-        /// one, it is here too, but no address leads to it.
+        /// The state of all models. Those with a field of their own are the ones that the chip
+        /// couples by more than wires. If the part lacks one of these, the field is still there,
+        /// but no address leads to it.
         #[derive(Clone, Debug)]
         pub(crate) struct Modules {
             $(pub $field: $model,)*
             others: Vec<Module>,
-            /// A bit for each that is active, or has been changed since the last review.
+            /// A bit for each model that is active, or has changed since the last review.
             active: u64,
-            /// The same for the last exchange with the world.
+            /// A bit for each model that has changed since the last exchange with the world.
             stale: u64,
-            /// Whether it is in LPM3.5 or LPM4.5.
+            /// Whether the part is in LPM3.5 or LPM4.5.
             pub is_shut_down: bool,
         }
 
@@ -59,17 +60,17 @@ macro_rules! modules {
                 }
             }
 
-            /// It counts as changed from now on.
+            /// The model at `id`, which is marked as changed.
             #[inline]
             pub(crate) fn get_mut(&mut self, id: Id) -> &mut dyn Peripheral {
-                self.stir(id);
+                self.mark_changed(id);
                 match id.0 {
                     $($place => &mut self.$field,)*
                     _ => self.others[id.index() - Id::NAMED].get_mut(),
                 }
             }
 
-            /// Makes each model that does not `outlast` something as it is in `fresh`.
+            /// Replaces each model for which `outlast` is false by its state in `fresh`.
             fn renew(&mut self, fresh: &Self, outlast: impl Fn(&mut dyn Peripheral) -> bool) {
                 $(if !outlast(&mut self.$field) {
                     self.$field = fresh.$field.clone();
@@ -79,13 +80,13 @@ macro_rules! modules {
                         *module = fresh.clone();
                     }
                 }
-                self.stir_all();
+                self.mark_all_changed();
             }
         }
     };
 }
 
-// Of those that want the bus, the first has it.
+// If several models want the bus, the one that is listed first gets it.
 modules! {
     0 SYSTEM system: System,
     1 POWER power: PowerModule,
@@ -102,7 +103,8 @@ modules! {
 }
 
 impl Modules {
-    /// The state that every reset starts from, and what answers for each of the device's peripherals.
+    /// The state that every reset starts from, and what answers for each of the device's
+    /// peripherals.
     pub(crate) fn new(device: &Device) -> (Self, Vec<Target>) {
         let generation = Generation::of(device);
         let entry = |job| {
@@ -165,11 +167,12 @@ impl Modules {
         self.power.note(cause);
     }
 
-    /// Enters LPMx.5, where only what can end it has power.
+    /// Enters LPMx.5, in which only the modules that can wake the part have power.
     pub(crate) fn shut_down(&mut self, fresh: &Self) {
         self.renew(fresh, |model| model.outlasts_shutdown());
         let is_rtc = |it: &&Module| matches!(it, Module::Calendar(_) | Module::Counter(_));
-        // With no RTC running it is LPM4.5, in which the crystal and the backup RAM have no power either.
+        // With no RTC running it is LPM4.5, in which the crystal and the backup RAM have no power
+        // either.
         if !self
             .others
             .iter()
@@ -188,23 +191,23 @@ impl Modules {
 
     /// Notes that a model has been changed.
     #[inline]
-    pub(crate) fn stir(&mut self, id: Id) {
+    pub(crate) fn mark_changed(&mut self, id: Id) {
         self.active |= id.bit();
         self.stale |= id.bit();
     }
 
-    pub(crate) fn stir_if_active(&mut self, id: Id) {
+    pub(crate) fn mark_if_active(&mut self, id: Id) {
         if self.get(id).is_active() {
-            self.stir(id);
+            self.mark_changed(id);
         }
     }
 
-    pub(crate) fn stir_all(&mut self) {
+    pub(crate) fn mark_all_changed(&mut self) {
         self.active = u64::MAX >> (64 - Id::NAMED - self.others.len());
         self.stale = self.active;
     }
 
-    /// Those that are active, or have been changed since the last review.
+    /// The models that are active, or have changed since the last review.
     #[inline]
     pub(crate) fn active(&self) -> impl Iterator<Item = Id> + use<> {
         bits(self.active).map(Id)
@@ -218,11 +221,11 @@ impl Modules {
         (0..Id::NAMED + self.others.len()).map(|index| self.get(Id(index as u8)))
     }
 
-    pub(crate) fn is_stirred(&self, id: Id) -> bool {
+    pub(crate) fn needs_review(&self, id: Id) -> bool {
         self.active & id.bit() != 0
     }
 
-    /// Takes a model out of those, unless it is active.
+    /// Drops a model from those that need a review, unless it is active.
     #[inline]
     pub(crate) fn settle(&mut self, id: Id) {
         if !self.get(id).is_active() {
@@ -230,7 +233,7 @@ impl Modules {
         }
     }
 
-    /// Has each model that may have news for the world, or from it, do `exchange`.
+    /// Calls `exchange` on each model that may have output for the world, or input from it.
     #[inline]
     pub(crate) fn exchange(&mut self, mut exchange: impl FnMut(&mut dyn Peripheral)) {
         for id in bits(self.active | self.stale).map(Id) {
@@ -248,14 +251,14 @@ impl Modules {
     }
 
     pub(crate) fn serials_mut(&mut self) -> impl Iterator<Item = &mut Serial> {
-        self.stir_all();
+        self.mark_all_changed();
         self.others.iter_mut().filter_map(|module| match module {
             Module::Serial(serial) => Some(serial),
             _ => None,
         })
     }
 
-    /// The model at `id`, if it is one of those without a name.
+    /// The model at `id`, unless it has a field of its own.
     pub(crate) fn other(&self, id: Id) -> Option<&Module> {
         self.others.get(id.index().checked_sub(Id::NAMED)?)
     }

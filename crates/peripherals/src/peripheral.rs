@@ -1,8 +1,8 @@
-//! What every model of a peripheral is to the rest of the chip.
+//! The interface between a peripheral's model and the rest of the chip.
 //!
-//! A model needs only the first four methods. The others are for one that takes time, interrupts,
-//! is wired to another or faces the world, and are called only while it [is active](Peripheral::is_active)
-//! or has just been accessed.
+//! A model needs only the first four methods. The others are for a model that takes time,
+//! interrupts, is wired to another or talks to the world. They are called only while it [is
+//! active](Peripheral::is_active) or has just been accessed.
 
 use crate::caveat::{Caveat, Caveats};
 use crate::clock::{Clocks, Lapse};
@@ -14,7 +14,8 @@ use brownout_isa::Width;
 use brownout_units::{Amperes, Time};
 use brownout_world::{Source, World};
 
-/// One model. An `offset` is that of a word, in the layout of the newest design of its kind.
+/// The model of one peripheral. An `offset` is that of a word, in the register layout of the newest
+/// design of its kind.
 pub(crate) trait Peripheral {
     /// What kind it is.
     fn family(&self) -> Family;
@@ -26,42 +27,44 @@ pub(crate) trait Peripheral {
     fn peek(&self, offset: u16) -> u16;
 
     /// Takes a write.
-    fn write(&mut self, store: Store) -> Result<(), Trouble>;
+    fn write(&mut self, store: Store) -> Result<(), WriteError>;
 
-    /// Whether a write to `offset` now shows in nothing but its own registers, so that nothing has to be reviewed.
-    fn keeps_to_itself(&self, _offset: u16) -> bool {
+    /// Whether a write to `offset` would now affect only this model's own registers, so that no
+    /// review is needed.
+    fn write_is_local(&self, _offset: u16) -> bool {
         false
     }
 
     /// Whether a read of `offset` changes anything.
-    fn minds_reading(&self, _offset: u16) -> bool {
+    fn read_has_effect(&self, _offset: u16) -> bool {
         false
     }
 
-    /// Makes that change.
+    /// Applies the side effect of a read.
     fn was_read(&mut self, _offset: u16, _width: Width) {}
 
-    /// The bits at `offset` that hold what power-up left.
+    /// The bits at `offset` that still hold garbage from the power-up.
     fn garbage_bits(&self, _offset: u16) -> u16 {
         0
     }
 
-    /// Those, and the bits that an input with no signal decides.
+    /// The garbage bits at `offset`, and the bits that an input with no signal decides.
     fn unknown_bits(&self, offset: u16, _world: &World) -> u16 {
         self.garbage_bits(offset)
     }
 
-    /// Clears what a reset clears, and says whether anything is left. If not, a new model takes its place.
+    /// Applies a reset, and returns whether any state survives it. If not, the model is replaced by
+    /// a fresh one.
     fn outlasts_reset(&mut self, _cause: ResetCause) -> bool {
         false
     }
 
-    /// The same for the entry to LPM3.5 or LPM4.5.
+    /// Like [`Self::outlasts_reset`], for the entry to LPM3.5 or LPM4.5.
     fn outlasts_shutdown(&mut self) -> bool {
         false
     }
 
-    /// Whether anything but an access can change it.
+    /// Whether anything other than a register access can change the model.
     fn is_active(&self) -> bool {
         self.counts_time()
     }
@@ -71,12 +74,12 @@ pub(crate) trait Peripheral {
         false
     }
 
-    /// Whether its registers show that.
+    /// Whether its registers change between events.
     fn shows_time(&self) -> bool {
         false
     }
 
-    /// Whether the value at `offset` depends on when it was taken.
+    /// Whether the value at `offset` depends on the time, as a timer's count does.
     fn tells_time(&self, _offset: u16) -> bool {
         false
     }
@@ -85,21 +88,22 @@ pub(crate) trait Peripheral {
     fn advance(&mut self, _lapse: Lapse, _clocks: &Clocks) {}
 
     /// Its next event. `watched` has a bit for each of its lines that another model listens to.
-    fn next_event(&self, _now: Time, _clocks: &Clocks, _watched: u8) -> Prospect {
-        Prospect::NOTHING
+    fn next_event(&self, _now: Time, _clocks: &Clocks, _watched: u8) -> NextEvent {
+        NextEvent::NOTHING
     }
 
-    /// Tells the world what is due and takes what has come. It says when the world next changes for it.
-    fn exchange(&mut self, _surroundings: &mut Surroundings<'_>) -> Prospect {
-        Prospect::NOTHING
+    /// Sends the world the output that is due, and takes the input that has arrived. Returns when
+    /// its input next changes.
+    fn exchange(&mut self, _surroundings: &mut Surroundings<'_>) -> NextEvent {
+        NextEvent::NOTHING
     }
 
     /// Whether it depends on the world's time.
-    fn faces_the_world(&self) -> bool {
+    fn depends_on_world_time(&self) -> bool {
         false
     }
 
-    /// Makes the next exchange ask the world anew.
+    /// Drops any cached input, so that the next exchange asks the world again.
     fn forget_world(&mut self) {}
 
     /// Whether it has state that no register shows, and that a runtime therefore cannot save.
@@ -107,7 +111,7 @@ pub(crate) trait Peripheral {
         false
     }
 
-    /// Drops that state.
+    /// Drops the state that no register shows.
     fn lose_hidden_state(&mut self) {}
 
     /// The inputs that it has selected.
@@ -115,7 +119,8 @@ pub(crate) trait Peripheral {
         Wires::NONE
     }
 
-    /// Takes those that are high, and says whether a change of one can lead to its interrupt.
+    /// Tells it which of its selected inputs are `high`. Returns whether a change of one can lead
+    /// to its interrupt.
     fn sense(&mut self, _high: Wires) -> bool {
         false
     }
@@ -130,15 +135,15 @@ pub(crate) trait Peripheral {
         false
     }
 
-    /// That trigger has started a transfer.
+    /// Tells it that its trigger on `line` has started a DMA transfer.
     fn was_served(&mut self, _line: u8) {}
 
-    /// Whether it asks for the vector that is its `index`th.
+    /// Whether it requests the interrupt with this index among its own vectors.
     fn requests(&self, _index: usize) -> bool {
         false
     }
 
-    /// The CPU takes that vector.
+    /// Tells it that the CPU is taking that interrupt.
     fn acknowledge(&mut self, _index: usize) {}
 
     /// Whether an interrupt is enabled that time or an input could raise.
@@ -146,12 +151,13 @@ pub(crate) trait Peripheral {
         false
     }
 
-    /// What it wants of the bus before the CPU does anything more.
+    /// The transfer that it needs on the bus before the CPU does anything more.
     fn transfer(&self) -> Option<Transfer> {
         None
     }
 
-    /// That has been done. It says whether only the next transfer has changed.
+    /// Tells it that its transfer is done. Returns true if only its next transfer has changed, so
+    /// that no review is needed.
     fn finish_transfer(&mut self) -> bool {
         false
     }
@@ -161,12 +167,12 @@ pub(crate) trait Peripheral {
         None
     }
 
-    /// What it draws.
+    /// The current that it draws.
     fn current(&self, _figures: &Consumption, _clocks: &Clocks) -> Amperes {
         Amperes::ZERO
     }
 
-    /// Whether only the CPU can change its registers, given whether the inputs will change.
+    /// Whether only the CPU can change its registers. `inputs_rest` says that no input will change.
     fn is_settled(&self, _inputs_rest: bool) -> bool {
         !self.counts_time()
     }
@@ -176,12 +182,12 @@ pub(crate) trait Peripheral {
         None
     }
 
-    /// The inputs that can raise its interrupt whenever the world likes.
+    /// The inputs that can raise its interrupt at a time that the world chooses.
     fn interrupting_inputs(&self) -> Vec<Source> {
         Vec::new()
     }
 
-    /// The input that `poll` waits for, or with none, that its interrupt does.
+    /// The input that `poll` waits for. With no `poll`, the input that its interrupt waits for.
     fn awaited_input(&self, _poll: Option<Poll>, _world: &World) -> Option<Source> {
         None
     }
@@ -193,14 +199,14 @@ pub(crate) trait Peripheral {
 }
 
 /// Why a write to a register does not simply take effect.
-pub(crate) enum Trouble {
+pub(crate) enum WriteError {
     Reset(ResetCause),
     /// It selects a mode that is not modelled.
     Unmodelled,
     Caveat(Caveat),
 }
 
-impl Trouble {
+impl WriteError {
     pub(crate) fn unless_modelled(is_modelled: bool) -> Result<(), Self> {
         is_modelled.then_some(()).ok_or(Self::Unmodelled)
     }
@@ -232,12 +238,12 @@ impl Surroundings<'_> {
 
 /// When something next happens, counted from the boot, and whether an interrupt can follow.
 #[derive(Clone, Copy)]
-pub(crate) struct Prospect {
+pub(crate) struct NextEvent {
     pub due: Time,
     pub may_interrupt: bool,
 }
 
-impl Prospect {
+impl NextEvent {
     pub(crate) const NOTHING: Self = Self {
         due: Time::NEVER,
         may_interrupt: false,
@@ -256,7 +262,8 @@ impl Prospect {
     }
 }
 
-/// A set of a model's inputs. Each has a number below 32 and one of four letters.
+/// A set of a model's inputs. As in TI's names, such as CCI0A, each has a number, below 32, and one
+/// of four letters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Wires(pub [u32; 4]);
 

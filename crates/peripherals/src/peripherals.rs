@@ -22,9 +22,11 @@ const LPM3: u16 = status::CPUOFF | status::SCG0 | status::SCG1;
 pub struct Peripherals {
     pub(crate) part: Arc<Part>,
     pub(crate) state: Arc<State>,
-    /// It is busy in inner loops and concerns no other model, so it stands apart.
+    /// The multiplier is kept outside `state`, because inner loops use it and no other model
+    /// depends on it.
     pub(crate) multiplier: Multiplier,
-    /// The cycle at which MCLK would have begun, had it always run at its present rate. It wraps.
+    /// The cycle at which MCLK would have started, had it always run at its present rate. The value
+    /// may wrap.
     pub(crate) origin: u64,
     /// The world's time at the boot.
     pub(crate) epoch: Time,
@@ -36,13 +38,14 @@ pub struct Peripherals {
     follows_pins: bool,
     pub(crate) garbage: Garbage,
     pub(crate) record: Record,
-    /// A state with its hash. While it is held here, a change to `state` makes a copy.
+    /// A state with its cached hash. Holding it here makes any change to `state` copy first, so
+    /// equal pointers mean that the hash is current.
     pub(crate) hashed: Option<(Arc<State>, u64)>,
 }
 
 pub(crate) struct Part {
     pub map: Map,
-    /// After a brownout, and after a dip that only the supervisor saw.
+    /// The initial state after a brownout, and after a dip that only the supervisor saw.
     at_power_up: [Arc<State>; 2],
     first_event: Cycles,
 }
@@ -50,7 +53,7 @@ pub(crate) struct Part {
 /// What the firmware has done in all its boots.
 #[derive(Clone, Default)]
 pub(crate) struct Record {
-    pub dealings: u64,
+    pub interactions: u64,
     pub revision: u64,
     pub multiplier_writes: u64,
     pub crc_writes: u64,
@@ -63,13 +66,13 @@ pub(crate) struct Record {
 }
 
 impl Peripherals {
-    /// Those of `device`, as they are when power first comes.
+    /// The peripherals of `device`, as they are at the first power-up.
     pub fn new(device: Arc<Device>) -> Self {
         let map = Map::new(device);
         let at_power_up = [ResetCause::Brownout, ResetCause::Supervisor]
             .map(|it| Arc::new(State::at_power_up(&map, it)));
         let state = at_power_up[0].clone();
-        let first_event = Cycles(state.clocks.mclk.first_tick_from(state.prospect.due));
+        let first_event = Cycles(state.clocks.mclk.first_tick_from(state.next_event.due));
         Self {
             part: Arc::new(Part {
                 map,
@@ -91,7 +94,8 @@ impl Peripherals {
         }
     }
 
-    /// Power has come, and the first instruction runs at `now`, which is `time` in the world.
+    /// Resets the peripherals for a power-up. The first instruction runs at cycle `now`, which is
+    /// `time` in the world.
     pub fn power_up(&mut self, now: Cycles, time: Time, garbage: Garbage) {
         if !Arc::ptr_eq(&self.state, &self.part.at_power_up[0]) {
             self.state = self.part.at_power_up[0].clone();
@@ -107,7 +111,7 @@ impl Peripherals {
         self.state = self.part.at_power_up[1].clone();
     }
 
-    /// From now on, a waveform on a pin is reason enough for time to go on.
+    /// From now on, a waveform on a pin keeps time going, even if nothing can wake the CPU.
     pub fn follow_pins(&mut self) {
         self.follows_pins = true;
     }
@@ -133,7 +137,7 @@ impl Peripherals {
             .state
             .modules
             .active_models()
-            .any(|it| it.faces_the_world())
+            .any(|it| it.depends_on_world_time())
         {
             self.change(now, |state, _| {
                 let modules = &mut state.modules;
@@ -145,11 +149,12 @@ impl Peripherals {
         }
     }
 
-    /// Drops the state that no register shows, as a failure does even if the runtime saves and restores every register.
+    /// Drops the state that no register shows, as a failure does even if the runtime saves and
+    /// restores every register.
     pub fn lose_hidden_state(&mut self, now: Cycles) {
         if self.has_hidden_state() {
             self.change(now, |state, _| {
-                state.modules.stir_all();
+                state.modules.mark_all_changed();
                 state
                     .modules
                     .active()
@@ -158,12 +163,12 @@ impl Peripherals {
         }
     }
 
-    /// Whether they have any.
+    /// Whether any model has state that no register shows.
     pub fn has_hidden_state(&self) -> bool {
         self.state.modules.all().any(|it| it.has_hidden_state())
     }
 
-    /// Makes them all stand still until power fails.
+    /// Freezes all peripherals until power fails.
     pub fn stop(&mut self, now: Cycles) {
         self.pass(now);
         let state = Arc::make_mut(&mut self.state);
@@ -178,7 +183,7 @@ impl Peripherals {
         self.next_event = if self.is_stopped {
             Cycles::NEVER
         } else {
-            self.cycles_of(self.state.prospect.due)
+            self.cycles_of(self.state.next_event.due)
         };
     }
 
@@ -187,7 +192,8 @@ impl Peripherals {
         Arc::make_mut(&mut self.state).pass(time);
     }
 
-    /// Makes a change at `now`, and follows it through. With a world, that hears of it at once.
+    /// Makes a change at `now`, and recomputes what follows from it. If a world is given, it is
+    /// told at once.
     pub(crate) fn change_in<T>(
         &mut self,
         now: Cycles,
@@ -208,7 +214,7 @@ impl Peripherals {
         result
     }
 
-    /// Keeps `now` at `time`, if MCLK is no longer as it was `before`.
+    /// If MCLK has changed from `before`, moves `origin` so that cycle `now` still falls at `time`.
     fn follow_mclk(&mut self, before: Clock, now: Cycles, time: Time) {
         if self.state.clocks.mclk != before {
             self.origin = now
@@ -221,7 +227,7 @@ impl Peripherals {
         self.change_in(now, None, change);
     }
 
-    /// Makes a change that takes no account of time.
+    /// Makes a change without first bringing the models up to the present.
     pub(crate) fn adjust(&mut self, change: impl FnOnce(&mut State)) {
         let state = Arc::make_mut(&mut self.state);
         change(state);
@@ -240,7 +246,7 @@ impl Peripherals {
     pub fn advance(&mut self, now: Cycles, world: &mut World) {
         while self.next_event <= now && self.next_event != Cycles::NEVER {
             let state = Arc::make_mut(&mut self.state);
-            self.record.dealings += u64::from(state.prospect.due > state.time);
+            self.record.interactions += u64::from(state.next_event.due > state.time);
             let mclk = state.clocks.mclk;
             state.pass(Time::NEVER);
             state.exchange(&self.part.map, world, self.epoch);
@@ -259,7 +265,7 @@ impl Peripherals {
 
     /// The CPU takes `vector`.
     pub fn acknowledge(&mut self, vector: Address, now: Cycles) {
-        self.record.dealings += 1;
+        self.record.interactions += 1;
         self.change(now, |state, map| {
             let modules = &mut state.modules;
             if map.nmis.contains(&Some(vector)) {
@@ -286,11 +292,11 @@ impl Peripherals {
                     modules.shut_down(&map.fresh);
                 }
                 modules.clock_system.sleep = sleep;
-                modules.stir(Id::CLOCKS);
+                modules.mark_changed(Id::CLOCKS);
                 // A UART of the older families listens only while its clock runs.
                 if shuts_down
                     || map.generation.is_classic()
-                        && modules.active_models().any(|it| it.faces_the_world())
+                        && modules.active_models().any(|it| it.depends_on_world_time())
                 {
                     state.await_world();
                 }
@@ -303,7 +309,7 @@ impl Peripherals {
         self.state.reset.is_some()
     }
 
-    /// Takes that reset.
+    /// Takes the reset that a peripheral has asked for, if any.
     #[inline(always)]
     pub fn take_reset(&mut self) -> Option<ResetCause> {
         self.state.reset.and_then(|_| self.clear_reset())
@@ -314,20 +320,20 @@ impl Peripherals {
         Arc::make_mut(&mut self.state).reset.take()
     }
 
-    /// Whether anything can still come of waiting, given GIE.
+    /// Whether anything can still happen while the CPU waits, given GIE.
     pub fn can_wake(&self, is_enabled: bool) -> bool {
         let (state, modules) = (&self.state, &self.state.modules);
-        let is_heard = is_enabled || modules.is_shut_down;
+        let takes_interrupts = is_enabled || modules.is_shut_down;
         let goes_on = modules.watchdog.is_armed()
             || self.will_write_memory()
-            || is_heard && state.prospect.may_interrupt;
+            || takes_interrupts && state.next_event.may_interrupt;
         let is_due = self.pending_interrupt(is_enabled).is_some()
             || state.reset.is_some()
             || state.transfer.is_some();
         is_due
             || self.follows_pins && self.has_waveform()
             || goes_on && self.next_event != Cycles::NEVER
-            || is_heard && self.awaits_supply()
+            || takes_interrupts && self.awaits_supply()
     }
 
     /// Whether a pin shows the output of another peripheral.

@@ -1,8 +1,9 @@
-//! Accesses to FRAM and flash that do not simply happen: the MPU, write protection, and the controllers.
+//! Accesses to FRAM and flash that do not simply happen: the MPU, write protection, and the
+//! controllers.
 
 use crate::Peripherals;
 use crate::caveat::Caveat;
-use crate::models::Sanction;
+use crate::models::Consequence;
 use crate::modules::{Id, Modules};
 use brownout_device::{Region, RegionKind};
 use brownout_isa::Width;
@@ -26,7 +27,7 @@ pub enum Permission {
 pub struct DroppedStore {
     /// The instruction.
     pub pc: Address,
-    /// The first address that it was dropped at.
+    /// The first address at which its store was dropped.
     pub address: Address,
     /// Why, as words that follow "because".
     pub reason: &'static str,
@@ -38,7 +39,7 @@ const MAX_DROPPED_STORES: usize = 3;
 impl Modules {
     pub(crate) fn protection(&self) -> u64 {
         let fram = u64::from(self.fram.blocks_writes().is_some())
-            | u64::from(self.fram.minds_access()) << 1;
+            | u64::from(self.fram.access_has_effect()) << 1;
         self.mpu.fingerprint() | fram << 49 | u64::from(self.system.write_protection()) << 51
     }
 
@@ -64,7 +65,7 @@ impl Modules {
 }
 
 impl Peripherals {
-    /// A number that is equal for equal protection, and 0 for none.
+    /// A number that identifies the protection settings, and is 0 if nothing is protected.
     #[inline]
     pub fn protection_generation(&self) -> u64 {
         self.state.protection
@@ -90,18 +91,19 @@ impl Peripherals {
             })
     }
 
-    /// Whether it is allowed, and no peripheral has to hear of it.
+    /// Whether an access is allowed, and has no effect on any peripheral.
     #[inline]
     pub fn is_plain(&self, address: Address, permission: Permission) -> bool {
         self.state.protection == 0
             || self.region_of(address, RegionKind::Fram).is_none()
-            || !self.state.modules.fram.minds_access() && self.permits(address, permission)
+            || !self.state.modules.fram.access_has_effect() && self.permits(address, permission)
     }
 
-    /// The instruction at `pc` makes an access that is not plain. This says whether it goes through.
+    /// Handles an access that is not [plain](Self::is_plain), by the instruction at `pc`. Returns
+    /// whether it goes through.
     #[cold]
     pub fn request(&mut self, address: Address, permission: Permission, pc: Address) -> bool {
-        self.record.dealings += 1;
+        self.record.interactions += 1;
         let Some(region) = self.region_of(address, RegionKind::Fram).cloned() else {
             return true;
         };
@@ -114,17 +116,17 @@ impl Peripherals {
             let timing = modules.fram.access();
             refusal = modules.refusal(&region, address, permission);
             let protection = match refusal {
-                None => Sanction::None,
+                None => Consequence::None,
                 _ if modules.mpu.permits(address, is_info, permission) => {
                     modules.fram.refuse_write()
                 }
                 _ => modules.mpu.violate(address, is_info),
             };
-            for sanction in [timing, protection] {
-                match sanction {
-                    Sanction::None => {}
-                    Sanction::Interrupt(value) => modules.system.raise(value),
-                    Sanction::Reset(cause) => state.reset = Some(cause),
+            for consequence in [timing, protection] {
+                match consequence {
+                    Consequence::None => {}
+                    Consequence::Interrupt(value) => modules.system.raise(value),
+                    Consequence::Reset(cause) => state.reset = Some(cause),
                 }
             }
         });
@@ -150,10 +152,10 @@ impl Peripherals {
         if self.region_of(address, RegionKind::Flash).is_none() {
             return;
         }
-        self.record.dealings += 1;
+        self.record.interactions += 1;
         self.advance(now, world);
         let outcome = self.change_in(now, Some(world), |state, map| {
-            state.modules.stir(Id::FLASH);
+            state.modules.mark_changed(Id::FLASH);
             let outcome = state
                 .modules
                 .flash

@@ -9,10 +9,10 @@ use brownout_device::Device;
 use brownout_units::Span;
 use brownout_world::Unit;
 
-/// The kinds of peripheral whose loss shows in the same way.
+/// The kinds of peripheral, grouped by how the loss of their state shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
-    /// With its number, as a pin has it.
+    /// A port, with the number that its pins have.
     Port(u8),
     /// A UART, SPI or I2C port.
     Serial(Unit),
@@ -46,7 +46,7 @@ impl Family {
         matches!(self, Self::Multiplier | Self::Crc | Self::Accelerator)
     }
 
-    /// Whether its set-up shows other than in what the program computes.
+    /// Whether its set-up has effects other than on what the program computes.
     pub fn faces_outside(self) -> bool {
         !self.computes() && self != Self::Other
     }
@@ -59,65 +59,65 @@ pub enum Role {
     Control,
     /// Flags, counts and vector values.
     Status,
-    /// It enables interrupts.
+    /// Interrupt enables.
     InterruptEnables,
-    /// It selects and divides a timer's clock.
+    /// The source and the divider of a timer's clock.
     Clocking,
-    /// It tells why the device was reset.
+    /// The cause of the last reset.
     ResetCause,
     /// The levels of a port's pins.
     Pins,
-    /// The levels that it drives.
+    /// The levels that a port drives.
     PinOutputs,
-    /// Which of them are outputs.
+    /// Which of a port's pins are outputs.
     PinDirections,
-    /// Which have resistors.
+    /// Which of a port's pins have pull resistors.
     PinPulls,
-    /// Which are given to other peripherals.
+    /// Which of a port's pins are given to other peripherals.
     PinRouting,
-    /// The flags of their edges.
+    /// The flags that edges on a port's pins set.
     PinFlags,
-    /// It has LOCKLPM5.
+    /// The register with LOCKLPM5.
     PinLock,
     /// The byte that a serial port has received.
     Received,
-    /// The byte that it is to send.
+    /// The byte that a serial port is to send.
     Transmitted,
     /// The converter's result with this number.
     Conversion(u8),
-    /// It selects the channel of that result.
+    /// The choice of channel for the converter's result with this number.
     ConversionControl(u8),
-    /// It has the comparator's output.
+    /// The register with the comparator's output.
     ComparatorOutput,
-    /// It has the flags of that output's edges.
+    /// The flags that edges of the comparator's output set.
     ComparatorFlags,
     /// The multiplier's first operand.
     FirstOperand {
         /// Whether the product replaces the result, rather than being added to it.
         starts_afresh: bool,
     },
-    /// Its second.
+    /// The multiplier's second operand.
     SecondOperand,
-    /// Its result.
+    /// The multiplier's result.
     Product,
-    /// It has the multiplier's mode.
+    /// The multiplier's mode.
     MultiplierControl,
     /// A register of the CRC unit with this number, which is below 3.
     Crc(u8, CrcRegister),
     /// Data or a command for an accelerator to work on.
     Operand,
-    /// It starts the DMA channel with this number.
+    /// The control register of the DMA channel with this number.
     TransferControl(u8),
-    /// A word of that channel's source.
+    /// A word of a DMA channel's source address.
     TransferSource(u8),
-    /// The low or the high word of its destination.
+    /// The low or the high word of a DMA channel's destination address.
     TransferDestination {
         /// The channel.
         channel: u8,
         /// Whether it is the high word.
         is_high: bool,
     },
-    /// The number of its items.
+    /// The number of items that a DMA channel moves.
     TransferSize(u8),
 }
 
@@ -133,7 +133,7 @@ impl Role {
         }
     }
 
-    /// With only these bits as set-up.
+    /// A register with this role, of which only the bits in `settings` are set-up.
     pub(crate) const fn with(self, settings: u16) -> Purpose {
         Purpose {
             role: self,
@@ -141,18 +141,18 @@ impl Role {
         }
     }
 
-    /// With every bit as set-up.
+    /// A register with this role, all of whose bits are set-up.
     pub(crate) const fn setting(self) -> Purpose {
         self.with(u16::MAX)
     }
 
-    /// With no bit as set-up.
+    /// A register with this role, none of whose bits is set-up.
     pub(crate) const fn data(self) -> Purpose {
         self.with(0)
     }
 }
 
-/// What a model says of one of its words.
+/// What one register word is for.
 #[derive(Clone, Copy)]
 pub(crate) struct Purpose {
     pub role: Role,

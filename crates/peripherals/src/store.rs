@@ -41,7 +41,8 @@ impl Store {
         old & !self.mask | self.value
     }
 
-    /// The same of a number of several words, of which this writes the one at index `word`.
+    /// Like [`Self::onto`], for a number of several words, of which this writes the one at index
+    /// `word`.
     #[inline]
     pub(crate) fn onto_word(self, old: u64, word: usize) -> u64 {
         old & !(u64::from(self.mask) << (16 * word)) | u64::from(self.value) << (16 * word)

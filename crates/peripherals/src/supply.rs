@@ -1,4 +1,5 @@
-//! The peripherals' view of a supply that changes. It is never polled: they say which voltages matter.
+//! The peripherals' view of a changing supply. It is never polled: the peripherals say at which
+//! voltages they have to be told.
 
 use crate::Peripherals;
 use crate::models::Module;
@@ -6,11 +7,12 @@ use crate::peripheral::Peripheral;
 use brownout_units::{Cycles, Volts};
 use brownout_world::World;
 
-/// How far beyond a threshold the window reaches, so that at its edge rounding cannot hide the crossing.
+/// How far beyond a threshold the window reaches, so that at its edge rounding cannot hide the
+/// crossing.
 const MARGIN: Volts = Volts(1e-6);
 
 impl Peripherals {
-    /// From now on, a wait for the supply to cross a threshold is not endless.
+    /// Declares that the supply varies, so that a wait for it to cross a threshold is not endless.
     pub fn let_supply_vary(&mut self) {
         self.supply_varies = true;
     }
@@ -20,8 +22,9 @@ impl Peripherals {
         self.has_supervisor = true;
     }
 
-    /// The nearest voltages, below the supply and above, that need [`supply_changed`](Self::supply_changed).
-    /// They are infinite if there are none, and hold until the next access or event.
+    /// The nearest voltages below and above the supply at which
+    /// [`supply_changed`](Self::supply_changed) has to be called. They are infinite if there are
+    /// none, and hold until the next access or event.
     pub fn supply_window(&self, world: &World) -> (Volts, Volts) {
         let (modules, supply) = (&self.state.modules, world.supply());
         let thresholds = modules
@@ -50,7 +53,8 @@ impl Peripherals {
             || self.has_supervisor
     }
 
-    /// Whether one of them is set up to tell the firmware how high the supply is.
+    /// Whether the converter, the comparator or a supervisor is set up to tell the firmware how
+    /// high the supply is.
     pub fn measures_supply(&self) -> bool {
         let modules = &self.state.modules;
         modules.adc.may_convert_supply()
@@ -63,12 +67,13 @@ impl Peripherals {
         self.state.modules.comparator.threshold()
     }
 
-    /// Whether it is the converter, whose result tells more than on which side of a threshold it is.
+    /// Whether the converter may measure the supply. Its result tells more than which side of a
+    /// threshold the supply is on.
     pub fn converts_supply(&self) -> bool {
         self.state.modules.adc.may_convert_supply()
     }
 
-    /// Whether the firmware has been told so in any boot of a run whose supply varies.
+    /// Whether the firmware has measured the supply in any boot of a run whose supply varies.
     pub fn has_measured_supply(&self) -> bool {
         self.record.measured_supply
     }

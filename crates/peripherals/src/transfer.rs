@@ -1,4 +1,5 @@
-//! What a peripheral does on the CPU's bus. It only says what; the machine does it.
+//! What a peripheral does on the CPU's bus. The peripheral only describes the transfer, and the
+//! machine carries it out.
 
 use crate::modules::Id;
 use crate::peripheral::Peripheral;
@@ -14,11 +15,11 @@ pub enum Transfer {
     Dma(DmaItem),
     /// The flash controller changes a byte or a word.
     Flash(Output),
-    /// It holds the CPU until the next event.
+    /// The flash controller holds the CPU until the next event.
     Hold,
     /// LEA reads its operands.
     Compute(LeaCommand),
-    /// It writes a word of its results.
+    /// LEA writes a word of its results.
     Result(Output),
 }
 
@@ -37,10 +38,11 @@ pub struct DmaItem {
     pub cycles: Cycles,
 }
 
-/// The next items of a block, which are alike but for their addresses, and change no flag.
+/// The middle of a DMA block: items that differ only in their addresses and set no flag, so that
+/// they can be moved in bulk.
 #[derive(Clone, Copy, Debug)]
 pub struct DmaMiddle {
-    /// How many.
+    /// The number of items.
     pub items: u16,
     /// How far the source and the destination move with each.
     pub steps: [i32; 2],
@@ -49,11 +51,11 @@ pub struct DmaMiddle {
 /// A value that a peripheral puts in memory. It takes one cycle.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Output {
-    /// Where.
+    /// Where it is written.
     pub address: Address,
-    /// How much.
+    /// Whether it is a byte or a word.
     pub width: Width,
-    /// What.
+    /// The value.
     pub value: u16,
     /// The bits that are garbage instead, as they are while flash is changing.
     pub torn: u16,
@@ -75,9 +77,9 @@ impl Peripherals {
         )
     }
 
-    /// That transfer has been done, even if an event has since put another transfer first.
+    /// Completes the transfer `done`, even if an event has since put another transfer first.
     pub fn finish_transfer(&mut self, done: Transfer) {
-        self.record.dealings += 1;
+        self.record.interactions += 1;
         let state = Arc::make_mut(&mut self.state);
         let id = match done {
             Transfer::Dma(_) => Id::DMA,
@@ -92,30 +94,31 @@ impl Peripherals {
         }
     }
 
-    /// The items that begin with the next transfer, which is one of DMA, if a block is under way.
+    /// The middle of the DMA block in progress, starting with the next transfer, which has to be
+    /// DMA's.
     #[inline]
     pub fn dma_middle(&self) -> Option<DmaMiddle> {
         self.state.modules.dma.middle()
     }
 
-    /// So many of those have been moved.
+    /// Counts `items` of that middle as moved.
     pub fn finish_dma_middle(&mut self, items: u16) {
-        self.record.dealings += u64::from(items);
+        self.record.interactions += u64::from(items);
         let state = Arc::make_mut(&mut self.state);
-        state.modules.stir(Id::DMA);
+        state.modules.mark_changed(Id::DMA);
         state.modules.dma.finish_middle(items);
         state.transfer = state.modules.dma.transfer();
     }
 
     /// LEA has read its operands, and `computed` this.
     pub fn finish_computing(&mut self, computed: Computed, now: Cycles) {
-        self.record.dealings += 1;
+        self.record.interactions += 1;
         if computed.is_unmodelled() {
             self.note_unmodelled_in(Id::LEA, crate::models::LEA_COMMAND_OFFSET);
         }
         self.record.caveats.note(crate::Caveat::Lea, true);
         self.change(now, |state, _| {
-            state.modules.stir(Id::LEA);
+            state.modules.mark_changed(Id::LEA);
             state.modules.lea.take(computed);
         });
     }

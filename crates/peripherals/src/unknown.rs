@@ -1,4 +1,5 @@
-//! What the peripherals show of things that a run does not decide: garbage, and inputs with no signal.
+//! What the peripherals show of things that a run does not decide: garbage, and inputs with no
+//! signal.
 
 use crate::map::{Target, Wire};
 use crate::modules::Id;
@@ -9,7 +10,7 @@ use brownout_units::Address;
 use brownout_world::{Port, Source, Unit, World};
 
 impl Peripherals {
-    /// The bits of a read at `address` that could as well be anything else.
+    /// The bits of a read at `address` whose values are arbitrary.
     pub fn unknown_bits(&self, address: Address, width: Width, world: &World) -> u16 {
         let (first, second) = self.slots(address);
         let modules = &self.state.modules;
@@ -28,7 +29,7 @@ impl Peripherals {
         self.part.map.slot(address).role == Role::ResetCause
     }
 
-    /// Whether the firmware has ever read one that does.
+    /// Whether the firmware has ever read the cause of a reset.
     pub fn has_read_reset_cause(&self) -> bool {
         self.record.read_reset_cause
     }
@@ -49,7 +50,8 @@ impl Peripherals {
         })
     }
 
-    /// The inputs that can raise an interrupt or trigger a transfer whenever the world likes.
+    /// The inputs that can raise an interrupt or trigger a transfer at a time that the world
+    /// chooses.
     pub fn listened_to(&self) -> Vec<Source> {
         let modules = &self.state.modules;
         let triggers = self

@@ -41,8 +41,9 @@ pub fn remedy(source: Source, world: &World) -> String {
 }
 
 impl Peripherals {
-    /// What would change the register at `address`, if a poll of it waits for something from outside.
-    /// `deciding` are the bits from that address on that the poll is known to test.
+    /// Advice on the input that would end a poll of the register at `address`, if the poll waits
+    /// for something outside the chip. `deciding` has the bits, from that address on, that the poll
+    /// is known to test.
     pub fn awaited_input(&self, address: Address, deciding: u16, world: &World) -> Option<String> {
         // A word of flags or pins is two registers.
         let (address, tested) = match deciding.to_le_bytes() {
@@ -115,7 +116,8 @@ impl Peripherals {
         Some(format!("the mode set in {}", self.name_of(register)))
     }
 
-    /// What `id` lacks to end `poll`, or with none to raise its interrupt.
+    /// Advice on the input that `id` lacks to end `poll` or, with no `poll`, to raise its
+    /// interrupt.
     fn awaited_by(&self, id: Id, poll: Option<Poll>, world: &World) -> Option<String> {
         let modules = &self.state.modules;
         let source = modules
@@ -149,7 +151,8 @@ impl Peripherals {
         })
     }
 
-    /// A peripheral with no model, or in a mode with none, may have been set up to interrupt.
+    /// Names an unmodelled peripheral or mode that the firmware has touched, and so may have set up
+    /// to interrupt.
     fn awaited_unmodelled(&self) -> Option<String> {
         let noted = self.record.unmodelled.as_ref()?;
         let mut all = self.part.map.all();
@@ -164,7 +167,8 @@ impl Peripherals {
         })
     }
 
-    /// What would raise an interrupt, given GIE, or a transfer, if one waits for something from outside.
+    /// Advice on the input that would raise an interrupt, given GIE, or trigger a transfer, if one
+    /// of them waits for something outside the chip.
     pub fn awaited_interrupt(&self, is_enabled: bool, world: &World) -> Option<String> {
         let modules = &self.state.modules;
         if !is_enabled && !modules.is_shut_down {

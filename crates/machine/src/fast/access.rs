@@ -1,4 +1,4 @@
-//! The handlers' reads and writes: through the gates, and past the meter.
+//! The handlers' reads and writes, which check the gates and are counted by the meter.
 
 use super::handlers::{Execution, Refused};
 use crate::AccessKind;
@@ -12,19 +12,20 @@ use brownout_units::{Address, Span};
 pub(super) struct Refusal {
     pub(super) span: Span,
     pub(super) kind: AccessKind,
-    /// That of each value in the span.
+    /// The width of each value in the span.
     width: Width,
 }
 
 impl Refusal {
-    /// That of one value at `address`.
+    /// The refusal of an access to one value at `address`.
     #[inline(always)]
     pub(super) fn of(address: u32, width: Width, kind: AccessKind) -> Self {
         let span = Span::new(Address(cell(address, width) as u32), width.bytes());
         Self { span, kind, width }
     }
 
-    /// Its bytes or words in the order of access. Only PUSHM writes several values: from the top down.
+    /// Its bytes or words in the order of access. Only PUSHM writes several values: from the top
+    /// down.
     pub(super) fn parts(self) -> impl Iterator<Item = Span> {
         let (value, part) = (self.width.bytes(), self.width.min(Width::Word).bytes());
         (0..self.span.length).step_by(part as usize).map(move |at| {

@@ -1,8 +1,9 @@
 //! The store of predecoded blocks, and the making of them.
 //!
-//! A block runs on through untaken branches, and follows jumps and calls. It may be entered at any
-//! op, so a new one is made only for an instruction that no block has yet. Each is followed by a twin
-//! that is not fused, and so can be stopped after any instruction when a deadline falls within it.
+//! A block continues through untaken branches, and follows jumps and calls. It can be entered at
+//! any op, so a new block is made only for an instruction that no block has yet. Each block is
+//! followed by a *twin*: a copy that is not fused, and so can stop after any instruction when a
+//! deadline falls within it.
 
 use super::fusion::fuse;
 use super::op::Op;
@@ -17,11 +18,13 @@ use std::ops::Range;
 const LONGEST_BLOCK: usize = 64;
 /// A block this long ends where it meets code that another block has.
 const LONG_ENOUGH: usize = 16;
-/// Beyond this many ops, as code that keeps changing comes to have, all are dropped.
+/// All blocks are dropped once there are more ops than this, as happens with code that keeps
+/// changing.
 const MOST_OPS: usize = 1 << 18;
 const EDGES: usize = 2048;
 
-/// The computed transfers that were lately approved, each with the op that it leads to.
+/// A cache of the computed transfers that were recently found to be expected, each with the op that
+/// it leads to.
 pub(super) struct Edges(Box<[[u32; 3]; EDGES]>);
 
 impl Edges {
@@ -30,7 +33,7 @@ impl Edges {
         (from.wrapping_mul(9).wrapping_add(to) / 2) as usize % EDGES
     }
 
-    /// The op, or 0, which is always dead.
+    /// The op that the transfer leads to, or 0 if it is not cached. Op 0 is always dead.
     #[inline(always)]
     pub(super) fn find(&self, from: u32, to: u32) -> u32 {
         let [known_from, known_to, op] = self.0[Self::slot(from, to)];
@@ -47,10 +50,10 @@ impl Edges {
     }
 }
 
-/// What is seldom needed of an op.
+/// The rarely used data of an op, which is kept apart to keep ops small.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Site {
-    /// Its instruction, if it has one and that is expected.
+    /// The op's instruction, if it has one and the analysis expects it.
     pub(super) instruction: Option<Instruction>,
     /// Where a branch or link leads.
     pub(super) destination: Address,
@@ -207,7 +210,7 @@ impl Machine {
         Some(start)
     }
 
-    /// Ends the block, whose last instruction is at `pc`, with a way on to `destination`.
+    /// Ends the block, whose last instruction is at `pc`, with a link to `destination`.
     fn link(&mut self, pc: Address, destination: Address) {
         let blocks = &mut self.blocks;
         let last = blocks.ops.len() - 1;

@@ -8,11 +8,12 @@ use brownout_isa::Width;
 use brownout_peripherals::DmaItem;
 use brownout_units::Cycles;
 
-/// The most items at one go, such that the meter's counts cannot overflow.
+/// The most items in one pass, so that the meter's counts cannot overflow.
 const MOST_ITEMS: u64 = 0x1000;
 
 impl Machine {
-    /// Moves the items from `item` on that surely end by `deadline`, and says whether there were any.
+    /// Moves the items from `item` on that surely end by `deadline`, and says whether there were
+    /// any.
     pub(crate) fn copy(&mut self, mut item: DmaItem, deadline: Cycles) -> bool {
         let Some(middle) = self.peripherals.dma_middle() else {
             return false;
@@ -40,7 +41,8 @@ impl Machine {
         moved > 0
     }
 
-    /// Moves up to `count` items. Gives their number, and the access that met a closed gate if one did.
+    /// Moves up to `count` items. Gives their number, and the access that met a closed gate if one
+    /// did.
     fn move_items<M: Metering>(
         &mut self,
         item: &mut DmaItem,

@@ -1,10 +1,11 @@
 //! Going from one op to the next.
 //!
-//! Each op holds the function that was compiled for its shape, and each such function ends by calling
-//! that of the next op. The optimiser makes those calls jumps, with the arguments left in the host's
-//! registers. Should it not, the fuel still bounds their depth.
+//! Each op holds the function that was compiled for its shape, and each such function ends by
+//! calling that of the next op. The optimiser turns those calls into jumps, with the arguments left
+//! in the host's registers. If it does not, the fuel still bounds their depth.
 //!
-//! Entering a block at any op pays for the rest of it, and leaving early gives back what was not run.
+//! Entering a block at any op pays the fuel for the rest of the block, and leaving early refunds
+//! what was not run.
 
 use super::access::Refusal;
 use super::blocks::Edges;
@@ -26,7 +27,7 @@ pub(super) enum Exit {
     Before,
     /// The branch or link was taken, but its block is unknown or may not end in time.
     Taken,
-    /// The same of a computed transfer.
+    /// A computed transfer was made, but its block is unknown or may not end in time.
     Computed,
 }
 
@@ -40,14 +41,14 @@ pub(super) struct Engine<'a> {
     pub(super) spills: &'a mut Spills,
     pub(super) ops: &'a [Op],
     pub(super) edges: &'a Edges,
-    /// The op that the [`Exit`] speaks of.
+    /// The op that the [`Exit`] refers to.
     pub(super) last: usize,
     /// Where a computed transfer led.
     pub(super) target: u32,
     pub(super) refusal: Option<Refusal>,
     pub(super) fuel: Fuel,
     pub(super) meter: Meter,
-    /// The ops that a development build has yet to go on with.
+    /// The ops to go on with, in a debug build, where handlers return instead of calling the next.
     pub(super) onward: Option<&'a [Op]>,
 }
 
@@ -165,7 +166,8 @@ fn handle<'a, M: Threaded>(
     }
 }
 
-/// Gives the ops that come next in the block, unless it has gone elsewhere and the run has ended.
+/// Executes one op. Returns the ops that come next in the block, or the exit if control left the
+/// block and the run has ended.
 #[inline(always)]
 fn execute<'a, M: Threaded>(
     shape: Shape,
@@ -275,6 +277,7 @@ fn stop<M: Threaded>(engine: &mut Engine<'_>, op: &Op, exit: Exit, fuel: Fuel, m
         .expect("every op is one of the engine's");
     engine.fuel = fuel;
     meter.keep_in(&mut engine.meter);
-    // A result that the optimiser could foresee would keep it from making the call here a jump.
+    // If the optimiser could predict the result, it would not turn the call to this function into a
+    // jump.
     std::hint::black_box(exit)
 }

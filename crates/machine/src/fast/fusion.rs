@@ -1,7 +1,9 @@
-//! Making a block's ops do less: no flags that nothing reads, and several instructions at one go.
+//! Optimising a block's ops: skipping flags that nothing reads, and executing several instructions
+//! in one handler.
 //!
-//! Every op keeps a handler that begins with it, so the block can still be entered anywhere. It
-//! can be left only where all flags are right, which is wherever an op can be refused or a branch taken.
+//! Every op keeps a handler that begins with it, so the block can still be entered anywhere. All
+//! flags have to be right wherever the block can be left, which is where an op can be refused or a
+//! branch taken.
 
 use super::dispatch::paired;
 use super::op::Op;
@@ -45,7 +47,8 @@ pub(super) fn fuse(block: &mut [Op]) {
     }
 }
 
-/// What `op` does to a word register, if that is a shift: which way, by how many bits and in how many ops.
+/// What `op` does to a word register, if that is a shift: which way, by how many bits and in how
+/// many ops.
 fn shift(op: &Op) -> Option<(RotateOp, u32, u32)> {
     let shape = op.shape();
     match shape.action {
@@ -74,8 +77,9 @@ fn shift(op: &Op) -> Option<(RotateOp, u32, u32)> {
     }
 }
 
-/// The plain instruction set shifts one bit at a time, so compilers write long runs of shifts.
-/// This makes `op` execute the first of the `later` ops that it does not yet, if the two are such a run.
+/// The base instruction set shifts one bit at a time, so compilers emit long runs of shifts. If
+/// `op` and the first of the `later` ops that it does not yet cover form such a run, this merges
+/// that op into it.
 fn merge_shifts(op: &mut Op, later: &[Op]) -> Option<()> {
     use RotateOp::{Rlam, Rram, Rrcm, Rrum};
     let next = later.get(op.shape().length(op) - 1)?;

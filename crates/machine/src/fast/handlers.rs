@@ -152,7 +152,8 @@ impl<M: Metering> Execution<'_, '_, M> {
         }
     }
 
-    /// All but the last execution only move the bits along: their flags are overwritten.
+    /// Shifts by several bits. Only the last one-bit shift computes flags, since it overwrites
+    /// those of the others.
     #[inline(always)]
     fn shift(&mut self, op: &Op, operation: RotateOp, width: Width) {
         let (value, earlier) = (
@@ -219,7 +220,8 @@ impl<M: Metering> Execution<'_, '_, M> {
         Ok(())
     }
 
-    /// Taken and put one by one, the flags stay apart. Copied whole, they are packed into a word.
+    /// Copies the flags one by one, so that the compiler keeps them apart. A copy of the whole
+    /// struct would pack them into a word.
     #[inline(always)]
     fn flags(&self) -> Flags {
         let Flags {
@@ -339,7 +341,7 @@ impl<M: Metering> Execution<'_, '_, M> {
         Ok(())
     }
 
-    /// Leaves a stack that wraps round to the stepper.
+    /// Refuses a stack that wraps round, so that the stepper handles it.
     #[inline(always)]
     fn check_stack(&self, sp: u32) -> Result<(), Refused> {
         match sp < Address::SPACE {

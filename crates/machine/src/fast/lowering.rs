@@ -1,4 +1,5 @@
-//! From an instruction to its op: which instructions the fast path takes, and where their operands go.
+//! From an instruction to its op: which instructions the fast path takes, and where their operands
+//! go.
 
 use super::op::Op;
 use super::shape::{Action, Mode, Shape};
@@ -10,8 +11,8 @@ use brownout_isa::{
 use brownout_units::{Address, Span};
 
 impl Op {
-    /// The op for `instruction`, unless it is one for the stepper. A jump or call to a fixed address
-    /// only takes its time and pushes: it is for the block to go on there.
+    /// The op for `instruction`, unless the stepper has to execute it. For a jump or call to a
+    /// fixed address, the op only takes the time and pushes, and the block continues at the target.
     pub(super) fn lower(
         instruction: &Instruction,
         pc: Address,
@@ -39,7 +40,8 @@ impl Op {
         let (width, next) = (instruction.width(), instruction.after(self.pc));
         let is_odd = |target: Operand| target.value(width).is_some_and(|to| to % 2 == 1);
         Some(match (*instruction, instruction.flow()) {
-            // The stepper knows when a jump to itself is the end, and which odd addresses are stops.
+            // The stepper knows when a jump to itself is the end, and which odd addresses are
+            // stops.
             (_, Flow::Jump(to) | Flow::Branch(to)) if to == self.pc => return None,
             (_, Flow::Jump(_) | Flow::Call(_)) if instruction.operands().any(is_odd) => {
                 return None;

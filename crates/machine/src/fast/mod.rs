@@ -1,9 +1,9 @@
 //! The fast path.
 //!
-//! `lowering` predecodes instructions into `blocks` of `op`s. Each op has a `shape`, for which one of
-//! the `handlers` is compiled; `fusion` joins neighbours, and `dispatch` goes from each to the next.
-//! Cycles and instructions are counted by block, against one deadline; of the block that holds the
-//! deadline, only the ops that end in time are run.
+//! `lowering` predecodes instructions into `blocks` of `op`s. Each op has a `shape`, for which one
+//! of the `handlers` is compiled; `fusion` joins neighbours, and `dispatch` goes from each to the
+//! next. Cycles and instructions are counted by block, against one deadline; of the block that
+//! holds the deadline, only the ops that end in time are run.
 //!
 //! The fast path changes nothing but registers and plain memory, and can clear GIE but not set it.
 //! So no interrupt, reset or transfer becomes due while it runs. Whatever else an instruction would
@@ -36,13 +36,13 @@ use brownout_units::{Address, Cycles};
 use dispatch::{Engine, Exit};
 use op::{CYCLE, Fuel, Op};
 
-/// The most cycles at one go, such that the counts in the fuel and the meter cannot overflow.
-const LONGEST_SPRINT: u64 = 0x1000;
-/// No instruction makes more accesses than this to each of its cycles. Wait states follow from the
-/// meter afterwards, so the fuel leaves time for every access to wait.
+/// The most cycles in one pass, so that the counts in the fuel and the meter cannot overflow.
+const MAX_FAST_CYCLES: u64 = 0x1000;
+/// No instruction makes more accesses per cycle than this. Wait states are added from the meter
+/// afterwards, so the fuel leaves time for every access to wait.
 const MOST_STALLS_PER_CYCLE: u64 = 2;
 
-/// An [`Exit`], with the op that it speaks of.
+/// An [`Exit`], with the op that it refers to.
 enum Ending {
     Before(usize, Option<Refusal>),
     Taken(usize),
@@ -51,7 +51,7 @@ enum Ending {
 
 /// What is to happen after the fast path.
 pub(crate) enum Handover {
-    /// The stepper executes the next instruction, which is this one if it is known.
+    /// The stepper executes the next instruction, which is given if it is already decoded.
     Step(Option<Instruction>),
     /// A stop was reached before the deadline.
     Arrival,
@@ -62,13 +62,13 @@ pub(crate) enum Handover {
 impl Machine {
     /// Executes instructions that end by `deadline`, which is still ahead.
     #[inline]
-    pub(crate) fn sprint(&mut self, deadline: Cycles) -> Handover {
+    pub(crate) fn run_fast_path(&mut self, deadline: Cycles) -> Handover {
         let handover = self.run_blocks(deadline, None);
         self.forget_registers();
         handover
     }
 
-    /// It goes on past each stop that `serve` says it has dealt with.
+    /// Runs blocks up to `deadline`. At a stop, it calls `serve`, and goes on if that returns true.
     fn run_blocks(
         &mut self,
         deadline: Cycles,
@@ -148,7 +148,8 @@ impl Machine {
             })
     }
 
-    /// One go of the ops, and the account of it.
+    /// Runs the ops from `start` on until they exit, and adds up their cycles, instructions and
+    /// accesses.
     #[inline(always)]
     fn run_from(&mut self, start: usize, deadline: Cycles) -> Ending {
         let (wait_states, is_metered) = (self.wait_states(), self.is_metered());
@@ -157,7 +158,7 @@ impl Machine {
         if wait_states > 0 {
             allowed /= 1 + MOST_STALLS_PER_CYCLE * wait_states;
         }
-        let allowed = allowed.min(LONGEST_SPRINT);
+        let allowed = allowed.min(MAX_FAST_CYCLES);
         let fuel = allowed as Fuel * CYCLE;
         let spare = fuel - ops[start].rest;
         let mut window = &ops[start..];

@@ -12,7 +12,7 @@ pub(super) type Fuel = i32;
 pub(super) const CYCLE: Fuel = 1 << 16;
 
 seq_macro::seq!(N in 0..16 {
-    /// A register, of which the compiler knows that it needs no bounds check.
+    /// A register number, as an enum so that the compiler needs no bounds check.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub(super) enum Slot { #(R~N,)* }
 
@@ -34,8 +34,8 @@ pub(super) struct Op {
     pub(super) destination: Slot,
     /// The source's value or index, or a count. In a branch or link, the op that it leads to.
     pub(super) first: u32,
-    /// The destination's index, or a return address. In a branch, the `rest` of the op after it; in a
-    /// shift, the number of ops that it executes.
+    /// The destination's index, or a return address. In a branch, the `rest` of the op after it; in
+    /// a shift, the number of ops that it executes.
     pub(super) second: u32,
     /// The fuel that it and the rest of its block take, or `DEAD`.
     pub(super) rest: Fuel,
@@ -45,7 +45,7 @@ pub(super) struct Op {
     pub(super) cycles: u8,
     /// Whether an index keeps to the low 64 KiB, as in [`Form::Plain`](brownout_isa::Form::Plain).
     pub(super) is_plain: bool,
-    /// How far on its unfused twin is: 0 if it is that.
+    /// The distance to this op's copy in the unfused twin block, or 0 if this is that copy.
     pub(super) to_twin: u8,
 }
 

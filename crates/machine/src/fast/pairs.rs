@@ -27,7 +27,7 @@ pub(super) const PAIRED: [Shape; 54] = [
     carrying(shift(RotateOp::Rrum)),
     carrying(to_register(Add, Word, Register)),
     quiet(rotate(RotateOp::Rlam, Address)),
-    // Those that only follow.
+    // The shapes from here on can only follow.
     quiet(to_register(Addc, Word, Register)),
     quiet(to_register(Sub, Word, Register)),
     quiet(to_register(And, Byte, Value)),

@@ -1,24 +1,26 @@
 //! Reads of registers that stay the same up to the deadline.
 //!
-//! The first read puts the register's value behind its gates, until the fast path ends. So a loop that
-//! polls a flag runs as plain code does.
+//! The first read puts the register's value into the memory cells and opens its read gates, until
+//! the fast path ends. So a loop that polls a flag runs as fast as plain code.
 
 use super::access::Refusal;
 use crate::memory::gates::{IS_FRAM, MAY_READ, SPACE};
 use crate::{AccessKind, Machine};
 use brownout_isa::{DoubleOp, Instruction, Operand, Width};
 
-/// A cell that holds a register's byte or gate for now, with what it held before.
+/// The index of a cell that temporarily holds a register's byte or gate, with what it held before.
 pub(crate) type Overlay = (usize, u8);
 
-/// Whether `instruction` leaves memory alone. If it wrote to the register too, the fast path would stop at that write anyway.
+/// Whether `instruction` leaves memory alone. If it wrote to the register too, the fast path would
+/// stop at that write anyway.
 fn only_reads(instruction: Instruction) -> bool {
     matches!(instruction, Instruction::Double { op, destination, .. }
         if matches!(op, DoubleOp::Cmp | DoubleOp::Bit) || matches!(destination, Operand::Register(_)))
 }
 
 impl Machine {
-    /// Opens the gates that refused the op at `index`, if it reads such a register.
+    /// Opens the gates that refused the op at `index`, if it reads a register that stays the same
+    /// up to the deadline.
     pub(super) fn admit_register(&mut self, refusal: Refusal, index: usize) -> bool {
         let (span, peripherals) = (refusal.span, &mut self.peripherals);
         let width = match span.length {
@@ -45,7 +47,7 @@ impl Machine {
         true
     }
 
-    /// Closes those gates again.
+    /// Closes the gates that [`Self::admit_register`] opened.
     #[inline]
     pub(super) fn forget_registers(&mut self) {
         while let Some((at, old)) = self.overlays.pop() {

@@ -34,7 +34,7 @@ pub(super) struct Shape {
     pub(super) action: Action,
     /// Which of the flags that it sets are really worked out.
     pub(super) keeps: Needed,
-    /// With this, it also executes the branch that comes next.
+    /// If set, the handler also executes the branch that comes next, on this condition.
     pub(super) then: Option<Condition>,
 }
 
@@ -45,7 +45,8 @@ pub(super) enum Action {
     Step,
     /// No instruction: the next one is at a stop.
     Arrive,
-    /// No instruction: the next one is for the stepper if a register that it touches has to be reloaded.
+    /// No instruction: the next one is for the stepper if a register that it touches has to be
+    /// reloaded.
     TestLoaded,
     /// No instruction: a register that the last one has written is spilled.
     Spill,
@@ -108,7 +109,7 @@ pub(super) enum Action {
     EditStatus,
 }
 
-/// The number of handlers; those that are left over are `Step`.
+/// The number of handlers. Unused entries are `Step`.
 pub(super) const KINDS: usize = 640;
 
 /// The kind of [`Action::Arrive`].
@@ -207,7 +208,7 @@ impl Shape {
 }
 
 impl Action {
-    /// Whether the fast path can stop before it even though there is time.
+    /// Whether the fast path may have to stop before this action even though there is time left.
     #[inline(always)]
     pub(super) fn may_be_refused(self) -> bool {
         let is_memory = |mode| matches!(mode, Mode::Indexed | Mode::Increment);
@@ -229,7 +230,8 @@ impl Action {
         }
     }
 
-    /// The flags that matter before it, given those that do after it. Wherever the fast path can stop, all do.
+    /// The flags that matter before this action, given those that matter after it. Wherever the
+    /// fast path can stop, all do.
     pub(super) fn needs(self, after: Needed) -> Needed {
         match self {
             _ if self.may_be_refused() => Needed::All,

@@ -1,7 +1,8 @@
-//! Registers that are copied aside as they are written, as a strategy that spills them to FRAM does.
+//! Registers that are copied aside as they are written, as a strategy that spills them to FRAM
+//! does.
 //!
-//! Each copy is an op of its own after the instruction. The instruction's op pays for its cycles, so that
-//! the two always run together.
+//! Each copy is an op of its own after the instruction. The instruction's op pays for its cycles,
+//! so that the two always run together.
 
 use super::op::Op;
 use super::shape::Action;
@@ -18,7 +19,8 @@ pub struct Spills {
     pub stored: u16,
     /// The cycles that this has taken.
     pub cycles: Cycles,
-    /// A bit for each register that has to be reloaded first. The fast path stops before an instruction that touches one.
+    /// A bit for each register that has to be reloaded first. The fast path stops before an
+    /// instruction that touches one.
     pub(super) unloaded: u16,
 }
 
@@ -26,16 +28,17 @@ type Spilled = dyn Fn(Address, &Instruction) -> RegisterSet + Send + Sync;
 
 /// Which registers are spilled, and what that costs.
 pub(crate) struct SpillRule {
-    /// Those that are spilled after an instruction at an address.
+    /// Gives the registers that are spilled after an instruction at an address.
     after: Box<Spilled>,
     cycles: u8,
-    /// Whether blocks test for registers that have to be reloaded. A run with no restore is spared that.
+    /// Whether blocks test for registers that have to be reloaded. A run with no restore is spared
+    /// that.
     tests_for_reloads: bool,
 }
 
 impl Machine {
-    /// Makes [`Self::sprint_past_stops`] spill the registers that `after` gives, at so many `cycles` each. All other ways to run
-    /// then use the stepper alone, and leave the spills to their caller.
+    /// Makes [`Self::run_past_stops`] spill the registers that `after` gives, at so many `cycles`
+    /// each. All other ways to run then use only the stepper, and leave the spills to their caller.
     pub fn spill(
         &mut self,
         after: impl Fn(Address, &Instruction) -> RegisterSet + Send + Sync + 'static,
@@ -68,7 +71,8 @@ impl Machine {
 }
 
 impl SpillRule {
-    /// The ops that execute `instruction` with its spills, of which `op` is its own. None if that is for the stepper.
+    /// The ops that execute `instruction` with its spills, around its own `op`. `None` if the
+    /// stepper has to execute it.
     pub(super) fn around(&self, mut op: Op, instruction: &Instruction) -> Option<Vec<Op>> {
         let stores = (self.after)(op.pc, instruction);
         if stores.contains(Register::SR) || !stores.is_empty() && instruction.flow() != Flow::Next {

@@ -1,14 +1,14 @@
 //! Running from stop to stop, for a driver that deals with each stop at once.
 //!
-//! The fast path changes only registers and plain memory. So what has been found to be due at one stop
-//! still holds at the next, and nothing has to be looked at in between.
+//! The fast path changes only registers and plain memory. So a deadline that was computed at one
+//! stop still holds at the next, and nothing has to be checked in between.
 
 use crate::{Limits, Machine};
 use brownout_isa::status;
 use brownout_units::Cycles;
 
 impl Machine {
-    /// The moment up to which only the CPU acts, if it can go on in the fast path now.
+    /// The cycle up to which only the CPU acts, if the fast path can run now.
     #[inline]
     pub fn undisturbed_until(&mut self, limits: Limits) -> Option<Cycles> {
         let (state, peripherals) = (&self.state, &self.peripherals);
@@ -27,19 +27,17 @@ impl Machine {
         (is_plain && self.has_seen_load()).then_some(deadline)
     }
 
-    /// Runs the fast path up to that `deadline`, past each stop that `serve` says it has dealt with. For that, `serve` marks
-    /// the arrival in the CPU, and may [skip](Self::skip) cycles and [begin an interval](Self::begin_interval), but changes nothing else.
+    /// Runs the fast path up to `deadline`, which comes from [`Self::undisturbed_until`]. At each
+    /// stop it calls `serve`, and goes on if that returns true. `serve` then has to have marked the
+    /// arrival in the CPU. It may [skip](Self::skip) cycles and [begin an
+    /// interval](Self::begin_interval), but may change nothing else.
     #[inline]
-    pub fn sprint_past_stops(
-        &mut self,
-        deadline: Cycles,
-        serve: &mut dyn FnMut(&mut Self) -> bool,
-    ) {
+    pub fn run_past_stops(&mut self, deadline: Cycles, serve: &mut dyn FnMut(&mut Self) -> bool) {
         self.run_blocks(deadline, Some(serve));
         self.forget_registers();
     }
 
-    /// Lets `cycles` pass that end before that deadline.
+    /// Lets `cycles` pass. They have to end before the deadline from [`Self::undisturbed_until`].
     #[inline]
     pub fn skip(&mut self, cycles: Cycles) {
         self.state.now += cycles;

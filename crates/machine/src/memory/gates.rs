@@ -1,9 +1,10 @@
-//! The gates: for each byte, whether it may be read or written with no more ado.
+//! The gates: for each byte, whether the fast path may read or write it directly.
 //!
-//! They are a cache, like a TLB. All start closed, closing one is always safe, and they are opened a
-//! page at a time. A gate stays closed while its byte is not plain memory, is protected or watched,
-//! or has yet to be logged; and, for writes, while it is decoded code or its page is clean.
-//! A gate that nothing but the log can keep closed is *ajar*, and the fast path opens it by itself.
+//! The gates are a cache, like a TLB. All start closed, closing one is always safe, and they are
+//! opened a page at a time. A gate stays closed while its byte is not plain memory, is protected or
+//! watched, or has yet to be logged. A write gate also stays closed while its byte is decoded code
+//! or its page is clean. A gate that is closed only for the log is *ajar*: the fast path logs the
+//! access and opens it by itself.
 
 use super::Memory;
 use super::pages::{PAGE_BYTES, PageNumber};
@@ -20,7 +21,7 @@ pub(crate) const IS_FRAM: u8 = 4;
 pub(super) const IS_CODE: u8 = 8;
 pub(super) const WAS_READ: u8 = 16;
 pub(super) const WAS_WRITTEN: u8 = 32;
-/// Times a gate, the mark that it is open or ajar.
+/// A gate's bit multiplied by this is the mark that the gate is open or ajar.
 pub(super) const AJAR: u8 = 64;
 pub(super) const GATES: u8 = MAY_READ | MAY_WRITE;
 const OPENINGS: u8 = GATES * (1 + AJAR);
@@ -77,7 +78,8 @@ impl Cells {
         &self.0[SPACE..]
     }
 
-    /// Whether its ends show that `span` is plain memory, in pages that are present. It errs towards no.
+    /// Whether the gates at both ends of `span` show that it is plain memory, in pages that are
+    /// present. It may wrongly say no.
     #[inline]
     pub(super) fn is_readable(&self, span: Span) -> bool {
         let is_open = |index| self.marks()[index] & AccessKind::Read.opening() != 0;
@@ -219,7 +221,7 @@ impl Memory {
         }
     }
 
-    /// The gates open again when they are next tried.
+    /// Ends watches on `span`. The gates open again when they are next tried.
     pub(crate) fn unwatch(&mut self, span: Span, watch: Watch) {
         for kind in watch.kinds() {
             if self.watches[kind as usize].meets(span) {

@@ -47,20 +47,20 @@ impl Image {
         }
     }
 
-    /// The pages in which the two may differ, in order.
-    fn suspects(&self, other: &Self, volatile_too: bool) -> Vec<PageNumber> {
-        let mut suspects = Vec::new();
-        self.pages.unshared(&other.pages, &mut suspects);
+    /// The pages in which the two images may differ, in order.
+    fn candidates(&self, other: &Self, volatile_too: bool) -> Vec<PageNumber> {
+        let mut candidates = Vec::new();
+        self.pages.unshared(&other.pages, &mut candidates);
         let (ours, theirs) = (self.pages.era, other.pages.era);
         if ours.first_garbage != theirs.first_garbage {
             return PageNumber::across(Span::new(Address(0), Address::SPACE)).collect();
         } else if volatile_too && ours != theirs {
             let volatile = self.map.layout.volatile_spans().iter();
-            suspects.extend(volatile.flat_map(|&span| PageNumber::across(span)));
-            suspects.sort_unstable();
-            suspects.dedup();
+            candidates.extend(volatile.flat_map(|&span| PageNumber::across(span)));
+            candidates.sort_unstable();
+            candidates.dedup();
         }
-        suspects
+        candidates
     }
 
     fn is_all_volatile(&self, page: PageNumber) -> bool {
@@ -74,7 +74,7 @@ impl Image {
             let is_lasting = |&at: &Address| self.map.medium(at) != Medium::Sram;
             differences.extend(span.addresses().filter(is_lasting));
         };
-        for page in self.suspects(other, false) {
+        for page in self.candidates(other, false) {
             if !self.is_all_volatile(page) {
                 let [ours, theirs] = [self, other].map(|it| it.pages.get(&self.map, page));
                 compare(page, &ours, &theirs, &mut sink);
@@ -83,11 +83,11 @@ impl Image {
         differences
     }
 
-    /// Gives `sink` the spans in which the two differ, in order. A volatile page that one has not
-    /// written since another power-up than the other's counts as differing whole.
+    /// Gives `sink` the spans in which the two images differ, in order. If they are from different
+    /// power-ups, a volatile page that either has not written since counts as wholly different.
     pub fn compare(&self, other: &Self, mut sink: impl FnMut(Span)) {
         let has_other_garbage = self.pages.era != other.pages.era;
-        for page in self.suspects(other, true) {
+        for page in self.candidates(other, true) {
             match [self, other].map(|it| it.pages.current(page)) {
                 [Some(ours), Some(theirs)] => compare(page, ours, theirs, &mut sink),
                 _ if has_other_garbage && self.is_all_volatile(page) => sink(page.span()),

@@ -13,7 +13,7 @@ pub struct FirstAccess {
     pub address: Address,
     /// 1 or 2.
     pub length: u8,
-    /// Which it was. A read of a byte that has been written is not logged.
+    /// Whether it was a read or a write. A read of a byte that has been written is not logged.
     pub kind: AccessKind,
     /// The instruction that made it, or that was next if the CPU did not.
     pub pc: Address,
@@ -37,9 +37,9 @@ pub enum Tracking {
     Off,
     /// Writes to non-volatile memory.
     Writes,
-    /// Those, and reads of non-volatile bytes that have not been written.
+    /// Writes to non-volatile memory, and reads of its bytes that have not been written.
     ReadsAndWrites,
-    /// The same of volatile memory too.
+    /// First reads and first writes of all memory, volatile too.
     Everything,
 }
 
@@ -64,7 +64,8 @@ impl Tracking {
 }
 
 impl Memory {
-    /// Logs the bytes of a byte or word access that it is the first to touch. They must be present.
+    /// Logs the bytes of a byte or word access that are touched for the first time. Their page must
+    /// be present.
     #[inline]
     pub(crate) fn note(&mut self, span: Span, kind: AccessKind, pc: Address) {
         if self.tracking == Tracking::Off {
@@ -86,7 +87,8 @@ impl Memory {
         if self.log.is_empty() {
             return;
         }
-        // The log may be older than the choice of what it is to cover.
+        // What is tracked may have changed since the log began, so close the gates that are tracked
+        // now.
         let kept = |is_fram| !(self.tracking.gates(is_fram) | WAS_READ | WAS_WRITTEN);
         let (elsewhere, in_fram) = (kept(false), kept(true));
         for access in &self.log {
@@ -127,7 +129,7 @@ pub(crate) fn push_open(
     is_ajar
 }
 
-/// Logs those of the two ends of `span` that the log is to cover, unless it has them.
+/// Logs each byte of `span` that `is_covered` and that is not in the log yet.
 #[inline(always)]
 fn record(
     cells: &mut [u8; 2 * SPACE],

@@ -11,13 +11,13 @@ use brownout_units::{Address, Span};
 pub(crate) enum Medium {
     Vacant,
     Peripherals,
-    /// The bytes that are this far on.
+    /// A mirror of the bytes at this offset.
     Mirror(i32),
     /// Flash or ROM, which no store changes by itself.
     Fixed,
-    /// What the layout has as volatile.
+    /// Memory that the layout treats as volatile.
     Sram,
-    /// What it has as persistent. If that is really SRAM, it starts as garbage.
+    /// Memory that the layout treats as persistent. If it is really SRAM, it starts as garbage.
     Fram {
         starts_as_garbage: bool,
     },
@@ -115,7 +115,7 @@ impl Map {
         (self.parts(PageNumber::of(address))).all(|(_, medium)| medium == Medium::Peripherals)
     }
 
-    /// The stretches of one medium that make up `page`.
+    /// The parts of `page`, each of one medium.
     pub(super) fn parts(&self, page: PageNumber) -> impl Iterator<Item = (Span, Medium)> {
         let segments = self.segments[self.first_segment[page.index()] as usize..].iter();
         segments.map_while(move |&(span, medium)| Some((span.overlap(page.span())?, medium)))

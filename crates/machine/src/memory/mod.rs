@@ -31,16 +31,17 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Default)]
 struct PageState {
     is_present: bool,
-    /// It is in `Memory::known`.
+    /// Whether the page is in `Memory::known`.
     is_known: bool,
     is_dirty: bool,
-    /// Its gates were worked out since it last became present or dirty.
+    /// Whether the page's gates were worked out since it last became present or dirty.
     is_opened: bool,
-    /// It is in `Memory::opened`; otherwise all its gates are closed.
+    /// Whether the page is in `Memory::opened`. If not, all its gates are closed.
     was_opened: bool,
-    /// It is in `Memory::volatile`.
+    /// Whether the page is in `Memory::volatile`.
     is_listed_volatile: bool,
-    /// It is kept present, so that changes to its code are seen.
+    /// Whether the page has decoded code. It is then kept present, so that changes to the code are
+    /// seen.
     has_code: bool,
 }
 
@@ -102,7 +103,8 @@ impl Memory {
         }
     }
 
-    /// Adds the bytes of `span` to `bytes`. It is quicker than [`Self::bytes`] for those that are watched or have not been touched.
+    /// Adds the bytes of `span` to `bytes`. It is quicker than [`Self::bytes`] for those that are
+    /// watched or have not been touched.
     #[inline(always)]
     pub fn copy_to(&self, span: Span, bytes: &mut Vec<u8>) {
         let is_present = |page: PageNumber| {

@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 pub(crate) const PAGE_BYTES: usize = 256;
 pub(crate) const PAGES: usize = Address::SPACE as usize / PAGE_BYTES;
-/// The entries of a table. Three levels of them reach every page, and keep a copy with one changed page small.
+/// The entries of a table. Three levels of them reach every page, and keep a copy with one changed
+/// page small.
 const FAN: usize = 16;
 const _: () = assert!(FAN.pow(3) == PAGES);
 /// What non-volatile memory holds where nothing was programmed.
@@ -61,7 +62,7 @@ pub(super) fn offsets(part: Span) -> Range<usize> {
     start..start + part.length as usize
 }
 
-/// The time since the latest power-up.
+/// The present boot, which decides what garbage unwritten memory holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Era {
     /// The power-ups so far.

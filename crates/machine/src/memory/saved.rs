@@ -80,19 +80,19 @@ impl Memory {
         saved: &SavedMemory,
         volatile_too: bool,
     ) -> impl Iterator<Item = Address> {
-        let mut suspects = self.dirty.clone();
-        self.pages.unshared(&saved.image.pages, &mut suspects);
+        let mut candidates = self.dirty.clone();
+        self.pages.unshared(&saved.image.pages, &mut candidates);
         if self.pages.era.first_garbage != saved.image.pages.era.first_garbage {
-            suspects.extend(PageNumber::across(Span::new(Address(0), Address::SPACE)));
+            candidates.extend(PageNumber::across(Span::new(Address(0), Address::SPACE)));
         } else if volatile_too && self.pages.era != saved.image.pages.era {
             let volatile = self.layout().volatile_spans().iter();
-            suspects.extend(volatile.flat_map(|&span| PageNumber::across(span)));
+            candidates.extend(volatile.flat_map(|&span| PageNumber::across(span)));
         }
         let counts = move |medium| volatile_too || medium != Medium::Sram;
-        suspects.retain(|&page| self.map.parts(page).any(|(_, medium)| counts(medium)));
-        suspects.sort_unstable();
-        suspects.dedup();
-        let differences = suspects
+        candidates.retain(|&page| self.map.parts(page).any(|(_, medium)| counts(medium)));
+        candidates.sort_unstable();
+        candidates.dedup();
+        let differences = candidates
             .into_iter()
             .flat_map(|page| self.differences_on(page, saved));
         differences.filter(move |&address| counts(self.map.medium(address)))

@@ -68,14 +68,15 @@ impl Memory {
             .is_some_and(|garbage| self.word(address) == garbage.word(address))
     }
 
-    /// Whether the word at `address`, which is present, still holds what nobody put there.
+    /// Whether the word at `address`, which is present, has never been programmed or written.
     pub(crate) fn is_unwritten(&self, address: Address, medium: Medium) -> bool {
         let word = self.get(Span::new(address, 2));
         let Some(garbage) = self.garbage_of(medium) else {
             return word == u16::from_le_bytes([ERASED; 2])
                 && !self.map.programmed.contains(address);
         };
-        // One word of real code equals the garbage under it too often; three do not.
+        // A word of real code equals the garbage by chance too often, so its two neighbours have to
+        // match as well.
         let agrees = |at: Address| self.map.medium(at) != medium || self.equals_garbage(at, medium);
         word == garbage.word(address) && agrees(address.offset(-2)) && agrees(address.offset(2))
     }

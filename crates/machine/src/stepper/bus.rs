@@ -115,7 +115,8 @@ impl Machine {
         value
     }
 
-    /// Whether there is memory that permits the access. If not, the peripherals hear of it.
+    /// Whether there is memory that permits the access. If not, the peripherals are told, and may
+    /// raise an NMI or a reset.
     #[inline]
     fn lets_through(&mut self, access: Access, medium: Medium, kind: AccessKind) -> bool {
         if !medium.is_memory() {
@@ -143,7 +144,7 @@ impl Machine {
         self.memory.put(access.span(), value);
     }
 
-    /// Says whether attention is asked for.
+    /// Applies a hook's `reaction`, and returns whether it asks for attention.
     fn react(&mut self, access: Access, reaction: Reaction) -> bool {
         if reaction.unwatch {
             self.memory
@@ -222,7 +223,8 @@ impl Machine {
         }
     }
 
-    /// Reads a byte of memory on the firmware's behalf: in no time, but seen by the log and watches.
+    /// Reads a byte of memory on the firmware's behalf: in no time, but seen by the log and
+    /// watches.
     pub fn host_read(&mut self, address: Address, hooks: &mut dyn Hooks) -> u8 {
         let (access, _) = self.access(address, Width::Byte, Agent::Cpu);
         let mut value = self.read_memory(access);
@@ -234,7 +236,8 @@ impl Machine {
         value as u8
     }
 
-    /// Writes a byte likewise. A runtime sees the write, but cannot hold it.
+    /// Writes a byte on the firmware's behalf, like [`Self::host_read`]. A runtime sees the write,
+    /// but cannot hold it.
     pub fn host_write(&mut self, address: Address, byte: u8, hooks: &mut dyn Hooks) {
         let (access, medium) = self.access(address, Width::Byte, Agent::Cpu);
         let value = byte.into();

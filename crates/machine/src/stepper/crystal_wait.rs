@@ -1,18 +1,19 @@
-//! Passing over the turns of a loop that waits for the crystal, which takes a second at every boot.
+//! Skipping the iterations of a loop that waits for the crystal, which takes a second at every
+//! boot.
 //!
-//! One turn is stepped. If it writes no memory, touches only the registers of the clock system, and ends
-//! with the CPU and the cache as they were, then every turn up to the next event is the same. So the
-//! counts are exactly those of stepping them all.
+//! One iteration is stepped. If it writes no memory, touches only the registers of the clock
+//! system, and ends with the CPU and the cache as they were, then every iteration up to the next
+//! event is the same. So the counts are exactly those of stepping them all.
 
 use super::bus::Bus;
 use crate::meter::Meter;
 use crate::{Activity, Cpu, Machine};
 use brownout_units::{Address, Cycles};
 
-/// A longer turn is not looked for.
+/// The longest iteration that is looked for.
 const MAX_INSTRUCTIONS: u64 = 32;
 
-/// A turn that is being stepped, with the machine as it was at the beginning.
+/// An iteration that is being stepped, with the machine as it was at its start.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Turn {
     cpu: Cpu,
@@ -36,7 +37,8 @@ impl Machine {
         }
     }
 
-    /// An instruction that `began` at that cycle is complete.
+    /// Follows the loop after an instruction that `began` at that cycle, and skips iterations if
+    /// one is complete.
     #[cold]
     pub(super) fn follow_turn(&mut self, began: Cycles, bus: &mut Bus<'_>) {
         let (deadline, next_event) = (self.deadline(bus), self.peripherals.next_event());

@@ -1,4 +1,5 @@
-//! Steps whose values a driver computes, while the machine keeps the time and serves the peripherals.
+//! Dictated steps: a driver, such as symbolic execution, computes the values, while the machine
+//! keeps the time and serves the peripherals.
 
 use super::bus::{Bus, permission};
 use crate::memory::Medium;
@@ -91,18 +92,20 @@ impl Machine {
             && !map.programmed.contains(address)
     }
 
-    /// Makes the next instruction or item of DMA do this. It swaps the buffers with those of the last one.
+    /// Makes the next instruction or item of DMA do what `dictation` says. The previous dictation
+    /// is swapped into it, to reuse its buffers.
     pub fn dictate(&mut self, dictation: &mut Dictation) {
         std::mem::swap(&mut self.dictation, dictation);
         self.is_dictated = true;
     }
 
-    /// Takes that back, and says whether it had not been followed.
+    /// Cancels the dictation, and returns whether it was still unused.
     pub fn withdraw_dictation(&mut self) -> bool {
         std::mem::take(&mut self.is_dictated)
     }
 
-    /// Makes its reads and gathers its writes. It gives the registers afterwards, and the repeats.
+    /// Makes the dictated reads and gathers the dictated writes. Returns the registers afterwards,
+    /// and how often the instruction is repeated.
     #[cold]
     pub(super) fn follow_dictation(&mut self, by: Agent, bus: &mut Bus<'_>) -> (Cpu, u32) {
         let dictation = std::mem::take(&mut self.dictation);

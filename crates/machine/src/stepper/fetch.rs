@@ -23,7 +23,8 @@ impl Machine {
         })
     }
 
-    /// The instruction at `pc` and whether it is in FRAM, if it lies in one kind of plain memory and may run.
+    /// The instruction at `pc` and whether it is in FRAM, if it lies in one kind of plain memory
+    /// and may run.
     pub(crate) fn fetch_plainly(&mut self, pc: Address) -> Option<(Instruction, bool)> {
         let instruction = self.decode_at(pc).ok()?;
         let (medium, end) = (self.memory.map.medium(pc), pc.0 + instruction.size());
@@ -31,7 +32,8 @@ impl Machine {
             .step_by(2)
             .all(|word| self.memory.map.medium(Address(word)) == medium);
         let is_plain = medium.is_memory() && is_alike && end < self.state.cpu.register_mask;
-        // Whether such a word is code depends on its neighbours, whose changes a block would not see.
+        // Whether a word that equals the garbage is code depends on its neighbours, whose changes a
+        // block would not see.
         let is_settled = !self.memory.equals_garbage(pc, medium);
         (is_plain && is_settled && self.peripherals.is_plain(pc, Permission::Execute))
             .then_some((instruction, medium.is_fram()))

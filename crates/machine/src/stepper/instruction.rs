@@ -1,4 +1,4 @@
-//! The machine as what an instruction works on.
+//! The machine as the [`Processor`] that an instruction executes on.
 
 use super::bus::Bus;
 use crate::{Agent, Cpu, Machine};

@@ -1,6 +1,7 @@
 //! A checkpoint runtime's place between the CPU and memory.
 //!
-//! It is apart from watches, so that neither a strategy nor an observer can blind the other.
+//! Interception is separate from watches, so that neither a strategy nor an observer can hide an
+//! access from the other.
 
 use super::bus::Bus;
 use crate::memory::Medium;
@@ -12,8 +13,8 @@ use brownout_world::World;
 pub(crate) type Redirection = Box<dyn Fn(Access, AccessKind) -> bool + Send + Sync>;
 
 impl Machine {
-    /// Shows [`Hooks::intercept_read`] or [`Hooks::holds`] every such access to `span`, which is writable, for
-    /// good. Otherwise they see only those that the stepper happens to make.
+    /// Shows [`Hooks::intercept_read`] or [`Hooks::holds`] every such access to `span`, which is
+    /// writable, for good. Otherwise they see only those that the stepper happens to make.
     pub fn intercept(&mut self, span: Span, accesses: Watch) {
         for kind in accesses.kinds() {
             self.memory.intercepted[kind as usize].insert(span);
@@ -21,7 +22,8 @@ impl Machine {
         self.memory.close_all();
     }
 
-    /// Meters as SRAM the accesses that go `to_sram`, which bears on cost only. They have to be intercepted.
+    /// Meters as SRAM the accesses that go `to_sram`, which bears on cost only. They have to be
+    /// intercepted.
     pub fn redirect(
         &mut self,
         to_sram: impl Fn(Access, AccessKind) -> bool + Send + Sync + 'static,

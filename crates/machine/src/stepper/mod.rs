@@ -1,8 +1,9 @@
 //! The plain stepper, and what happens between instructions.
 //!
-//! A step is one instruction, interrupt entry, transfer by a peripheral or stretch of sleep. It makes its reads at
-//! its first cycle, works on a copy of the registers and gathers its writes. Only then is its length
-//! known, and with it the cycle of each write and which of them land before power fails.
+//! A step is one instruction, interrupt entry, transfer by a peripheral or period of sleep. It
+//! makes its reads at its first cycle, works on a copy of the registers and gathers its writes.
+//! Only then is its length known, and with it the cycle of each write and which of them land before
+//! power fails.
 
 mod bus;
 mod commit;
@@ -49,7 +50,8 @@ impl Machine {
         self.advance(&mut bus).or_else(|| self.catch_up(&mut bus))
     }
 
-    /// Lets time pass until `until` with no instruction, interrupt or transfer. A reset ends it early.
+    /// Lets time pass until `until` with no instruction, interrupt or transfer. A reset ends it
+    /// early.
     #[inline(always)]
     pub fn idle(&mut self, until: Cycles, world: &mut World) -> Option<Stop> {
         self.tell_sleep_bits();
@@ -110,7 +112,8 @@ impl Machine {
         })
     }
 
-    /// Closes the gates, and drops any code that may no longer run, if memory protection has changed.
+    /// Closes the gates, and drops any code that may no longer run, if memory protection has
+    /// changed.
     #[inline(always)]
     fn follow_protection(&mut self) {
         if self.protection != self.peripherals.protection_generation() {
@@ -166,7 +169,7 @@ impl Machine {
         if is_stepped || interrupt.is_some() || cpu.eint_shadow || deadline <= self.state.now {
             return self.next_instruction(None, bus);
         }
-        match self.sprint(deadline) {
+        match self.run_fast_path(deadline) {
             Handover::Step(known) => self.next_instruction(known, bus),
             Handover::Arrival => Some(self.arrive()),
             Handover::Boundary => None,

@@ -21,7 +21,8 @@ impl Machine {
         Address(if is_odd_stop { target } else { target & !1 })
     }
 
-    /// Executes the instruction at PC. If it is `known`, it is also expected and may be fetched.
+    /// Executes the instruction at PC. If it is passed as `known`, the caller has checked that it
+    /// is expected and may be fetched.
     #[inline(never)]
     pub(super) fn next_instruction(
         &mut self,

@@ -1,7 +1,7 @@
 //! RAM among the registers, which lasts through LPM3.5.
 
 use crate::ResetCause;
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::Store;
@@ -26,7 +26,7 @@ impl Peripheral for BackupRam {
         self.words[usize::from(offset / 2)]
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         store.apply(&mut self.words[store.index()]);
         self.known[store.index()] |= store.mask;
         Ok(())

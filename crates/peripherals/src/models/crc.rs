@@ -2,7 +2,7 @@
 //!
 //! Each is one left-shifting register. That of CRC-CCITT is the top half of a word of 32 bits.
 
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::Store;
 use brownout_isa::{Numbers, Values};
@@ -13,18 +13,18 @@ const ISO_3309: u32 = 0x04c1_1db7;
 /// What a register of a generator is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CrcRegister {
-    /// It takes data.
+    /// A register that takes data.
     Data {
-        /// The generator's, in the top bits.
+        /// The generator's polynomial, in the top bits.
         polynomial: u32,
         /// Whether each byte enters from its lowest bit.
         from_lowest_bit: bool,
         /// Whether the high byte of a word enters first.
         from_high_byte: bool,
     },
-    /// It has a word of the result.
+    /// A register that holds a word of the result.
     Result {
-        /// 1 for the high one of two.
+        /// Which word: 0 for the low one, 1 for the high one.
         word: u8,
         /// Whether its bits are reversed. It cannot be written then.
         is_reversed: bool,
@@ -69,7 +69,7 @@ pub fn crc_after<V: Values>(
 }
 
 impl CrcRegister {
-    /// What it reads as, of a generator whose result is `result`.
+    /// What this register reads as, if the generator's result is `result`.
     fn read(self, result: u32) -> u16 {
         match self {
             Self::Data { .. } => 0,
@@ -81,7 +81,7 @@ impl CrcRegister {
         }
     }
 
-    /// What `store` makes of that result.
+    /// The generator's result after `store` to this register.
     fn write(self, result: u32, store: Store) -> u32 {
         match self {
             Self::Data {
@@ -145,7 +145,7 @@ impl Peripheral for Crc16 {
         Role::Crc(0, Self::register(offset)).setting()
     }
 
-    fn keeps_to_itself(&self, _offset: u16) -> bool {
+    fn write_is_local(&self, _offset: u16) -> bool {
         true
     }
 
@@ -153,7 +153,7 @@ impl Peripheral for Crc16 {
         Self::register(offset).read(self.0.into())
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         self.0 = Self::register(store.offset).write(self.0.into(), store) as u16;
         Ok(())
     }
@@ -206,7 +206,7 @@ impl Peripheral for Crc32 {
         Role::Crc(1 + u8::from(offset >= 0x10), Self::register(offset)).setting()
     }
 
-    fn keeps_to_itself(&self, _offset: u16) -> bool {
+    fn write_is_local(&self, _offset: u16) -> bool {
         true
     }
 
@@ -214,7 +214,7 @@ impl Peripheral for Crc32 {
         Self::register(offset).read(self.0[usize::from(offset >= 0x10)])
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         let result = &mut self.0[usize::from(store.offset >= 0x10)];
         *result = Self::register(store.offset).write(*result, store);
         Ok(())

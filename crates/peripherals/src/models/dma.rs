@@ -1,6 +1,6 @@
 //! The DMA controller. It only says what to move; the machine moves it, over the CPU's bus.
 
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
@@ -30,7 +30,8 @@ const VECTOR: u16 = 0xe;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 struct Channel {
     control: u16,
-    /// The source and the destination, as written and as they move.
+    /// The source and the destination as the firmware wrote them. `working` has them as they
+    /// advance.
     addresses: [u32; 2],
     working: [Address; 2],
     size: u16,
@@ -39,7 +40,8 @@ struct Channel {
     was_triggered: bool,
     /// The items moved since the trigger that is being served.
     moved: Option<u16>,
-    /// Triggers that came before that one had its turn, as they can while a runtime's code runs.
+    /// Triggers that arrived before the present one was served, as they can while a runtime's code
+    /// runs.
     owed: u16,
 }
 
@@ -72,7 +74,7 @@ impl Channel {
         ]
     }
 
-    /// Counts so many `items` as moved.
+    /// Counts `items` more items as moved.
     fn advance(&mut self, items: u16) {
         for (side, step) in self.steps().into_iter().enumerate() {
             self.working[side] = self.working[side].offset(step * i32::from(items));
@@ -131,7 +133,8 @@ impl Dma {
         pending.map_or(0, |index| 2 * (index as u16 + 1))
     }
 
-    /// Each channel that has selected a peripheral's trigger, with that trigger and whether it is enabled.
+    /// Each channel that has selected a peripheral's trigger, with that trigger and whether it is
+    /// enabled.
     pub(crate) fn listening(&self) -> impl Iterator<Item = (usize, u8, bool)> + use<> {
         let (mut triggers, mut enabled) = (0, 0_u8);
         for (index, channel) in self.channels.iter().enumerate() {
@@ -155,20 +158,20 @@ impl Dma {
     pub(crate) fn sense_trigger(&mut self, index: usize, level: bool) -> bool {
         let channel = &mut self.channels[index];
         let was_high = std::mem::replace(&mut channel.was_triggered, level);
-        let is_heard = level && channel.control & ENABLE != 0;
-        if is_heard && !was_high && channel.moved == Some(0) && channel.control & LEVEL == 0 {
+        let is_requested = level && channel.control & ENABLE != 0;
+        if is_requested && !was_high && channel.moved == Some(0) && channel.control & LEVEL == 0 {
             channel.owed = channel.owed.saturating_add(1);
             return true;
         }
         let starts =
-            is_heard && (!was_high || channel.control & LEVEL != 0) && channel.moved.is_none();
+            is_requested && (!was_high || channel.control & LEVEL != 0) && channel.moved.is_none();
         if starts {
             channel.start();
         }
         starts
     }
 
-    /// The items between the first and the last of the block under way, that are yet to be moved.
+    /// The remaining items of the block in progress, except its first and its last.
     pub(crate) fn middle(&self) -> Option<DmaMiddle> {
         let channel = &self.channels[self.active()?];
         (channel.moved > Some(0) && channel.control & BLOCK != 0).then(|| DmaMiddle {
@@ -177,14 +180,15 @@ impl Dma {
         })
     }
 
-    /// So many of those have been moved.
+    /// Counts `items` of the [middle](Self::middle) as moved.
     pub(crate) fn finish_middle(&mut self, items: u16) {
         if let Some(index) = self.take_turn() {
             self.channels[index].advance(items);
         }
     }
 
-    /// The channel that has moved an item, which puts it last in a round robin.
+    /// The active channel, which has moved an item. In a round robin, it now gets the lowest
+    /// priority.
     fn take_turn(&mut self) -> Option<usize> {
         let index = self.active()?;
         if self.options & ROUND_ROBIN != 0 {
@@ -245,7 +249,7 @@ impl Peripheral for Dma {
         }
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         match (usize::from(store.offset / 0x10), store.index() % 8) {
             (0, register @ 0..=3) => {
                 for (half, trigger) in store
@@ -259,29 +263,30 @@ impl Peripheral for Dma {
             }
             (0, 4) => {
                 (self.options, self.first) = (store.onto(self.options), 0);
-                return Trouble::unless_modelled(self.options & STOPS_AT_NMI == 0);
+                return WriteError::unless_modelled(self.options & STOPS_AT_NMI == 0);
             }
             (0, _) => self.was_read(VECTOR, Width::Word),
             (index, register) => {
                 self.channels[index - 1].write(register, store);
-                // A burst is moved as one block, with no turns for the CPU in between.
+                // Burst mode is not modelled: a burst is moved as one block, with no turns for the
+                // CPU in between.
                 if register == 0
                     && self.channels[index - 1].control & (BURST | ENABLE) == BURST | ENABLE
                 {
-                    return Err(Trouble::Unmodelled);
+                    return Err(WriteError::Unmodelled);
                 }
             }
         }
         Ok(())
     }
 
-    fn keeps_to_itself(&self, offset: u16) -> bool {
+    fn write_is_local(&self, offset: u16) -> bool {
         let index = usize::from(offset / 0x10).checked_sub(1);
         !offset.is_multiple_of(0x10)
             && index.is_some_and(|it| self.channels[it].control & ENABLE == 0)
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         offset == VECTOR
     }
 
@@ -309,7 +314,8 @@ impl Peripheral for Dma {
         self.vector_value() != 0
     }
 
-    /// An item takes two cycles, with one more before the first and after the last (SLAU049F, 8.2.6).
+    /// An item takes two cycles, with one more before the first and after the last (SLAU049F,
+    /// 8.2.6).
     fn transfer(&self) -> Option<Transfer> {
         let channel = &self.channels[self.active()?];
         let ([source, destination], [source_width, destination_width]) =

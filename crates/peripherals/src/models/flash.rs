@@ -1,12 +1,12 @@
 //! The flash controller of the x1xx and x2xx families (SLAU049F, chapter 5).
 //!
-//! An erase or a write first makes garbage of each bit that it may change, then takes its time, and then
-//! gives each its value. So a failure in between leaves the word or the segment torn. The CPU is held
-//! meanwhile, even if it runs from RAM, and a block is written word by word.
+//! An erase or a write first turns each bit that it may change into garbage, then takes its time,
+//! and then writes the final values. So a failure in between leaves the word or the segment torn.
+//! The CPU is held meanwhile, even if it runs from RAM, and a block is written word by word.
 
 use super::Generation;
 use crate::clock::{Clock, Clocks, Lapse};
-use crate::peripheral::{Peripheral, Prospect, Surroundings, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, Surroundings, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Lock, Store, field};
@@ -26,26 +26,27 @@ const WRONG_KEY: u16 = 2;
 const VIOLATION: u16 = 4;
 const READY: u16 = 8;
 const LOCKED: u16 = 0x10;
-/// It guards the last segment of information memory, which holds calibration. To write 1 toggles it.
+/// Guards the last segment of information memory, which holds calibration data. Writing 1 toggles
+/// it.
 const A_LOCKED: u16 = 0x40;
 
 const SEGMENT: u32 = 512;
 
-/// The timing generator's, from the datasheets.
+/// The allowed frequencies of the timing generator, from the datasheets.
 const HERTZ: RangeInclusive<f64> = 257e3..=476e3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Stage {
-    /// With the bytes that are done.
+    /// Writing garbage, with the number of bytes done.
     Tearing(u32),
-    /// With the ticks that it still takes.
+    /// Waiting, with the ticks that are left.
     Waiting(u64),
     Finishing(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Operation {
-    /// What it changes: the first, and then the second.
+    /// The memory that it changes, in order.
     spans: [Span; 2],
     width: Width,
     value: u16,
@@ -168,7 +169,7 @@ impl FlashController {
             0 => (width, old & new, old & !new),
             _ => (Width::Word, u16::MAX, u16::MAX),
         };
-        // A single bit is either as it was or as it will be.
+        // A single bit cannot be torn: it has either its old value or its new one.
         let stage = if torn.count_ones() > 1 {
             Stage::Tearing(0)
         } else {
@@ -186,7 +187,7 @@ impl FlashController {
         Ok(())
     }
 
-    /// If its source has stopped, MCLK stands in.
+    /// The timing generator's clock. If the selected source has stopped, MCLK is used.
     fn generator(&self, clocks: &Clocks) -> Clock {
         let source = [clocks.aclk, clocks.mclk, clocks.smclk, clocks.smclk]
             [usize::from(field(self.registers[1], 0xc0))];
@@ -212,10 +213,10 @@ impl Peripheral for FlashController {
         Lock::READS | self.registers[usize::from(offset / 2)]
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         if !store.is_word() || store.value >> 8 != 0xa5 {
             self.registers[2] |= WRONG_KEY;
-            return Err(Trouble::Reset(ResetCause::FlashKey));
+            return Err(WriteError::Reset(ResetCause::FlashKey));
         }
         let guard = if self.is_x1 {
             0
@@ -257,16 +258,16 @@ impl Peripheral for FlashController {
         }
     }
 
-    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> NextEvent {
         match self.operation.map(|it| it.stage) {
             Some(Stage::Waiting(left)) => {
-                Prospect::new(self.generator(clocks).after(now, left), false)
+                NextEvent::new(self.generator(clocks).after(now, left), false)
             }
-            _ => Prospect::NOTHING,
+            _ => NextEvent::NOTHING,
         }
     }
 
-    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> Prospect {
+    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> NextEvent {
         if self.operation.is_some() {
             let (hertz, least) = (
                 self.generator(surroundings.clocks).hertz(),
@@ -279,7 +280,7 @@ impl Peripheral for FlashController {
                 .caveats
                 .note(Caveat::FlashSupply, surroundings.world.supply().0 < least);
         }
-        Prospect::NOTHING
+        NextEvent::NOTHING
     }
 
     fn transfer(&self) -> Option<Transfer> {

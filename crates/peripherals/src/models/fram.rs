@@ -1,8 +1,8 @@
 //! The FRAM controller: wait states, the array's power and, on some parts, write protection.
 
-use super::{Generation, Sanction};
+use super::{Consequence, Generation};
 use crate::ResetCause;
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Lock, Store, field};
@@ -27,15 +27,16 @@ const FLAGS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Design {
-    /// The part has none, so its memory takes any clock.
+    /// The part has no FRAM controller, so its memory works at any clock rate.
     Absent,
-    /// Too few wait states are a reset (SLAU367P, 7.5).
+    /// Too few wait states cause a reset (SLAU367P, 7.5).
     Plain,
-    /// They block writes, and make every access slow (SLAU367P, 8.2.3.4).
+    /// Too few wait states block writes, and make every access slow (SLAU367P, 8.2.3.4).
     A,
-    /// They only stretch the access (SLAU272A, chapter 5).
+    /// Too few wait states only lengthen the access (SLAU272A, chapter 5).
     Fr57,
-    /// No reset is sure to come of them (SLAU445I, 6.5), and TI's own demo runs so.
+    /// Too few wait states need not cause a reset (SLAU445I, 6.5), and TI's own demo runs with too
+    /// few.
     Fr2,
 }
 
@@ -109,22 +110,22 @@ impl FramController {
         self.design == Design::Fr57 || self.registers[GENERAL] & POWERED != 0
     }
 
-    /// Whether an access would change anything here.
-    pub(crate) fn minds_access(&self) -> bool {
+    /// Whether an access to FRAM would change the controller's state.
+    pub(crate) fn access_has_effect(&self) -> bool {
         let is_news = self.design == Design::Plain || self.registers[FLAGS] & TOO_SLOW == 0;
         !self.is_powered() || self.chosen() < self.needed && is_news
     }
 
     /// FRAM is accessed, which powers it (SLAU367P, 7.8).
-    pub(crate) fn access(&mut self) -> Sanction {
+    pub(crate) fn access(&mut self) -> Consequence {
         if !self.is_powered() {
             self.registers[GENERAL] |= POWERED;
         }
         match self.design {
-            _ if !self.minds_access() => Sanction::None,
+            _ if !self.access_has_effect() => Consequence::None,
             Design::Plain => {
                 self.registers[FLAGS] |= TOO_SLOW;
-                Sanction::Reset(ResetCause::AccessTime)
+                Consequence::Reset(ResetCause::AccessTime)
             }
             Design::A => self.flag(TOO_SLOW, 6),
             _ => self.flag(TOO_SLOW, 4),
@@ -132,16 +133,16 @@ impl FramController {
     }
 
     /// Sets a flag, whose NMI SYSSNIV shows as `value`.
-    fn flag(&mut self, flag: u16, value: u16) -> Sanction {
+    fn flag(&mut self, flag: u16, value: u16) -> Consequence {
         self.registers[FLAGS] |= flag;
         if self.registers[GENERAL] & flag != 0 {
-            Sanction::Interrupt(value)
+            Consequence::Interrupt(value)
         } else {
-            Sanction::None
+            Consequence::None
         }
     }
 
-    /// Why it refuses all writes.
+    /// Why the controller refuses all writes, if it does.
     pub(crate) fn blocks_writes(&self) -> Option<&'static str> {
         match self.design {
             Design::A if self.registers[0] & PROTECT != 0 => Some("WPROT in FRCTL0 protects FRAM"),
@@ -152,11 +153,11 @@ impl FramController {
         }
     }
 
-    pub(crate) fn refuse_write(&mut self) -> Sanction {
+    pub(crate) fn refuse_write(&mut self) -> Consequence {
         if self.design == Design::A {
             self.flag(REFUSED, 0x1a)
         } else {
-            Sanction::None
+            Consequence::None
         }
     }
 
@@ -183,9 +184,9 @@ impl Peripheral for FramController {
         Lock::peek(&self.registers, offset)
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         if !self.lock.admits(store) {
-            return Err(Trouble::Reset(ResetCause::FramKey));
+            return Err(WriteError::Reset(ResetCause::FramKey));
         }
         match store.index() {
             FLAGS => self.registers[FLAGS] &= store.onto(u16::MAX),

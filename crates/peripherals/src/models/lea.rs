@@ -1,10 +1,11 @@
-//! The registers of the low-energy accelerator, as DSPLib uses them. The crate `lea` has its arithmetic.
+//! The registers of the low-energy accelerator, as DSPLib uses them. The crate `lea` has its
+//! arithmetic.
 //!
-//! A command reads all its operands as it starts, and writes its results one word a cycle as it ends.
-//! Each register has 32 bits, the low word first.
+//! A command reads all its operands as it starts, and writes its results one word a cycle as it
+//! ends. Each register has 32 bits, the low word first.
 
 use crate::clock::{Clocks, Lapse};
-use crate::peripheral::{Peripheral, Prospect, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::Store;
 use crate::{Output, Transfer};
@@ -58,7 +59,7 @@ pub struct LeaCommand {
     parameters: u32,
 }
 
-/// What a command comes to.
+/// The outcome of a command: its result, its cycles and its writes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Computed {
     outcome: Result<Option<u32>, Refusal>,
@@ -70,7 +71,7 @@ pub struct Computed {
 /// The shared RAM as a command sees it: each word is read once, and writes are held back.
 struct Overlay<F> {
     read: F,
-    /// Each word that it knows, and whether the command has written that.
+    /// Each word that has been accessed, and whether the command has written it.
     words: BTreeMap<u32, (u16, bool)>,
 }
 
@@ -122,9 +123,9 @@ enum Phase {
     #[default]
     Idle,
     Reading,
-    /// With the cycles until it begins to write.
+    /// Computing, with the cycles until the results begin to be written.
     Computing(Computed, u64),
-    /// With the words that it has written.
+    /// Writing the results, with the number of words written.
     Writing(Computed, usize),
 }
 
@@ -215,13 +216,13 @@ impl Peripheral for Lea {
         (register >> (8 * (offset % 4))) as u16
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         let (index, word) = (usize::from(store.offset / 4), store.index() % 2);
         let bits = store.onto_word(0, word) as u32;
         match index {
             CONFIGURATION if bits & 1 != 0 => *self = Self::default(),
             // Uploaded microcode.
-            CODE => return Err(Trouble::Unmodelled),
+            CODE => return Err(WriteError::Unmodelled),
             SET_FLAGS => self.registers[FLAGS] |= bits,
             FLAGS => self.registers[FLAGS] &= !bits,
             COMMAND if word == 0 && self.is_active() => self.registers[FLAGS] |= OVERFLOW,
@@ -235,7 +236,7 @@ impl Peripheral for Lea {
         Ok(())
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         offset == 4 * VECTOR as u16
     }
 
@@ -257,12 +258,12 @@ impl Peripheral for Lea {
         }
     }
 
-    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> NextEvent {
         match self.phase {
             Phase::Computing(_, left) => {
-                Prospect::new(clocks.mclk.after(now, left), self.can_interrupt())
+                NextEvent::new(clocks.mclk.after(now, left), self.can_interrupt())
             }
-            _ => Prospect::NOTHING,
+            _ => NextEvent::NOTHING,
         }
     }
 

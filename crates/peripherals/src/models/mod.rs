@@ -32,7 +32,7 @@ pub(crate) use mpu::Mpu;
 pub(crate) use multiplier::Multiplier;
 pub(crate) use power::PowerModule;
 pub(crate) use serial::Serial;
-pub(crate) use system::{SFR_OFFSET, Sanction, System};
+pub(crate) use system::{Consequence, SFR_OFFSET, System};
 pub(crate) use watchdog::Watchdog;
 
 use crate::peripheral::Peripheral;
@@ -49,7 +49,7 @@ pub(crate) enum Generation {
 }
 
 impl Generation {
-    /// Each has a clock system of its own.
+    /// Tells the family by its clock system, which differs in each.
     pub(crate) fn of(device: &Device) -> Self {
         let has = |model| device.peripherals.iter().any(|it| it.model == Some(model));
         match () {
@@ -105,7 +105,8 @@ models! {
 }
 
 impl Module {
-    /// The model of `entry`, unless it is one that [`Modules`](crate::modules::Modules) has by name.
+    /// The model of `entry`, unless it is one that [`Modules`](crate::modules::Modules) has by
+    /// name.
     pub(crate) fn new(entry: &brownout_device::Peripheral, generation: Generation) -> Option<Self> {
         let model = entry.model?;
         Some(match model.job() {

@@ -1,7 +1,7 @@
 //! The memory protection unit: three segments of main memory, and information memory.
 
-use super::Sanction;
-use crate::peripheral::{Peripheral, Trouble};
+use super::Consequence;
+use crate::peripheral::{Peripheral, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Lock, Store};
@@ -49,7 +49,7 @@ impl Mpu {
 
     fn segment(&self, address: Address, is_info: bool) -> u16 {
         let borders = match self.divided {
-            // Each holds an address over 16, in steps of 1 KiB.
+            // Each border register holds an address divided by 16, in steps of 1 KiB.
             None => [2, 3].map(|it| u32::from(self.registers[it] & !0x3f) << 4),
             Some(size) => self.registers[2]
                 .to_le_bytes()
@@ -76,12 +76,12 @@ impl Mpu {
         self.registers[0] & ENABLE == 0 || self.rights(self.segment(address, is_info)) & enough != 0
     }
 
-    pub(crate) fn violate(&mut self, address: Address, is_info: bool) -> Sanction {
+    pub(crate) fn violate(&mut self, address: Address, is_info: bool) -> Consequence {
         use ResetCause::{ProtectedInfo, ProtectedSegment1, ProtectedSegment2, ProtectedSegment3};
         let segment = self.segment(address, is_info);
         self.registers[1] |= 1 << segment;
         if self.rights(segment) & RESETS != 0 {
-            Sanction::Reset(
+            Consequence::Reset(
                 [
                     ProtectedSegment1,
                     ProtectedSegment2,
@@ -90,9 +90,9 @@ impl Mpu {
                 ][usize::from(segment)],
             )
         } else if self.registers[0] & INTERRUPT != 0 {
-            Sanction::Interrupt([0xc, 0xe, 0x10, 0xa][usize::from(segment)])
+            Consequence::Interrupt([0xc, 0xe, 0x10, 0xa][usize::from(segment)])
         } else {
-            Sanction::None
+            Consequence::None
         }
     }
 }
@@ -110,15 +110,15 @@ impl Peripheral for Mpu {
         Lock::peek(&self.registers, offset)
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         if !self.lock.admits(store) {
-            return Err(Trouble::Reset(ResetCause::ProtectionKey));
+            return Err(WriteError::Reset(ResetCause::ProtectionKey));
         }
         if self.registers[0] & LOCKED == 0 || store.offset == 2 {
             store.apply(&mut self.registers[store.index()]);
             self.registers[0] &= if self.divided.is_some() { ENABLE } else { 0xff };
         }
-        Trouble::unless_modelled(store.offset != 0xa || store.value & ENCAPSULATE == 0)
+        WriteError::unless_modelled(store.offset != 0xa || store.value & ENCAPSULATE == 0)
     }
 
     fn outlasts_reset(&mut self, cause: ResetCause) -> bool {

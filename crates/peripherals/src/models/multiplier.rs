@@ -1,7 +1,7 @@
 //! The hardware multiplier. A result is there at once: compiled code always waits long enough.
 
 use crate::ResetCause;
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
 use brownout_world::Garbage;
@@ -32,7 +32,7 @@ pub(crate) struct Multiplier {
     written: u32,
 }
 
-/// Garbage is no part of its state: that in registers, or in halves of operands, that nothing has set.
+/// The hash leaves out garbage: registers, and halves of operands, that nothing has set.
 impl Hash for Multiplier {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let Self {
@@ -152,7 +152,7 @@ impl Multiplier {
         );
         let kept = match (self.result << (64 - bits), self.has(CARRY)) {
             (kept, _) if !self.has(SATURATE) || !self.has(SIGNED) => kept,
-            // What is added to is saturated first (SLAU367P, 5.2.4.2).
+            // The accumulator is saturated before the addition (SLAU367P, 5.2.4.2).
             (kept, false) if kept >> 63 == 1 => u64::MAX >> 1,
             (kept, true) if kept >> 63 == 0 => 1 << 63,
             (kept, _) => kept,
@@ -205,7 +205,7 @@ impl Peripheral for Multiplier {
         }
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         self.take(store);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use crate::ResetCause;
 use crate::clock::{Clocks, Lapse};
-use crate::peripheral::{Peripheral, Poll, Prospect, Surroundings, Trouble, Wires};
+use crate::peripheral::{NextEvent, Peripheral, Poll, Surroundings, Wires, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, bits};
@@ -32,27 +32,28 @@ pub(crate) struct Port {
     flags: u8,
     /// For each function, the pins that have it. LOCKLPM5 keeps the registers from changing this.
     routed: [u8; 3],
-    /// The pins that show another peripheral's output, and its levels.
+    /// The pins that show another peripheral's output. `borrowed` has that output's levels.
     lent: u8,
     borrowed: u8,
-    /// Those of them that show a clock whose edges the world only counts, and the edges that it has yet to be told of.
+    /// The `lent` pins that show a clock whose edges the world only counts. `uncounted` has the
+    /// edges not yet reported to it.
     counted: u8,
     uncounted: EdgeCounts,
-    /// The levels that the outside has last been told of.
+    /// The output levels that were last reported to the world.
     driven: u8,
-    /// The levels that have last been looked at for edges, once they have been.
+    /// The levels at the last check for edges, if there has been one.
     sensed: Option<u8>,
     /// The pins that the config gives a signal.
     given: u8,
-    /// Those that select a chip or switch a load.
-    heard: u8,
-    /// Those that a supervisor drives.
+    /// The pins that select a chip or switch a load.
+    wired_to_board: u8,
+    /// The pins that a supervisor drives.
     supervised: u8,
     /// Whether it is as LPMx.5 has left it, with its inputs on.
     is_held: bool,
 }
 
-/// They are no part of its state.
+/// Counts of edges, which are left out of the port's hash.
 #[derive(Clone, Debug, Default)]
 struct EdgeCounts([u64; 8]);
 
@@ -99,7 +100,8 @@ impl Port {
             | self.borrowed & self.lent
     }
 
-    /// The pins whose level comes from outside. After power-up, LOCKLPM5 keeps them off (SLAU367P, 12.3.1).
+    /// The pins whose level comes from outside. After power-up, LOCKLPM5 keeps them off (SLAU367P,
+    /// 12.3.1).
     pub(crate) fn readable_inputs(&self, is_locked: bool) -> u8 {
         if is_locked && !self.is_held {
             0
@@ -157,7 +159,8 @@ impl Port {
         let is_counted =
             |&bit: &u8| self.clock_on(bit).is_some() && !world.wants_each_edge(self.pin(bit));
         self.counted = bits(lent).filter(is_counted).map(|bit| 1 << bit).sum();
-        // A pin that has just been lent stays as it was until its signal has been looked at.
+        // A pin that has just been given to a peripheral keeps its level until that peripheral's
+        // output has been sampled.
         let kept = std::mem::replace(&mut self.lent, lent) & lent;
         self.borrowed = self.borrowed & kept | self.driven & lent & !kept;
         let driven = self.out & self.direction & self.general_purpose() | self.borrowed;
@@ -216,7 +219,7 @@ impl Peripheral for Port {
         .into()
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         let value = store.value as u8;
         match store.offset {
             2 => self.out = value,
@@ -227,7 +230,8 @@ impl Peripheral for Port {
             0x16 => self.select = self.select.map(|select| select ^ value),
             VECTOR => self.clear_shown_flag(),
             0x18 => {
-                // To choose the edge that leads to a pin's present level sets its flag (SLAU367P, 12.2.6.2).
+                // Selecting the edge that leads to a pin's present level sets its flag (SLAU367P,
+                // 12.2.6.2).
                 let passed = self.sensed.map_or(0, |levels| levels ^ value);
                 self.flags |= (self.falling ^ value) & passed & self.general_purpose();
                 self.falling = value;
@@ -239,7 +243,7 @@ impl Peripheral for Port {
         Ok(())
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         offset == VECTOR
     }
 
@@ -247,7 +251,8 @@ impl Peripheral for Port {
         self.clear_shown_flag();
     }
 
-    /// The level of a pin with no signal, and the flag of any that is not steady.
+    /// The unknown bits are the level of a pin with no signal, and the flag of any pin that is not
+    /// steady.
     fn unknown_bits(&self, offset: u16, world: &World) -> u16 {
         let given = world.configured_pins(self.number);
         let is_steady = |&bit: &u8| !world.inputs().varies(Source::Pin(self.pin(bit)));
@@ -259,7 +264,8 @@ impl Peripheral for Port {
         (!known & !self.direction).into()
     }
 
-    /// No reset sets PxOUT. After LPMx.5 the pins stay as they were, and the flags tell which has ended it.
+    /// No reset sets PxOUT. After LPMx.5 the pins stay as they were, and the flags tell which pin
+    /// woke the part.
     fn outlasts_reset(&mut self, cause: ResetCause) -> bool {
         let is_held = cause.is_wake_up();
         *self = Self {
@@ -273,7 +279,7 @@ impl Peripheral for Port {
                 0
             },
             driven: self.driven,
-            heard: self.heard,
+            wired_to_board: self.wired_to_board,
             flags: if is_held { self.flags } else { 0 },
             routed: if is_held { self.routed } else { [0; 3] },
             is_held,
@@ -282,14 +288,14 @@ impl Peripheral for Port {
         true
     }
 
-    /// A flag that is set already cannot end it (SLAU367P, 12.3.3).
+    /// A flag that is set already cannot end LPMx.5 (SLAU367P, 12.3.3).
     fn outlasts_shutdown(&mut self) -> bool {
         self.enables &= !self.flags;
         true
     }
 
     fn is_active(&self) -> bool {
-        self.given | self.heard | self.lent | self.interrupting() != 0
+        self.given | self.wired_to_board | self.lent | self.interrupting() != 0
     }
 
     fn advance(&mut self, lapse: Lapse, clocks: &Clocks) {
@@ -300,22 +306,22 @@ impl Peripheral for Port {
         }
     }
 
-    fn next_event(&self, now: Time, _clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, _clocks: &Clocks, _watched: u8) -> NextEvent {
         let has_news = (self.borrowed ^ self.driven) & self.lent != 0;
-        Prospect::new(if has_news { now } else { Time::NEVER }, false)
+        NextEvent::new(if has_news { now } else { Time::NEVER }, false)
     }
 
-    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> Prospect {
+    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> NextEvent {
         let (world, time) = (&mut *surroundings.world, surroundings.time);
         if surroundings.locks_pins {
-            if self.heard != 0 && !self.is_held {
+            if self.wired_to_board != 0 && !self.is_held {
                 world.drive_pins(self.number, [0; 2], time);
             }
-            return Prospect::NOTHING;
+            return NextEvent::NOTHING;
         }
         self.drive(world, time);
         if world.has_board() {
-            self.heard = world.board().listens_to(self.number);
+            self.wired_to_board = world.board().listens_to(self.number);
             let outputs = self.direction & self.general_purpose() | self.lent;
             world.drive_pins(self.number, [outputs & !self.driven, self.driven], time);
         }
@@ -338,21 +344,21 @@ impl Peripheral for Port {
         for bit in bits(edges & self.given & self.enables) {
             world.level(self.pin(bit), time);
         }
-        let mut prospect = Prospect::NOTHING;
+        let mut next_event = NextEvent::NOTHING;
         for bit in bits(self.given & !self.direction) {
             let change = surroundings
                 .world
                 .next_change(Source::Pin(self.pin(bit)), time);
-            prospect.add(Prospect::new(
+            next_event.add(NextEvent::new(
                 surroundings.local(change),
                 self.enables >> bit & 1 != 0,
             ));
         }
-        prospect
+        next_event
     }
 
-    fn faces_the_world(&self) -> bool {
-        self.given | self.heard != 0
+    fn depends_on_world_time(&self) -> bool {
+        self.given | self.wired_to_board != 0
     }
 
     fn listens(&self) -> Wires {
@@ -373,7 +379,8 @@ impl Peripheral for Port {
     fn output(&self, line: u8) -> bool {
         let pins = match line / 8 {
             0 => self.sensed.unwrap_or(0),
-            // A crystal needs only the registers, as TI's own examples show.
+            // A crystal needs only the port's registers to select its pin, even under LOCKLPM5, as
+            // TI's own examples show.
             function => {
                 (self.routed[usize::from(function - 1)] * u8::from(self.is_held))
                     | self.selected()[usize::from(function - 1)]
@@ -404,7 +411,8 @@ impl Peripheral for Port {
             .collect()
     }
 
-    /// Of the pins that a poll tests, one with a signal or a resistor is the likeliest.
+    /// Of the pins that a poll tests, it most likely waits for one with a signal or a pull
+    /// resistor.
     fn awaited_input(&self, poll: Option<Poll>, world: &World) -> Option<Source> {
         let Some(Poll { offset, tested }) = poll else {
             return self.interrupting_inputs().first().copied();

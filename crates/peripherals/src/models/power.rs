@@ -1,9 +1,10 @@
-//! The power management module: software resets, LPMx.5, the lock on the pins, and the FR2xx family's reference.
+//! The power management module: software resets, LPMx.5, the lock on the pins, and the FR2xx
+//! family's reference.
 
 use super::Generation;
 use crate::ResetCause;
 use crate::clock::Clocks;
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Lock, Store, field};
@@ -15,7 +16,8 @@ const SOFTWARE_BOR: u16 = 4;
 const SOFTWARE_POR: u16 = 8;
 const REGULATOR_OFF: u16 = 0x10;
 
-/// In PMMCTL2: the bits that turn the reference on, those that only trigger it, and those that show it ready.
+/// In PMMCTL2: the bits that turn the reference on, those that only trigger it, and those that show
+/// it ready.
 const REFERENCE_ON: u16 = 0xb;
 const REFERENCE_ONCE: u16 = 0xc0;
 const REFERENCE_READY: u16 = 0x3300;
@@ -49,7 +51,8 @@ fn flag(value: u16) -> u16 {
 }
 
 impl PowerModule {
-    /// A part that has none never locks its pins. The FR57xx family locks them only in LPMx.5.
+    /// A part with no such module never locks its pins. The FR57xx family locks them only in
+    /// LPMx.5.
     pub(crate) fn new(generation: Option<Generation>) -> Self {
         let locks = generation.is_some_and(|it| it != Generation::Fr57);
         let reference = if generation == Some(Generation::Fr2) {
@@ -109,10 +112,10 @@ impl Peripheral for PowerModule {
         Lock::peek(&self.registers, offset)
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         // Start-up code everywhere clears the flags and the pin lock with no key.
         if !matches!(store.index(), FLAGS | PIN_LOCK) && !self.lock.admits(store) {
-            return Err(Trouble::Reset(ResetCause::PowerKey));
+            return Err(WriteError::Reset(ResetCause::PowerKey));
         }
         // Software can only clear LOCKLPM5 (SLAU367P, 2.3.4).
         let was_locked = self.locks_pins();
@@ -127,12 +130,12 @@ impl Peripheral for PowerModule {
         self.registers[0] &= 0xff & !(SOFTWARE_BOR | SOFTWARE_POR);
         match (control & SOFTWARE_BOR, control & SOFTWARE_POR) {
             (0, 0) => Ok(()),
-            (0, _) => Err(Trouble::Reset(ResetCause::SoftwarePor)),
-            _ => Err(Trouble::Reset(ResetCause::SoftwareBor)),
+            (0, _) => Err(WriteError::Reset(ResetCause::SoftwarePor)),
+            _ => Err(WriteError::Reset(ResetCause::SoftwareBor)),
         }
     }
 
-    /// A brownout could as well have been a dip.
+    /// The cause is unknown after a brownout, since the outage could as well have been a dip.
     fn unknown_bits(&self, offset: u16, _world: &World) -> u16 {
         u16::from(usize::from(offset / 2) == FLAGS) * flag(ResetCause::Supervisor as u16)
     }

@@ -2,7 +2,7 @@
 
 use super::Generation;
 use crate::ResetCause;
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Lock, Store};
 use brownout_isa::Width;
@@ -28,8 +28,8 @@ const FLASH_VIOLATION: u16 = 0x20;
 
 const RAM_VECTORS: u16 = 1;
 
-/// What an access leads to, beside being made or refused.
-pub(crate) enum Sanction {
+/// What an access to FRAM causes, besides being made or refused.
+pub(crate) enum Consequence {
     None,
     /// The system NMI that SYSSNIV shows as this.
     Interrupt(u16),
@@ -113,7 +113,8 @@ impl System {
             .unwrap_or(0)
     }
 
-    /// Why it protects the byte this far into main or information memory. FRWPOA leaves the first KiBs open.
+    /// Why it protects the byte this far into main or information memory. FRWPOA leaves the first
+    /// KiBs open.
     pub(crate) fn blocks_write(&self, is_info: bool, distance: u32) -> Option<&'static str> {
         let protection = self.write_protection();
         match is_info {
@@ -213,9 +214,9 @@ impl Peripheral for System {
         }
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         match store.offset {
-            0 if store.value & RAM_VECTORS != 0 => return Err(Trouble::Unmodelled),
+            0 if store.value & RAM_VECTORS != 0 => return Err(WriteError::Unmodelled),
             SFR_OFFSET => store.apply(&mut self.enables),
             FLAGS_OFFSET => store.apply(&mut self.flags),
             offset if offset > SFR_OFFSET => store.apply(&mut self.pin_control),
@@ -233,7 +234,7 @@ impl Peripheral for System {
         Ok(())
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         matches!(offset, USER_VECTOR..=RESET_VECTOR)
     }
 
@@ -250,7 +251,7 @@ impl Peripheral for System {
         self.in_nmi &= self.nmi().is_some();
     }
 
-    /// A brownout could as well have been a dip.
+    /// The cause is unknown after a brownout, since the outage could as well have been a dip.
     fn unknown_bits(&self, offset: u16, _world: &World) -> u16 {
         let is_open = offset == RESET_VECTOR && self.peek(offset) == ResetCause::Brownout as u16;
         u16::from(is_open) * (ResetCause::Brownout as u16 ^ ResetCause::Supervisor as u16)

@@ -2,7 +2,7 @@
 
 use crate::clock::{Clock, Clocks, Lapse};
 use crate::modules::Id;
-use crate::peripheral::{Peripheral, Prospect, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
 use crate::{Peripherals, ResetCause};
@@ -25,7 +25,8 @@ pub(crate) struct Watchdog {
     interrupt: (bool, bool),
 }
 
-/// The count of a watchdog that is held is no part of its state: firmware clears it to start again.
+/// The hash leaves out the count of a watchdog that is held, since firmware clears it to start
+/// again.
 impl Hash for Watchdog {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let Self {
@@ -40,7 +41,7 @@ impl Hash for Watchdog {
 }
 
 impl Watchdog {
-    /// A part that has none has one that is held.
+    /// A part with no watchdog gets one that is held.
     pub(crate) fn new(model: Option<Model>) -> Self {
         let control = match model {
             Some(Model::WdtA) => 4,
@@ -124,9 +125,9 @@ impl Peripheral for Watchdog {
         0x6900 | self.control
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         if !store.is_word() || store.value >> 8 != 0x5a {
-            return Err(Trouble::Reset(ResetCause::WatchdogKey));
+            return Err(WriteError::Reset(ResetCause::WatchdogKey));
         }
         self.control = store.value & 0xff & !CLEAR;
         if store.value & CLEAR != 0 {
@@ -147,10 +148,10 @@ impl Peripheral for Watchdog {
         }
     }
 
-    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> NextEvent {
         match self.interrupt {
-            (true, _) if !self.is_armed() => Prospect::NOTHING,
-            (_, is_enabled) => Prospect::new(self.expiry(now, clocks), is_enabled),
+            (true, _) if !self.is_armed() => NextEvent::NOTHING,
+            (_, is_enabled) => NextEvent::new(self.expiry(now, clocks), is_enabled),
         }
     }
 
@@ -176,7 +177,7 @@ impl Peripherals {
     pub fn hold_watchdog(&mut self, held: bool, now: Cycles) {
         if held != self.watchdog_held() {
             self.change(now, |state, _| {
-                state.modules.stir(Id::WATCHDOG);
+                state.modules.mark_changed(Id::WATCHDOG);
                 state.modules.watchdog.hold(held);
             });
         }
@@ -192,7 +193,7 @@ impl Peripherals {
     pub fn restore_watchdog(&mut self, held: Option<u16>, now: Cycles) {
         match held {
             Some(control) => self.change(now, |state, _| {
-                state.modules.stir(Id::WATCHDOG);
+                state.modules.mark_changed(Id::WATCHDOG);
                 state.modules.watchdog.control = control & 0xff | HOLD
             }),
             None => self.hold_watchdog(false, now),

@@ -218,7 +218,7 @@ fn a_wait_for_the_crystal_takes_as_long_whether_its_turns_are_stepped_or_passed_
         (stepped.machine.now(), stepped.machine.instructions())
     );
     assert!(
-        passed.machine.peripherals().dealings() < 100
-            && stepped.machine.peripherals().dealings() > 50_000
+        passed.machine.peripherals().interactions() < 100
+            && stepped.machine.peripherals().interactions() > 50_000
     );
 }

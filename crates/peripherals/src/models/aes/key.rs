@@ -1,4 +1,5 @@
-//! AES on one block, and the key from which the accelerator decrypts: the end of the key schedule (FIPS 197, 5.2).
+//! AES on one block, and the key from which the accelerator decrypts: the end of the key schedule
+//! (FIPS 197, 5.2).
 
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
 use aes::hazmat::{cipher_round, inv_mix_columns};
@@ -29,7 +30,8 @@ pub(super) fn cipher(key: &[u8], block: [u8; 16], decrypts: bool) -> [u8; 16] {
     block.into()
 }
 
-/// SubWord. Where all columns are alike ShiftRows does nothing, so a round without MixColumns gives it.
+/// SubWord. If all columns are equal, ShiftRows does nothing, so a round with its MixColumns undone
+/// is just the S-box.
 fn substituted(word: u32) -> u32 {
     let mut block = Block::from_fn(|index| word.to_le_bytes()[index % 4]);
     cipher_round(&mut block, &Block::default());

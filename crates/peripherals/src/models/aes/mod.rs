@@ -3,7 +3,7 @@
 mod key;
 
 use crate::clock::{Clocks, Lapse};
-use crate::peripheral::{Peripheral, Prospect, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
 use brownout_device::{ClockName, Consumption};
@@ -51,7 +51,8 @@ pub(crate) struct Aes {
     status: u16,
     key: [u8; 32],
     state: [u8; 16],
-    /// The bytes of the key and of the state that have been written, and those of the state that have been read.
+    /// How many bytes of the key have been written, how many of the state, and how many of the
+    /// state have been read.
     counts: [u8; 3],
     /// Whether a block waits for a key.
     is_due: bool,
@@ -66,12 +67,14 @@ impl Aes {
         16 + 8 * usize::from(field(self.control, KEY_LENGTH).min(2))
     }
 
-    /// Whether it is OFB or CFB, which encrypt both ways, and whose first block software starts.
+    /// Whether the mode is OFB or CFB. These use encryption in both directions, and software starts
+    /// their first block.
     fn is_feedback(&self) -> bool {
         self.control & BY_DMA != 0 && field(self.control, MODE) >= 2
     }
 
-    /// The trigger that reads the output, and the last one (table 14-2).
+    /// The DMA trigger that reads the output in this mode, and the mode's last trigger (table
+    /// 14-2).
     fn triggers_of_mode(&self) -> (u8, u8) {
         match (
             field(self.control, MODE),
@@ -124,7 +127,7 @@ impl Aes {
         self.trigger = (self.control & BY_DMA != 0 && self.blocks > 0).then_some(0);
     }
 
-    /// Sixteen bytes have moved, which serves the trigger that is raised.
+    /// Raises the next DMA trigger, now that sixteen bytes have moved for the present one.
     fn next_trigger(&mut self) {
         let (Some(trigger), (reading, last)) = (self.trigger, self.triggers_of_mode()) else {
             return;
@@ -184,7 +187,8 @@ impl Aes {
     fn set_status(&mut self, store: Store) {
         let status = store.onto(self.status) & (HAS_KEY | HAS_INPUT) | self.status & OUTPUT_READ;
         let raised = status & !std::mem::replace(&mut self.status, status);
-        // To set HAS_KEY, firmware writes HAS_INPUT back as it has read it.
+        // Firmware that sets HAS_KEY writes HAS_INPUT back as it read it, which must not start a
+        // block.
         let starts = raised & HAS_INPUT != 0 || store.value & HAS_INPUT != 0 && raised == 0;
         self.is_due = status & HAS_INPUT != 0 && (self.is_due || starts);
     }
@@ -254,7 +258,7 @@ impl Peripheral for Aes {
         }
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         match store.offset {
             0 => self.configure(store),
             2 if self.blocks == 0 || self.control & BY_DMA == 0 => {
@@ -288,7 +292,7 @@ impl Peripheral for Aes {
         Ok(())
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         offset == OUTPUT
     }
 
@@ -309,11 +313,11 @@ impl Peripheral for Aes {
         }
     }
 
-    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> NextEvent {
         let due = self
             .left
             .map_or(Time::NEVER, |left| clocks.mclk.after(now, left));
-        Prospect::new(due, self.can_interrupt())
+        NextEvent::new(due, self.can_interrupt())
     }
 
     fn triggers(&self, line: u8) -> bool {

@@ -3,7 +3,7 @@
 use super::{Level, reference_levels};
 use crate::clock::Clocks;
 use crate::models::Generation;
-use crate::peripheral::{Peripheral, Poll, Prospect, Surroundings, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, Poll, Surroundings, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
 use brownout_device::Consumption;
@@ -74,7 +74,8 @@ impl Comparator {
         (0..2).filter_map(|terminal| self.source(terminal))
     }
 
-    /// Tap n gives (n + 1) / 32 of the ladder (SLAS704G, table 5-33), and the output chooses the tap.
+    /// Tap n gives (n + 1) / 32 of the ladder (SLAS704G, table 5-33), and the output chooses the
+    /// tap.
     fn reference(&self) -> Level {
         let [_, control, ladder, ..] = self.registers;
         let chooser = if control & CHOOSES_TAP != 0 {
@@ -107,7 +108,7 @@ impl Comparator {
         })
     }
 
-    /// The supply at which the output changes.
+    /// The supply voltage at which the output changes.
     pub(crate) fn threshold(&self) -> Option<Volts> {
         let [plus, minus] = self.terminals();
         plus.meets(minus)
@@ -144,7 +145,7 @@ impl Peripheral for Comparator {
             .unwrap_or_else(|| self.vector().map_or(0, |(_, value)| value))
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         let (was_on, ladder) = (self.is_on(), self.registers[LADDER]);
         match store.index() {
             CONTROL => {
@@ -163,11 +164,12 @@ impl Peripheral for Comparator {
         if !was_on || store.index() == CHANNELS {
             self.forget_world();
         }
-        // Joining the inputs charges a capacitor outside the chip.
-        Trouble::unless_modelled(self.registers[CONTROL] & (ON | SHORT) != ON | SHORT)
+        // Shorting the inputs is used to charge a capacitor outside the chip, which is not
+        // modelled.
+        WriteError::unless_modelled(self.registers[CONTROL] & (ON | SHORT) != ON | SHORT)
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         offset == VECTOR
     }
 
@@ -179,7 +181,7 @@ impl Peripheral for Comparator {
         self.is_on()
     }
 
-    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> Prospect {
+    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> NextEvent {
         let (world, time) = (&mut *surroundings.world, surroundings.time);
         let mut is_above = false;
         if self.is_on() {
@@ -210,10 +212,10 @@ impl Peripheral for Comparator {
         } else {
             Time::NEVER
         };
-        Prospect::new(surroundings.local(change), self.can_interrupt())
+        NextEvent::new(surroundings.local(change), self.can_interrupt())
     }
 
-    fn faces_the_world(&self) -> bool {
+    fn depends_on_world_time(&self) -> bool {
         self.is_on()
     }
 

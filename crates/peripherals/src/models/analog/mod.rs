@@ -26,7 +26,7 @@ fn reference_levels(generation: super::Generation) -> [f64; 3] {
     ]
 }
 
-/// A voltage, as a function of the supply's.
+/// A voltage, as a linear function of the supply voltage.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Level {
     fixed: f64,
@@ -49,7 +49,7 @@ impl Level {
         Self { fixed: 0.0, share }
     }
 
-    /// An input that reads as `reading`. One that the config lacks is at ground.
+    /// The level of an input that reads as `reading`. An input that the config lacks is at ground.
     fn of(source: Source, reading: Option<Volts>, world: &World) -> Self {
         world.share_of_supply(source).map_or(
             Self::fixed(reading.map_or(0.0, |volts| volts.0)),
@@ -79,7 +79,7 @@ impl Level {
         self.plus(other.times(-1.0))
     }
 
-    /// The supply at which it equals `other`, if there is just one.
+    /// The supply voltage at which this level equals `other`, if there is exactly one.
     fn meets(self, other: Self) -> Option<Volts> {
         (self.share != other.share)
             .then(|| Volts((other.fixed - self.fixed) / (self.share - other.share)))

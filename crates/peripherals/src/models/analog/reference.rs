@@ -1,10 +1,11 @@
-//! The voltage reference: a generator for the converter, and a bandgap that the comparator uses too.
+//! The voltage reference: a generator for the converter, and a bandgap that the comparator uses
+//! too.
 
 use super::reference_levels;
 use crate::ResetCause;
 use crate::clock::{Clocks, Lapse};
 use crate::models::Generation;
-use crate::peripheral::{Peripheral, Prospect, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
@@ -46,7 +47,8 @@ impl Reference {
         reference_levels(self.generation)[usize::from(field(self.control, 0x30).min(2))]
     }
 
-    /// It runs if the firmware has turned it on, or another module asks for its `generator` or its `bandgap`.
+    /// Updates what is running. The reference runs if the firmware has turned it on, or if another
+    /// module requests its `generator` or its `bandgap`.
     pub(crate) fn request(&mut self, generator: bool, bandgap: bool, is_converting: bool) {
         self.control &=
             !(u16::from(generator) * GENERATOR_ONCE) & !(u16::from(bandgap) * BANDGAP_ONCE);
@@ -75,7 +77,7 @@ impl Peripheral for Reference {
     }
 
     /// Its settings cannot be changed during a conversion (SLAU367P, 33.2.2.1).
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         let (before, locked) = (self.volts(), if self.status & BUSY != 0 { 0x3b } else { 0 });
         self.control = store.onto(self.control) & 0xfb & !locked | self.control & locked;
         if self.volts() != before {
@@ -100,9 +102,9 @@ impl Peripheral for Reference {
         self.unsettled = self.unsettled.map(|left| left - (lapse.to - lapse.from));
     }
 
-    fn next_event(&self, now: Time, _clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, _clocks: &Clocks, _watched: u8) -> NextEvent {
         let left = self.unsettled.filter(|_| self.counts_time());
-        Prospect::new(left.map_or(Time::NEVER, |left| now + left), false)
+        NextEvent::new(left.map_or(Time::NEVER, |left| now + left), false)
     }
 
     /// The comparator's figures include the bandgap.

@@ -10,7 +10,8 @@ use brownout_isa::status;
 const FAST: u16 = 0x40;
 
 impl ClockSystem {
-    /// Whether a clock comes from a fast crystal. Of the built-in parts only the x1xx has a second oscillator.
+    /// Whether a clock comes from a fast crystal. Of the built-in parts only the x1xx has a second
+    /// oscillator.
     pub(super) fn basic_needs_fast_crystal(&self) -> bool {
         let [_, range, select, ..] = self.registers;
         range & FAST != 0
@@ -19,7 +20,8 @@ impl ClockSystem {
 
     pub(super) fn basic(&self) -> Clocks {
         let [tap, range, select, slow, ..] = self.registers;
-        // The frequency at the reset range and tap 3, and the ratios between ranges and between taps.
+        // The frequency at the reset range and tap 3, and the ratios between ranges and between
+        // taps.
         let (middle, ranges, range_step, tap_step) = match self.design {
             Model::BasicClock => (750_000.0, i32::from(field(range, 7)) - 4, 1.65, 1.12),
             _ => (1_150_000.0, i32::from(field(range, 0xf)) - 7, 1.35, 1.08),
@@ -29,7 +31,8 @@ impl ClockSystem {
         // Of every 32 periods, `modulation` are those of the next tap.
         let faster = if step == 7 { 0.0 } else { modulation };
         let hertz = 32.0 * lower / (32.0 - faster + faster / tap_step);
-        // A trim loop ends on an exact count, which jitter gives silicon. Here the setting nearest to a whole MHz has it.
+        // Firmware's trim loops end on an exact count, which jitter provides on silicon. Here, the
+        // setting nearest to a whole MHz gives exactly that frequency.
         let whole = (hertz / 1e6).round() * 1e6;
         let is_nearest = (whole / hertz - 1.0).abs() < (tap_step - 1.0) / 60.0;
         let dco = Clock::new(if is_nearest { whole } else { hertz } as u32);

@@ -6,16 +6,17 @@ use brownout_units::Time;
 /// The typical start-up time, in the datasheet of each FRAM part.
 const START_UP: Time = Time::SECOND;
 
-/// For how long it is taken to ring on. TI's examples for LPM3.5 take its pin away for a moment.
+/// How long the crystal is assumed to keep oscillating after it is turned off. TI's examples for
+/// LPM3.5 take its pin away for a moment.
 const RINGING: Time = Time(10_000_000);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Crystal {
     Off,
-    /// With the time that it still takes.
+    /// Starting, with the time that is left.
     Starting(Time),
     Running,
-    /// Turned off, with the time for which it can still go on.
+    /// Turned off, with the time for which it can still resume at once.
     Ringing(Time),
 }
 

@@ -10,7 +10,8 @@ const LOWEST_KHZ: [f64; 8] = [
     532.0, 1022.0, 2026.0, 3910.0, 5750.0, 7460.0, 10500.0, 12600.0,
 ];
 
-/// What each step of DCOFTRIM adds to that. The datasheets give only its two ends.
+/// What each step of DCOFTRIM adds to that frequency, as a fraction. The datasheets give only the
+/// two ends of the range.
 const TRIM_STEP: f64 = 0.206;
 const FACTORY_TRIM: u16 = 3;
 
@@ -34,7 +35,8 @@ impl ClockSystem {
         field(reference, 0x30) == 0 || select & 7 == 2 || select & 0x300 == 0 || options & 1 == 0
     }
 
-    /// What the loop makes DCOCLKDIV, in hertz. The crystal and REFO have the same frequency.
+    /// The frequency that the loop aims DCOCLKDIV at, in hertz. The crystal and REFO have the same
+    /// frequency.
     fn target(&self) -> u32 {
         32_768 * (u32::from(field(self.registers[2], 0x3ff).max(1)) + 1)
     }
@@ -95,7 +97,8 @@ impl ClockSystem {
         }
     }
 
-    /// The share of REFO's current that flows while SR is `sr`. It stands in for a crystal that has a fault.
+    /// The share of REFO's current that flows while SR is `sr`. REFO also runs in place of a
+    /// crystal that has a fault.
     pub(crate) fn refo_share(&self, sr: u16, needs_aclk: bool) -> f64 {
         let [_, _, _, reference, select, ..] = self.registers;
         let is_refo =

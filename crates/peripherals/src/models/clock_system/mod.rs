@@ -1,4 +1,5 @@
-//! The oscillators and dividers behind MCLK, SMCLK and ACLK, in each family's design. Oscillators are exact.
+//! The oscillators and dividers behind MCLK, SMCLK and ACLK, in each family's design. Oscillators
+//! are exact.
 
 mod basic;
 mod crystal;
@@ -7,7 +8,7 @@ mod fll;
 
 use crate::ResetCause;
 use crate::clock::{Clock, Clocks, Lapse};
-use crate::peripheral::{Peripheral, Prospect, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Lock, Store};
 use brownout_device::{ClockName, Device, Model};
@@ -15,7 +16,8 @@ use brownout_isa::status;
 use brownout_units::Time;
 use crystal::Crystal;
 
-/// Where a design has the bits that all the newer ones have: each as a register's index and a mask.
+/// Where one design keeps the bits that all newer designs have, each as a register's index and a
+/// mask.
 struct Bits {
     crystal_fault: (usize, u16),
     /// All the flags that set OFIFG.
@@ -55,12 +57,13 @@ pub(crate) struct ClockSystem {
     has_pin: bool,
     /// Whether LPM4.5 has stopped the crystal.
     is_off: bool,
-    /// Whether a fault has moved the clocks off the crystal. It lasts until OFIFG is cleared (SLAU367P, 3.2.8).
+    /// Whether a fault has moved the clocks off the crystal. It lasts until OFIFG is cleared
+    /// (SLAU367P, 3.2.8).
     falls_back: bool,
 }
 
 impl ClockSystem {
-    /// A part that has none has the clocks that an FR59xx starts with.
+    /// A part with no clock system in its device file gets the clocks that an FR59xx starts with.
     pub(crate) fn new(device: &Device, entry: Option<&brownout_device::Peripheral>) -> Self {
         let shares_pin = entry.is_none_or(|it| !it.inputs.is_empty());
         let mut system = Self {
@@ -93,7 +96,7 @@ impl ClockSystem {
         self.registers[index] & mask != 0
     }
 
-    /// Takes whether the crystal's pin is selected, and says whether that is news.
+    /// Records whether the crystal's pin is selected, and returns whether that has changed.
     pub(crate) fn route_crystal(&mut self, has_pin: bool) -> bool {
         std::mem::replace(&mut self.has_pin, has_pin) != has_pin
     }
@@ -134,7 +137,8 @@ impl ClockSystem {
         self.bits().is_some() && !self.has_pin && self.wants_crystal()
     }
 
-    /// Brings the oscillators and their flags up to date, given OFIFG. It says whether that is to be set.
+    /// Brings the oscillators and their flags up to date, given OFIFG. Returns whether OFIFG is to
+    /// be set.
     pub(crate) fn follow_faults(&mut self, has_fault: bool) -> bool {
         let Some(bits) = self.bits() else {
             return false;
@@ -183,7 +187,8 @@ impl ClockSystem {
         }
     }
 
-    /// The clocks that modules get. In the newer families a module keeps its clock running, unless that is forbidden.
+    /// The clocks that modules get. In the newer families a module keeps its clock running, unless
+    /// that is forbidden.
     pub(crate) fn clocks(&self) -> Clocks {
         let names = [ClockName::Aclk, ClockName::Smclk, ClockName::Mclk].into_iter();
         let resting = names
@@ -246,19 +251,21 @@ impl Peripheral for ClockSystem {
         }
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         if matches!(self.design, Model::Cs | Model::CsFr57) {
             match (self.lock.admits(store), store.offset) {
-                (false, 0) if store.is_word() => return Err(Trouble::Reset(ResetCause::ClockKey)),
+                (false, 0) if store.is_word() => {
+                    return Err(WriteError::Reset(ResetCause::ClockKey));
+                }
                 (false, _) | (true, 0) => return Ok(()),
                 (true, _) => {}
             }
         }
         store.apply(&mut self.registers[store.index()]);
-        Trouble::unless_modelled(!self.lacks_fast_crystal())
+        WriteError::unless_modelled(!self.lacks_fast_crystal())
     }
 
-    /// The crystal goes on for as long as it has its pin.
+    /// The crystal keeps running through a reset, for as long as its pin is selected.
     fn outlasts_reset(&mut self, _cause: ResetCause) -> bool {
         self.registers = match self.design {
             Model::CsFll => [0, 0x33, 0x101f, 0, 0x100, 0x1000, 0x8c1, 0x40, 7],
@@ -286,12 +293,12 @@ impl Peripheral for ClockSystem {
         self.crystal.advance(lapse);
     }
 
-    /// What waits for the crystal may interrupt once it runs.
-    fn next_event(&self, now: Time, _clocks: &Clocks, _watched: u8) -> Prospect {
+    /// The crystal's start may lead to an interrupt, from a module that waits for it.
+    fn next_event(&self, now: Time, _clocks: &Clocks, _watched: u8) -> NextEvent {
         match self.crystal {
-            Crystal::Starting(left) => Prospect::new(now + left, true),
-            Crystal::Ringing(left) => Prospect::new(now + left, false),
-            _ => Prospect::NOTHING,
+            Crystal::Starting(left) => NextEvent::new(now + left, true),
+            Crystal::Ringing(left) => NextEvent::new(now + left, false),
+            _ => NextEvent::NOTHING,
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::date::{from_bcd, to_bcd};
 use crate::ResetCause;
 use crate::clock::{Clocks, Lapse};
-use crate::peripheral::{Peripheral, Prospect, Surroundings, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, Surroundings, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use brownout_isa::Width;
@@ -37,7 +37,8 @@ const TICKS_PER_SECOND: u64 = 32_768;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Calendar {
     is_c: bool,
-    /// RTC_C's. It guards the control, the time and the prescalers' count (SLAU367P, 29.2.4).
+    /// RTC_C's lock, which guards the control, the time and the prescalers' count (SLAU367P,
+    /// 29.2.4).
     lock: Lock,
     /// RTCCTL0 and RTCCTL1, which the two designs place differently.
     pub(super) interrupts: u16,
@@ -184,7 +185,7 @@ impl Peripheral for Calendar {
         }
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         if self.is_c
             && matches!(store.offset, 0..=4 | 0xc | 0x10..=0x16)
             && !self.lock.admits(store)
@@ -219,7 +220,7 @@ impl Peripheral for Calendar {
         Ok(())
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         offset == 0xe
     }
 
@@ -231,7 +232,8 @@ impl Peripheral for Calendar {
         }
     }
 
-    /// After LPM3.5 its settings read as reset, but it goes on counting, and its flags stay (SLAU367P, 28.2.6).
+    /// After LPM3.5 its settings read as reset, but it goes on counting, and its flags stay
+    /// (SLAU367P, 28.2.6).
     fn outlasts_reset(&mut self, cause: ResetCause) -> bool {
         self.interrupts &= 0xf;
         if cause.is_wake_up() {
@@ -246,7 +248,8 @@ impl Peripheral for Calendar {
         cause.depth() < Depth::Bor || cause.is_wake_up()
     }
 
-    /// Of RTC_C's interrupts, those of each second and of the first prescaler cannot end it (SLAU367P, 29.2.9).
+    /// RTC_C's interrupts for each second and for the first prescaler cannot end LPM3.5 (SLAU367P,
+    /// 29.2.9).
     fn outlasts_shutdown(&mut self) -> bool {
         self.clear_flags();
         if self.is_c {
@@ -292,7 +295,7 @@ impl Peripheral for Calendar {
         }
     }
 
-    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> NextEvent {
         let until = |length: u64| length - self.ticks % length;
         let awaited = self.interrupts >> 4 & !self.interrupts;
         let has_alarm = self.alarm.iter().any(|part| part & ALARM_ENABLE != 0);
@@ -309,15 +312,15 @@ impl Peripheral for Calendar {
             .chain(counts.map(|counts| until(self.step(2)) + (counts - 1) * self.step(2)))
             .min();
         let ticks = ticks.filter(|_| self.is_running());
-        Prospect::new(
+        NextEvent::new(
             ticks.map_or(Time::NEVER, |ticks| clocks.crystal.after(now, ticks)),
             true,
         )
     }
 
-    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> Prospect {
+    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> NextEvent {
         self.latched = self.latched.filter(|_| surroundings.locks_pins);
-        Prospect::NOTHING
+        NextEvent::NOTHING
     }
 
     fn requests(&self, _index: usize) -> bool {

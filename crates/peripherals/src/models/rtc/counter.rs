@@ -2,7 +2,7 @@
 
 use crate::ResetCause;
 use crate::clock::{Clock, Clocks, Lapse};
-use crate::peripheral::{Peripheral, Prospect, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
@@ -78,7 +78,7 @@ impl Peripheral for Counter {
         ][usize::from(offset / 4)]
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         match store.offset {
             0 => {
                 let (count, divider) = (self.ticks / self.divider(), self.divider());
@@ -95,7 +95,7 @@ impl Peripheral for Counter {
         Ok(())
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         offset == 4
     }
 
@@ -131,13 +131,13 @@ impl Peripheral for Counter {
         }
     }
 
-    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> NextEvent {
         match self.control & (ENABLE | FLAG) {
-            ENABLE => Prospect::new(
+            ENABLE => NextEvent::new(
                 self.clock(clocks).after(now, self.period() - self.ticks),
                 true,
             ),
-            _ => Prospect::NOTHING,
+            _ => NextEvent::NOTHING,
         }
     }
 

@@ -65,7 +65,8 @@ impl Calendar {
             .zip(&self.time[1..])
             .filter(|(alarm, _)| *alarm & ALARM_ENABLE != 0)
             .peekable();
-        // An alarm comes as its time begins, so the parts below those that it names must be new.
+        // An alarm fires at the start of its time, so the smaller units that it does not name must
+        // have just rolled over.
         let begins = self.alarm[0] & ALARM_ENABLE != 0
             || is_new_hour && (self.alarm[1] & ALARM_ENABLE != 0 || hour == Some(0));
         let is_alarm = begins

@@ -1,4 +1,5 @@
-//! An I2C master. A target under `[inputs]` acknowledges everything, and a chip when it is ready. With any other, the bus waits.
+//! An I2C master. A target under `[inputs]` acknowledges everything, and a chip does so when it is
+//! ready. With any other address, the bus waits.
 
 use super::{READY, RECEIVED, Serial, Task};
 use crate::store::field;
@@ -38,9 +39,11 @@ pub(super) struct Bus {
     /// From a start to its stop: whether the master transmits.
     transaction: Option<bool>,
     bytes: u8,
-    /// Whether a byte waits in the shifter, with the clock held low, until the one before has been read.
+    /// Whether a byte waits in the shifter, with the clock held low, until the one before has been
+    /// read.
     is_stalled: bool,
-    /// Whether a stop was asked for before a start was, so that it ends this transaction and not the next.
+    /// Whether a stop was asked for before a start was, so that it ends this transaction and not
+    /// the next.
     stops_first: bool,
     /// Whether the address has not been acknowledged, so that only a stop or a start can follow.
     is_refused: bool,
@@ -134,7 +137,8 @@ impl Serial {
                 self.begin(Task::Receive, 9)
             }
             _ if starts && !world.is_configured(source) => {
-                // The world notes what it lacks, for firmware that gives up waiting.
+                // The world records the missing input, for the report if the firmware gives up
+                // waiting.
                 world.receive(source, time);
             }
             _ if starts => {

@@ -1,6 +1,7 @@
 //! The serial ports of every family, as UART, SPI master or I2C master.
 //!
-//! All are kept in the layout of the eUSCI. Which pins they are routed to is not looked at.
+//! All designs are kept in the register layout of the eUSCI. The model ignores which pins they are
+//! routed to.
 
 mod i2c;
 mod registers;
@@ -8,7 +9,7 @@ mod shifter;
 
 use super::SFR_OFFSET;
 use crate::clock::{Clock, Clocks, Lapse};
-use crate::peripheral::{Peripheral, Poll, Prospect, Surroundings, Trouble};
+use crate::peripheral::{NextEvent, Peripheral, Poll, Surroundings, WriteError};
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
 use brownout_device::{ClockName, Consumption, Model, Signal};
@@ -76,7 +77,7 @@ pub(crate) struct Serial {
     /// What the buffer reads as, which it keeps after the shifter has taken it.
     written: u8,
     received: u8,
-    /// With the ticks that it still takes.
+    /// The present task, with the ticks that are left.
     task: Option<(Task, u64)>,
     /// When the next byte on the UART has arrived, and when it was sent, in the world's time.
     arrival: Option<(Time, Time)>,
@@ -152,7 +153,7 @@ impl Serial {
         self.is_on() && self.mode() == Mode::Uart && !world.is_configured(self.source())
     }
 
-    /// The bit of the SFR at `offset` that tells of it.
+    /// The port's receive flag in the SFR at `offset`, if an input with no signal decides it.
     pub(crate) fn unknown_in_sfr(&self, offset: u16, world: &World) -> u16 {
         self.sfr_shift
             .filter(|_| offset == SFR_OFFSET + 2 && self.is_listening(world))
@@ -191,7 +192,7 @@ impl Peripheral for Serial {
 
     fn purpose(&self, offset: u16) -> Purpose {
         match self.as_a(offset) {
-            // Less the bits that start and stop a transfer.
+            // The bits that start and stop a transfer are not set-up.
             0 => Role::Control.with(0xffe1),
             0xa | 0x1c | 0x1e => Role::Status.data(),
             0xc => Role::Received.data(),
@@ -206,11 +207,11 @@ impl Peripheral for Serial {
         self.register(self.as_a(offset))
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         self.set_register(self.as_a(store.offset), store)
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         matches!(self.as_a(offset), 0xc | 0x1e)
     }
 
@@ -223,7 +224,8 @@ impl Peripheral for Serial {
         }
     }
 
-    /// The bits of the register at `offset` that an input with no signal decides: the byte, and whether a UART has one or has lost one.
+    /// The bits of the register at `offset` that an input with no signal decides: the byte, and
+    /// whether a UART has one or has lost one.
     fn unknown_bits(&self, offset: u16, world: &World) -> u16 {
         match self.as_a(offset) {
             _ if world.is_configured(self.source()) => 0,
@@ -249,20 +251,20 @@ impl Peripheral for Serial {
         }
     }
 
-    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> NextEvent {
         let done = self
             .task
             .map(|(_, ticks)| self.clock(clocks).after(now, ticks));
-        Prospect::new(done.unwrap_or(Time::NEVER), self.enables != 0)
+        NextEvent::new(done.unwrap_or(Time::NEVER), self.enables != 0)
     }
 
     /// Finishes what is due, and begins what comes next.
-    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> Prospect {
+    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> NextEvent {
         surroundings
             .caveats
             .note(crate::Caveat::SerialInReset, self.is_enabled_in_reset());
         if !self.is_on() {
-            return Prospect::NOTHING;
+            return NextEvent::NOTHING;
         }
         let (world, time) = (&mut *surroundings.world, surroundings.time);
         let finished = self
@@ -279,10 +281,10 @@ impl Peripheral for Serial {
         } else {
             Time::NEVER
         };
-        Prospect::new(surroundings.local(arrival), self.enables != 0)
+        NextEvent::new(surroundings.local(arrival), self.enables != 0)
     }
 
-    fn faces_the_world(&self) -> bool {
+    fn depends_on_world_time(&self) -> bool {
         self.is_on()
     }
 

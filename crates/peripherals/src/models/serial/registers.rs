@@ -5,7 +5,7 @@ use super::{
     Serial, TWO_STOP_BITS, VARIANT, i2c,
 };
 use crate::models::SFR_OFFSET;
-use crate::peripheral::{Peripheral, Trouble};
+use crate::peripheral::{Peripheral, WriteError};
 use crate::store::{Store, field};
 use brownout_device::Model;
 use brownout_isa::Width;
@@ -62,7 +62,7 @@ impl Serial {
         }
     }
 
-    pub(super) fn set_register(&mut self, offset: u16, store: Store) -> Result<(), Trouble> {
+    pub(super) fn set_register(&mut self, offset: u16, store: Store) -> Result<(), WriteError> {
         match offset {
             0 => return self.configure(store.onto(self.control)),
             6 => store.apply(&mut self.rate),
@@ -84,7 +84,7 @@ impl Serial {
             0x1e if self.mode() == Mode::Spi => self.was_read(store.offset, Width::Word),
             0x1e => self.flags = 0,
             0x12 if self.model == Model::EusciA && store.value & INFRARED != 0 => {
-                return Err(Trouble::Unmodelled);
+                return Err(WriteError::Unmodelled);
             }
             other => {
                 store.apply(&mut self.others[usize::from(other / 2)]);
@@ -108,7 +108,7 @@ impl Serial {
         bit(1, RESET) | frame | (SEVEN_BITS - bit(0x10, SEVEN_BITS)) | field(transmit, 0x30) << 6
     }
 
-    fn configure(&mut self, control: u16) -> Result<(), Trouble> {
+    fn configure(&mut self, control: u16) -> Result<(), WriteError> {
         let (was_on, before) = (self.is_on(), self.control);
         // UCSYNC always reads 1 on an eUSCI_B in I2C mode.
         let is_i2c = self.model == Model::EusciB && control & VARIANT == VARIANT;
@@ -126,11 +126,12 @@ impl Serial {
         let is_slave = self.mode() != Mode::Uart && control & MASTER == 0;
         let is_automatic =
             self.mode() == Mode::Uart && control & (VARIANT | BREAK_AND_DORMANT) != 0;
-        Trouble::unless_modelled(!self.is_on() || !(is_slave || is_automatic))
+        WriteError::unless_modelled(!self.is_on() || !(is_slave || is_automatic))
     }
 
-    /// Whether an eUSCI has an interrupt enabled while UCSWRST is set. SLAU367P, 30.3.15, says that UCSWRST resets the
-    /// enables, but not whether it holds them so, and published firmware relies on their being kept.
+    /// Whether an eUSCI has an interrupt enabled while UCSWRST is set. SLAU367P, 30.3.15, says that
+    /// UCSWRST resets the enables, but not whether it holds them so, and published firmware relies
+    /// on their being kept.
     pub(super) fn is_enabled_in_reset(&self) -> bool {
         !self.is_on()
             && matches!(self.model, Model::EusciA | Model::EusciB)

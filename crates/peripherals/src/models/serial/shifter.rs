@@ -51,7 +51,8 @@ impl Serial {
         self.received = byte;
     }
 
-    /// Sends a byte, and gives the reply. With none in the config, none is made up: firmware that waits for one is told so.
+    /// Sends a byte, and returns the reply. If the config has no reply, none is made up, and
+    /// firmware that waits for one is reported as waiting.
     fn send(&self, byte: u8, clock: Clock, world: &mut World, time: Time) -> Option<u8> {
         if self.mode() == Mode::Spi && self.status & LOOPBACK == 0 {
             let is_msb_first = self.model == Model::Usart || self.control & MSB_FIRST != 0;

@@ -5,7 +5,7 @@ mod channel;
 use super::Generation;
 use crate::ResetCause;
 use crate::clock::{Clocks, Lapse};
-use crate::peripheral::{Peripheral, Prospect, Trouble, Wires};
+use crate::peripheral::{NextEvent, Peripheral, Wires, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::{Store, field};
@@ -39,7 +39,7 @@ pub(crate) struct Timer {
     expansion: u16,
     count: u16,
     is_falling: bool,
-    /// Ticks of the source that the divider has taken in since its last.
+    /// The source's ticks since the divider last put one out.
     residue: u64,
     channels: [Channel; 7],
     channel_count: usize,
@@ -119,7 +119,8 @@ impl Timer {
             [usize::from(field(self.control, SOURCE))]
     }
 
-    /// The count at which channel 0 acts on the other outputs. In up mode that is a tick after it is met.
+    /// The count at which channel 0 acts on the other channels' outputs. In up mode, that is one
+    /// tick after its compare value.
     fn first_acts_at(&self) -> u16 {
         if self.mode() == UP {
             0
@@ -219,7 +220,7 @@ impl Peripheral for Timer {
         }
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         let mut is_modelled = true;
         match store.index() {
             0 => {
@@ -250,10 +251,10 @@ impl Peripheral for Timer {
             16 => store.apply(&mut self.expansion),
             _ => self.clear_shown_flag(),
         }
-        Trouble::unless_modelled(is_modelled)
+        WriteError::unless_modelled(is_modelled)
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         offset == VECTOR || self.capturing_into(offset).is_some()
     }
 
@@ -292,7 +293,8 @@ impl Peripheral for Timer {
         let taken = self.residue + clocks.selected(self.source()).ticks_in(lapse);
         let mut ticks = taken / self.divider();
         self.residue = taken % self.divider();
-        // After one period, every two leave each output as it was.
+        // After the first period, any two more leave every output as it was, so they can be
+        // skipped.
         let (period, _) = self.phase();
         if ticks > 3 * period {
             ticks = period + (ticks - period) % (2 * period);
@@ -307,9 +309,9 @@ impl Peripheral for Timer {
     }
 
     /// When an enabled interrupt comes, or a channel that is watched next matches or acts.
-    fn next_event(&self, now: Time, clocks: &Clocks, watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, watched: u8) -> NextEvent {
         if !self.is_running() {
-            return Prospect::NOTHING;
+            return NextEvent::NOTHING;
         }
         let is_awaited = |(index, channel): &(usize, &Channel)| {
             channel.control & CAPTURE == 0
@@ -337,7 +339,7 @@ impl Peripheral for Timer {
             let ticks = (ticks * self.divider()).saturating_sub(self.residue).max(1);
             clocks.selected(self.source()).after(now, ticks)
         });
-        Prospect::new(due, self.can_interrupt())
+        NextEvent::new(due, self.can_interrupt())
     }
 
     fn listens(&self) -> Wires {

@@ -1,6 +1,7 @@
-//! The converters, as ideal ones that look at their input as the conversion ends.
+//! The analog-to-digital converters. They are ideal, and sample their input as the conversion ends.
 //!
-//! All are kept in the layout of ADC12_B. The others have one result register, and a sequence of theirs counts its channel down to 0.
+//! All designs are kept in the register layout of ADC12_B. The others have one result register, and
+//! their sequences count the channel down to 0.
 
 mod registers;
 mod voltages;
@@ -45,12 +46,12 @@ const MAPS_TEMPERATURE: u16 = 0x80;
 // ADC12MCTLx
 const CHANNEL: u16 = 0x1f;
 const END_OF_SEQUENCE: u16 = 0x80;
-/// It selects the top and the bottom of the range.
+/// Selects the top and the bottom of the range.
 const AGAINST: u16 = 0xf00;
 const DIFFERENTIAL: u16 = 0x2000;
 const WINDOW: u16 = 0x4000;
 
-// The three registers of flags are kept as one number, and so are those of enables.
+// The three flag registers are kept as one number, and so are the three enable registers.
 const INSIDE: u64 = 2 << 32;
 const BELOW: u64 = 4 << 32;
 const ABOVE: u64 = 8 << 32;
@@ -65,11 +66,12 @@ enum Phase {
     AwaitingTrigger,
     /// For as long as the trigger is high.
     Sampling,
-    /// With the ticks that it still takes.
+    /// Converting, with the ticks that are left.
     Converting(u64),
-    /// Converting over and over, with no change for as long as the input and the full scale stay.
+    /// Converting over and over with the same result, so that no events are needed while the input
+    /// and the full scale stay the same.
     Coasting(u64, [Level; 2]),
-    /// A timer can start it again only once ENC has been toggled.
+    /// Finished. A timer can start the converter again only after ENC has been toggled.
     Spent,
 }
 
@@ -87,7 +89,7 @@ pub(crate) struct Adc {
     slot: usize,
     /// The slot whose flag triggers DMA.
     last: Option<usize>,
-    /// The level of its trigger, once it has seen that since ENC was set.
+    /// The level of the trigger input, once it has been seen since ENC was set.
     trigger: Option<bool>,
     /// Whether ADC12RDYIFG is yet to be set for the last trigger.
     owes_ready: bool,
@@ -205,12 +207,12 @@ impl Adc {
         u64::from(self.bits()) + 2 + if self.has(PULSE) { sampling } else { 0 }
     }
 
-    /// The input that triggers it, while one other than ADC12SC does.
+    /// The input that triggers a conversion, if the converter is enabled and that is not ADC12SC.
     fn trigger_input(&self) -> Option<u8> {
         Some(field(self.control[1], TRIGGER) as u8).filter(|&input| input != 0 && self.is_enabled())
     }
 
-    /// Takes the level of its trigger, which was `before` at that.
+    /// Reacts to the trigger going from the level `before` to `level`.
     fn follow_trigger(&mut self, before: bool, level: bool) {
         self.trigger = Some(level);
         match self.phase {
@@ -251,7 +253,8 @@ impl Adc {
                 let conversion = self.conversion(&measured, result, world.supply());
                 world.record(|| Exchange::Converted(conversion));
                 self.store_result(result);
-                // A record has each conversion, so the converter must not coast.
+                // If the world records exchanges, it needs every conversion, so the converter must
+                // not coast.
                 let stays = measured.stays && !world.records_exchanges() && !self.has(SEQUENCE);
                 self.phase = match self.go_on() {
                     Phase::Converting(left) if stays && before == (self.flags, result) => {

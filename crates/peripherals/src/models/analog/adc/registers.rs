@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::clock::Lapse;
-use crate::peripheral::{Peripheral, Poll, Prospect, Trouble, Wires};
+use crate::peripheral::{NextEvent, Peripheral, Poll, Wires, WriteError};
 use crate::reset::Depth;
 use crate::role::{Family, Purpose, Role};
 use crate::store::Store;
@@ -22,7 +22,7 @@ const RESULTS: u16 = 0x60;
 /// In ADC12CTL3: channels 26 to 29 are inside the chip.
 const MAPS_OTHERS: u16 = 0xf00;
 
-/// The flags of a converter with one result register, as it shows them.
+/// The flags in the layout of a converter that has only one result register.
 fn packed(flags: u64) -> u16 {
     (flags & 1 | flags >> 32 & 0x3e) as u16
 }
@@ -81,7 +81,7 @@ impl Adc {
             _ if store.offset == FLAGS => self.flags = unpacked(store.onto(packed(self.flags))),
             _ => self.flags = 0,
         }
-        // Another format resets the window (SLAU367P, 34.2.10).
+        // Changing the format resets the window (SLAU367P, 34.2.10).
         if format != self.control[2] & (SIGNED | RESOLUTION) {
             self.control[4..].copy_from_slice(&Self::new(Some(self.design)).control[4..]);
         }
@@ -122,7 +122,7 @@ impl Peripheral for Adc {
         }
     }
 
-    fn write(&mut self, store: Store) -> Result<(), Trouble> {
+    fn write(&mut self, store: Store) -> Result<(), WriteError> {
         let stays_enabled = self.control[0] & ENABLE != 0
             && (store.offset != 0 || store.onto(ENABLE) & ENABLE != 0);
         let locked = if stays_enabled {
@@ -151,12 +151,14 @@ impl Peripheral for Adc {
             self.trigger = self.trigger.filter(|_| level && !self.has(PULSE));
         }
         match is_ignored {
-            true => Err(Trouble::Caveat(Caveat::ConverterLocked)),
-            false => Trouble::unless_modelled(store.offset != 6 || store.value & MAPS_OTHERS == 0),
+            true => Err(WriteError::Caveat(Caveat::ConverterLocked)),
+            false => {
+                WriteError::unless_modelled(store.offset != 6 || store.value & MAPS_OTHERS == 0)
+            }
         }
     }
 
-    fn minds_reading(&self, offset: u16) -> bool {
+    fn read_has_effect(&self, offset: u16) -> bool {
         matches!(offset, VECTOR | RESULTS..)
     }
 
@@ -168,7 +170,8 @@ impl Peripheral for Adc {
         self.stop_coasting();
     }
 
-    /// Some designs always compare with their window. A driver that puts values of its own in the place of results cannot know those flags.
+    /// Some designs always compare the result with their window. A driver that replaces results
+    /// with its own values cannot know those flags.
     fn unknown_bits(&self, offset: u16, world: &World) -> u16 {
         let is_open = |source| !world.is_configured(source) || world.inputs().varies(source);
         let has_compared = offset == FLAGS && world.records_exchanges() && self.last.is_some();
@@ -203,21 +206,21 @@ impl Peripheral for Adc {
         };
     }
 
-    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> Prospect {
+    fn next_event(&self, now: Time, clocks: &Clocks, _watched: u8) -> NextEvent {
         match self.phase {
             Phase::Converting(left) => {
-                Prospect::new(self.clock(clocks).after(now, left), self.can_interrupt())
+                NextEvent::new(self.clock(clocks).after(now, left), self.can_interrupt())
             }
-            _ => Prospect::NOTHING,
+            _ => NextEvent::NOTHING,
         }
     }
 
-    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> Prospect {
+    fn exchange(&mut self, surroundings: &mut Surroundings<'_>) -> NextEvent {
         self.convert(surroundings);
-        Prospect::NOTHING
+        NextEvent::NOTHING
     }
 
-    fn faces_the_world(&self) -> bool {
+    fn depends_on_world_time(&self) -> bool {
         self.is_busy()
     }
 

@@ -22,11 +22,12 @@ pub fn adc_code(input: Volts, full_scale: Volts, bits: u16) -> u16 {
 #[derive(Clone, Copy, PartialEq)]
 enum Node {
     Ground,
-    /// This share of the supply.
+    /// This fraction of the supply voltage.
     Supply(f64),
     Reference,
     Pin(u8),
-    /// The temperature sensor on this channel, with its volts at 25 degrees Celsius. A config can give it others.
+    /// The temperature sensor on this channel, with its volts at 25 degrees Celsius. A config can
+    /// give it others.
     Sensor(u8, f64),
 }
 
@@ -34,7 +35,7 @@ enum Node {
 pub(super) struct Measured {
     /// The input and the full scale, both from the bottom of the range.
     pub levels: [Level; 2],
-    /// Whether they are sure to stay, given the supply.
+    /// Whether the levels are sure to stay the same, unless the supply changes.
     pub stays: bool,
     input: Converted,
 }
@@ -66,7 +67,8 @@ impl Adc {
         }
     }
 
-    /// The top and the bottom of the range. A reference from outside is on a channel's pin (SLAU367P, table 34-9).
+    /// The top and the bottom of the range. A reference from outside is on a channel's pin
+    /// (SLAU367P, table 34-9).
     fn range(&self) -> [Node; 2] {
         use Node::{Ground, Reference};
         let is_fr2 = matches!(self.design, Model::Adc10Fr2 | Model::Adc12Fr2);
@@ -113,7 +115,7 @@ impl Adc {
         }
     }
 
-    /// The channel that it converts next, unless that is inside the chip.
+    /// The input that is converted next, unless that is inside the chip.
     pub(super) fn source(&self) -> Option<Source> {
         self.source_on(self.channel())
     }
@@ -122,13 +124,13 @@ impl Adc {
     pub(crate) fn source_of_result(&self, number: u8) -> Option<Source> {
         self.source_on(match self.has_slots() {
             true => field(self.slots[usize::from(number)], CHANNEL) as u8,
-            // A sequence has moved on by one.
+            // In a sequence, `slot` has already moved past the channel that was converted.
             false if self.slot == self.first_slot() && self.has(super::SEQUENCE) => 0,
             false => (self.slot + 1).min(self.first_slot()) as u8,
         })
     }
 
-    /// Whether it is on, with a channel selected that tells how high the supply is.
+    /// Whether the converter is on, with a channel selected that reveals the supply voltage.
     pub(crate) fn may_convert_supply(&self) -> bool {
         let tells = |channel| matches!(self.node(channel), Node::Supply(_) | Node::Reference);
         self.is_on()
@@ -217,7 +219,7 @@ impl Adc {
         }
     }
 
-    /// Whether the window's thresholds are not as a reset leaves them.
+    /// Whether the window's thresholds differ from their reset values.
     fn is_window_set(&self) -> bool {
         self.control[4..] != Self::new(Some(self.design)).control[4..]
     }
@@ -231,7 +233,7 @@ impl Adc {
         }
     }
 
-    /// The supplies at which a coasting converter's result changes.
+    /// The supply voltages at which a coasting converter's result changes.
     pub(crate) fn thresholds(&self, supply: Volts) -> [Option<Volts>; 2] {
         let Phase::Coasting(_, [input, full]) = self.phase else {
             return [None; 2];

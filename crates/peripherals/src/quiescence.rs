@@ -1,4 +1,5 @@
-//! What the peripherals can yet do by themselves, for those who would take a loop or a replay for settled.
+//! Quiescence: whether the peripherals can still act by themselves. A loop can be called endless,
+//! or a replay settled, only if they cannot.
 
 use crate::map::Target;
 use crate::models::Serial;
@@ -25,7 +26,7 @@ impl Peripherals {
     pub fn only_watchdog_runs(&self) -> bool {
         let state = &self.state;
         self.pending_interrupt(true).is_none()
-            && !state.prospect.may_interrupt
+            && !state.next_event.may_interrupt
             && !self.will_write_memory()
             && !self.awaits_supply()
     }
@@ -52,7 +53,8 @@ impl Peripherals {
         self.state.modules.serials().any(Serial::is_busy)
     }
 
-    /// Whether only the CPU can change the register at `address`, given whether the inputs will.
+    /// Whether only the CPU can change the register at `address`. `inputs_rest` says that no input
+    /// will change.
     pub fn is_settled(&self, address: Address, inputs_rest: bool) -> bool {
         let (slot, modules) = (self.part.map.slot(address), &self.state.modules);
         match slot.target {
@@ -62,7 +64,7 @@ impl Peripherals {
                     && modules.clock_system.is_settled(inputs_rest)
                     && modules.serials().all(|it| it.is_settled(inputs_rest))
             }
-            // A transfer's flag comes of whatever is at work to trigger it.
+            // A channel's flag can still be set while a peripheral that triggers it is running.
             Target::Module(Id::DMA) => {
                 let mut triggers = self.dma_triggers().map(|it| modules.get(it.1));
                 !triggers.any(|it| it.counts_time())
@@ -72,7 +74,8 @@ impl Peripherals {
         }
     }
 
-    /// Whether a loop that took them from `earlier` to here meets no reset or DMA, and has sent all it had.
+    /// Whether a loop, one iteration of which took the peripherals from `earlier` to this state,
+    /// will meet no watchdog reset and no DMA, and has no byte left to send.
     pub fn leave_the_cpu_alone(&self, now: Cycles, earlier: &Self, then: Cycles) -> bool {
         let expiry = |this: &Self| {
             let state = &this.state;

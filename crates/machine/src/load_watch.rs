@@ -6,62 +6,64 @@ use brownout_peripherals::Load;
 use brownout_units::Volts;
 use brownout_world::World;
 
-/// What the supply wants to hear of, beside a change in the wait states.
+/// The events that pause execution so that the supply can be updated. A change in the wait states
+/// always does.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Vigil {
-    /// Nothing else.
+pub enum LoadWatch {
+    /// Only a change in the wait states.
     WaitStates,
-    /// Every change in the peripherals while one of them senses the voltage.
+    /// Also any change in the peripherals while one of them senses the voltage.
     Sensing,
-    /// That, and any load but this.
+    /// Like `Sensing`, and also any change from this load.
     Load(Load),
 }
 
-/// A vigil, and what it last looked at.
+/// A load watch, with the state that it last saw.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct KeptVigil {
-    vigil: Vigil,
+pub(crate) struct ActiveLoadWatch {
+    load_watch: LoadWatch,
     revision: u64,
     sleep_bits: u16,
     wait_states: u8,
 }
 
 impl Machine {
-    /// Makes execution pause once [the load has changed](Self::load_has_changed) from that of now.
-    /// The vigil lasts until power fails.
-    pub fn keep_vigil(&mut self, vigil: Vigil, sr: u16) {
-        self.state.vigil = Some(KeptVigil {
-            vigil,
+    /// Makes execution pause once [the load has changed](Self::load_has_changed) from the present
+    /// one. The watch lasts until power fails.
+    pub fn watch_load(&mut self, load_watch: LoadWatch, sr: u16) {
+        self.state.load_watch = Some(ActiveLoadWatch {
+            load_watch,
             revision: self.peripherals.revision(),
             sleep_bits: sr & status::SLEEP,
             wait_states: self.peripherals.wait_states(),
         });
     }
 
-    /// Whether what the vigil is for has come, with `sr` for SR. New wait states are told of once.
+    /// Whether an event of the load watch has happened, with `sr` as SR. A change in the wait
+    /// states is reported only once.
     #[inline(always)]
     pub fn load_has_changed(&mut self, sr: u16) -> bool {
         let now = (self.peripherals.revision(), sr & status::SLEEP);
-        matches!(&self.state.vigil, Some(kept) if (kept.revision, kept.sleep_bits) != now)
+        matches!(&self.state.load_watch, Some(kept) if (kept.revision, kept.sleep_bits) != now)
             && self.look_at_load(sr)
     }
 
-    /// Whether the peripherals are as the vigil last saw them, with the CPU awake.
+    /// Whether the peripherals are as the load watch last saw them, with the CPU awake.
     #[inline]
     pub(crate) fn has_seen_load(&self) -> bool {
         let now = (self.peripherals.revision(), 0);
-        (self.state.vigil.as_ref()).is_none_or(|kept| (kept.revision, kept.sleep_bits) == now)
+        (self.state.load_watch.as_ref()).is_none_or(|kept| (kept.revision, kept.sleep_bits) == now)
     }
 
     #[inline(never)]
     fn look_at_load(&mut self, sr: u16) -> bool {
-        let (Some(kept), peripherals) = (&mut self.state.vigil, &self.peripherals) else {
+        let (Some(kept), peripherals) = (&mut self.state.load_watch, &self.peripherals) else {
             return false;
         };
-        let has_changed = match kept.vigil {
-            Vigil::WaitStates => false,
-            Vigil::Sensing => peripherals.senses_supply(),
-            Vigil::Load(load) => peripherals.senses_supply() || load != peripherals.load(sr),
+        let has_changed = match kept.load_watch {
+            LoadWatch::WaitStates => false,
+            LoadWatch::Sensing => peripherals.senses_supply(),
+            LoadWatch::Load(load) => peripherals.senses_supply() || load != peripherals.load(sr),
         };
         if !has_changed {
             (kept.revision, kept.sleep_bits) = (peripherals.revision(), sr & status::SLEEP);
