@@ -41,7 +41,7 @@ mod witness;
 pub use access::{Accesses, Location};
 pub use analysis::{Analysis, CallSite};
 pub use assumptions::Assumptions;
-pub use bound::{LoopCounter, Nest, Obstacle, Path, Terminus, Terms, Way, Ways};
+pub use bound::{CostModel, LongestPaths, LoopCounter, Nest, Obstacle, Path, PathBound, PathEnd};
 pub use cuts::Cut;
 pub use function::{Block, BlockInstruction, Entry, Function, Loop};
 pub use graph::Unresolved;

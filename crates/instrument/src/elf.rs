@@ -1,7 +1,7 @@
 //! Adds sections and symbols to a linked ELF.
 //!
-//! The file only grows: each table that changes is written again at its end. Every offset and index
-//! stays as it was, so sections of a compiler's own types, which refer to them, stay true.
+//! The file only grows: each table that changes is written again at its end. Existing offsets and
+//! indices stay as they were, so compiler-specific sections that refer to them stay valid.
 
 use crate::InstrumentError;
 use brownout_units::{Address, Span};
@@ -16,7 +16,7 @@ use scroll::ctx::{TryFromCtx, TryIntoCtx};
 use scroll::{Endian, LE, Pread, Pwrite};
 
 const SHT_ATTRIBUTES: u32 = 0x7000_0003;
-/// The byte that such a section begins with, before the length of its first part.
+/// The byte that an attributes section begins with, before the length of its first part.
 const ATTRIBUTES_VERSION: u8 = b'A';
 
 /// A section to add.
@@ -155,7 +155,7 @@ impl Elf {
         self.extend(table, &symbols).map(drop)
     }
 
-    /// Adds to a section that is not programmed, and returns the offset in it of what was added.
+    /// Appends `more` to a section that is not loaded, and returns its offset in that section.
     fn extend(&mut self, index: usize, more: &[u8]) -> Result<u32, InstrumentError> {
         let old = self.sections.get(index).and_then(|section| {
             self.file
@@ -176,7 +176,8 @@ impl Elf {
         offset as u32
     }
 
-    /// lld strings the attributes of all objects together, which GNU readelf refuses. The first stay.
+    /// lld concatenates the attributes of all objects, which GNU readelf refuses. This keeps only
+    /// the first object's.
     fn mend_attributes(&mut self) {
         for section in self
             .sections
@@ -198,7 +199,7 @@ impl Elf {
 
     pub(crate) fn finish(mut self, entry: Address) -> Result<Vec<u8>, InstrumentError> {
         self.mend_attributes();
-        // It describes the table of segments as loaded, which the new one is not.
+        // PT_PHDR says that the table of segments is loaded, which the new table is not.
         self.segments.retain(|segment| segment.p_type != PT_PHDR);
         let segments: Vec<u8> = self.segments.iter().copied().flat_map(bytes_of).collect();
         let sections: Vec<u8> = self.sections.iter().copied().flat_map(bytes_of).collect();

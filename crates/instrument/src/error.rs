@@ -6,26 +6,28 @@ use brownout_units::Address;
 /// Why a firmware cannot be instrumented.
 #[derive(Debug, thiserror::Error)]
 pub enum InstrumentError {
-    /// It cannot be run as it is.
+    /// The firmware cannot be run as it is.
     #[error(transparent)]
     Setup(#[from] brownout_sim::SetupError),
-    /// A restore would never finish.
+    /// `on_restore` can take a checkpoint, so a restore would never finish.
     #[error(
         "`on_restore` can call `{0}`, and a restore cannot be checkpointed; give it code of its own"
     )]
     HookCheckpoints(String),
     /// Only an ELF has the symbols that say where code can be changed.
     #[error(
-        "it is no ELF with symbols; give the linker's output, unstripped. The result can be written as HEX or TI-TXT"
+        "the firmware is not an ELF with symbols; give the linker's output, unstripped. The result can be written as HEX or TI-TXT"
     )]
     NoSymbols,
-    /// Nothing can keep a checkpoint.
-    #[error("the {0} has no FRAM to keep checkpoints in")]
+    /// The device has no FRAM to keep a checkpoint in.
+    #[error(
+        "the {0} has no FRAM to keep checkpoints in; if the firmware is for an FRAM part, name that with --device"
+    )]
     NoFram(String),
-    /// It has the runtime already.
+    /// The firmware has the runtime already.
     #[error("it is instrumented already; start from the linker's output")]
     Twice,
-    /// The strategy, or the layout, asks for more than code at the calls to one function.
+    /// The strategy, or the memory layout, needs something that the generated code cannot do.
     #[error(
         "only checkpoints at calls to a function, as under the strategy `manual`, and those of `at`, `inside` and `countdown` \
          can be built in, with live or all registers and with every variable where it was linked; \
@@ -43,7 +45,7 @@ pub enum InstrumentError {
         "nothing calls `{0}`; if the compiler inlined it, declare it weak and noinline, as brownout.h does"
     )]
     NeverCalled(String),
-    /// One use of it is no call.
+    /// The checkpoint function is inlined somewhere, so there is no call to redirect.
     #[error("`{name}` is inlined at {at}; declare it weak and noinline, as brownout.h does")]
     Inlined {
         /// The function.
@@ -51,7 +53,7 @@ pub enum InstrumentError {
         /// Where its body is.
         at: Address,
     },
-    /// Its entry cannot be caught.
+    /// The checkpoint function is too short for a branch at its entry.
     #[error(
         "`{0}` can be reached through a pointer or a short jump, and has no room for a branch; \
          begin it with two `nop` instructions"
@@ -67,7 +69,7 @@ pub enum InstrumentError {
         "a checkpoint cannot be spliced in at {0}; choose an instruction nearby, or let `brownout repair` choose"
     )]
     NoSplice(Address),
-    /// Code that is replaced might be entered in its middle.
+    /// A trial run left the analysed control flow, so replaced code might be entered in its middle.
     #[error(
         "a trial run left the analysed control flow, so no code can safely be replaced; call `checkpoint` in the source instead"
     )]
@@ -80,7 +82,7 @@ pub enum InstrumentError {
     NoRoom {
         /// The bytes of its code and its buffers.
         needed: u32,
-        /// The bytes that there are.
+        /// The bytes of the largest free piece of FRAM.
         free: u32,
     },
     /// The file's tables are not as a linker leaves them.

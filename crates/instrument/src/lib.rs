@@ -1,6 +1,7 @@
 //! Builds the checkpoint runtime into a linked ELF.
 //!
-//! The instructions are those of [`brownout_runtime::code`], whose cycles the model charges.
+//! The instructions are those of [`brownout_runtime::code`], whose cycles are also the model's
+//! prices.
 //!
 //! Internal to brownout: any release may change this API.
 
@@ -29,28 +30,31 @@ use link::{Needs, Runtime};
 use std::sync::Arc;
 use trial::Trial;
 
-/// Flags that a reset with the supply kept leaves set: the watchdog's, and those of a wake-up, a software POR and a software BOR
-/// (SLAU367P, chapters 1 and 2). To read SYSRSTIV instead would take the cause away from the firmware.
+/// Flags that show a reset without loss of power: the watchdog's, and those of a wake-up, a
+/// software POR and a software BOR (SLAU367P, chapters 1 and 2). Reading SYSRSTIV instead would
+/// clear the cause before the firmware sees it.
 const WDTIFG: u16 = 0x0001;
 const PMM_RESETS: u16 = 0x8500;
 
 /// A firmware with the runtime in it.
 pub struct Instrumented {
-    /// The result.
+    /// The instrumented firmware.
     pub firmware: Arc<Firmware>,
     /// The calls and branches that now lead to a save.
     pub sites: usize,
-    /// Whether the function's own entry does too.
+    /// Whether the checkpoint function's entry is also patched to lead to a save.
     pub catches_entry: bool,
-    /// Whether it does more than the analysis knows of, so that every save holds all registers.
+    /// Whether the trial run left the analysed control flow, so that every save holds all
+    /// registers.
     pub outruns_analysis: bool,
-    /// Whether it faults on continuous power, as it may on the wrong device.
+    /// Whether the firmware faults on continuous power, as it may on the wrong device.
     pub faults: bool,
     /// The generated code.
     pub code: Span,
-    /// Its variables and buffers.
+    /// The runtime's variables and buffers.
     pub data: Span,
-    /// The firmware's instructions that have been replaced. Control enters each of these only at its start.
+    /// The firmware's instructions that have been replaced. Control enters each of these only at
+    /// its start.
     pub patches: Vec<Span>,
 }
 
@@ -65,7 +69,7 @@ impl Instrumented {
     }
 }
 
-/// Makes real the runtime that `options` would model. `scenario` is for a trial run.
+/// Builds into the firmware the runtime that `options` would model. `scenario` is for a trial run.
 pub fn instrument(options: &Options, scenario: &Scenario) -> Result<Instrumented, InstrumentError> {
     let function = checkpoint_function(options)?;
     let trial = Trial::make(options, scenario).map_err(|problem| match problem {
@@ -222,7 +226,8 @@ fn extend(file: &[u8], runtime: &Runtime) -> Result<Vec<u8>, InstrumentError> {
     elf.finish(runtime.reset)
 }
 
-/// Whether the strategy differs from `manual` only in what code can follow, and no variable is moved.
+/// Whether the runtime can be generated: the strategy differs from `manual` only in ways that the
+/// code supports, and no variable is moved.
 fn is_buildable(options: &Options) -> bool {
     let strategy = &options.strategy;
     let mut manual = Strategy::built_in("manual").expect("it is built in");

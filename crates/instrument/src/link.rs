@@ -21,7 +21,7 @@ pub(crate) struct Needs {
     /// What the countdown is set to, if there is one.
     pub(crate) countdown: Option<u16>,
     pub(crate) watchdog: Option<Address>,
-    /// Registers, each with its flags that only a reset with the supply kept leaves set.
+    /// Registers, each with the flags in it that show a reset without loss of power.
     pub(crate) reset_flags: Vec<(Address, u16)>,
     /// The register that enables non-maskable interrupts, if the firmware may set it.
     pub(crate) nmi_enables: Option<Address>,
@@ -41,9 +41,10 @@ pub(crate) struct Runtime {
     pub(crate) reset: Address,
     code: Code,
     save_memory: Option<Address>,
-    /// What sets the countdown, if there is one.
+    /// The instruction that resets the countdown, if there is one.
     rewind: Option<Instruction>,
-    /// The save for each set of registers and each place to go on from.
+    /// The address of the save for each set of registers and each address at which the firmware
+    /// resumes.
     saves: HashMap<(RegisterSet, Address), Address>,
 }
 
@@ -132,7 +133,8 @@ impl Runtime {
                 Operand::number(flags.into(), Width::Word),
                 Operand::Absolute(register),
             );
-            // A simulator that lacks the register reads all ones there, which the register itself never does.
+            // A simulator that lacks the register reads 0xffff there, which the real register never
+            // holds. Its flags are ignored then.
             let is_absent = word(
                 DoubleOp::Cmp,
                 Operand::Constant(0xffff),
@@ -214,7 +216,8 @@ impl Runtime {
         self.add_code(span.start, &code, span.end())
     }
 
-    /// Lays out `code`, which comes `from` the firmware, and goes on at `next` unless it leaves by itself. Returns where it begins.
+    /// Lays out `code`, which was moved from the address `from`, with a branch to `next` unless it
+    /// ends in a jump or a return. Returns its new address.
     fn add_code(&mut self, from: Address, code: &[Instruction], next: Address) -> Address {
         let Some(last) = code.last() else {
             return next;
@@ -237,7 +240,7 @@ impl Runtime {
         start
     }
 
-    /// Its pieces are laid out last first, so that each knows where it goes on.
+    /// Lays out the pieces of `splice` last first, so that each knows the address of the next.
     fn add_splice(&mut self, splice: &Splice) {
         let span = span_of(&splice.steps);
         let (mut next, mut code) = (span.end(), Vec::new());
@@ -299,7 +302,8 @@ impl Runtime {
         self.patches.push(patch);
     }
 
-    /// Fills what is left of `steps` with NOP, so that a disassembler keeps in step.
+    /// Replaces `steps` by `code`, and pads it with NOP so that a disassembler finds the next
+    /// instruction.
     fn patch_over(&mut self, steps: &[BlockInstruction], code: &[Instruction]) {
         let span = span_of(steps);
         let left = span.length - size_of(code).cast_unsigned();
@@ -308,7 +312,7 @@ impl Runtime {
     }
 }
 
-/// A call or a branch to a constant, with another constant.
+/// Makes `instruction`, a call or a branch to a constant address, go to `to` instead.
 fn redirect(mut instruction: Instruction, to: Operand) -> Instruction {
     if let Instruction::Call { target, .. } | Instruction::Double { source: target, .. } =
         &mut instruction

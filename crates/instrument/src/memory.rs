@@ -134,7 +134,7 @@ impl Copier<'_> {
         self.span(listing, pointer(room.start), END.into(), room.start);
     }
 
-    /// A section can lie across two regions.
+    /// Copies a span at a fixed address, one region at a time, since a section can lie across two.
     fn fixed(&self, listing: &mut Listing, span: Span) {
         for part in self
             .shape
@@ -151,7 +151,7 @@ impl Copier<'_> {
         }
     }
 
-    /// `within` is any address in the same region.
+    /// Copies from `start` to `end`. `within` is any address in the same region.
     fn span(&self, listing: &mut Listing, start: Operand, end: Operand, within: Address) {
         let mut offset = slot::MEMORY.cast_unsigned();
         for region in &self.shape.largest {

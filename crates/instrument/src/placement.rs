@@ -30,7 +30,8 @@ pub(crate) fn place(
     ))
 }
 
-/// The longest stretch of whole words that neither the file nor a run has a use for.
+/// The longest run of whole words of FRAM that is neither in the file nor `written` by the trial
+/// run.
 fn largest_gap(firmware: &Firmware, device: &Device, written: &[Span]) -> Span {
     let sections = firmware.sections().iter().map(|section| section.span);
     let chunks = firmware.image().iter().map(|chunk| chunk.span());
@@ -38,7 +39,8 @@ fn largest_gap(firmware: &Firmware, device: &Device, written: &[Span]) -> Span {
     used.extend(written);
     used.retain(|span| !span.is_empty());
     used.sort();
-    // Programs reach information memory by address, with no section to show for it.
+    // Programs use information memory by address, with no section to show it, so it never counts as
+    // free.
     let regions = device.regions.iter().filter(|region| region.name != "info");
     let fram = regions.filter(|region| region.kind == RegionKind::Fram && region.mirrors.is_none());
     let mut largest = Span::default();

@@ -18,16 +18,17 @@ pub(crate) struct Target {
     pub(crate) entry: Address,
     /// The calls and branches that name it in an operand, each with the registers to save there.
     pub(crate) direct: Vec<(BlockInstruction, RegisterSet)>,
-    /// How it is caught at its entry, if anything else can lead there.
+    /// The patch at its entry, if control can get there other than by those instructions.
     pub(crate) detour: Option<Detour>,
 }
 
 /// A branch to the runtime in place of the function's first instructions.
 pub(crate) struct Detour {
     pub(crate) registers: RegisterSet,
-    /// Those instructions, which the runtime executes after the save.
+    /// The replaced instructions, which the runtime executes after the save.
     pub(crate) head: Vec<BlockInstruction>,
-    /// If they only leave room for a JMP: others nearby, which make room for the branch likewise.
+    /// If `head` has room only for a short JMP: nearby instructions that are moved too, to make
+    /// room for the branch that the JMP leads to.
     pub(crate) island: Option<Vec<BlockInstruction>>,
 }
 
@@ -39,11 +40,13 @@ pub(crate) fn span_of(steps: &[BlockInstruction]) -> Span {
 struct Program<'a> {
     setup: &'a Setup,
     functions: Vec<Function>,
-    /// The addresses that a name or an earlier change has a claim on.
+    /// The addresses that must not be inside moved code, because a symbol or an earlier patch uses
+    /// them.
     taken: BTreeSet<Address>,
 }
 
-/// Unless the analysis `is_complete`, there may be ways in that it does not know.
+/// Finds every way into the checkpoint function `name`. Unless the analysis `is_complete`, there
+/// may be unknown ones, so the entry is always patched.
 pub(crate) fn find(
     setup: &Setup,
     plan: &Plan,
@@ -194,12 +197,13 @@ impl Program<'_> {
                 && !self.taken.contains(&steps[0].address.offset(1))
                 && !entries.iter().any(|&entry| span_of(steps).contains(entry))
         };
-        // Moved code is slower, and an anomaly in it has no source line.
+        // Moved code is slower, and an anomaly in it has no source line. So prefer code with few
+        // memory accesses, and then code outside loops.
         let islands = self.blocks().flat_map(|block| {
             let starts = 0..block.steps.len();
-            let stretches =
+            let candidates =
                 starts.filter_map(|at| self.movable(&block.steps[at..], 2 * BRANCH, entries));
-            stretches
+            candidates
                 .filter(is_suitable)
                 .map(|steps| (block.loop_depth, steps))
         });
@@ -213,7 +217,7 @@ impl Program<'_> {
         Some(island)
     }
 
-    /// The fewest of `steps` that cover `bytes`, if they would do the same anywhere else.
+    /// The shortest prefix of `steps` that covers `bytes`, if it can be moved to another address.
     fn movable<'s>(
         &self,
         steps: &'s [BlockInstruction],
@@ -248,7 +252,7 @@ fn can_move(instruction: &Instruction, entries: &[Address]) -> bool {
     }
 }
 
-/// `function`, and all that calls and jumps to constants lead to from it.
+/// `function`, and every function that it reaches by direct calls and jumps.
 pub(crate) fn reachable_from(functions: &[Function], function: Address) -> BTreeSet<Address> {
     let by_address: BTreeMap<_, _> = functions.iter().map(|it| (it.address, it)).collect();
     let (mut seen, mut waiting) = (BTreeSet::from([function]), vec![function]);

@@ -1,4 +1,5 @@
-//! Checkpoints where the firmware has no call: which instructions make way for a branch, and what runs in their place.
+//! Checkpoints where the firmware has no call: which instructions make way for a branch, and what
+//! runs in their place.
 
 use crate::InstrumentError;
 use crate::sites::{BRANCH, Target, reachable_from, span_of};
@@ -14,18 +15,20 @@ use std::ops::Range;
 /// The code that checkpoints can be spliced into.
 pub struct Room<'a> {
     setup: &'a Setup,
-    /// Instructions in a row that would do the same anywhere else, are entered only at the first, and can hold a branch.
+    /// Runs of consecutive instructions that can be moved, are entered only at the first, and are
+    /// long enough to be replaced by a branch.
     runs: Vec<Vec<BlockInstruction>>,
     /// For each of those instructions, its run and its index there.
     places: BTreeMap<Address, (usize, usize)>,
 }
 
-/// One piece of what runs in place of some instructions.
+/// One piece of the code that runs in place of the replaced instructions.
 pub(crate) enum Piece {
     Code(Instruction),
     /// A checkpoint of these registers.
     Save(RegisterSet),
-    /// The same, if to subtract this takes the countdown below 0.
+    /// A countdown step: subtracts this number, and saves these registers if the count goes below
+    /// 0.
     Count(RegisterSet, u16),
 }
 
@@ -44,7 +47,7 @@ struct Split {
 }
 
 impl<'a> Room<'a> {
-    /// All that is left beside the changes that `targets` need.
+    /// Finds the code that can still be patched, after the patches that `targets` need.
     pub(crate) fn new(setup: &'a Setup, plan: &Plan, targets: &[Target]) -> Self {
         let (firmware, functions) = (
             setup.firmware(),
@@ -89,7 +92,8 @@ impl<'a> Room<'a> {
                     .region_at(span.start)
                     .is_some_and(|it| it.kind.keeps_data())
         };
-        // The instruction after one that enables interrupts runs before any of them, so nothing may come between the two.
+        // The instruction after one that enables interrupts runs before any of them, so nothing may
+        // come between the two.
         let steps = functions
             .iter()
             .flat_map(|it| &it.blocks)
@@ -140,12 +144,13 @@ impl<'a> Room<'a> {
         self.places.contains_key(&pc)
     }
 
-    /// Whether one can come between its reads and its writes.
+    /// Whether a checkpoint can come between the reads and the writes of the instruction at `pc`.
     pub fn fits_inside(&self, pc: Address) -> bool {
         self.step(pc).is_some_and(|step| self.split(step).is_some())
     }
 
-    /// Whether a countdown can precede it. That changes the flags, and writes FRAM with no protection lifted.
+    /// Whether a countdown step can precede the instruction at `pc`. The step changes the flags,
+    /// and writes FRAM without lifting its protection.
     pub fn fits_countdown(&self, pc: Address) -> bool {
         self.step(pc)
             .is_some_and(|step| !step.live.intersects(RegisterSet::FLAGS))
@@ -155,7 +160,7 @@ impl<'a> Room<'a> {
                 .is_some_and(|it| it.variant().guard.is_none())
     }
 
-    /// Those for the checkpoints of `plan` that are at no call.
+    /// The splices for those checkpoints of `plan` that are not at a call.
     pub(crate) fn splices(&self, plan: &Plan) -> Result<Vec<Splice>, InstrumentError> {
         let calls = BTreeSet::from_iter(
             plan.sites()
@@ -221,7 +226,9 @@ impl<'a> Room<'a> {
         Ok(ranges.into_iter().map(splice).collect())
     }
 
-    /// The result goes to a spare register, and from there to memory. Interrupts wait meanwhile, as they did for the whole instruction.
+    /// Splits an instruction that writes memory: its result goes to a spare register, and from
+    /// there to memory. Interrupts are disabled in between, since the original instruction was
+    /// atomic.
     fn split(&self, step: &BlockInstruction) -> Option<Split> {
         let mut compute = moved(step.instruction)?;
         let target = match compute.written().filter(|it| it.is_memory())? {
@@ -239,7 +246,8 @@ impl<'a> Room<'a> {
             | compute.uses()
             | compute.defines()
             | self.setup.analysis().live_at(step.span().end());
-        // Where too few are dead, others wait on the stack. That has to be one that a checkpoint holds.
+        // If too few registers are dead, live ones are pushed to free them. That works only if
+        // checkpoints hold the stack.
         let may_push = self
             .setup
             .plan()
@@ -319,7 +327,8 @@ fn may_enable_interrupts(instruction: Instruction) -> bool {
     may_set && instruction.written() == Some(Register::SR.into())
 }
 
-/// What does the same as `instruction` at another address, if anything does. A relative jump is left for the linker to lengthen.
+/// An instruction that does the same as `instruction` at another address, if there is one. A
+/// relative jump is returned as it is, and `link` lengthens it.
 fn moved(mut instruction: Instruction) -> Option<Instruction> {
     let (flow, form) = (instruction.flow(), instruction.form());
     let place = |operand: &mut Operand| match *operand {

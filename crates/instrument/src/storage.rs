@@ -49,12 +49,13 @@ impl Storage {
         span.start
     }
 
-    /// What the valid word holds before the first commit: a buffer that has only its `NEXT` slot.
+    /// What the valid word holds before the first commit: the address of a dummy buffer, of which
+    /// only the `NEXT` slot exists.
     pub(crate) fn no_buffer(&self) -> Address {
         self.address("first").offset(-slot::NEXT)
     }
 
-    /// What programming puts there.
+    /// The initial contents, as they are programmed into FRAM.
     pub(crate) fn bytes(&self) -> Vec<u8> {
         let [a, b] =
             ["buffer_a", "buffer_b"].map(|name| Address(self.address(name).0 + RETURN_ADDRESS));

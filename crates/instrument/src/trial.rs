@@ -8,11 +8,11 @@ use std::sync::Arc;
 const LENGTH: Cycles = Cycles(20_000_000);
 
 pub(crate) struct Trial {
-    /// Whether it kept to the control flow that the analysis found.
+    /// Whether the run kept to the control flow that the analysis found.
     pub(crate) follows_analysis: bool,
-    /// Whether it ended with a fault.
+    /// Whether the run ended with a fault.
     pub(crate) faults: bool,
-    /// The bytes that it changed.
+    /// The bytes that the run changed.
     pub(crate) written: Vec<Span>,
 }
 

@@ -1,6 +1,7 @@
 //! Whether the repaired firmware still does what the original does on continuous power.
 //!
-//! Saves take time and room. So they can let a watchdog expire, starve `main` from within a handler, or spoil a checksum of the code.
+//! Saves take time and room. So they can let a watchdog expire, starve `main` from within a
+//! handler, or spoil a checksum of the code.
 
 use brownout_instrument::Instrumented;
 use brownout_judge::endless::Horizon;
@@ -10,15 +11,18 @@ use brownout_sim::{Options, Scenario, Setup, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Time};
 use std::sync::Arc;
 
-/// Firmware that has not ended after so many cycles, beyond twice those that `check` has run it for, is taken to be endless.
+/// Firmware is taken to be endless if it has not ended after this many cycles plus twice as many as
+/// `check` ran it for.
 const LENGTH: Cycles = Cycles(20_000_000);
 
-/// The repaired firmware is taken to be stuck once it has taken this many times the original's cycles, and [`LENGTH`] more.
+/// The repaired firmware is taken to be stuck once it has taken this many times the original's
+/// cycles, and [`LENGTH`] more.
 const SLOWDOWN: u64 = 100;
 
 const NO_END: &str = "the original does not end and has no work that recurs, so the two cannot be compared; give them an end with --until";
 
-/// The first way in which the firmware `made` differs from the one `given`. `cycles` are known to be enough for it, if it ends.
+/// Describes the first difference between the repaired firmware, `made`, and the `given` one. If
+/// the given firmware ends, it is known to do so within `cycles`.
 pub(crate) fn first_change(
     [given, made]: [&Options; 2],
     built: Option<&Instrumented>,
@@ -43,7 +47,8 @@ pub(crate) fn first_change(
     (made.max_cycles, made.duration) = (before.ledger().total() * SLOWDOWN + LENGTH, None);
     let mut after = Simulation::new(Arc::new(Setup::new(&made)?), &judge.continuous);
     after.finish();
-    // What was patched or added is no result.
+    // Bytes that were patched or added are not part of the result, so give them their original
+    // values.
     let flashed = (made.firmware.image().iter()).flat_map(|chunk| chunk.span().addresses());
     let patched = flashed.filter(|&at| made.firmware.byte(at) != given.firmware.byte(at));
     for at in patched.chain(built.into_iter().flat_map(|it| it.data.addresses())) {
@@ -53,7 +58,8 @@ pub(crate) fn first_change(
     Ok(difference(&judge, &before, &after))
 }
 
-/// For firmware that never ends: the options that end both after the same work, which is that of `--for` or a part of what the original `has_done`.
+/// For firmware that never ends: options that end both runs after the same work. That is the work
+/// of `--for`, or else a part of what the original run `has_done`.
 fn with_same_end(
     [given, made]: [&Options; 2],
     built: Option<&Instrumented>,
@@ -65,7 +71,8 @@ fn with_same_end(
         duration: None,
         ..options.clone()
     };
-    // The calls to the checkpoint function are led elsewhere, so they cannot measure the work.
+    // The repair redirects the calls to the checkpoint function, so they cannot serve to measure
+    // the work.
     let plain = Arc::new(Setup::new(&Options {
         strategy: Strategy::built_in("none").expect("it is built in"),
         ..unlimited(given)
@@ -98,7 +105,7 @@ fn difference(judge: &Judge, before: &Simulation, after: &Simulation) -> Option<
         let end = describe::briefly(&reference.end, before.place(), before.setup());
         return Some(format!("it does not get as far as the original ({end})"));
     }
-    // Here all that differs counts, whether or not it is declared to be the result.
+    // Every difference counts here, whether or not it is declared to be part of the result.
     let (verdict, diverging) = (
         judge.compare(&run, reference),
         judge.diverging(&run, reference),

@@ -5,14 +5,14 @@ use brownout_units::Cycles;
 use brownout_world::Power;
 use std::sync::Arc;
 
-/// The most cycles of a run that measures the firmware, or tries it.
+/// The cycle limit of a run that measures the firmware's consumption, or tests a placement.
 const LONGEST_TRIAL: Cycles = Cycles(50_000_000);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Charge {
-    /// What every interval has to fit, with its restore and its save.
+    /// The smallest charge, which every interval has to fit with its restore and its save.
     pub(crate) least: u64,
-    /// The mean, by which the work that failures undo is weighed.
+    /// The mean charge, which decides how much re-execution to expect.
     pub(crate) mean: u64,
 }
 
@@ -25,7 +25,8 @@ fn trial(options: &Options, scenario: &Scenario) -> Result<Simulation, SetupErro
 }
 
 impl Charge {
-    /// That of the supply of `scenario`, if it has charges.
+    /// The charge of the supply of `scenario`. `None` if that supply has no charges, as on
+    /// continuous power.
     pub(crate) fn of(options: &Options, scenario: &Scenario) -> Result<Option<Self>, SetupError> {
         let cycles = match scenario.power {
             Power::Continuous | Power::At(_) => None,
@@ -42,7 +43,7 @@ impl Charge {
         }))
     }
 
-    /// Whether a run on such charges gets anywhere, as far as it is followed.
+    /// Whether a trial run on such charges never stalls for lack of charge.
     pub(crate) fn lets_through(self, options: &Options, scenario: &Scenario) -> bool {
         let mut scenario = scenario.clone();
         if !scenario.power.has_capacitor() {
@@ -52,7 +53,8 @@ impl Charge {
     }
 }
 
-/// What it holds after a boot, over what a cycle of this firmware takes on average. None if it never gets the device to boot.
+/// The cycles in one charge of the capacitor: the coulombs left after a boot, divided by this
+/// firmware's mean for a cycle. `None` if the device never boots.
 fn of_capacitor(options: &Options, scenario: &Scenario) -> Result<Option<u64>, SetupError> {
     let mut run = trial(options, scenario)?;
     let has_booted = run.advance(Pace::Ready, &mut ()) == Event::Booted;

@@ -1,9 +1,11 @@
-//! The cheapest places such that each of some sets has one of them. That is NP-hard, so it is solved greedily and then improved.
+//! Weighted hitting set: the cheapest places such that each of the given sets contains one of them.
+//! That is NP-hard, so it is solved greedily and then improved by local search.
 
 use crate::trace::Id;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Sets of places, each ascending and not empty.
+/// The sets to hit. Each lists, in ascending order, the places of which at least one has to be
+/// chosen, and is not empty.
 pub(crate) type Needs = BTreeSet<Vec<Id>>;
 
 pub(crate) fn cheapest(needs: &Needs, cost: &dyn Fn(Id) -> u64) -> BTreeSet<Id> {
@@ -22,7 +24,8 @@ pub(crate) fn cheapest(needs: &Needs, cost: &dyn Fn(Id) -> u64) -> BTreeSet<Id> 
     };
     cover.complete(None);
     cover.prune();
-    // Each place in turn is given up, or for a dear one taken, for as long as what makes up for that is cheaper.
+    // Local search: try dropping each chosen place, and adding each place that meets several needs.
+    // Keep a change if the cover gets cheaper, and repeat until none does.
     loop {
         let before = cover.total();
         for place in cover.chosen.clone() {
@@ -57,7 +60,7 @@ struct Cover<'a> {
     meets: BTreeMap<Id, Vec<usize>>,
     cost: &'a dyn Fn(Id) -> u64,
     chosen: BTreeSet<Id>,
-    /// For each need, the chosen places that meet it.
+    /// For each need, the number of chosen places that meet it.
     hits: Vec<u32>,
 }
 
@@ -77,12 +80,13 @@ impl Cover<'_> {
         }
     }
 
-    /// Whether it is not chosen, and costs less than all that are.
+    /// Whether adding `place` could lower the cost: it is not chosen, and costs less than all
+    /// chosen places together.
     fn could_pay(&self, place: Id) -> bool {
         !self.chosen.contains(&place) && (self.cost)(place) < self.total()
     }
 
-    /// Meets the open needs with any place but `barred`, and says whether it could.
+    /// Greedily meets the open needs with any place but `barred`, and returns whether it could.
     fn complete(&mut self, barred: Option<Id>) -> bool {
         while self.hits.contains(&0) {
             let mut gains: BTreeMap<Id, u64> = BTreeMap::new();
@@ -107,7 +111,7 @@ impl Cover<'_> {
         self.prune_but(None);
     }
 
-    /// Drops the places that others make needless, the dearest first.
+    /// Drops the places that others make redundant, the costliest first. `kept` is never dropped.
     fn prune_but(&mut self, kept: Option<Id>) {
         let mut order = Vec::from_iter(self.chosen.iter().copied().filter(|&it| Some(it) != kept));
         order.sort_by_key(|&it| std::cmp::Reverse((self.cost)(it)));
@@ -142,12 +146,12 @@ mod tests {
             let draw = |what: u32, index: u32, range: u32| {
                 (hash_of(&(seed, what, index)) % u64::from(range)) as u32
             };
-            // What lies between a read and a write is a stretch of the code, which may wrap round a loop.
-            let stretch = |index| {
+            // What lies between a read and a write is a range of the code, which may wrap round a loop.
+            let places = |index| {
                 let all = (0..=draw(0, index, 5)).map(|it| (it + draw(1, index, PLACES)) % PLACES);
                 Vec::from_iter(BTreeSet::from_iter(all))
             };
-            let (needs, cost) = (Needs::from_iter((0..6).map(stretch)), |it| {
+            let (needs, cost) = (Needs::from_iter((0..6).map(places)), |it| {
                 1 + u64::from(draw(2, it, 20))
             });
             let meets = |set: &BTreeSet<Id>| {

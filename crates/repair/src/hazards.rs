@@ -1,19 +1,21 @@
-//! Checkpoints that part each harmful write from the read before it.
+//! Checkpoints that separate each harmful write from the read before it.
 //!
-//! A byte is *exposed* once an interval has read it before any write. To change it then is a hazard, and any place that is passed
-//! between the last read and the write mends that. A new checkpoint can expose a byte that was written first, so the runs are
-//! gone through again until none is left.
+//! A byte is *exposed* once an interval has read it before any write. A write that then changes it
+//! is a hazard, which a checkpoint anywhere between the last read and the write removes. A new
+//! checkpoint can expose a byte that was written first, so the traces are scanned again until no
+//! hazard is left.
 
 use crate::cover::{self, Needs};
 use crate::trace::{Id, Recent, Touch, Traces};
 use brownout_units::Address;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The instances of one pair that are looked at in one go. Any others that are still there come up in the next.
+/// The most occurrences of one hazard that a round looks at. Any that remain come up in the next
+/// round.
 const MAX_INSTANCES: u32 = 16;
 
-/// After so many goes, the places so far are kept and only added to, so that it comes to an end.
-const FREE_GOES: u32 = 12;
+/// After this many rounds, chosen places are kept and only added to, so that the search ends.
+const FREE_ROUNDS: u32 = 12;
 
 /// A read, and a write that changes what it read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,22 +36,25 @@ pub(crate) struct Cuts {
 /// What [`mend`] has found, beside the checkpoints.
 #[derive(Default)]
 pub(crate) struct Mended {
-    /// For each place that has one for a hazard: that, and a byte that it is about.
+    /// For each place that has a checkpoint because of a hazard: the hazard, and one of its bytes.
     pub(crate) reasons: BTreeMap<Id, (Hazard, Address)>,
-    /// The hazards that have no place for one.
+    /// The hazards that have no place for a checkpoint, each with one of its bytes.
     pub(crate) left: BTreeMap<Hazard, Address>,
 }
 
-/// The bytes of one run.
+/// The state of each byte while one trace is scanned.
 struct Bytes {
-    /// For each: the last step that read it and its place, if it is exposed; and the last step that wrote it. Steps count from 1.
+    /// For each byte: the step and the place of its last exposed read, and the step of its last
+    /// write. Steps count from 1.
     all: Vec<((usize, Id), usize)>,
-    /// The first step of the interval, and the last at which one may have begun.
+    /// The first step of the interval, and the latest step at which a countdown may have begun a
+    /// new one.
     began: usize,
     may_have_begun: usize,
 }
 
-/// Calls `found` with each hazard that `cuts` leave, a byte of it, and the places that would mend it.
+/// Calls `found` with each hazard that `cuts` leave, a byte of it, and the places that would mend
+/// it.
 pub(crate) fn find(
     traces: &Traces,
     cuts: &Cuts,
@@ -114,7 +119,7 @@ pub(crate) fn find(
     }
 }
 
-/// Adds to `cuts` what mends the hazards whose writes are not `harmless`.
+/// Adds checkpoints to `cuts` that remove the hazards whose writes are not `harmless`.
 pub(crate) fn mend(
     traces: &Traces,
     harmless: &BTreeSet<Address>,
@@ -122,7 +127,7 @@ pub(crate) fn mend(
     mended: &mut Mended,
 ) {
     let (mut needs, mut kept, mut causes) = (Needs::new(), cuts.before.clone(), Vec::new());
-    for go in 1.. {
+    for round in 1.. {
         let (mut instances, mut has_news, mut inside) = (BTreeMap::new(), false, Vec::new());
         find(traces, cuts, |hazard, at, between| {
             let count: &mut u32 = instances.entry(hazard).or_default();
@@ -149,12 +154,13 @@ pub(crate) fn mend(
             }
         });
         if !inside.is_empty() {
-            // Those may mend the others too.
+            // Checkpoints inside instructions may remove the other hazards too, so collect those
+            // afresh.
             cuts.inside.extend(inside);
             (needs, causes) = Default::default();
         } else if !has_news {
             break;
-        } else if go > FREE_GOES {
+        } else if round > FREE_ROUNDS {
             kept.clone_from(&cuts.before);
             needs.retain(|need| !need.iter().any(|it| kept.contains(it)));
         }

@@ -1,6 +1,8 @@
-//! The parts of a long run that are worth tracing: where new code is reached, and where an interval is too long.
+//! The parts of a long run that are worth tracing: where new code is reached, and where an interval
+//! is too long.
 //!
-//! One simulation looks ahead for them on the fast path. A second follows it, and is traced from shortly before each.
+//! One simulation, the scout, looks ahead for them on the fast path. A second follows it, and is
+//! traced from shortly before each part.
 
 use crate::trace::Traces;
 use brownout_instrument::Room;
@@ -10,17 +12,18 @@ use brownout_units::{Cycles, Time};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// How long before new code its trace begins, so that it holds the reads that the new code's writes may follow.
+/// A trace begins this long before the new code, so that it includes the reads which that code's
+/// writes may conflict with.
 const LEAD: Cycles = Cycles(20_000);
 
-/// The most intervals that are traced at one go, each with another checkpoint at its start.
+/// The most intervals that one call traces. Each starts at a different checkpoint site.
 const MAX_INTERVALS: usize = 16;
 
 /// A run on continuous power that goes on after its first trace.
 pub(crate) struct LongRun<'a> {
     pub(crate) scenario: &'a Scenario,
     pub(crate) room: &'a Room<'a>,
-    /// The [`effort`] after which it is taken never to end.
+    /// The [`effort`] after which the run is taken never to end.
     pub(crate) limit: u64,
 }
 
@@ -32,7 +35,8 @@ fn skip_to(cycle: Cycles, simulation: &mut Simulation) {
 }
 
 impl LongRun<'_> {
-    /// Traces each part after the cycle `traced` in which the run comes to a block that no trace has.
+    /// Traces each part of the run, after the cycle `traced`, that reaches a basic block which is
+    /// in no trace yet.
     pub(crate) fn trace_new_code(
         &self,
         setup: &Arc<Setup>,
@@ -64,7 +68,8 @@ impl LongRun<'_> {
         }
     }
 
-    /// Traces intervals that take more than `charge` cycles under the checkpoints of `setup`. Says whether there were any.
+    /// Traces intervals that take more than `charge` cycles under the checkpoints of `setup`. Says
+    /// whether there were any.
     pub(crate) fn trace_long_intervals(
         &self,
         setup: &Arc<Setup>,
@@ -73,7 +78,8 @@ impl LongRun<'_> {
     ) -> bool {
         let [mut scout, mut follower] =
             [(); 2].map(|()| Simulation::new(setup.clone(), self.scenario));
-        // The start of the interval in powered cycles, and the awake cycles that it may last until.
+        // `began` is the start of the interval, in powered cycles. `due` is the count of awake
+        // cycles by which it has to end.
         let (mut began, mut due, mut sites) = (Cycles::ZERO, charge, BTreeSet::new());
         while effort(&scout) <= self.limit && traces.has_room() && sites.len() < MAX_INTERVALS {
             let site = scout.checkpoint().map(|it| it.site);

@@ -1,8 +1,9 @@
 //! `repair`: the checkpoints that a firmware needs, at the least cost that can be found.
 //!
-//! Runs are [traced](trace), and checkpoints are placed on the traces: for [hazards](hazards), and for [progress](progress) on a
-//! charge. `check` on the model then says which hazards are harmless, and gives witnesses of those that no trace had. These
-//! are traced in turn, until the placement no longer changes.
+//! Runs are [traced](trace), and checkpoints are placed on the traces: for [hazards](hazards), and
+//! for [progress](progress) on a charge. `check` on the model then says which hazards are harmless,
+//! and gives witnesses of those that no trace had. These are traced in turn, until the placement no
+//! longer changes.
 //!
 //! Internal to brownout: any release may change this API.
 
@@ -32,7 +33,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use trace::{Id, Traces};
 
-/// The most checks of the model, and the share of the user's budget that each has.
+/// The most checks of the model. Each gets the user's budget divided by `SHARE_OF_BUDGET`.
 const MAX_ROUNDS: u32 = 8;
 const SHARE_OF_BUDGET: u64 = 20;
 
@@ -42,15 +43,15 @@ const LONGEST_RUN: u64 = 1 << 30;
 /// The most witnesses that are traced in one round.
 const MAX_WITNESSES: usize = 16;
 
-/// The spliced code is a little slower than its model. So intervals are made to fit these hundredths of the charge, each in
-/// turn, until it gets through a run.
+/// The spliced code is a little slower than its model. So intervals are made to fit each of these
+/// percentages of the charge in turn, until a trial run makes progress.
 const SHARES_OF_CHARGE: [u64; 4] = [92, 80, 65, 50];
 
 /// A firmware's checkpoints, with those that were added.
 pub struct Repaired {
-    /// Them all, as a strategy.
+    /// All the checkpoints, as a strategy.
     pub strategy: Strategy,
-    /// The firmware with that built in, if it was asked for.
+    /// The firmware with that strategy built in, if this was asked for.
     pub built: Option<Instrumented>,
     added: Vec<Added>,
     work_cycles: u64,
@@ -60,7 +61,7 @@ pub struct Repaired {
 }
 
 impl Repaired {
-    /// The options that run what was made, in place of the `given` ones.
+    /// The options that run the repaired firmware, derived from the `given` ones.
     pub fn options(&self, given: &Options) -> Options {
         match &self.built {
             Some(built) => Options {
@@ -75,7 +76,8 @@ impl Repaired {
         }
     }
 
-    /// The result, given the `check` of what was made. That is no proof if it behaves otherwise than the `given` firmware.
+    /// The result, given the `check` of the repaired firmware. If that firmware behaves differently
+    /// from the `given` one on continuous power, a `clean` becomes inconclusive.
     pub fn result(
         &self,
         mut check: CheckResult,
@@ -107,7 +109,8 @@ impl Repaired {
     }
 }
 
-/// Adds checkpoints to those that `options` have. If the supply of `scenario` has charges, every interval is made to fit the least.
+/// Adds checkpoints to those that `options` have. If the supply of `scenario` has charges, every
+/// interval is made to fit the smallest.
 pub fn repair(
     options: &Options,
     scenario: &Scenario,
@@ -186,19 +189,21 @@ struct Repair<'a> {
     continuous: Scenario,
     extent: Extent,
     traces: Traces,
-    /// The writes whose hazards a check has found to do no harm, and those that any has found to do some.
+    /// The writes whose hazards a check has found harmless, and those that any check has found
+    /// harmful.
     harmless: BTreeSet<Address>,
     harmful: BTreeSet<Address>,
     /// The replays that have been traced.
     witnesses: BTreeSet<Vec<String>>,
     /// The kinds of anomaly that the latest check has found.
     in_model: BTreeSet<Kind>,
-    /// If the run goes on after its first trace, the effort up to which it is looked through.
+    /// If the run outlasts its first trace, the effort up to which the rest is searched for parts
+    /// to trace.
     long_run: Option<u64>,
 }
 
 impl Repair<'_> {
-    /// Places checkpoints, and checks them, until that changes nothing.
+    /// Places checkpoints and checks them, until the placement no longer changes.
     fn settle(&mut self, charge: Option<Charge>) -> Result<Repaired, InstrumentError> {
         let mut checked = None;
         for round in 1.. {
@@ -216,7 +221,8 @@ impl Repair<'_> {
         unreachable!("the last round returns")
     }
 
-    /// Traces the intervals of a long run that `cuts` leave too long, and says whether there are any.
+    /// Traces the intervals of a long run that `cuts` leave too long, and says whether there are
+    /// any.
     fn finds_long_intervals(
         &mut self,
         cuts: &Cuts,
@@ -248,7 +254,8 @@ impl Repair<'_> {
             .map_or(0, |it| it.program().costs().count_down)
     }
 
-    /// Also says whether every interval fits.
+    /// Places checkpoints for the known hazards and for `charge`. The flag says whether every
+    /// interval fits.
     fn place(&self, charge: Option<Charge>) -> (Cuts, Mended, bool) {
         let (mut cuts, mut mended) = (Cuts::default(), Mended::default());
         hazards::mend(&self.traces, &self.harmless, &mut cuts, &mut mended);
@@ -266,7 +273,8 @@ impl Repair<'_> {
         });
         let fits = fitted.is_some();
         let cuts = fitted.unwrap_or(cuts);
-        // The reasons of those that were added for hazards which the others have exposed.
+        // A checkpoint may have been added for a hazard that other checkpoints exposed. Find that
+        // hazard by leaving the checkpoint out.
         for &place in cuts
             .before
             .union(&cuts.inside)
@@ -326,7 +334,7 @@ impl Repair<'_> {
         }
         self.harmless.retain(|it| !self.harmful.contains(it));
         let setup = Arc::new(Setup::new(&options)?);
-        // With no readings and no second failure, a witness has nothing that the first trace lacks.
+        // A witness with no readings and only one failure runs no code that the first trace lacks.
         let is_new_path =
             |it: &&Finding| it.replay.len() > 2 || it.replay.iter().any(|word| word.contains(','));
         for anomaly in result

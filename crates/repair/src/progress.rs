@@ -1,7 +1,8 @@
 //! Checkpoints that make every interval fit a charge.
 //!
-//! Each stretch of a run that is too long needs a place that saves. In a loop with short turns that would save far too often, so
-//! places that count down are tried too, at several distances. The placement with the least expected overhead wins.
+//! Each segment of a run that is too long needs a place that saves. In a loop with short
+//! iterations, such a place would save far too often, so countdowns are tried too, at several
+//! spacings. The placement with the least expected overhead wins.
 
 use crate::charge::Charge;
 use crate::cover::{self, Needs};
@@ -9,17 +10,17 @@ use crate::hazards::Cuts;
 use crate::trace::{Id, Recent, Traces};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The new stretches that are looked at in one go, and the goes after which places are only added.
-const MAX_STRETCHES: usize = 64;
-const FREE_GOES: u32 = 8;
+/// The most new segments that one round looks at, and the rounds after which places are only added.
+const MAX_SEGMENTS: usize = 64;
+const FREE_ROUNDS: u32 = 8;
 
-/// What some checkpoints come to.
+/// What a placement costs on the traces, and how long its intervals are.
 pub(crate) struct Tally {
     /// The longest interval in any run, with its restore and its save.
     pub(crate) longest: u64,
-    /// For each place, its saves and all its cycles in the run on continuous power.
+    /// For each place, its number of saves and its total cycles in the run on continuous power.
     pub(crate) costs: BTreeMap<Id, (u64, u64)>,
-    /// The sum of the squares of that run's intervals.
+    /// The sum of the squared lengths of that run's intervals.
     squares: f64,
 }
 
@@ -75,7 +76,8 @@ impl Tally {
         tally
     }
 
-    /// A failure strikes an interval in proportion to its length, and undoes half of it.
+    /// The expected overhead in cycles: the saves plus re-execution. A failure strikes an interval
+    /// in proportion to its length, and undoes half of it on average.
     fn overhead(&self, charge: Charge) -> f64 {
         self.costs.values().map(|it| it.1).sum::<u64>() as f64
             + self.squares / (2 * charge.mean) as f64
@@ -95,7 +97,8 @@ fn always_saving(traces: &Traces, cuts: &Cuts) -> Vec<bool> {
     )
 }
 
-/// Places such that no more than `gap` cycles pass without one of them, or of those that `save` already.
+/// The cheapest places such that no more than `gap` cycles pass without one of them, or one that
+/// `saves` already.
 fn spaced(
     traces: &Traces,
     saves: &[bool],
@@ -103,7 +106,7 @@ fn spaced(
     cost: &dyn Fn(Id) -> Option<u64>,
 ) -> BTreeSet<Id> {
     let (mut needs, mut kept, mut chosen) = (Needs::new(), BTreeSet::new(), BTreeSet::new());
-    for go in 1.. {
+    for round in 1.. {
         let (is_chosen, known) = (
             by_place(traces, chosen.iter().map(|&id| (id, true))),
             needs.len(),
@@ -119,7 +122,7 @@ fn spaced(
                     (began, length) = (now, 0);
                 }
                 length += u64::from(step.cycles);
-                if length > gap && needs.len() < known + MAX_STRETCHES {
+                if length > gap && needs.len() < known + MAX_SEGMENTS {
                     let places =
                         BTreeSet::from_iter(recent.after(began).filter(|&it| cost(it).is_some()));
                     needs.extend((!places.is_empty()).then(|| Vec::from_iter(places)));
@@ -129,7 +132,7 @@ fn spaced(
         }
         if needs.len() == known {
             break;
-        } else if go > FREE_GOES {
+        } else if round > FREE_ROUNDS {
             kept.clone_from(&chosen);
             needs.retain(|need| !need.iter().any(|it| kept.contains(it)));
         }
@@ -138,7 +141,8 @@ fn spaced(
     chosen
 }
 
-/// For each of `counted`: the mean and the most cycles since the place before it that saves or counts.
+/// For each of `counted`: the mean and the most cycles since the place before it that saves or
+/// counts.
 fn gaps(traces: &Traces, saves: &[bool], counted: &BTreeSet<Id>) -> BTreeMap<Id, [u64; 2]> {
     let (is_counted, mut all) = (
         by_place(traces, counted.iter().map(|&id| (id, true))),
@@ -163,7 +167,8 @@ fn gaps(traces: &Traces, saves: &[bool], counted: &BTreeSet<Id>) -> BTreeMap<Id,
         .collect()
 }
 
-/// `cuts`, with what makes every interval fit `charge`. None if nothing that was tried does.
+/// `cuts`, with checkpoints added so that every interval fits `charge`. `None` if no placement that
+/// was tried fits.
 pub(crate) fn fit(
     traces: &Traces,
     cuts: &Cuts,
@@ -177,14 +182,14 @@ pub(crate) fn fit(
     let places = || traces.places.iter().filter(|it| it.fits_before);
     let passes = places().map(|it| it.passes).sum::<u64>().max(1);
     let save = places().map(|it| it.passes * it.save).sum::<u64>() / passes;
-    let dearest = places().map(|it| it.save + it.restore).max()?;
+    let costliest = places().map(|it| it.save + it.restore).max()?;
     let room = |price: u64| charge.least.saturating_sub(price);
-    // Young's period, at which saves and undone work cost the same.
+    // Young's optimal checkpoint period, at which saves and re-execution cost the same.
     let best = (2.0 * save as f64 * charge.mean as f64).sqrt() as u64;
     let lengths = [
-        room(dearest),
+        room(costliest),
         room(2 * save),
-        best.min(room(dearest)),
+        best.min(room(costliest)),
         room(2 * save) / 2,
     ];
     let (saves, mut tried) = (always_saving(traces, cuts), Vec::new());
@@ -231,7 +236,8 @@ pub(crate) fn fit(
         }
     }
     tried.dedup();
-    // Mending takes most of the time, and seldom makes a placement cheaper. So the most promising come first.
+    // Removing hazards takes most of the time, and seldom makes a placement cheaper. So try the
+    // placements in order of estimated cost, and skip those that cannot win.
     let estimate = |cuts: Cuts| (Tally::of(traces, &cuts, count_down).overhead(charge), cuts);
     let mut tried = Vec::from_iter(tried.into_iter().map(estimate));
     tried.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -13,7 +13,8 @@ use std::sync::Arc;
 /// The steps that are traced from the start of a run.
 const FIRST_STEPS: usize = 1_500_000;
 
-/// The steps of each later part of the run on continuous power, and the most of all its parts together.
+/// The steps traced in each later part of the run on continuous power, and the limit on all its
+/// parts together.
 const LATER_STEPS: usize = 40_000;
 const MAX_STEPS: usize = 6_000_000;
 
@@ -29,7 +30,8 @@ pub(crate) struct Place {
     pub(crate) pc: Address,
     /// How often the first run has executed it.
     pub(crate) passes: u64,
-    /// The cycles of a save before it, and of the restore of that, at their most.
+    /// The most cycles that a save before this instruction takes, and the most that its restore
+    /// does.
     pub(crate) save: u64,
     pub(crate) restore: u64,
     pub(crate) fits_before: bool,
@@ -44,7 +46,7 @@ pub(crate) struct Traced {
     pub(crate) cycles: u32,
     /// Whether a checkpoint of the firmware's own, a reset or a failure comes just before it.
     pub(crate) begins_interval: bool,
-    /// Where its touches end.
+    /// The index in `Trace::touches` just after this step's accesses.
     touches: u32,
 }
 
@@ -52,7 +54,7 @@ pub(crate) struct Traced {
 #[derive(Clone, Copy)]
 pub(crate) enum Touch {
     Read(Address),
-    /// With whether it changes the byte.
+    /// A write, with whether it changes the byte.
     Write(Address, bool),
 }
 
@@ -77,10 +79,11 @@ impl Trace {
 /// The run on continuous power, or parts of it if it is long, and then the witnesses of anomalies.
 pub(crate) struct Traces {
     pub(crate) runs: Vec<Trace>,
-    /// The first stands for every step that is no instruction.
+    /// The instructions that were executed. Place 0 stands for every step that is not an
+    /// instruction.
     pub(crate) places: Vec<Place>,
     ids: FxHashMap<Address, Id>,
-    /// The dearest save and restore at a call of the firmware's own.
+    /// The cycles of the costliest save and restore at the firmware's own checkpoint calls.
     pub(crate) own_price: (u64, u64),
     /// No touch lies at or above this address.
     pub(crate) memory_end: Address,
@@ -133,7 +136,8 @@ impl Traces {
         self.runs[0].steps.len() < MAX_STEPS
     }
 
-    /// Adds the beginning of the run of `scenario` under `setup`. Gives the cycle at which it stopped, unless that was the end.
+    /// Traces the beginning of the run of `scenario` under `setup`. Returns the cycle at which
+    /// tracing stopped, or `None` if the run ended.
     pub(crate) fn record(
         &mut self,
         setup: &Arc<Setup>,
@@ -156,7 +160,8 @@ impl Traces {
             .then(|| simulation.machine().now())
     }
 
-    /// Adds the part of the run on continuous power that follows where `simulation` is, and gives the cycle at which that part ends.
+    /// Traces a further part of the run on continuous power, from where `simulation` is. Returns
+    /// the cycle at which that part ends.
     pub(crate) fn record_later(&mut self, simulation: &mut Simulation, room: &Room) -> Cycles {
         let (fork, mut trace) = (simulation.fork(), std::mem::take(&mut self.runs[0]));
         self.follow(simulation, &mut trace, LATER_STEPS, true, room);
@@ -166,7 +171,8 @@ impl Traces {
         end
     }
 
-    /// Adds to `trace` the next `steps` of `simulation`, whose added checkpoints are left out. If it `counts`, they add to the passes of their places.
+    /// Appends the next `steps` of `simulation` to `trace`, leaving out the checkpoints that were
+    /// added. If `counts`, the steps add to [`Place::passes`].
     fn follow(
         &mut self,
         simulation: &mut Simulation,
@@ -264,7 +270,8 @@ impl Traces {
                         touches,
                     }),
                 }
-                // A failure takes the multiplier's operands and its result, so no checkpoint may come within a product.
+                // A failure loses the multiplier's operands and its result, so no checkpoint may
+                // fall within a multiplication.
                 let is_multiplier = |at| multiplier.iter().any(|it| it.contains(at));
                 let is_read = step.reads.iter().any(|it| is_multiplier(it.address));
                 if is_read || step.writes.iter().any(|it| is_multiplier(it.0.address)) {
@@ -330,7 +337,7 @@ impl Recent {
         self.links[place as usize] = (step, self.latest.replace(place), None);
     }
 
-    /// Those that were passed after `step`.
+    /// The places that were passed after `step`, latest first.
     pub(crate) fn after(&self, step: usize) -> impl Iterator<Item = Id> {
         let all = std::iter::successors(self.latest, |&it| self.links[it as usize].1);
         all.take_while(move |&it| self.links[it as usize].0 > step)

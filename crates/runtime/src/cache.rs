@@ -1,16 +1,17 @@
-//! Checkpoints that were prepared before. A loop takes the same few over and over.
+//! A cache of prepared checkpoints, since a loop takes the same few over and over.
 
 use crate::{Checkpoint, Occasion};
 use brownout_units::{Address, Span};
 
 const SLOTS: usize = 256;
 
-/// All that decides what a checkpoint holds and costs, but for what the mechanisms add.
+/// The cache key: everything that decides what a checkpoint holds and costs, except what the
+/// mechanisms add.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Situation {
     pub(crate) pc: Address,
     pub(crate) sp: Address,
-    /// What the return slot holds, if the checkpoint was called for.
+    /// The return address on top of the stack, if the firmware called for the checkpoint.
     pub(crate) return_slot: u32,
     pub(crate) heap: Span,
     pub(crate) peripheral_words: u32,
@@ -23,7 +24,8 @@ impl Situation {
     }
 }
 
-/// What one [`Plan`](crate::Plan) has lately prepared. It only saves time.
+/// The checkpoints that one [`Plan`](crate::Plan) has recently prepared. The cache affects only
+/// speed.
 pub struct CheckpointCache(Box<[Option<Box<Prepared>>; SLOTS]>);
 
 type Prepared = (Situation, Checkpoint);

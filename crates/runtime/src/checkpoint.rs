@@ -8,7 +8,7 @@ use brownout_units::{Address, Cycles, Span};
 use brownout_world::Garbage;
 use std::hash::{Hash, Hasher};
 
-/// What a checkpoint holds, beside PC.
+/// What a checkpoint holds besides PC.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Contents {
     /// Any of SP, SR and r4 to r15.
@@ -19,14 +19,14 @@ pub struct Contents {
     pub peripheral_words: u64,
 }
 
-/// The bytes of one checkpoint.
+/// The size of one checkpoint, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Size {
-    /// Those of its registers, PC included.
+    /// The bytes of the saved registers, PC included.
     pub registers: u64,
-    /// What that would be if it held them all.
+    /// The bytes that the registers would take if all were saved.
     pub all_registers: u64,
-    /// Those of memory and of peripherals.
+    /// The bytes of saved memory and peripheral registers.
     pub memory: u64,
 }
 
@@ -35,7 +35,7 @@ pub struct Size {
 pub struct Checkpoint {
     /// Which parts of the machine it holds.
     pub contents: Contents,
-    /// What it takes to save and to restore.
+    /// The cycles to save and to restore it.
     pub price: Price,
     /// The call that asked for it, or else the instruction that it precedes.
     pub site: Address,
@@ -43,19 +43,20 @@ pub struct Checkpoint {
     /// the stack is not saved, or is in FRAM and has been written since.
     pub return_slot: Option<Span>,
     pub(crate) return_address: u32,
-    /// Its bytes.
+    /// Its size in bytes.
     pub size: Size,
-    /// The registers that it leaves to their slots.
+    /// The registers that it omits, because they are spilled to slots in FRAM.
     pub in_slots: RegisterSet,
-    /// Whether FRAM is versioned, but there is no telling what its interval puts at risk.
+    /// Whether FRAM is versioned, but the analysis cannot tell which bytes the next interval may
+    /// read and then write.
     pub(crate) lacks_versions: bool,
-    /// SP, if the site's own code supplies it.
+    /// SP, if it is a constant at this site and so is not saved.
     pub(crate) constant_sp: Option<Address>,
     cpu: Cpu,
-    /// The writes of the instruction that it splits.
+    /// The pending writes, if the checkpoint falls between an instruction's reads and its writes.
     held: Vec<Write>,
     pub(crate) bytes: Vec<u8>,
-    /// With the powered cycle at which they stood so.
+    /// The saved peripherals, with the powered cycle at which they were saved.
     peripherals: Option<(Peripherals, Cycles)>,
     held_watchdog: Option<u16>,
 }
@@ -70,7 +71,7 @@ impl Contents {
     }
 }
 
-/// All but the values of registers, memory and held writes, and but what it costs.
+/// Hashes everything except the cost and the values of registers, memory and held writes.
 impl Hash for Checkpoint {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let Self {
@@ -99,9 +100,9 @@ impl Hash for Checkpoint {
 }
 
 impl Checkpoint {
-    /// Makes it be at the same site as `other`, and hold and cost the same.
+    /// Copies the site, the list of contents and the cost from `other`, but no saved values.
     #[inline]
-    pub fn take_terms(&mut self, other: &Self) {
+    pub fn copy_template(&mut self, other: &Self) {
         let (own, contents) = (&mut self.contents, &other.contents);
         if own.memory != contents.memory {
             own.memory.clone_from(&contents.memory);
@@ -113,7 +114,7 @@ impl Checkpoint {
             (other.site, other.return_slot, other.return_address);
     }
 
-    /// Adds the price and the size of so many words that it lists with their addresses.
+    /// Adds the price and the size of `count` log entries, each an address with its word.
     pub(crate) fn add_entries(&mut self, count: u64, costs: Costs) {
         self.price.save += Cycles(costs.save_entry * count);
         self.size.memory += costs.entry_bytes * count;
@@ -136,7 +137,8 @@ impl Checkpoint {
         }
     }
 
-    /// Takes the held writes and the watchdog, and the peripherals if there is a cycle that they are `saved_at`.
+    /// Takes from `machine` the held writes and the watchdog. If `saved_at` is given, it takes the
+    /// peripherals too, as they stand at that cycle.
     pub(crate) fn fill_rest(&mut self, machine: &Machine, saved_at: Option<Cycles>) {
         if !(self.held.is_empty() && machine.held_writes().is_empty()) {
             machine.held_writes().clone_into(&mut self.held);
@@ -154,7 +156,7 @@ impl Checkpoint {
         }
     }
 
-    /// The writes of the instruction that it splits.
+    /// The pending writes, if the checkpoint falls between an instruction's reads and its writes.
     pub fn held_writes(&self) -> &[Write] {
         &self.held
     }
@@ -186,8 +188,8 @@ impl Checkpoint {
         machine.cpu_mut().set(Register::SP, sp.0);
     }
 
-    /// The second half: peripherals and registers. Those that were not saved get `garbage`, unless
-    /// there is none to be had.
+    /// The second half of a restore: peripherals and registers. Registers that were not saved get
+    /// `garbage`, or keep their values if it is `None`.
     pub fn restore_registers(&self, machine: &mut Machine, garbage: Option<Garbage>) {
         if let Some((saved, saved_at)) = &self.peripherals {
             machine.resume_peripherals(saved, *saved_at);

@@ -5,7 +5,7 @@ use crate::code::{Code, Direction, jump, time, wide_move, word};
 use brownout_isa::{Condition, Core, DoubleOp, Instruction, Operand, Register};
 use brownout_units::Address;
 
-// Which word, constant or register it is does not change the timing.
+// Stand-in operands. The timing does not depend on which word, constant or register is used.
 const WORD: Operand = Operand::Absolute(Address(0x4400));
 const CONSTANT: Operand = Operand::Immediate(0x4400);
 const POINTER: Register = Register::new(4);
@@ -21,7 +21,7 @@ pub struct Costs {
     pub voltage_check: u64,
     /// Finding whether the target of a store is in a log.
     pub lookup: u64,
-    /// Adding it.
+    /// Adding the target of a store to a log.
     pub log_entry: u64,
     /// Writing one entry of a log to its address, and dropping it.
     pub apply_entry: u64,
@@ -29,15 +29,15 @@ pub struct Costs {
     pub save_entry: u64,
     /// Writing a register to its slot, and noting that the slot is the newer of its two.
     pub spill: u64,
-    /// Loading it again.
+    /// Loading a register from its slot.
     pub reload: u64,
-    /// Sending a word's writes to the other of its two slots.
+    /// Redirecting a word's writes to the other of its two slots.
     pub turn: u64,
     /// Copying one word between SRAM and FRAM.
     pub copy: u64,
     /// Copying one word of many, in a loop.
     pub copy_in_loop: u64,
-    /// Leaving the firmware's code to count down, and coming back.
+    /// Leaving the firmware's code to decrement a countdown, and coming back.
     pub count_down: u64,
     /// Not cycles: the bytes of an address and its word in a log.
     pub entry_bytes: u64,

@@ -9,7 +9,7 @@ use brownout_units::{Address, Span};
 
 /// Which of the volatile bytes are saved.
 pub(crate) struct Footprint {
-    /// All that there are.
+    /// All volatile memory.
     volatile: Vec<Span>,
     extent: Extent,
 }
@@ -29,24 +29,24 @@ struct Uses {
 /// A heap that `sbrk` grows.
 struct Heap {
     start: Address,
-    /// The variable that holds its break.
+    /// The variable that holds the heap's break, which is its current end.
     end: Span,
-    /// Whether that variable holds nothing of meaning until start-up code has set it.
+    /// Whether that variable holds garbage until start-up code sets it.
     is_set_at_start: bool,
 }
 
-/// What code needs to know in order to find the same bytes by itself.
+/// What generated code needs to know to save the same bytes as the model.
 #[derive(Clone, Debug, Default)]
 pub struct Shape {
     /// The most that is ever saved.
     pub largest: Vec<Span>,
     /// The top of the stack, if only what is in use is saved.
     pub stack_top: Option<Address>,
-    /// The sections, in that case.
+    /// The volatile sections, if only what is in use is saved.
     pub sections: Vec<Span>,
     /// The start of the heap, and the variable that holds its break.
     pub heap: Option<(Address, Address)>,
-    /// That variable, if it has to be cleared before start-up code runs.
+    /// The break variable, if it has to be cleared before start-up code runs.
     pub unset_break: Option<Span>,
 }
 
@@ -103,10 +103,6 @@ impl Footprint {
         }
     }
 
-    pub(crate) fn is_whole(&self) -> bool {
-        self.volatile.is_empty() || matches!(self.extent, Extent::Everything)
-    }
-
     /// The most spans that are ever saved.
     pub(crate) fn most_pieces(&self) -> usize {
         match &self.extent {
@@ -122,8 +118,9 @@ impl Footprint {
         }
     }
 
-    /// The heap's break, if only start-up code gives it a value. The runtime clears it before that code runs.
-    /// Otherwise a checkpoint there would take garbage for a heap, and save all of SRAM.
+    /// The heap's break, if only start-up code gives it a value. The runtime clears it before that
+    /// code runs. Otherwise a checkpoint in start-up code would read a garbage break, and save all
+    /// of SRAM.
     pub(crate) fn unset_break(&self) -> Option<Span> {
         match &self.extent {
             Extent::InUse(Uses {
@@ -145,7 +142,8 @@ impl Footprint {
     /// Replaces `spans` with what is to be saved, given SP and the [heap](Self::heap).
     pub(crate) fn measure(&self, sp: Address, heap: Option<Span>, spans: &mut Vec<Span>) {
         spans.clear();
-        // On a task's own stack, inside a section, there is no telling how deep the main one is.
+        // If SP is on a task's own stack, inside a section, the depth of the main stack is unknown.
+        // Everything is saved then.
         match &self.extent {
             Extent::InUse(uses)
                 if sp <= uses.stack_top && !uses.sections.iter().any(|span| span.contains(sp)) =>
@@ -159,7 +157,8 @@ impl Footprint {
         }
     }
 
-    /// No fewer bytes and pieces than are ever saved with SP between these two, whatever the heap holds.
+    /// An upper bound, in bytes and in spans, on what is saved while SP is in the range `sp`,
+    /// however large the heap is.
     pub(crate) fn most_with(&self, sp: Option<[Address; 2]>) -> Vec<Span> {
         let mut spans = Vec::new();
         match (&self.extent, sp) {
@@ -184,7 +183,7 @@ impl Footprint {
     }
 }
 
-/// The parts of `spans` that none of `cuts` has.
+/// The parts of `spans` that are outside all of `cuts`.
 pub(crate) fn without(spans: impl IntoIterator<Item = Span>, cuts: &[Span]) -> Vec<Span> {
     let mut rest: SpanSet = spans.into_iter().collect();
     cuts.iter().for_each(|&cut| rest.remove(cut));
@@ -192,7 +191,7 @@ pub(crate) fn without(spans: impl IntoIterator<Item = Span>, cuts: &[Span]) -> V
 }
 
 impl Uses {
-    /// Nothing unless the file tells where the sections, the stack and the heap all are.
+    /// Returns `None` unless the file shows where the sections, the stack and the heap all are.
     fn find(firmware: &Firmware, core: Core, volatile: &[Span]) -> Option<Self> {
         let stack_top = stack_top(firmware)?;
         firmware.sections().first()?;
@@ -207,7 +206,7 @@ impl Uses {
                 .filter_map(|span| span.overlap(section.span))
             {
                 match sections.last_mut() {
-                    // A byte of padding costs less than another loop.
+                    // Copying a byte of padding costs less than starting another loop.
                     Some(last) if part.start.0 <= last.end().0.next_multiple_of(2) => {
                         *last = Span::between(last.start, part.end().max(last.end()));
                     }
@@ -217,7 +216,7 @@ impl Uses {
         }
         let heap = match sbrk(firmware) {
             Some(sbrk) => Some(Heap::find(firmware, core, sbrk)?),
-            // Its malloc takes what it finds above the sections.
+            // mspgcc's malloc has no break to read: it uses any memory above the sections.
             None if is_from_mspgcc(firmware) && firmware.symbol("malloc").is_some() => return None,
             None => None,
         };

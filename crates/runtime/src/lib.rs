@@ -1,10 +1,12 @@
 //! Checkpoint strategies, and the code that a device would run for them.
 //!
-//! A [`Strategy`] is what the user chose, and stands for a list of [mechanisms](Mechanism). A [`Plan`] is that choice applied
-//! to one firmware: where checkpoints fall, what each holds and what it costs. A [`Runtime`] is the state of the
-//! mechanisms in one run, and a [`Checkpoint`] one saved state of the device.
+//! A [`Strategy`] is what the user chose, and stands for a list of [mechanisms](Mechanism). A
+//! [`Plan`] is that choice applied to one firmware: where checkpoints fall, what each holds and
+//! what it costs. A [`Runtime`] is the state of the mechanisms in one run, and a [`Checkpoint`] one
+//! saved state of the device.
 //!
-//! Internal to brownout: any release may change this API, but for what `brownout::strategy` exports.
+//! Internal to brownout: any release may change this API, except for what `brownout::strategy`
+//! exports.
 
 mod cache;
 mod checkpoint;

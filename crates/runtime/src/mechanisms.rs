@@ -8,7 +8,8 @@ fn boxed(mechanism: impl Privileged + 'static) -> Box<dyn Privileged> {
 }
 
 impl Strategy {
-    /// Triggers come first, since the others plan for their checkpoints. Of two at one address, the first counts.
+    /// The built-in mechanisms that need [`Privileged`]. Triggers come first, since the others plan
+    /// for their checkpoints. If two place a checkpoint at one address, the first counts.
     pub(crate) fn privileged(&self) -> Vec<Box<dyn Privileged>> {
         let when = &self.when;
         let fram = match self.fram {
@@ -36,7 +37,8 @@ impl Strategy {
             when.low_voltage
                 .then(|| boxed(triggers::LowVoltage(when.reserve))),
             when.regions.map(|it| boxed(triggers::Regions::new(it))),
-            when.triggers.map(|it| boxed(triggers::Lookouts::new(it))),
+            when.triggers
+                .map(|it| boxed(triggers::TriggerPoints::new(it))),
             when.calibrate
                 .then(|| boxed(triggers::Calibration::default())),
             (self.volatile == Volatile::Changed).then(|| boxed(memory::Changes::default())),
@@ -46,7 +48,7 @@ impl Strategy {
         all.into_iter().flatten().collect()
     }
 
-    /// Those that need only the public interface, a user's with its name.
+    /// The mechanisms that need only the public interface. A user's comes with its name.
     pub(crate) fn opaque(&self) -> Vec<(Box<dyn Mechanism>, Option<&str>)> {
         let all: [Option<(Box<dyn Mechanism>, _)>; 3] = [
             (self.fram == Fram::RedoLog).then(|| (Box::new(memory::RedoLog::default()) as _, None)),

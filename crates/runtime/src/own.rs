@@ -1,19 +1,20 @@
-//! A runtime that is in the firmware, rather than modelled beside it.
+//! Recognising a runtime that `instrument` has built into the firmware.
 
 use brownout_firmware::Firmware;
 use brownout_units::Span;
 
-/// How the name of everything that `instrument` generates begins. The names of its saves go on with
-/// `save`, and those of its restores with `restore`.
+/// The prefix of every name that `instrument` generates. It is followed by `save` in the names of
+/// saves, and by `restore` in those of restores.
 pub const OWN_PREFIX: &str = "__brownout_";
 
-/// The section of its variables and buffers.
+/// The section of the runtime's variables and buffers.
 pub const OWN_DATA: &str = ".brownout.data";
 
-/// The section of its code.
+/// The section of the runtime's code.
 pub const OWN_TEXT: &str = ".brownout.text";
 
-/// How the name of code goes on that was moved out of the firmware, to make room for a branch.
+/// Follows [`OWN_PREFIX`] in the name of code that was moved out of the firmware to make room for a
+/// branch.
 pub const MOVED: &str = "moved_from_";
 
 /// Whether `firmware` came out of `instrument`.
@@ -21,12 +22,12 @@ pub fn is_built_into(firmware: &Firmware) -> bool {
     commit_word(firmware).is_some()
 }
 
-/// If it did, the variables and buffers of that runtime.
+/// The variables and buffers of the built-in runtime, if `firmware` has one.
 pub fn own_data(firmware: &Firmware) -> Option<Span> {
     section(firmware, OWN_DATA)
 }
 
-/// If it did, the code that was added or moved.
+/// The code that `instrument` added or moved, if any.
 pub fn own_text(firmware: &Firmware) -> Option<Span> {
     section(firmware, OWN_TEXT)
 }
@@ -35,7 +36,7 @@ fn section(firmware: &Firmware, name: &str) -> Option<Span> {
     Some(firmware.sections().iter().find(|it| it.name == name)?.span)
 }
 
-/// The part of that code that saves and restores.
+/// The built-in runtime's functions, without the firmware's code that was only moved.
 pub fn own_code(firmware: &Firmware) -> impl Iterator<Item = Span> {
     let is_own = |name: &str| {
         name.strip_prefix(OWN_PREFIX)
@@ -47,7 +48,7 @@ pub fn own_code(firmware: &Firmware) -> impl Iterator<Item = Span> {
         .map(|it| it.span)
 }
 
-/// If it did, the word whose write commits a checkpoint.
+/// The word whose write commits a checkpoint, if `firmware` has a built-in runtime.
 pub fn commit_word(firmware: &Firmware) -> Option<Span> {
     Some(Span::new(
         firmware.symbol(&format!("{OWN_PREFIX}valid"))?.address,

@@ -12,11 +12,11 @@ use std::sync::Arc;
 pub enum Occasion {
     /// The firmware has called the checkpoint function.
     Call,
-    /// It has arrived at a place that the strategy chose.
+    /// The firmware has arrived at a place that the strategy chose.
     Place,
-    /// A write has to be parted from an earlier read.
+    /// A write has to be separated from an earlier read.
     Cut,
-    /// The same, where an interrupt or a debugger breaks into the code.
+    /// An interrupt or a debugger breaks into the code, at a place that was not planned for.
     Intrusion,
     /// The timer has run out.
     Timer,
@@ -30,7 +30,7 @@ pub enum Occasion {
 pub(crate) struct Placement {
     /// Where a checkpoint may precede an instruction.
     pub(crate) sites: Vec<(Address, Occasion)>,
-    /// The instructions with one between their reads and their writes.
+    /// The instructions that have a checkpoint between their reads and their writes.
     pub(crate) splits: FxHashSet<Address>,
     /// The sites that count down, each with what it subtracts.
     pub(crate) counted: FxHashMap<Address, u16>,

@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 pub struct Price {
     /// From the start of the save up to and including its commit.
     pub save: Cycles,
-    /// From there back to the firmware.
+    /// From the commit back to the firmware.
     pub leave: Cycles,
     /// A restore, less the firmware's own hook.
     pub restore: Cycles,
@@ -39,7 +39,8 @@ pub(crate) struct PriceList {
     call_hook: Cycles,
     save_return: Cycles,
     restore_return: Cycles,
-    /// By the upper and then the lower eight registers. A run meets few of the sets.
+    /// The cycles for each set of registers, indexed by the upper and then the lower eight. The
+    /// table is filled lazily, since a run meets few of the sets.
     registers: Table<Table<Registers>>,
 }
 
@@ -50,7 +51,8 @@ fn empty_table<T>() -> Table<T> {
 }
 
 impl PriceList {
-    /// `copies` says that there is volatile memory to look after, even when none of it is in use.
+    /// `copies` says that the code copies volatile memory, which costs something even when none is
+    /// in use.
     pub(crate) fn new(core: Core, variant: Variant, copies: bool) -> Self {
         let code = Code::unplaced(variant);
         let (at, time) = (code.valid, |code: &[Instruction]| time(core, code));

@@ -16,30 +16,31 @@ pub struct Runtime {
     backups: Backups,
 }
 
-/// A timer or a threshold of a mechanism that has only the public interface, by its index among those.
+/// A timer or a threshold of an opaque mechanism, with that mechanism's index in `Runtime::opaque`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Alarm {
-    /// Its period is over.
+    /// The mechanism's period is over.
     Timer(usize),
-    /// The supply is at its threshold.
+    /// The supply has fallen to the mechanism's threshold.
     Threshold(usize),
 }
 
 impl Runtime {
-    /// Whether no mechanism has a part in a run, but for a timer with a fixed period.
+    /// Whether no mechanism has to be called during a run. A timer with a fixed period needs no
+    /// calls.
     #[inline]
     pub fn is_idle(&self) -> bool {
         self.privileged.is_empty() && self.opaque.is_empty()
     }
 
-    /// Whether one has only the public interface.
+    /// Whether any mechanism is opaque, which means that it uses only the public interface.
     #[inline]
     pub fn has_opaque(&self) -> bool {
         !self.opaque.is_empty()
     }
 
-    /// Whether one of those wants to hear of writes.
-    pub fn hears_writes(&self) -> bool {
+    /// Whether an opaque mechanism wants to see writes.
+    pub fn wants_writes(&self) -> bool {
         self.opaque
             .iter()
             .any(|it| !it.interests.writes.spans().is_empty())
@@ -51,7 +52,8 @@ impl Runtime {
         self.period
     }
 
-    /// The other timers, each with the cycles that it has left, if so many have `elapsed` since the last checkpoint or failure.
+    /// The timers of opaque mechanisms, each with its remaining cycles, given those `elapsed` since
+    /// the last checkpoint or failure.
     pub fn timers(&self, elapsed: Cycles) -> impl Iterator<Item = (Cycles, Alarm)> {
         let all = self.opaque.iter().enumerate();
         all.filter_map(move |(index, it)| Some((it.period_left(elapsed)?, Alarm::Timer(index))))
@@ -63,7 +65,7 @@ impl Runtime {
         all.filter_map(|(index, it)| Some((Volts(it.threshold()?), Alarm::Threshold(index))))
     }
 
-    /// The supply has come back to `voltage` with no failure, so it can pass the thresholds below that again.
+    /// Rearms the thresholds below `voltage`, to which the supply has recovered with no failure.
     pub fn wake(&mut self, voltage: Volts) {
         for mechanism in &mut self.opaque {
             mechanism.passed_threshold.take_if(|it| *it < voltage.0);
@@ -93,16 +95,16 @@ impl Runtime {
             .sum()
     }
 
-    /// Calls `hook` of the opaque mechanisms that `hear` of it.
+    /// Calls `hook` on each opaque mechanism for which `is_wanted` holds.
     #[inline]
     fn call_opaque(
         &mut self,
         hook: Hook,
         host: &mut dyn Host,
-        hear: impl Fn(&Opaque) -> bool,
+        is_wanted: impl Fn(&Opaque) -> bool,
     ) -> Result<Decision, PowerFailed> {
         let mut decision = Decision::Continue;
-        for mechanism in self.opaque.iter_mut().filter(|it| hear(it)) {
+        for mechanism in self.opaque.iter_mut().filter(|it| is_wanted(it)) {
             decision =
                 decision.max(mechanism.call(hook, &mut Device::new(host, &mut self.backups))?);
         }
@@ -116,7 +118,7 @@ impl Runtime {
         self.call_opaque(hook, host, |_| true).map(drop)
     }
 
-    /// The firmware has arrived at a site with this `occasion`.
+    /// Asks the mechanisms whether to save, on arrival at a site with this `occasion`.
     pub fn at_place(
         &mut self,
         host: &mut dyn Host,
@@ -141,8 +143,12 @@ impl Runtime {
             .max(self.call_opaque(Hook::AtPlace, host, |it| it.interests.places.contains(&pc))?))
     }
 
-    /// `alarm` is due.
-    pub fn ring(&mut self, host: &mut dyn Host, alarm: Alarm) -> Result<Decision, PowerFailed> {
+    /// Calls the hook of `alarm`, which is due.
+    pub fn fire_alarm(
+        &mut self,
+        host: &mut dyn Host,
+        alarm: Alarm,
+    ) -> Result<Decision, PowerFailed> {
         let (index, hook) = match alarm {
             Alarm::Timer(index) => (index, Hook::OnTimer),
             Alarm::Threshold(index) => (index, Hook::OnThreshold),
@@ -150,11 +156,12 @@ impl Runtime {
         self.opaque[index].call(hook, &mut Device::new(host, &mut self.backups))
     }
 
-    /// Sees a read as it is made, and may give it another value. Says whether it is wanted for [`Self::after_read`].
+    /// Shows the mechanisms a read, whose value they may replace. Returns whether
+    /// [`Self::after_read`] has to be called for it.
     #[inline]
     pub fn read(&mut self, plan: &Plan, access: brownout_machine::Access, value: &mut u16) -> bool {
         let access = Access::read(access);
-        if plan.role.reads {
+        if plan.participation.reads {
             self.privileged
                 .iter_mut()
                 .for_each(|it| it.read(plan, &access, value));
@@ -162,7 +169,7 @@ impl Runtime {
         self.opaque.iter().any(|it| it.hears(&access))
     }
 
-    /// The instruction that has made that read is over.
+    /// Calls the hooks for a read, once its instruction is over.
     pub fn after_read(
         &mut self,
         host: &mut dyn Host,
@@ -181,7 +188,8 @@ impl Runtime {
             || self.opaque.iter().any(|it| it.hears(&access))
     }
 
-    /// It waits. If a built-in mechanism wants a checkpoint first and `may_save`, no other is called yet.
+    /// Calls the hooks for a held write. If `may_save` and a built-in mechanism wants a checkpoint
+    /// first, the remaining hooks are not called yet.
     pub fn before_write(
         &mut self,
         host: &mut dyn Host,
@@ -202,7 +210,8 @@ impl Runtime {
         self.before_unheld_write(host, write, old)
     }
 
-    /// The part of that which is also done for a write of the host's.
+    /// Calls only the opaque mechanisms' hooks for a write. This is also done for the host's
+    /// writes, which cannot be held.
     #[inline]
     pub fn before_unheld_write(
         &mut self,
@@ -214,7 +223,7 @@ impl Runtime {
         self.call_opaque(Hook::BeforeWrite(&access), host, |it| it.hears(&access))
     }
 
-    /// It lands now.
+    /// Tells the built-in mechanisms that `write` takes effect now.
     #[inline]
     pub fn land(&mut self, plan: &Plan, write: Write, old: u16, by_host: bool) {
         let access = Access::write(write, old);
@@ -223,14 +232,14 @@ impl Runtime {
             .for_each(|it| it.land(plan, &access, by_host));
     }
 
-    /// It has landed.
+    /// Calls the hooks that follow a write.
     pub fn after_write(&mut self, host: &mut dyn Host, write: Write) -> Result<(), PowerFailed> {
         let access = Access::write(write, 0);
         self.call_opaque(Hook::AfterWrite(&access), host, |it| it.hears(&access))
             .map(drop)
     }
 
-    /// Does what precedes the instruction at PC, and gives its cycles.
+    /// Does the mechanisms' work before the instruction at PC, and returns its cycles.
     #[inline]
     pub fn before_instruction(&mut self, plan: &Plan, machine: &mut Machine) -> Cycles {
         self.privileged
@@ -239,7 +248,8 @@ impl Runtime {
             .sum()
     }
 
-    /// Does what follows the instruction or host call at `pc`, given the registers that it uses and defines.
+    /// Does the mechanisms' work after the instruction or host call at `pc`, given the registers
+    /// that it uses and defines. Returns the cycles taken.
     pub fn after_instruction(
         &mut self,
         plan: &Plan,
@@ -274,12 +284,12 @@ impl Runtime {
         self.privileged.iter_mut().for_each(|it| it.commit());
     }
 
-    /// A save begins.
+    /// Calls the hooks for the start of a save.
     pub fn before_save(&mut self, host: &mut dyn Host) -> Result<(), PowerFailed> {
         self.call_opaque(Hook::BeforeSave, host, |_| true).map(drop)
     }
 
-    /// `checkpoint` has just been filled, and is committed.
+    /// Tells the mechanisms that `checkpoint`, which has just been filled, is committed.
     pub fn commit(&mut self, machine: &Machine, checkpoint: &mut Checkpoint) {
         self.privileged
             .iter_mut()
@@ -288,7 +298,7 @@ impl Runtime {
         self.restart_timers();
     }
 
-    /// The firmware is about to go on after that.
+    /// Calls the hooks that run between a commit and the return to the firmware.
     pub fn after_save(&mut self, host: &mut dyn Host) -> Result<(), PowerFailed> {
         self.call_all(Hook::AfterSave, host)
     }
@@ -310,7 +320,7 @@ impl Runtime {
         self.has_opaque() || self.privileged.iter().any(|it| it.must_recover())
     }
 
-    /// Does that.
+    /// Runs the mechanisms' recovery after a power-up.
     pub fn recover(&mut self, host: &mut dyn Host) -> Result<(), PowerFailed> {
         self.call_all(Hook::Recover, host)
     }
@@ -347,8 +357,10 @@ impl Runtime {
 
 /// The runtime as part of a state of the search.
 impl Runtime {
-    /// Two hashes of all but the built-in timer, the [old bytes](Self::old_bytes) and the backups: of what can decide a
-    /// value as the run goes on, and of the built-in logs, which only decide what it costs until power fails.
+    /// Two hashes of the mechanisms' state. The first covers what can affect the firmware's values
+    /// as the run goes on. The second covers the built-in logs, which only decide what the run
+    /// costs until power fails. Both leave out the built-in timer, the values of the [old
+    /// bytes](Self::old_bytes) and the backups.
     pub fn fingerprints(&self, plan: &Plan, machine: &Machine, elapsed: Cycles) -> [u64; 2] {
         let chain = |hash: u64, next: u64| hash_of(&(hash, next));
         let values = self.privileged.iter().map(|it| it.values(plan, machine));
@@ -362,8 +374,8 @@ impl Runtime {
         ]
     }
 
-    /// The bytes that a built-in mechanism would give an older value at a failure, with that value. Runtimes with the
-    /// same fingerprints give the same addresses in the same order.
+    /// The bytes that built-in mechanisms would roll back at a failure, with their old values.
+    /// Runtimes with the same fingerprints give the same addresses in the same order.
     pub fn old_bytes(&self) -> Vec<(Address, u8)> {
         let mut bytes = Vec::new();
         self.privileged
@@ -372,7 +384,7 @@ impl Runtime {
         bytes
     }
 
-    /// Whether the byte at `address` is among them.
+    /// Whether a built-in mechanism would roll back the byte at `address` at a failure.
     pub fn has_old_byte(&self, address: Address) -> bool {
         self.privileged.iter().any(|it| it.has_old_byte(address))
     }
@@ -382,7 +394,8 @@ impl Runtime {
         self.privileged.iter().find_map(|it| it.slot(register))
     }
 
-    /// The checkpoints of this charge, as far as they bear on the built-in timer.
+    /// The number of checkpoints in this charge, capped where more no longer affect the built-in
+    /// timer.
     pub fn commits_in_charge(&self) -> u32 {
         self.privileged.iter().map(|it| it.commits()).sum()
     }

@@ -11,7 +11,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) struct Spilling {
     /// The registers that have slots.
     pub(crate) registers: RegisterSet,
-    /// The code whose checkpoints rely on slots: all that is in `only`, if there is any, and not in `except`.
+    /// The code whose checkpoints rely on slots: all that is in `only`, if there is any, and not in
+    /// `except`.
     only: Vec<Span>,
     except: Vec<Span>,
     stores: FxHashMap<Address, RegisterSet>,
@@ -64,7 +65,8 @@ impl Spilling {
         }
     }
 
-    /// The registers that go to their slots after the instruction or host call at `pc`, which `defines` these.
+    /// The registers to spill after the instruction or host call at `pc`, which writes the
+    /// registers in `defines`.
     pub(crate) fn after(
         &self,
         pc: Address,

@@ -210,7 +210,7 @@ pub enum StrategyError {
 }
 
 impl When {
-    /// Whether these put a checkpoint before any instruction.
+    /// Whether a checkpoint can fall before any instruction.
     pub(crate) fn is_anywhere(&self) -> bool {
         self.timer.is_some() || self.low_voltage || self.full_buffer
     }
@@ -245,12 +245,12 @@ impl Strategy {
         self.is_anywhere() || self.when.below.is_some()
     }
 
-    /// Whether there is no occasion for one at all, so that the firmware is left to itself.
+    /// Whether the strategy never takes a checkpoint, so that the firmware is left to itself.
     pub fn is_never(&self) -> bool {
         self.when == When::default() && self.custom.is_none()
     }
 
-    /// Whether one can fall before any instruction.
+    /// Whether a checkpoint can fall before any instruction.
     pub fn is_anywhere(&self) -> bool {
         self.when.is_anywhere() || self.custom.is_some()
     }
@@ -263,7 +263,8 @@ impl Strategy {
             || self.fram == Fram::Versioned
     }
 
-    /// Makes it do without the analysis, and says how.
+    /// Changes the strategy so that it does not rely on the analysis, and returns the change in
+    /// words.
     pub fn distrust_analysis(&mut self) -> &'static str {
         (self.registers, self.constant_sp) = (Registers::All, false);
         if !self.when.cuts && self.fram != Fram::Versioned {
@@ -314,7 +315,7 @@ impl Spill {
         *self == Self::default()
     }
 
-    /// Lets only the register or function `name` take part, beside any others that are named so.
+    /// Adds the register or function `name` to the list of those that alone take part in spilling.
     pub fn include(&mut self, name: &str) {
         match General::named(name) {
             Some(register) => self.registers.push(register),

@@ -9,7 +9,7 @@ fn first_symbol(firmware: &Firmware, names: &[&str]) -> Option<Address> {
         .find_map(|name| Some(firmware.symbol(name)?.address))
 }
 
-/// As GCC, TI's compiler and Rust name it.
+/// The top of the stack, by the symbol that GCC, TI's compiler or Rust gives it.
 pub(crate) fn stack_top(firmware: &Firmware) -> Option<Address> {
     first_symbol(firmware, &["__stack", "__STACK_END", "_stack_start"])
 }

@@ -1,4 +1,4 @@
-//! What one firmware asks of the runtime's code.
+//! The features that one firmware needs in the runtime's code.
 
 use crate::footprint::Footprint;
 use brownout_analysis::Analysis;
@@ -22,7 +22,7 @@ pub struct Variant {
 }
 
 impl Variant {
-    /// For checkpoints that have yet to be [placed](Self::fit).
+    /// The variant before the checkpoints are placed. [`Self::fit`] completes it.
     pub(crate) fn new(device: &Device, analysis: &Analysis, footprint: &Footprint) -> Self {
         let named = |name| {
             Some(
@@ -32,7 +32,8 @@ impl Variant {
                     .address,
             )
         };
-        // The FR2xx family starts up protected. An MPU has to be turned on, which takes its address.
+        // The FR2xx family starts with FRAM protected. An MPU is off until the firmware turns it
+        // on, so it matters only if the code names its address.
         let is_used = |&register: &Address| {
             let names_it = |operand: Operand| {
                 operand.address() == Some(register) || operand == Operand::Immediate(register.0)
@@ -53,7 +54,7 @@ impl Variant {
         }
     }
 
-    /// Fits it to checkpoints at `sites`, or `anywhere`.
+    /// Completes the variant for checkpoints at `sites`, or before any instruction if `anywhere`.
     pub(crate) fn fit(&mut self, anywhere: bool, sites: &[Address], analysis: &Analysis) {
         self.interrupts = anywhere || sites.iter().any(|&site| analysis.control_bits_at(site));
         self.returns_far = sites.iter().any(|&site| analysis.returns_far(site));

@@ -1,4 +1,4 @@
-//! Which choices can go together.
+//! Which of a strategy's choices can be combined.
 
 use crate::{Fram, Registers, Strategy, StrategyError, Volatile};
 use brownout_units::Cycles;
@@ -36,17 +36,17 @@ impl Strategy {
             ),
             (
                 !is_buffered && (when.full_buffer || self.buffers.is_some()),
-                "only `fram = \"buffered\"` has buffers",
+                "only `fram = \"buffered\"` has buffers; set that, or remove `full-buffer` and [buffers]",
             ),
             (
                 self.is_never()
                     && (self.fram != Fram::Alone
                         || matches!(self.volatile, Volatile::Changed | Volatile::Paged)),
-                "[when] names no occasion for a checkpoint, so nothing that is tracked would ever be committed",
+                "[when] names no occasion for a checkpoint, so nothing that is tracked would ever be committed; add one, such as `calls` or `timer`",
             ),
             (
                 self.registers == Registers::Spill && self.spill.chosen_registers().is_empty(),
-                "every register is excepted from spilling; `registers = \"live\"` says that",
+                "every register is excepted from spilling; to spill none, use `registers = \"live\"`",
             ),
             (
                 self.sram_as_fram && self.volatile == Volatile::Changed,
@@ -70,11 +70,11 @@ impl Strategy {
             ),
             (
                 when.calibrate && !when.low_voltage,
-                "`calibrate` finds the threshold of `low-voltage`, so it needs that",
+                "`calibrate` finds the threshold of `low-voltage`, so it needs that set to true in [when]",
             ),
             (
                 when.looks_ahead() && !when.low_voltage,
-                "`regions` and `triggers` add the way to the next site to the reserve of `low-voltage`, so they need that",
+                "`regions` and `triggers` add the cycles up to the next site to the reserve of `low-voltage`, so they need `low-voltage = true` in [when]",
             ),
             (
                 when.looks_ahead()

@@ -1,20 +1,22 @@
 //! The bound of a loop that counts in registers from a constant to a constant.
 //!
-//! The instructions that every turn runs are executed on the registers that are known, until a jump is sure to leave.
-//! Whatever the rest of the loop may write is unknown from there on.
+//! The instructions that every iteration runs are executed on the registers whose values are known,
+//! until a jump is sure to leave the loop. A register that the rest of the loop may write becomes
+//! unknown.
 
 use super::nest::{Nest, is_called};
 use crate::graph::{Graph, NodeId};
 use brownout_isa::{Flags, Instruction, Numbers, Operand, RegisterSet, Repeat, alu};
 use brownout_units::Cancellation;
 
-/// A counter of 16 bits has had every value by then.
+/// A 16-bit counter has had every value after this many iterations.
 const MOST_REPEATS: u64 = 1 << 16;
 
-/// The instructions that are executed for one loop before it is given up.
+/// The most instructions that are executed for one loop before the search for its bound gives up.
 const MOST_STEPS: u64 = 1 << 21;
 
-/// The most instructions between two loops for the second to go on from what the first has left.
+/// The most instructions between two loops, for the second to use the register values that the
+/// first has left.
 const LONGEST_GAP: usize = 8;
 
 #[derive(Clone, Default)]
@@ -25,7 +27,8 @@ struct Known {
 }
 
 impl Nest<'_> {
-    /// The most times that a loop goes back to its header before it is left, if the code shows that.
+    /// The most times that a loop goes back to its header before it is left, if the code shows
+    /// that.
     pub fn found_repeats(&self, index: usize) -> Option<u64> {
         let longest = |most: u64, id| Some(self.count(index, self.known_after(id))?.0.max(most));
         let mut entries = self.entries(index).peekable();
@@ -40,8 +43,8 @@ impl Nest<'_> {
         ways_in.filter(move |&id| !cycle.has(id))
     }
 
-    /// What is known after `entry`. Start-up code clears .bss with the pointer that its copy of .data has left, so
-    /// a counted loop just before is followed too.
+    /// What is known after `entry`. Start-up code clears .bss with the pointer that its copy of
+    /// .data has left, so a counted loop just before is followed too.
     fn known_after(&self, entry: NodeId) -> Known {
         let graph = &self.analysis.graph;
         let only_before = |&id: &NodeId| match graph[id].predecessors[..] {
@@ -75,7 +78,8 @@ impl Nest<'_> {
         known
     }
 
-    /// How often a loop that is entered with this `known` goes back at most, and what is known as it then leaves.
+    /// The most times that a loop repeats if it is entered with the `known` registers, and what is
+    /// known when it exits.
     fn count(&self, index: usize, mut known: Known) -> Option<(u64, Known)> {
         Cancellation::poll();
         let (graph, cycle) = (&self.analysis.graph, &self.cycles[index]);
@@ -87,7 +91,8 @@ impl Nest<'_> {
         sorted.sort_unstable();
         let others = (cycle.members.iter()).filter(|id| sorted.binary_search(id).is_err());
         let unsteady: RegisterSet = others.map(|&id| written(graph, id)).collect();
-        // For each, what may be written between it and the next.
+        // Each instruction of the spine, with the registers that may be written between it and the
+        // next.
         let nexts = spine.iter().cycle().skip(1);
         let steps = Vec::from_iter(spine.iter().zip(nexts).map(|(&id, next)| {
             let mut onward = graph[id].successors.iter();
@@ -116,7 +121,7 @@ impl Nest<'_> {
     }
 }
 
-/// What the instruction `id` and its callees may change.
+/// The registers that the instruction `id` and its callees may change.
 fn written(graph: &Graph, id: NodeId) -> RegisterSet {
     let node = &graph[id];
     let Some(instruction) = node.instruction else {
@@ -141,7 +146,8 @@ impl Known {
         known
     }
 
-    /// A callee that saves a register as a word counts as preserving it, but clears its upper four bits.
+    /// Forgets values above 16 bits. A callee that saves a register as a word counts as preserving
+    /// it, but clears its upper four bits.
     fn forget_wide_values(&mut self) {
         for register in (self.members & RegisterSet::GENERAL).registers() {
             if self.values[register.index()] > u16::MAX.into() {
@@ -187,7 +193,8 @@ impl Known {
             }
             _ => operand.value(width),
         };
-        // The cores differ in how a pointer goes past 64 KiB.
+        // The cores differ in how a pointer is incremented past 64 KiB, so such a value stays
+        // unknown.
         if let Operand::Increment(base) = source
             && destination != base.into()
             && let Some(next) = value(base.into()).map(|it| it + width.step(base))

@@ -1,9 +1,11 @@
-//! The longest way from one checkpoint site to the next, over all paths.
+//! The longest path from one checkpoint site to the next.
 //!
-//! Each node gets the longest path from it that passes no site, to each of three kinds of goal: a site or an end, its
-//! function's return, and the header of each loop that it is in. Nodes are visited after all that they lead to. When a
-//! loop is done, its header's way to itself is one turn: the bound multiplies that, and the header stops being a goal.
-//! A call takes its callee's ways, and a return goes on after every call that can be under way.
+//! For each node, this computes the longest path that passes no site to each of three kinds of
+//! goal: a site or an end, the return of its function, and the header of each loop that it is in.
+//! Nodes are visited after their successors. When a loop is done, the path from its header back to
+//! the header is one iteration. That is multiplied by the loop's bound, and the header stops being
+//! a goal. A call uses its callee's paths, and a return continues after every call that can be in
+//! progress.
 //!
 //! Any path of the graph counts, whether or not the data allows it.
 
@@ -15,7 +17,7 @@ mod way;
 
 pub use nest::Nest;
 pub use observed::LoopCounter;
-pub use way::{Obstacle, Path, Terminus, Way};
+pub use way::{Obstacle, Path, PathBound, PathEnd};
 
 use crate::graph::{Graph, NodeId, Role};
 use crate::order::depth_first;
@@ -25,21 +27,24 @@ use brownout_units::{Address, Cancellation, Cycles};
 use nest::Part;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use way::{ending, joined, lasting, longer, repeated};
+use way::{ending, joined, longer, of_length, repeated};
 
-/// Returns are followed through this many callers, and any more are taken for recursion.
+/// Returns are followed through this many callers. A longer chain is treated as recursion.
 const MOST_CALLERS: usize = 200;
 
-/// What paths are measured by.
+/// The loop bounds and the costs by which paths are measured.
 #[derive(Clone, Copy)]
-pub struct Terms<'a> {
+pub struct CostModel<'a> {
     /// For each loop, the most times that it goes back to its header.
     pub repeats: &'a [Option<u64>],
-    /// What an instruction at an address takes, given the most cycles of the CPU's own.
+    /// The cycles of the instruction at an address, given the most that the CPU's tables allow.
+    /// `None` if it has no bound.
     pub instruction: &'a dyn Fn(Address, Cycles) -> Option<Cycles>,
-    /// What it takes to stop at a site. If a call has just entered it, that has the return address.
+    /// The cycles of the checkpoint at a site. The second argument is the return address, if a call
+    /// has just entered the site.
     pub stop: &'a dyn Fn(Address, Option<Address>) -> Cycles,
-    /// Whether interrupts and sleep are taken not to happen, in place of being obstacles.
+    /// Whether interrupts and sleep are assumed not to happen. Otherwise they are obstacles to a
+    /// bound.
     pub is_undisturbed: bool,
 }
 
@@ -50,12 +55,12 @@ enum Goal {
     Header(NodeId),
 }
 
-/// The longest way to each goal that there is one to.
+/// The longest path to each goal that can be reached.
 #[derive(Clone, Default)]
-struct Reach(SmallVec<[(Goal, Way); 2]>);
+struct Reach(SmallVec<[(Goal, PathBound); 2]>);
 
 impl Reach {
-    fn only(goal: Goal, way: Way) -> Self {
+    fn only(goal: Goal, way: PathBound) -> Self {
         Self(smallvec![(goal, way)])
     }
 
@@ -66,13 +71,13 @@ impl Reach {
         ])
     }
 
-    fn take(&mut self, goal: Goal) -> Option<Way> {
+    fn take(&mut self, goal: Goal) -> Option<PathBound> {
         let at = self.0.iter().position(|it| it.0 == goal)?;
         Some(self.0.remove(at).1)
     }
 
-    /// Adds the ways that begin with `first` and go on as `rest`.
-    fn add(&mut self, first: Way, rest: &Self) {
+    /// Adds the paths that begin with `first` and continue with one of `rest`.
+    fn add(&mut self, first: PathBound, rest: &Self) {
         for &(goal, way) in &rest.0 {
             let way = joined(first, way);
             match self.0.iter_mut().find(|it| it.0 == goal) {
@@ -82,46 +87,46 @@ impl Reach {
         }
     }
 
-    fn longest(&self) -> Way {
+    fn longest(&self) -> PathBound {
         let ways = self.0.iter().map(|it| it.1);
-        ways.reduce(longer).unwrap_or(lasting(Cycles::ZERO))
+        ways.reduce(longer).unwrap_or(of_length(Cycles::ZERO))
     }
 }
 
-/// The longest ways between the sites of one program.
-pub struct Ways<'a> {
+/// The longest paths between the sites of one program.
+pub struct LongestPaths<'a> {
     nest: &'a Nest<'a>,
     graph: &'a Graph,
-    terms: Terms<'a>,
+    costs: CostModel<'a>,
     is_site: Vec<bool>,
-    /// For each node that has been visited, from its own instruction on, even if it is a site.
+    /// For each visited node, the paths that begin by executing it, even if it is a site.
     reaches: Vec<Option<Reach>>,
     /// The headers of the loops that are being visited.
     open: Vec<NodeId>,
     /// For each loop, whether it can go round with no site on the way.
     can_repeat: Vec<bool>,
-    /// The length past which a site is added, if any are.
+    /// If sites are being added, the path length beyond which one is.
     spacing: Option<Cycles>,
-    across_returns: FxHashMap<NodeId, Way>,
+    across_returns: FxHashMap<NodeId, PathBound>,
 }
 
-impl<'a> Ways<'a> {
-    /// Measures those between `sites`.
-    pub fn new(nest: &'a Nest<'a>, sites: &[Address], terms: Terms<'a>) -> Self {
-        Self::spaced(nest, sites, terms, None)
+impl<'a> LongestPaths<'a> {
+    /// Measures the paths between `sites`.
+    pub fn new(nest: &'a Nest<'a>, sites: &[Address], costs: CostModel<'a>) -> Self {
+        Self::spaced(nest, sites, costs, None)
     }
 
     fn spaced(
         nest: &'a Nest<'a>,
         sites: &[Address],
-        terms: Terms<'a>,
+        costs: CostModel<'a>,
         spacing: Option<Cycles>,
     ) -> Self {
         let graph = &nest.analysis.graph;
         let mut ways = Self {
             nest,
             graph,
-            terms,
+            costs,
             is_site: vec![false; graph.len()],
             reaches: vec![None; graph.len()],
             open: Vec::new(),
@@ -138,13 +143,18 @@ impl<'a> Ways<'a> {
         ways
     }
 
-    /// The longest from reset.
-    pub fn after_reset(&mut self) -> Option<Way> {
+    /// The longest path from reset.
+    pub fn after_reset(&mut self) -> Option<PathBound> {
         Some(self.on_arrival(self.graph.reset?, 0))
     }
 
-    /// The longest from the site at `pc`, on the way to `return_address` if that is known. None if it is never reached.
-    pub fn after_site(&mut self, pc: Address, return_address: Option<Address>) -> Option<Way> {
+    /// The longest path from the site at `pc`, which returns to `return_address` if that is known.
+    /// `None` if the site is never reached.
+    pub fn after_site(
+        &mut self,
+        pc: Address,
+        return_address: Option<Address>,
+    ) -> Option<PathBound> {
         let id = self.graph.at(pc).filter(|id| self.is_site[id.index()])?;
         let (reach, back) = (
             self.reaches[id.index()].clone()?,
@@ -153,8 +163,8 @@ impl<'a> Ways<'a> {
         Some(self.follow_returns(id, reach, back, 0))
     }
 
-    /// The longest from the entry of the function at `pc` to its return, a site or an end.
-    pub fn through_function(&self, pc: Address) -> Option<Way> {
+    /// The longest path from the entry of the function at `pc` to its return, a site or an end.
+    pub fn through_function(&self, pc: Address) -> Option<PathBound> {
         Some(self.reaches[self.graph.at(pc)?.index()].as_ref()?.longest())
     }
 
@@ -163,12 +173,13 @@ impl<'a> Ways<'a> {
         self.can_repeat[index]
     }
 
-    /// The host serves an address that has no instruction, and takes no checkpoint there.
+    /// Makes `id` a site, unless it has no instruction. The host serves such an address, and takes
+    /// no checkpoint there.
     fn add_site(&mut self, id: NodeId) {
         self.is_site[id.index()] |= self.graph[id].instruction.is_some();
     }
 
-    fn on_arrival(&mut self, id: NodeId, depth: usize) -> Way {
+    fn on_arrival(&mut self, id: NodeId, depth: usize) -> PathBound {
         if let Some(&way) = self.across_returns.get(&id) {
             return way;
         }
@@ -189,7 +200,7 @@ impl<'a> Ways<'a> {
         mut reach: Reach,
         back: Option<NodeId>,
         depth: usize,
-    ) -> Way {
+    ) -> PathBound {
         Cancellation::poll();
         if let Some(way) = reach.take(Goal::Return) {
             let graph = self.graph;
@@ -203,13 +214,13 @@ impl<'a> Ways<'a> {
             let onward = backs
                 .into_iter()
                 .map(|back| self.on_arrival(back, depth + 1));
-            let rest = onward.reduce(longer).unwrap_or(lasting(Cycles::ZERO));
+            let rest = onward.reduce(longer).unwrap_or(of_length(Cycles::ZERO));
             reach.add(way, &Reach::only(Goal::Stop, rest));
         }
         reach.longest()
     }
 
-    /// The outermost parts, each after those that it leads to or calls, but for recursion.
+    /// The outermost nodes and loops, each after its successors and callees, except in a recursion.
     fn callees_first(&self) -> Vec<Part> {
         let (graph, parts) = (self.graph, &self.nest.outermost);
         let members = |at: usize| match &parts[at] {
@@ -220,7 +231,8 @@ impl<'a> Ways<'a> {
         for at in 0..parts.len() {
             members(at).iter().for_each(|id| homes[id.index()] = at);
         }
-        // Functions are entered at their entries, so that it is a call that closes a recursion.
+        // Start from reset, so that functions are entered at their entries, and the edge that
+        // closes a recursion is a call.
         let roots = graph.reset.into_iter().chain(graph.ids());
         let (order, _) = depth_first(parts.len(), roots.map(|id| homes[id.index()]), |at| {
             let nodes = members(at).iter().map(|&id| &graph[id]);
@@ -233,9 +245,9 @@ impl<'a> Ways<'a> {
     fn visit(&mut self, part: Part) {
         match part {
             Part::Node(id) => {
-                self.part_recursion(id);
+                self.split_recursion(id);
                 self.reaches[id.index()] = Some(self.leave(id));
-                self.part_long_way(id);
+                self.split_long_path(id);
             }
             Part::Loop(index) => self.visit_loop(index),
         }
@@ -258,15 +270,15 @@ impl<'a> Ways<'a> {
         let mut last_turn = self.reaches[header.index()].clone().unwrap_or_default();
         let turn = last_turn.take(Goal::Header(header));
         self.can_repeat[index] = turn.is_some();
-        let repeats = self.terms.repeats[index].ok_or(unbounded);
-        let turns = turn.map_or(lasting(Cycles::ZERO), |turn| {
+        let repeats = self.costs.repeats[index].ok_or(unbounded);
+        let turns = turn.map_or(of_length(Cycles::ZERO), |turn| {
             turn.and_then(|_| repeated(turn, repeats?))
         });
-        if self.part_long_loop(index, turns) {
+        if self.split_long_loop(index, turns) {
             return self.visit_loop(index);
         }
         if last_turn.0.is_empty() {
-            // Nothing leads out of it, so only the end of the run does.
+            // The loop has no exit, so the path ends with the run.
             let end = ending(Cycles::ZERO, self.graph[header].address);
             last_turn = Reach::only(Goal::Stop, joined(turn.unwrap_or(Err(unbounded)), end));
         }
@@ -281,25 +293,25 @@ impl<'a> Ways<'a> {
         self.reaches[header.index()] = Some(whole);
     }
 
-    /// The ways from the arrival at `id`, to which the instruction `from` leads.
+    /// The paths that begin on arrival at `id` from the instruction `from`.
     fn arrive(&self, id: NodeId, from: NodeId) -> Reach {
         let (pc, before) = (self.graph[id].address, &self.graph[from]);
         if self.is_site[id.index()] {
             let call = Some(before).filter(|it| from != id && it.callees.contains(&id));
             let path = Path {
-                cycles: (self.terms.stop)(pc, call.map(|call| call.next())),
-                terminus: Terminus::Site(call.map_or(pc, |call| call.address)),
+                cycles: (self.costs.stop)(pc, call.map(|call| call.next())),
+                end: PathEnd::Site(call.map_or(pc, |call| call.address)),
             };
             return Reach::only(Goal::Stop, Ok(path));
         }
         let recursion = || Reach::blocked(Obstacle::Recursion(before.address));
         match self.open.contains(&id) {
-            true => Reach::only(Goal::Header(id), lasting(Cycles::ZERO)),
+            true => Reach::only(Goal::Header(id), of_length(Cycles::ZERO)),
             false => self.reaches[id.index()].clone().unwrap_or_else(recursion),
         }
     }
 
-    /// The ways that begin by executing `id`.
+    /// The paths that begin by executing `id`.
     fn leave(&self, id: NodeId) -> Reach {
         let (node, own) = (&self.graph[id], self.price(id));
         let is_halt = node
@@ -329,33 +341,34 @@ impl<'a> Ways<'a> {
         reach
     }
 
-    /// Whether a call to `id` needs ways that are still being worked out.
+    /// Whether the paths from `id` are still being worked out, so that a call to it is recursive.
     fn is_unfinished(&self, id: NodeId) -> bool {
         let outermost = self.open.first().and_then(|it| self.nest.homes[it.index()]);
         let is_open = outermost.is_some_and(|index| self.nest.cycles[index].has(id));
         !self.is_site[id.index()] && (is_open || self.reaches[id.index()].is_none())
     }
 
-    fn price(&self, id: NodeId) -> Way {
+    fn price(&self, id: NodeId) -> PathBound {
         let (pc, analysis) = (self.graph[id].address, self.nest.analysis);
         let Some(instruction) = self.graph[id].instruction else {
             return ending(Cycles::ZERO, pc);
         };
-        if !self.terms.is_undisturbed && analysis.can_be_interrupted(id) {
+        if !self.costs.is_undisturbed && analysis.can_be_interrupted(id) {
             return Err(Obstacle::Interrupt(pc));
-        } else if !self.terms.is_undisturbed && may_sleep(&instruction) {
+        } else if !self.costs.is_undisturbed && may_sleep(&instruction) {
             return Err(Obstacle::Sleep(pc));
         }
         let times = instruction.form().repeat().times(|_| u32::MAX);
         let cycles = instruction.cycles_repeated(analysis.core, times);
         ending(
-            (self.terms.instruction)(pc, cycles).ok_or(Obstacle::Unpriced(pc))?,
+            (self.costs.instruction)(pc, cycles).ok_or(Obstacle::Unpriced(pc))?,
             pc,
         )
     }
 }
 
-/// An SR that is popped was pushed by a CPU that was awake.
+/// Whether `instruction` may set CPUOFF. Popping SR does not count, since the CPU was awake when it
+/// pushed the value.
 fn may_sleep(instruction: &Instruction) -> bool {
     u16::from(crate::status::bits_set(instruction)) & CPUOFF != 0
         && *instruction != Instruction::Reti

@@ -1,7 +1,8 @@
 //! Every cycle of the graph, as loops inside loops.
 //!
-//! A loop is a strongly connected set of instructions, and its header one at which it is entered. The loops inside it
-//! are what stays connected without the edges to that header. Unlike natural loops, these cover irreducible flow too.
+//! A loop is a strongly connected set of instructions, and its header one at which it is entered.
+//! The loops inside it are what stays connected without the edges to that header. Unlike natural
+//! loops, these cover irreducible flow too.
 
 use crate::Analysis;
 use crate::dominators::Dominators;
@@ -10,7 +11,8 @@ use crate::order::depth_first;
 use brownout_units::{Address, Cancellation};
 use rustc_hash::FxHashMap;
 
-/// Each level takes another pass over its instructions, so a loop deeper than this is not taken apart.
+/// Each level takes another pass over its instructions, so a loop that is nested deeper than this
+/// is not decomposed.
 const DEEPEST: usize = 24;
 
 #[derive(Clone, Copy)]
@@ -23,7 +25,8 @@ pub(super) struct Cycle {
     pub(super) header: NodeId,
     /// All its nodes, ascending.
     pub(super) members: Vec<NodeId>,
-    /// Each after those that it leads to, so the header is last. Empty if the loop is too deep.
+    /// Its nodes and inner loops, each after its successors, so the header is last. Empty if the
+    /// loop is nested too deep.
     pub(super) parts: Vec<Part>,
     /// Whether it is entered only at its header.
     pub(super) is_natural: bool,
@@ -46,7 +49,7 @@ impl Cycle {
 }
 
 impl<'a> Nest<'a> {
-    /// Finds them.
+    /// Finds the loops of `analysis`.
     pub fn new(analysis: &'a Analysis) -> Self {
         let mut nest = Self {
             analysis,
@@ -58,7 +61,7 @@ impl<'a> Nest<'a> {
         nest
     }
 
-    /// Their numbers.
+    /// The indices of the loops.
     pub fn loops(&self) -> std::ops::Range<usize> {
         0..self.cycles.len()
     }
@@ -68,7 +71,7 @@ impl<'a> Nest<'a> {
         self.analysis.graph[self.cycles[index].header].address
     }
 
-    /// The instructions that go back to that.
+    /// The instructions that jump back to a loop's header.
     pub fn latches(&self, index: usize) -> impl Iterator<Item = Address> {
         let (graph, cycle) = (&self.analysis.graph, &self.cycles[index]);
         let ways_in = graph[cycle.header].predecessors.iter();
@@ -111,11 +114,12 @@ impl<'a> Nest<'a> {
         parts
     }
 
-    /// The nodes that run exactly once in each whole turn of a loop, in that order.
+    /// The loop's *spine*: the nodes that run exactly once in each whole iteration, in the order in
+    /// which they run.
     pub(super) fn spine(&self, index: usize) -> Vec<NodeId> {
         let (graph, cycle) = (&self.analysis.graph, &self.cycles[index]);
         let local = |id: &NodeId| cycle.members.binary_search(id).ok();
-        // One more vertex stands for the header as the end of a turn.
+        // An extra vertex stands for the header as the end of an iteration.
         let (root, end) = (local(&cycle.header).unwrap_or(0), cycle.members.len());
         let mut successors = vec![Vec::new(); end + 1];
         let mut predecessors = successors.clone();
@@ -143,8 +147,8 @@ pub(super) fn is_called(graph: &Graph, id: NodeId) -> bool {
         || graph.open_entries.contains(&id)
 }
 
-/// The strongly connected sets of `nodes` without the edges to `open`, each ascending and after those that it
-/// leads to. This is Kosaraju's algorithm.
+/// The strongly connected sets of `nodes` without the edges to `open`, each ascending and after
+/// those that it leads to. This is Kosaraju's algorithm.
 fn components(graph: &Graph, nodes: &[NodeId], open: Option<NodeId>) -> Vec<Vec<NodeId>> {
     let numbers: FxHashMap<NodeId, usize> = nodes.iter().copied().zip(0..).collect();
     let local = |id: &NodeId| numbers.get(id).copied();

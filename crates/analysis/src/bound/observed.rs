@@ -4,7 +4,7 @@ use super::nest::Nest;
 use crate::graph::Role;
 use brownout_units::Address;
 
-/// One stay in a loop.
+/// One visit to a loop, from entry to exit.
 struct Stay {
     index: usize,
     /// How often its header has run since the last checkpoint.
@@ -16,13 +16,13 @@ pub struct LoopCounter<'a> {
     nest: &'a Nest<'a>,
     /// The loops that control is in, the outermost first.
     stays: Vec<Stay>,
-    /// For each call under way, SP before it and the number of stays that are its callers'.
+    /// For each call in progress, SP before it and how many of `stays` belong to its callers.
     calls: Vec<(Address, usize)>,
     most: Vec<Option<u64>>,
 }
 
 impl<'a> LoopCounter<'a> {
-    /// One that has seen nothing.
+    /// A counter for a run that has not begun.
     pub fn new(nest: &'a Nest<'a>) -> Self {
         Self {
             nest,
@@ -32,7 +32,7 @@ impl<'a> LoopCounter<'a> {
         }
     }
 
-    /// The instruction at `pc` is about to run.
+    /// Counts the instruction at `pc`, which is about to run.
     pub fn step(&mut self, pc: Address, sp: Address) {
         let (nest, graph) = (self.nest, &self.nest.analysis.graph);
         let Some(id) = graph.at(pc) else { return };
@@ -71,13 +71,13 @@ impl<'a> LoopCounter<'a> {
         self.most[*index] = self.most[*index].max(Some(*passes));
     }
 
-    /// A checkpoint has been committed.
+    /// Restarts the counts, since a checkpoint has been committed.
     pub fn commit(&mut self) {
         self.stays.iter_mut().for_each(|it| it.passes = 0);
     }
 
-    /// For each loop that the run entered, the most times that it went back to its header in one stay and one interval.
-    /// A turn that the end has cut short counts as whole.
+    /// For each loop that the run entered, the most times that it went back to its header within
+    /// one visit and one interval. An iteration that the end of the run cut short counts as whole.
     pub fn finish(mut self) -> Vec<Option<u64>> {
         (0..self.stays.len()).for_each(|stay| self.pass(stay));
         let repeats = |passes: u64| passes.saturating_sub(1);

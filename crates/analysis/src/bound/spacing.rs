@@ -1,22 +1,24 @@
-//! Adding sites as the ways are measured, so that each has a bound and none is much longer than a given spacing.
+//! Adding sites while paths are measured, so that every path has a bound and none is much longer
+//! than a given spacing.
 
-use super::{Goal, Nest, Terms, Way, Ways};
+use super::{CostModel, Goal, LongestPaths, Nest, PathBound};
 use crate::graph::NodeId;
 use crate::placement::saved;
 use brownout_units::{Address, Cycles};
 
 impl Nest<'_> {
-    /// `sites`, with one more in each recursion, in each loop that is not sure to end within `spacing`, and wherever the
-    /// way ahead passes that. They ascend. Only the loop bounds that the code shows are used.
+    /// `sites`, with one added in each recursion, in each loop that is not sure to end within
+    /// `spacing`, and wherever the path ahead exceeds `spacing`. The result is ascending. Only the
+    /// loop bounds that the code shows are used.
     pub fn spaced_sites(&self, sites: &[Address], spacing: Cycles) -> Vec<Address> {
-        let terms = Terms {
+        let costs = CostModel {
             repeats: &Vec::from_iter(self.loops().map(|index| self.found_repeats(index))),
             instruction: &|_, cycles| Some(cycles),
             stop: &|_, _| Cycles::ZERO,
             is_undisturbed: true,
         };
-        let mut ways = Ways::spaced(self, sites, terms, Some(spacing));
-        ways.part_chains_of_returns(spacing);
+        let mut ways = LongestPaths::spaced(self, sites, costs, Some(spacing));
+        ways.split_chains_of_returns(spacing);
         let chosen = ways.graph.ids().filter(|id| ways.is_site[id.index()]);
         let mut sites = Vec::from_iter(chosen.map(|id| ways.graph[id].address));
         sites.sort_unstable();
@@ -24,21 +26,24 @@ impl Nest<'_> {
     }
 }
 
-impl Ways<'_> {
-    fn is_too_long(&self, way: Way) -> bool {
+impl LongestPaths<'_> {
+    fn is_too_long(&self, way: PathBound) -> bool {
         (self.spacing).is_some_and(|most| way.map_or(true, |it| it.cycles > most))
     }
 
-    /// If `id` is a call that closes a recursion, puts a site on the way down and one on the way up.
-    pub(super) fn part_recursion(&mut self, id: NodeId) {
+    /// If `id` is a call that closes a recursion, puts a site at the callee's entry and one after
+    /// the call.
+    pub(super) fn split_recursion(&mut self, id: NodeId) {
         let node = &self.graph[id];
         if self.spacing.is_some() && node.callees.iter().any(|&it| self.is_unfinished(it)) {
             (node.callees.iter().chain(&node.successors)).for_each(|&it| self.add_site(it));
         }
     }
 
-    /// The rests of many callers can add up to a long way. Puts a site after each call whose rest takes that sum past a multiple of `spacing`.
-    fn part_chains_of_returns(&mut self, spacing: Cycles) {
+    /// The code from a call to its caller's return can be short, and yet add up to a long path over
+    /// a chain of returns. This puts a site after each call at which that sum passes a multiple of
+    /// `spacing`.
+    fn split_chains_of_returns(&mut self, spacing: Cycles) {
         let graph = self.graph;
         let calls = graph.ids().filter(|&id| !graph[id].callees.is_empty());
         let backs = calls.flat_map(|id| graph[id].successors.iter().copied());
@@ -56,16 +61,18 @@ impl Ways<'_> {
         }
     }
 
-    /// A header is left to [`Self::part_long_loop`], since a site there would be passed in every turn.
-    pub(super) fn part_long_way(&mut self, id: NodeId) {
+    /// Makes `id` a site if a path from it is too long. A loop header is left to
+    /// [`Self::split_long_loop`], since a site there would be passed in every iteration.
+    pub(super) fn split_long_path(&mut self, id: NodeId) {
         let reach = self.reaches[id.index()].as_ref();
         if !self.open.contains(&id) && reach.is_some_and(|it| self.is_too_long(it.longest())) {
             self.add_site(id);
         }
     }
 
-    /// Puts a site in a loop if its `turns` take too long, where least has to be saved. Says whether it did.
-    pub(super) fn part_long_loop(&mut self, index: usize, turns: Way) -> bool {
+    /// If a loop's `turns` take too long, puts a site in it where the least has to be saved.
+    /// Returns whether it did.
+    pub(super) fn split_long_loop(&mut self, index: usize, turns: PathBound) -> bool {
         if !self.is_too_long(turns) {
             return false;
         }

@@ -45,7 +45,7 @@ impl Code {
         code
     }
 
-    /// What a save does for that after its registers, if the stack is never copied.
+    /// The code that saves the return address after the registers, if the stack is never copied.
     pub fn save_return(&self) -> Vec<Instruction> {
         [
             vec![mov(Register::SP, BUFFER)],
@@ -74,7 +74,8 @@ impl Code {
         ]
     }
 
-    /// Points at one span of memory. The byte at address `a` is kept at `a + shift` in the buffer.
+    /// Sets the pointers up to copy one span of memory. The byte at address `a` is kept at
+    /// `a + shift` in the buffer.
     pub fn begin_span(&self, start: Operand, end: Operand, shift: u16) -> Vec<Instruction> {
         vec![
             mov(start, IN_MEMORY),

@@ -42,10 +42,10 @@ pub const WATCHDOG_PASSWORD: u16 = 0x5a00;
 /// The key of MPUCTL0 and of SYSCFG0. Written alone, it lifts their protection.
 pub const PROTECTION_KEY: u16 = 0xa500;
 
-/// Where a copy of memory ends. Every C compiler has this register and the next three dead after
-/// a call, so a copy seldom has to give them back.
+/// Holds the address at which a copy of memory ends. In every C compiler this register and the next
+/// three are dead after a call, so a copy seldom has to restore them.
 pub const END: Register = Register::new(12);
-/// The buffer, while memory is copied.
+/// Points at the checkpoint buffer while memory is copied.
 pub const BUFFER: Register = Register::new(13);
 const SCRATCH: RegisterSet = RegisterSet::range(12, 15);
 
@@ -65,20 +65,22 @@ pub const NOP: Instruction = Instruction::double(
 /// The runtime's code for one firmware. No address here changes its timing or its size.
 #[derive(Clone, Copy, Debug)]
 pub struct Code {
-    /// What the firmware asks of it.
+    /// The features that this firmware needs in that code.
     pub variant: Variant,
-    /// Where the firmware's write protection waits while it is lifted, under [`PROTECTION_KEY`].
+    /// Where the firmware's write-protection setting is kept, with [`PROTECTION_KEY`], while a save
+    /// lifts it.
     pub protection: Address,
     /// The word that points at the valid buffer.
     pub valid: Address,
-    /// Where SR waits while the runtime has control.
+    /// Where SR is kept while the runtime has control.
     pub status: Address,
-    /// Where SP does.
+    /// Where SP is kept while the runtime has control.
     pub stack: Address,
     /// WDTCTL.
     pub watchdog: Address,
-    /// The register that enables non-maskable interrupts, if the firmware may set it, and where its value waits.
-    /// Such an interrupt would push into the buffer that SP points at, so the register is cleared meanwhile.
+    /// The register that enables non-maskable interrupts, if the firmware may set it, and the word
+    /// that keeps its value. Such an interrupt would push into the buffer that SP points at, so the
+    /// runtime clears the register while it works.
     pub nmi_enables: Option<[Address; 2]>,
 }
 
@@ -132,13 +134,13 @@ fn general(saved: RegisterSet) -> Vec<Register> {
     (saved & RegisterSet::GENERAL).registers().collect()
 }
 
-/// The stretches of registers that one PUSHM or POPM can take.
+/// Splits `registers` into runs of consecutive ones, each of which one PUSHM or POPM can take.
 fn runs(registers: &[Register]) -> impl DoubleEndedIterator<Item = &[Register]> {
     registers.chunk_by(|low, high| low.index() + 1 == high.index())
 }
 
 impl Code {
-    /// Code that is only timed.
+    /// Code with dummy addresses, which is used only to count cycles.
     pub(crate) fn unplaced(variant: Variant) -> Self {
         let anywhere = Address(0x4400);
         Self {
@@ -152,7 +154,8 @@ impl Code {
         }
     }
 
-    /// The instruction that puts the enable bits of non-maskable interrupts aside, and the one that clears them.
+    /// The instruction that puts the enable bits of non-maskable interrupts aside, and the one that
+    /// clears them.
     fn mask_nmi(&self) -> Option<[Instruction; 2]> {
         let [enables, kept] = self.nmi_enables?.map(Operand::Absolute);
         Some([mov(enables, kept), mov(Operand::Constant(0), enables)])
@@ -162,7 +165,7 @@ impl Code {
         self.variant.guard.map(Operand::Absolute)
     }
 
-    /// Moves a whole register's worth.
+    /// A move at the full width of a register.
     fn copy(&self, source: impl Into<Operand>, target: impl Into<Operand>) -> Instruction {
         wide_move(self.variant.width, source.into(), target.into())
     }
@@ -172,7 +175,8 @@ impl Code {
         self.copy(pointer(target), Register::PC)
     }
 
-    /// What takes control from the firmware where no call to the runtime does.
+    /// The call that enters the runtime at a checkpoint for which the firmware has no call of its
+    /// own.
     pub(crate) fn intrusion(&self) -> Instruction {
         Instruction::Call {
             width: self.variant.width,
@@ -180,8 +184,8 @@ impl Code {
         }
     }
 
-    /// Fills the other buffer with all but memory, and leaves SP at its start. `saved` is any of
-    /// SP, SR and r4 to r15; a restore will go to `resume`.
+    /// Saves everything except memory into the buffer that is not valid, and leaves SP at that
+    /// buffer's start. `saved` is any of SP, SR and r4 to r15. A restore will go to `resume`.
     pub fn save_registers(&self, saved: RegisterSet, resume: Address) -> Vec<Instruction> {
         let slot = |offset| Operand::Indexed(Register::SP, offset);
         let (status, stack) = (
@@ -191,7 +195,8 @@ impl Code {
         let mut code = Vec::new();
         let (mut old_status, popped) = (Register::SR.into(), Operand::Increment(Register::SP));
         if saved.contains(Register::SR) && self.variant.interrupts {
-            // By way of the stack, since a handler that checkpoints can still come in between.
+            // SR goes through the stack, since an interrupt handler that checkpoints can still run
+            // before interrupts are disabled.
             code.push(Instruction::push(Width::Word, old_status));
             code.extend(disable_interrupts());
             old_status = popped;
@@ -269,7 +274,7 @@ impl Code {
         mov(Register::SP, Operand::Absolute(self.valid))
     }
 
-    /// Gives back what the save borrowed, and goes on to the firmware at `next`.
+    /// Restores the registers that the save used, and returns to the firmware at `next`.
     pub fn leave(&self, saved: RegisterSet, copied: bool, next: Address) -> Vec<Instruction> {
         let registers = general(saved).into_iter().enumerate();
         let borrowed = registers.filter(|&(_, register)| copied && SCRATCH.contains(register));

@@ -10,8 +10,8 @@ use brownout_units::Address;
 const WATCHDOG_HOLD: u16 = 0x80;
 
 impl Code {
-    /// From reset to the point where memory is copied. While the valid word is still `none`, it goes
-    /// to `afresh` with the watchdog as reset left it.
+    /// The code from reset to the point where memory is copied. If the valid word is still `none`,
+    /// there is no checkpoint, and it jumps to `afresh` with the watchdog as reset left it.
     pub fn begin_restore(&self, none: Address, afresh: Address) -> Vec<Instruction> {
         let hold = Operand::Immediate((WATCHDOG_PASSWORD | WATCHDOG_HOLD).into());
         vec![
@@ -22,14 +22,14 @@ impl Code {
         ]
     }
 
-    /// Makes the valid word `none` again, and goes to `start`.
+    /// Drops the checkpoint by setting the valid word to `none`, and jumps to `start`.
     pub fn forget(&self, none: Address, start: Address) -> Vec<Instruction> {
         let mut code = self.unguarded(mov(pointer(none), Operand::Absolute(self.valid)));
         code.push(self.branch(start));
         code
     }
 
-    /// Makes `write` with the protection of FRAM lifted, and r12 lost.
+    /// Wraps `write` in code that lifts FRAM's write protection. That code clobbers r12.
     fn unguarded(&self, write: Instruction) -> Vec<Instruction> {
         match self.guard() {
             Some(guard) => vec![
@@ -65,7 +65,7 @@ impl Code {
         )
     }
 
-    /// Goes to the code for the registers that the valid buffer holds.
+    /// Jumps to the code that restores the set of registers which the valid buffer holds.
     pub fn choose_registers(&self) -> Vec<Instruction> {
         let mask = |[put_aside, clear]: [Instruction; 2]| {
             [self.unguarded(put_aside), vec![clear]].concat()
@@ -75,7 +75,7 @@ impl Code {
         code
     }
 
-    /// That code. It goes on to the firmware at `next`.
+    /// Restores the `saved` registers, and returns to the firmware at `next`.
     pub fn restore_registers(&self, mut saved: RegisterSet, next: Address) -> Vec<Instruction> {
         let mut code = Vec::new();
         let status = Operand::Indexed(BUFFER, slot::STATUS);

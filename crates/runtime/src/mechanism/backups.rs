@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 const PAGE: usize = 64;
 
-/// The copy. A byte that was never backed up is 0. Forks share the pages that neither has changed.
+/// The backed-up bytes. A byte that was never backed up is 0. Forks share the pages that neither
+/// has changed.
 #[derive(Clone, Default)]
 pub struct Backups {
     pages: Option<Arc<BTreeMap<usize, Arc<Page>>>>,
@@ -45,7 +46,7 @@ impl Backups {
         page.map_or(0, |it| it.bytes[address.index() % PAGE])
     }
 
-    /// The addresses that it may have another byte than 0 for.
+    /// The addresses whose backup may be non-zero.
     pub fn addresses(&self) -> impl Iterator<Item = Address> {
         let pages = self.pages.iter().flat_map(|it| it.keys());
         pages.flat_map(|&number| addresses_of(number))
@@ -55,7 +56,7 @@ impl Backups {
         self.bytes_used
     }
 
-    /// The addresses at which the two differ. One may come twice.
+    /// The addresses at which the two sets of backups differ. An address may be given twice.
     pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Address> {
         let unshared = |ours: &'a Self, theirs: &'a Self| {
             let is_shared = move |number, page| {

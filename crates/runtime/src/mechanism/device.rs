@@ -6,7 +6,8 @@ use brownout_machine::Machine;
 use brownout_units::{Cycles, Span, Volts};
 use std::ops::Range;
 
-/// Power has failed, or the run has ended, while a hook spent cycles. The hook has to return this at once.
+/// Power has failed, or the run has ended, while a hook spent cycles. The hook has to return this
+/// at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PowerFailed;
@@ -16,52 +17,54 @@ pub trait Host {
     /// The plan and the device.
     fn parts(&mut self) -> (&Plan, &mut Machine);
 
-    /// Lets the runtime's code run for `cycles`, and says whether it has got to their end.
+    /// Runs the runtime's code for `cycles`. Returns false if something cut that short.
     fn spend(&mut self, cycles: Cycles) -> bool;
 
-    /// The cycles of the firmware and of its tracking since the last checkpoint or failure.
+    /// The cycles of the firmware and of the strategy's tracking since the last checkpoint or
+    /// failure.
     fn elapsed(&self) -> Cycles;
 
     /// Whether power has never failed.
     fn is_first_charge(&self) -> bool;
 
-    /// The supply now, and where it fails.
+    /// The supply's present voltage, and the voltage at which power fails.
     fn voltages(&self) -> (Volts, Volts);
 
     /// Whether less than this share of the charge is left, or the scenario says that it is.
     fn is_below(&mut self, share: f64) -> bool;
 
-    /// A store has been logged because the binary does not show its address.
+    /// Counts a store that was logged because the binary does not show its address.
     fn count_hidden_store(&mut self);
 
-    /// A mechanism whose state `check` cannot look into has done this.
+    /// Records an action of an opaque mechanism, whose state `check` cannot inspect.
     fn note(&mut self, act: Act);
 }
 
-/// One thing that bears on how such a mechanism moves values, or on where a failure makes a difference.
+/// An action of an opaque mechanism. From these, `check` learns how the mechanism moves values, and
+/// where a failure can make a difference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Act {
-    /// Its state may have changed at this powered cycle.
+    /// The mechanism's state may have changed at this powered cycle.
     Change(Cycles),
-    /// It has looked at the voltage.
+    /// The mechanism read the voltage.
     Measure,
-    /// It has looked at SP.
+    /// The mechanism read SP.
     ReadSp,
-    /// It has looked at these bytes.
+    /// The mechanism read these bytes.
     Read(Span),
-    /// It has backed them up.
+    /// The mechanism backed these bytes up.
     BackUp(Span),
-    /// It has put them back.
+    /// The mechanism put these bytes back from their backups.
     PutBack(Span),
-    /// It has added them to the checkpoint that is being saved.
+    /// The mechanism added these bytes to the checkpoint that is being saved.
     Include(Span),
-    /// No mechanism's act: the machine has taken its step.
+    /// A marker among the actions: the machine took its step here.
     Step,
-    /// No mechanism's act: the checkpoint's memory has come back.
+    /// A marker among the actions: the checkpoint's memory was restored here.
     Restore,
 }
 
-/// What a hook has asked for, with the answer.
+/// One call that a hook made to the device, with its result.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Exchange {
     Spend(u64, bool),
@@ -70,13 +73,15 @@ pub(super) enum Exchange {
     Move(Act),
 }
 
-/// Whether the exchanges of a hook are kept, so that a copy of the mechanism can be put through the same.
+/// Records a hook's calls to the device, or replays them to a copy of the mechanism, to test that
+/// the hook is deterministic.
 #[derive(Default)]
 pub(super) enum Tape {
     #[default]
     Off,
     Recording(Vec<Exchange>),
-    /// Those that are yet to come, last first; none once the copy has departed from them.
+    /// The calls that are still expected, last first. `None` once the copy has made a different
+    /// call.
     Replaying(Option<Vec<Exchange>>),
 }
 
@@ -135,7 +140,8 @@ impl<'a> Device<'a> {
         has_lasted.then_some(()).ok_or(PowerFailed)
     }
 
-    /// The volts of the supply. On a supply given in cycles, they fall evenly from the on to the off voltage.
+    /// The volts of the supply. On a supply given in cycles, they fall evenly from the on to the
+    /// off voltage.
     pub fn voltage(&mut self) -> f64 {
         if let Tape::Replaying(_) = self.tape {
             return self.replay(|it| match it {
@@ -170,7 +176,8 @@ impl<'a> Device<'a> {
         self.host.parts().0.program()
     }
 
-    /// What these bytes of FRAM or SRAM hold. `check` takes them as used, so to keep a value, [back it up](Self::back_up).
+    /// The contents of these bytes of FRAM or SRAM. `check` treats the values as used, so if you
+    /// only want to keep a value, [back it up](Self::back_up) instead.
     pub fn read(&mut self, bytes: Range<u32>) -> Vec<u8> {
         if let Tape::Replaying(_) = self.tape {
             let blank = vec![0; span_of(&bytes).length as usize];
@@ -189,7 +196,8 @@ impl<'a> Device<'a> {
         values
     }
 
-    /// Copies these bytes to their backups in FRAM. Each address has one, which is 0 at first.
+    /// Copies these bytes to their backups in FRAM. Each address has one backup, which is 0 at
+    /// first.
     pub fn back_up(&mut self, bytes: Range<u32>) {
         if let Some(span) = self.begin_move(&bytes, Act::BackUp) {
             self.backups
@@ -197,11 +205,13 @@ impl<'a> Device<'a> {
         }
     }
 
-    /// Copies their backups to these bytes. Until power has failed, that may change nothing that the firmware could see.
+    /// Overwrites these bytes with their backups. Before the first power failure, this must not
+    /// change anything that the firmware could see.
     pub fn put_back(&mut self, bytes: Range<u32>) {
         if let Some(span) = self.begin_move(&bytes, Act::PutBack) {
             let values = Vec::from_iter(span.addresses().map(|at| self.backups.byte(at)));
-            // Or the run that all others are held against would be wrong itself.
+            // A change before any failure would corrupt the continuous run, which all other runs
+            // are compared with.
             let is_unset = self.hook == Some("recover") && self.host.parts().0.is_volatile(span);
             if self.host.is_first_charge()
                 && !is_unset
@@ -215,7 +225,8 @@ impl<'a> Device<'a> {
         }
     }
 
-    /// In [`before_save`](super::Mechanism::before_save): makes the checkpoint hold these bytes too, at the usual price.
+    /// In [`before_save`](super::Mechanism::before_save): makes the checkpoint hold these bytes
+    /// too, at the usual price.
     pub fn include(&mut self, bytes: Range<u32>) {
         if self.hook != Some("before_save") {
             self.misuse =
@@ -240,7 +251,7 @@ impl<'a> Device<'a> {
         self.has_failed
     }
 
-    /// The bytes to move, unless there is nothing to be done.
+    /// Records a move of `bytes`, and returns their span if the caller is to carry it out.
     fn begin_move(&mut self, bytes: &Range<u32>, act: fn(Span) -> Act) -> Option<Span> {
         let span = self.memory(bytes)?;
         if let Tape::Replaying(_) = self.tape {
@@ -273,7 +284,8 @@ impl<'a> Device<'a> {
         }
     }
 
-    /// The answer of the next exchange, if it is the one that `answer` expects.
+    /// Replays the next recorded call, and gives its result if it is the call that `answer`
+    /// expects.
     #[cold]
     fn replay<T: Default>(&mut self, answer: impl FnOnce(Exchange) -> Option<T>) -> T {
         let Tape::Replaying(rest) = &mut self.tape else {

@@ -10,7 +10,7 @@ pub use backups::Backups;
 pub use device::{Act, Device, Host, PowerFailed};
 pub use opaque::{Custom, Refusal};
 pub(crate) use opaque::{Hook, Opaque};
-pub(crate) use privileged::{Privileged, Role};
+pub(crate) use privileged::{Participation, Privileged};
 pub(crate) use program::Facts;
 pub use program::{Loop, Program, Superblock, UnknownPlace};
 
@@ -19,16 +19,20 @@ use brownout_units::{Address, Span, hash_of};
 use std::hash::Hash;
 use std::ops::Range;
 
-/// One part of a checkpoint strategy: a policy that says when to save, a way to protect memory, or both.
+/// One part of a checkpoint strategy: a policy that says when to save, a way to protect memory, or
+/// both.
 ///
-/// Every method has a default that does nothing, or else saves. Addresses are those of the device, and times are in cycles.
+/// Every method has a default, which either does nothing or takes a checkpoint. Addresses are those
+/// of the device, and times are in cycles.
 ///
-/// Its fields stand for variables in FRAM: they outlast a failure, unless [`lose_power`](Self::lose_power) clears them.
-/// A hook takes no time except in [`Device::spend`], so power can fail only there and between hooks. The same calls must
-/// have the same effects, so it may keep no state outside its fields.
+/// A mechanism's fields stand for variables in FRAM: they outlast a failure, unless
+/// [`lose_power`](Self::lose_power) clears them. A hook takes no time except in [`Device::spend`],
+/// so power can fail only there and between hooks. The same calls must have the same effects, so a
+/// mechanism may keep no state outside its fields.
 #[allow(unused_variables, reason = "the names document the arguments")]
 pub trait Mechanism: State + Send + Sync {
-    /// Says what it wants to hear of. It is called before any run of `program`.
+    /// Lists the places and the memory accesses for which the hooks are to be called. This is
+    /// called before any run of `program`.
     ///
     /// # Errors
     /// If the program lacks a place or a variable that it needs.
@@ -36,44 +40,49 @@ pub trait Mechanism: State + Send + Sync {
         Ok(Wants::default())
     }
 
-    /// The cycles from a checkpoint, a failure or the last call to the next call of [`on_timer`](Self::on_timer).
-    /// They count the firmware and the hooks that interrupt it, but not sleep.
+    /// The cycles until the next call of [`on_timer`](Self::on_timer), counted from the last
+    /// checkpoint, failure or such call. They include the firmware and the hooks that interrupt it,
+    /// but not sleep.
     fn period(&self) -> Option<u64> {
         None
     }
 
-    /// The volts at which [`on_threshold`](Self::on_threshold) is called: once in each charge, and again for any lower value.
+    /// The volts at which [`on_threshold`](Self::on_threshold) is called: once in each charge, and
+    /// again for any lower value.
     fn threshold(&self) -> Option<f64> {
         None
     }
 
-    /// Whether it has a use for this access to memory that it wants. Those that it turns down cost nothing.
+    /// Filters the accesses that [`wants`](Self::wants) asked for. If this returns false, no hook
+    /// is called for `access`, and it costs nothing.
     fn hears(&self, access: &Access) -> bool {
         true
     }
 
-    /// The firmware is about to execute the instruction at one of its places.
+    /// Called before the firmware executes the instruction at one of the wanted places.
     fn at_place(&mut self, device: &mut Device) -> Result<Decision, PowerFailed> {
         Ok(Decision::Save)
     }
 
-    /// Its period is over.
+    /// Called when the [`period`](Self::period) is over.
     fn on_timer(&mut self, device: &mut Device) -> Result<Decision, PowerFailed> {
         Ok(Decision::Save)
     }
 
-    /// The supply has fallen to its threshold.
+    /// Called when the supply has fallen to the [`threshold`](Self::threshold).
     fn on_threshold(&mut self, device: &mut Device) -> Result<Decision, PowerFailed> {
         Ok(Decision::SaveAndSleep)
     }
 
-    /// An instruction has read memory. None of its writes that are heard of has landed yet.
+    /// Called after an instruction has read wanted memory, and before any of its wanted writes
+    /// takes effect.
     fn after_read(&mut self, device: &mut Device, access: &Access) -> Result<(), PowerFailed> {
         Ok(())
     }
 
-    /// A write is about to land, which takes a cycle if nothing is spent here. If this saves, the write is part of the
-    /// checkpoint, and the hook is called for it again.
+    /// Called before a wanted write takes effect. The write takes one cycle if nothing is spent
+    /// here. If this saves, the write is part of the checkpoint, and the hook is called for it
+    /// again.
     fn before_write(
         &mut self,
         device: &mut Device,
@@ -82,54 +91,55 @@ pub trait Mechanism: State + Send + Sync {
         Ok(Decision::Continue)
     }
 
-    /// It has landed.
+    /// Called after a wanted write has taken effect.
     fn after_write(&mut self, device: &mut Device, access: &Access) -> Result<(), PowerFailed> {
         Ok(())
     }
 
-    /// A save begins. [`Device::include`] adds memory to the checkpoint.
+    /// Called when a save begins. [`Device::include`] adds memory to the checkpoint.
     fn before_save(&mut self, device: &mut Device) -> Result<(), PowerFailed> {
         Ok(())
     }
 
-    /// The checkpoint becomes the valid one. What this does is atomic with that.
+    /// Called when the checkpoint becomes the valid one. Its effects are atomic with the commit.
     fn commit(&mut self) {}
 
-    /// The firmware is about to go on after a commit, with no failure between.
+    /// Called after a commit, before the firmware goes on, unless power fails in between.
     fn after_save(&mut self, device: &mut Device) -> Result<(), PowerFailed> {
         Ok(())
     }
 
-    /// Power has failed.
+    /// Called when power fails.
     fn lose_power(&mut self) {}
 
-    /// Power has come, for the first time or again. Any checkpoint is restored after this.
+    /// Called at every power-up, the first included, before any checkpoint is restored.
     fn recover(&mut self, device: &mut Device) -> Result<(), PowerFailed> {
         Ok(())
     }
 
-    /// The firmware starts from reset, with no checkpoint behind it.
+    /// Called when the firmware starts from reset, with no checkpoint to resume from.
     fn start(&mut self) {}
 
-    /// The most cycles that its hooks add to the next instruction and to a save after it. A strategy with
-    /// `low-voltage` keeps them in reserve.
+    /// The most cycles that the hooks add to the next instruction and to a save after it. A
+    /// strategy with `low-voltage` keeps them in reserve.
     fn longest_save(&self) -> u64 {
         0
     }
 
-    /// The bytes of FRAM that it takes now. By default, they are all that it has ever backed up.
+    /// The bytes of FRAM that the mechanism uses now. The default is every byte that it has ever
+    /// backed up.
     fn fram_bytes(&self) -> Option<u64> {
         None
     }
 }
 
-/// What `check` needs in order to fork a run, and to tell whether two are in the same state. Any type that is `Clone` and
-/// `Hash` has it.
+/// What `check` needs in order to fork a run, and to tell whether two are in the same state. Any
+/// type that is `Clone` and `Hash` has it.
 pub trait State {
-    /// A copy.
+    /// A copy of the mechanism.
     fn duplicate(&self) -> Box<dyn Mechanism>;
 
-    /// A hash of all that its hooks depend on.
+    /// A hash of all the state that the mechanism's hooks depend on.
     fn fingerprint(&self) -> u64;
 }
 
@@ -143,7 +153,7 @@ impl<T: Mechanism + Clone + Hash + 'static> State for T {
     }
 }
 
-/// What a mechanism wants to hear of.
+/// The places and the memory accesses for which a mechanism's hooks are called.
 #[derive(Clone, Debug, Default)]
 pub struct Wants {
     /// The addresses of instructions, for [`Mechanism::at_place`].
@@ -154,7 +164,7 @@ pub struct Wants {
     pub writes: Vec<Range<u32>>,
 }
 
-/// What is to happen next. Where mechanisms disagree, the later one here wins.
+/// What a hook wants to happen next. If mechanisms disagree, the variant that is listed later wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Decision {
     /// The firmware goes on.
@@ -162,7 +172,8 @@ pub enum Decision {
     Continue,
     /// A checkpoint is taken.
     Save,
-    /// A checkpoint is taken, and the device sleeps until the supply is back at its on voltage, or fails.
+    /// A checkpoint is taken, and the device sleeps until the supply is back at its on voltage, or
+    /// fails.
     SaveAndSleep,
 }
 
@@ -171,18 +182,19 @@ pub enum Decision {
 pub struct Access {
     pub(crate) raw: brownout_machine::Access,
     pub(crate) is_write: bool,
-    /// What a write replaces, and by what.
+    /// For a write, the value before it and the value written.
     pub(crate) old: u16,
     pub(crate) new: u16,
 }
 
 impl Access {
-    /// Its addresses.
+    /// The addresses of the bytes accessed.
     pub fn bytes(&self) -> Range<u32> {
         range_of(self.span())
     }
 
-    /// The address of the instruction that makes it, or that is next.
+    /// The address of the instruction that makes the access. For an interrupt or DMA, that of the
+    /// next instruction.
     pub fn pc(&self) -> u32 {
         self.raw.pc.0
     }

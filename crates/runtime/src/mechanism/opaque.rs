@@ -1,4 +1,5 @@
-//! A mechanism that has only the public interface. `check` knows it by the hash of its state, and by its [acts](super::Act).
+//! Opaque mechanisms, which use only the public interface. `check` sees such a mechanism only
+//! through the hash of its state and its [actions](super::Act).
 
 use super::device::Tape;
 use super::{Access, Decision, Device, Mechanism, PowerFailed, Program, UnknownPlace, span_of};
@@ -10,7 +11,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-/// So many first calls of each hook of a user's are made twice, and then one in so many.
+/// To test that a user's hooks are deterministic, the first `FIRST_REPEATED` calls of each are made
+/// twice, and after that one call in `THEN_ONE_IN`.
 const FIRST_REPEATED: u64 = 64;
 const THEN_ONE_IN: u64 = 1_009;
 
@@ -19,7 +21,8 @@ const THEN_ONE_IN: u64 = 1_009;
 pub struct Custom {
     /// What the strategy is called.
     pub name: String,
-    /// What it is known by in a journal. No other has the same.
+    /// A string that identifies the mechanism in a journal. It differs from that of every other
+    /// mechanism.
     pub identity: String,
     /// The mechanism.
     pub mechanism: Arc<dyn Mechanism>,
@@ -37,7 +40,8 @@ impl PartialEq for Custom {
     }
 }
 
-/// Why a user's mechanism cannot be run. That may show at any depth of any run, so it unwinds.
+/// Why a user's mechanism cannot be run. The fault can show deep inside any run, so it is raised by
+/// unwinding.
 pub struct Refusal(String);
 
 impl Refusal {
@@ -87,7 +91,7 @@ impl Hook<'_> {
         Ok(Decision::Continue)
     }
 
-    /// A number below 9, and its name.
+    /// The hook's index, which is below 9, and its name.
     fn kind(self) -> (usize, &'static str) {
         match self {
             Self::AtPlace => (0, "at_place"),
@@ -103,21 +107,21 @@ impl Hook<'_> {
     }
 }
 
-/// What all runs of one mechanism on one program share.
+/// The places and accesses that one mechanism wants in one program. All runs share them.
 pub(crate) struct Interests {
     pub(crate) places: FxHashSet<Address>,
     pub(crate) reads: SpanSet,
     pub(crate) writes: SpanSet,
-    /// If it is a user's: its name, and how often each hook has been called.
+    /// For a user's mechanism: its name, and how often each hook has been called.
     user: Option<(String, [AtomicU64; 9])>,
 }
 
 pub(crate) struct Opaque {
     pub(crate) mechanism: Box<dyn Mechanism>,
     pub(crate) interests: Arc<Interests>,
-    /// When its period began, in cycles since the last checkpoint or failure.
+    /// When its timer's period began, in cycles since the last checkpoint or failure.
     pub(crate) period_began: Cycles,
-    /// The lowest threshold that it has been told of in this charge.
+    /// The lowest threshold for which `on_threshold` has been called in this charge.
     pub(crate) passed_threshold: Option<f64>,
 }
 
@@ -132,7 +136,7 @@ impl Clone for Opaque {
 }
 
 impl Opaque {
-    /// `name` is given for a user's mechanism, which is not taken on trust.
+    /// `name` is given for a user's mechanism, whose hooks are then tested for determinism.
     pub(crate) fn new(
         mut mechanism: Box<dyn Mechanism>,
         name: Option<&str>,
@@ -159,13 +163,13 @@ impl Opaque {
         };
         if let Some(place) = wants.places.iter().find(|&&at| !is_code(at)) {
             opaque.refuse(&format!(
-                "it wants the place {place:#x}, where no instruction can begin"
+                "it wants the place {place:#x}, where no instruction can begin; get addresses from the program's `places`"
             ));
         }
         let mut wanted = wants.reads.iter().chain(&wants.writes).map(span_of);
         if let Some(span) = wanted.find(|&it| it.length > 0 && !program.0.memory.meets(it)) {
             opaque.refuse(&format!(
-                "it wants the accesses to {span}, and only those to FRAM and SRAM can be heard of"
+                "it wants the accesses to {span}, and only those to FRAM and SRAM can be passed to hooks; take the ranges from the program's `fram` and `sram`"
             ));
         }
         Ok(opaque)
@@ -178,12 +182,13 @@ impl Opaque {
         wanted.meets(access.span()) && self.mechanism.hears(access)
     }
 
-    /// The cycles until its period is over, if so many have `elapsed` since the last checkpoint or failure.
+    /// The cycles until its timer fires, given the cycles `elapsed` since the last checkpoint or
+    /// failure.
     pub(crate) fn period_left(&self, elapsed: Cycles) -> Option<Cycles> {
         Some(Cycles(self.mechanism.period()?.max(1)) - (elapsed - self.period_began))
     }
 
-    /// The threshold that it has yet to be told of.
+    /// Its threshold, unless `on_threshold` has been called for that already in this charge.
     pub(crate) fn threshold(&self) -> Option<f64> {
         (self.mechanism.threshold())
             .filter(|&it| it < self.passed_threshold.unwrap_or(f64::INFINITY))
@@ -240,7 +245,8 @@ impl Opaque {
         })
     }
 
-    /// Gives `twin`, a copy from before the call, the same answers. It has to do the same, and to end up alike.
+    /// Repeats the call on `twin`, a copy from before it, with the device's recorded answers. The
+    /// twin has to make the same calls, and end in the same state.
     #[cold]
     fn repeat(
         &self,

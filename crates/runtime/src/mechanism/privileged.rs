@@ -1,7 +1,10 @@
-//! What a built-in mechanism can do beyond the public interface, and what it tells `check` in return.
+//! What a built-in mechanism can do beyond the public interface, and what it tells `check` in
+//! return.
 //!
-//! `check` takes such a mechanism on trust: a failure leaves its [old bytes](Privileged::old_bytes) in memory, however often
-//! its recovery is cut. Its hash covers all but those values, and decides only what the run costs until power fails.
+//! `check` trusts such a mechanism to keep this contract. A failure leaves its [old
+//! bytes](Privileged::old_bytes) in memory, however often power fails during its recovery. Its hash
+//! covers all its state except those values, and that state decides only what the run costs until
+//! power fails.
 
 use super::{Access, Mechanism, Program};
 use crate::placement::Placement;
@@ -12,24 +15,25 @@ use brownout_machine::{Machine, Spills};
 use brownout_units::{Address, Cycles, Volts};
 use dyn_clone::DynClone;
 
-/// What a built-in mechanism takes part in.
+/// The events of a run that a built-in mechanism takes part in.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Role {
-    /// Whether it has any part in a run. If not, it only places checkpoints.
+pub(crate) struct Participation {
+    /// Whether the mechanism is called during a run at all. If not, it only places checkpoints.
     pub(crate) runs: bool,
     /// Whether it may keep the checkpoint at a site from being taken.
     pub(crate) vetoes: bool,
-    /// Whether it has to see every read of the memory that outlives a failure, and every write to it.
+    /// Whether it has to see every read of non-volatile memory, and every write to it.
     pub(crate) reads: bool,
     pub(crate) writes: bool,
     /// Whether it has to see every write to volatile memory.
     pub(crate) volatile_writes: bool,
-    /// Whether it adds the same to every save, spends no more at a site than a look at the voltage or a count takes, and does nothing
-    /// at a commit but [`Mechanism::commit`]. The fast path can then take its checkpoints.
+    /// Whether the mechanism is *steady*: it adds the same cost to every save, spends at most a
+    /// voltage check or a countdown step at a site, and does nothing at a commit but
+    /// [`Mechanism::commit`]. Its checkpoints can then be taken in batches, on the fast path.
     pub(crate) is_steady: bool,
 }
 
-impl Role {
+impl Participation {
     pub(crate) const RUNS: Self = Self {
         runs: true,
         vetoes: false,
@@ -58,10 +62,15 @@ impl Role {
 
 #[allow(unused_variables, reason = "the names document the arguments")]
 pub(crate) trait Privileged: Mechanism + DynClone {
-    /// In place of [`Mechanism::wants`]. `placement` has the checkpoints of the mechanisms before it.
-    fn prepare(&mut self, program: &Program, placement: &mut Placement) -> Result<Role, NameError>;
+    /// Plans for `program`, in place of [`Mechanism::wants`]. `placement` has the checkpoints of
+    /// the earlier mechanisms.
+    fn prepare(
+        &mut self,
+        program: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError>;
 
-    /// Sees a read as it is made, and may give it another value.
+    /// Sees a read as it is made, and may replace its value.
     fn read(&mut self, plan: &Plan, access: &Access, value: &mut u16) {}
 
     /// Whether the write has to wait for [`Mechanism::before_write`].
@@ -69,15 +78,18 @@ pub(crate) trait Privileged: Mechanism + DynClone {
         false
     }
 
-    /// Enters a write that lands now, whether it was held or not. One `by_host` cannot be held.
+    /// Records a write as it takes effect, whether it was held or not. A write `by_host` cannot be
+    /// held.
     fn land(&mut self, plan: &Plan, write: &Access, by_host: bool) {}
 
-    /// Does what precedes the instruction at PC, which [the placement](Placement::stops) has named. Gives its cycles.
+    /// Does the mechanism's work before the instruction at PC, which is one of [the placement's
+    /// stops](Placement::stops). Returns the cycles taken.
     fn before_instruction(&mut self, plan: &Plan, machine: &mut Machine) -> Cycles {
         Cycles::ZERO
     }
 
-    /// Does what follows the instruction or host call at `pc`, given the registers that it uses and defines.
+    /// Does the mechanism's work after the instruction or host call at `pc`, given the registers
+    /// that it uses and defines. Returns the cycles taken.
     fn after_instruction(
         &mut self,
         plan: &Plan,
@@ -96,7 +108,8 @@ pub(crate) trait Privileged: Mechanism + DynClone {
         RegisterSet::EMPTY
     }
 
-    /// Adds its own part to the price and the size of a checkpoint, which the firmware may have `called` for.
+    /// Adds the mechanism's share to the price and the size of a checkpoint. `called` says that the
+    /// firmware called for the checkpoint.
     fn add_to(&self, plan: &Plan, checkpoint: &mut Checkpoint, called: bool) {}
 
     /// [`Mechanism::commit`], with the checkpoint that has just been filled.
@@ -127,25 +140,27 @@ pub(crate) trait Privileged: Mechanism + DynClone {
         None
     }
 
-    /// A hash of whatever it has that can decide a value as the run goes on.
+    /// A hash of the part of its state that can affect the firmware's values as the run goes on.
     fn values(&self, plan: &Plan, machine: &Machine) -> u64 {
         0
     }
 
-    /// Adds the bytes that a failure would give an older value, with that value. The hash decides their order.
+    /// Appends each byte that a failure would roll back, with its old value. Mechanisms with equal
+    /// hashes must give them in the same order.
     fn old_bytes(&self, bytes: &mut Vec<(Address, u8)>) {}
 
-    /// Whether the byte at `address` is among them.
+    /// Whether a failure would roll back the byte at `address`.
     fn has_old_byte(&self, address: Address) -> bool {
         false
     }
 
-    /// What a restore gives `register`, if this keeps it.
+    /// The value that a restore gives `register`, if this mechanism keeps it in a slot.
     fn slot(&self, register: Register) -> Option<u32> {
         None
     }
 
-    /// The checkpoints of this charge, as far as they bear on its period.
+    /// The number of checkpoints in this charge, capped where more no longer affect a timer's
+    /// period.
     fn commits(&self) -> u32 {
         0
     }

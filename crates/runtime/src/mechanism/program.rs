@@ -20,17 +20,17 @@ pub(crate) struct Facts {
     pub(crate) analysis: Arc<Analysis>,
     /// The memory that can be written and outlives a failure.
     pub(crate) lasting: Vec<Span>,
-    /// The part of it that is SRAM, and only treated as FRAM.
+    /// The part of `lasting` that is really SRAM, and only treated as FRAM.
     pub(crate) lasting_sram: Vec<Span>,
     pub(crate) volatile: Vec<Span>,
-    /// Both together.
+    /// `lasting` and `volatile` together.
     pub(crate) memory: SpanSet,
     pub(crate) costs: Costs,
     /// Worked out when it is first needed.
     pub(crate) direct: OnceLock<DirectAccesses>,
 }
 
-/// For each instruction, the fixed places that it accesses, each with whether it writes there.
+/// For each instruction, the fixed addresses that it accesses, each with whether it writes there.
 type DirectAccesses = FxHashMap<Address, Vec<(bool, Span)>>;
 
 /// A name that the firmware does not have, or that stands for something else.
@@ -44,7 +44,7 @@ pub struct UnknownPlace(pub(crate) NameError);
 pub struct Loop {
     /// Its first instruction.
     pub header: u32,
-    /// The instructions that go back to that.
+    /// The instructions that jump back to the header.
     pub latches: Vec<u32>,
     /// 1 if it is in no other loop of its function.
     pub depth: u32,
@@ -54,7 +54,7 @@ pub struct Loop {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Superblock {
-    /// The bytes of each, in the order in which they run.
+    /// The bytes of each block, in the order in which the blocks run.
     pub blocks: Vec<Range<u32>>,
     /// The instructions at which it can be left.
     pub exits: Vec<u32>,
@@ -70,12 +70,13 @@ impl Program {
         self.0.costs
     }
 
-    /// The memory that can be written and outlives a failure. With `sram-as-fram`, that is all of it.
+    /// The memory that can be written and outlives a failure. With `sram-as-fram`, that is all of
+    /// it.
     pub fn fram(&self) -> Vec<Range<u32>> {
         self.0.lasting.iter().copied().map(range_of).collect()
     }
 
-    /// The memory that a failure takes.
+    /// The memory that is lost when power fails.
     pub fn sram(&self) -> Vec<Range<u32>> {
         self.0.volatile.iter().copied().map(range_of).collect()
     }
@@ -154,7 +155,8 @@ impl Program {
         self.functions().iter().flat_map(of).collect()
     }
 
-    /// The numbers of the registers that are live before the instruction at `address`: any of 4 to 15, and 2 if a flag is.
+    /// The numbers of the registers that are live before the instruction at `address`: any of 4 to
+    /// 15, and 2 if a flag is.
     pub fn live_registers(&self, address: u32) -> Vec<u8> {
         let live = self.0.analysis.live_at(Address(address % Address::SPACE));
         let status = live.intersects(RegisterSet::FLAGS).then_some(Register::SR);
@@ -164,7 +166,8 @@ impl Program {
         all.map(|it| it.index() as u8).collect()
     }
 
-    /// Whether the instruction that makes `access` always goes to that address, so that a compiler could tell which it is.
+    /// Whether the instruction that makes `access` always goes to that address, so that a compiler
+    /// could tell which it is.
     pub fn is_direct(&self, access: &Access) -> bool {
         let (all, raw) = (
             self.0.direct.get_or_init(|| self.direct_accesses()),

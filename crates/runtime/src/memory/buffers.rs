@@ -1,13 +1,14 @@
-//! Hardware that watches the bus for a write after a read.
+//! Clank's buffers: hardware that watches the bus for a write after a read.
 //!
-//! It tracks words. A write to one that was read first waits in the write-back buffer, which is
-//! volatile, until the next checkpoint. The machine's memory always shows what the program sees, so
-//! that buffer is kept here as what FRAM still holds, and a failure puts that back.
+//! The buffers track words. A write to a word that was read first waits in the volatile write-back
+//! buffer until the next checkpoint. The machine's memory always shows what the program sees. So
+//! the model makes the write at once, keeps the value that FRAM would still hold, and puts that
+//! back at a failure.
 //!
 //! The rules are those of `Trial.java` in impedimentToProgress/ClankRepo.
 
 use super::{Keeping, OldValues, apply_entries};
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{
     Access, Buffers as Sizes, Checkpoint, Decision, Device, Mechanism, Plan, PowerFailed, Program,
@@ -25,10 +26,11 @@ pub(crate) struct Buffers {
     read_first: Vec<Address>,
     write_first: Vec<Address>,
     write_back: Vec<Address>,
-    /// A read found no room, so any word that is not known to be written first may have been read.
+    /// Whether the read-first buffer overflowed. Any word that is not known to be written first may
+    /// then have been read.
     has_overflowed: bool,
     in_fram: OldValues,
-    /// The words of the last checkpoint that have yet to be copied to where they belong.
+    /// How many words of the last checkpoint have yet to be copied to their addresses.
     unapplied: u64,
     save_entry: u64,
     /// Code and constants. Their reads are not tracked, so any of them may have been read.
@@ -90,14 +92,18 @@ impl Mechanism for Buffers {
 }
 
 impl Privileged for Buffers {
-    fn prepare(&mut self, program: &Program, _: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        _: &mut Placement,
+    ) -> Result<Participation, NameError> {
         self.save_entry = program.costs().save_entry;
         let sections = program.0.firmware.sections().iter();
         self.constants = sections
             .filter(|it| !it.writable)
             .map(|it| it.span.start.0..it.span.end().0)
             .collect();
-        Ok(Role::ACCESSES)
+        Ok(Participation::ACCESSES)
     }
 
     fn read(&mut self, plan: &Plan, access: &Access, _: &mut u16) {
@@ -115,7 +121,9 @@ impl Privileged for Buffers {
         }
     }
 
-    /// It cannot go to FRAM, and the write-back buffer is full or, since the reads have overflowed, closed to it.
+    /// A write forces a checkpoint if it changes a word that may have been read, and the write-back
+    /// buffer cannot take it. That buffer may be full, or closed to the word because the read-first
+    /// buffer has overflowed.
     fn holds(&self, plan: &Plan, write: &Access) -> bool {
         let word = write.word();
         write.new != write.old
@@ -130,7 +138,7 @@ impl Privileged for Buffers {
         let word = write.word();
         if plan.is_volatile(write.span()) {
         } else if !self.may_have_read(word) {
-            // The other byte of a word may yet be read first.
+            // A byte write is not entered, since the other byte of its word may yet be read first.
             let has_room = self.write_first.len() < self.sizes.write_first.into();
             if write.raw.width == Width::Word && has_room && !self.write_first.contains(&word) {
                 self.write_first.push(word);

@@ -1,10 +1,11 @@
-//! An image of volatile memory in FRAM, of which a checkpoint renews only the words that changed.
+//! Incremental checkpoints: an image of volatile memory in FRAM, in which a checkpoint updates only
+//! the words that changed.
 //!
 //! A save lists those words with their addresses, and they go into the image after the commit. So a
 //! torn save leaves the image whole.
 
 use super::apply_entries;
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Access, Checkpoint, Decision, Device, Mechanism, Plan, PowerFailed, Price, Program};
 use brownout_firmware::NameError;
@@ -20,7 +21,7 @@ pub(crate) struct Changes {
     extent: Span,
     image: Arc<Vec<u8>>,
     words: FxHashSet<Address>,
-    /// The words of the last checkpoint that have yet to be copied to the image.
+    /// How many words of the last checkpoint have yet to be copied to the image.
     unapplied: u64,
     save_entry: u64,
 }
@@ -83,9 +84,13 @@ impl Mechanism for Changes {
 }
 
 impl Privileged for Changes {
-    fn prepare(&mut self, program: &Program, _: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        _: &mut Placement,
+    ) -> Result<Participation, NameError> {
         self.save_entry = program.costs().save_entry;
-        Ok(Role::VOLATILE_WRITES)
+        Ok(Participation::VOLATILE_WRITES)
     }
 
     fn holds(&self, plan: &Plan, write: &Access) -> bool {
@@ -98,7 +103,7 @@ impl Privileged for Changes {
         }
     }
 
-    /// Its list takes the place of the copy of volatile memory.
+    /// The list of changed words replaces the copy of volatile memory, in price and in size.
     fn add_to(&self, plan: &Plan, checkpoint: &mut Checkpoint, called: bool) {
         let mut copied = checkpoint.contents.clone();
         copied.memory.retain(|&span| !plan.is_volatile(span));
@@ -113,7 +118,7 @@ impl Privileged for Changes {
         );
     }
 
-    /// Renews the image, and then takes the checkpoint's bytes from it.
+    /// Updates the image, and then takes the checkpoint's bytes from it.
     fn commit_with(&mut self, machine: &Machine, checkpoint: &mut Checkpoint) {
         let (in_use, mut bytes) = (&checkpoint.contents.memory, &mut checkpoint.bytes[..]);
         let listed = Vec::from_iter(self.within(in_use));

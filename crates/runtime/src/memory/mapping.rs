@@ -1,10 +1,11 @@
-//! Words that live in SRAM for a while, away from their homes in FRAM.
+//! Mapped memory: words that live in SRAM for a while, away from their home addresses in FRAM.
 //!
-//! The machine's memory shows each word's latest value, wherever that is. An access that is sent to
-//! the other memory gets what that really holds, and a failure leaves only what FRAM holds.
+//! The machine's memory shows each word's latest value, whichever memory holds it. An access that
+//! is routed to the other memory gets what that one really holds, and a failure leaves only what
+//! FRAM holds.
 
 use super::{Keeping, OldValues};
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Access, Decision, Device, Mechanism, Plan, PowerFailed, Program};
 use brownout_analysis::{Mapping, Target};
@@ -22,7 +23,7 @@ struct Copies {
     stale: FxHashMap<Address, u8>,
 }
 
-/// The value of `span`, from `byte` of each address and its byte of `value`.
+/// Applies `byte` to each address of `span` and its byte of `value`, and joins the results.
 fn map_bytes(span: Span, value: u16, mut byte: impl FnMut(Address, u8) -> u8) -> u16 {
     let mut bytes = value.to_le_bytes();
     for (address, value) in span.addresses().zip(&mut bytes) {
@@ -46,7 +47,8 @@ impl Copies {
         ]
     }
 
-    /// What `target` holds of `span`. SRAM that has not been written in this boot is never right.
+    /// What the memory `target` holds at `span`. SRAM that has not been written in this boot gives
+    /// the inverse of `latest`, so that it is always wrong.
     fn read(&self, target: Target, span: Span, latest: u16) -> u16 {
         map_bytes(span, latest, |address, latest| match target {
             Target::Sram => self.sram.get(&address).copied().unwrap_or(!latest),
@@ -72,7 +74,7 @@ impl Copies {
         }
     }
 
-    /// Gives what FRAM held.
+    /// Records a write to FRAM, and returns what FRAM held before it.
     fn write_fram(&mut self, span: Span, latest: u16) -> u16 {
         map_bytes(span, latest, |address, latest| {
             self.stale.remove(&address).unwrap_or(latest)
@@ -108,7 +110,8 @@ pub(crate) fn target(
     target.unwrap_or(Target::Fram)
 }
 
-/// A word's home in FRAM has two slots. A store whose address the binary does not show is logged instead.
+/// The mechanism for mapped memory. A word's home in FRAM has two slots, so that a failure keeps
+/// the old value. A store whose address the binary does not show is logged instead.
 #[derive(Clone, Default)]
 pub(crate) struct Mapped {
     copies: Copies,
@@ -121,7 +124,8 @@ impl Hash for Mapped {
     }
 }
 
-/// Where a write to memory that outlives a failure goes; none if the binary does not show its address.
+/// The memory that a write to a non-volatile address is routed to. `None` if the binary does not
+/// show its address.
 fn route(plan: &Plan, write: &Access) -> Option<Target> {
     let mapping = plan.mapping().filter(|_| plan.program().is_direct(write))?;
     Some(target(mapping, write.raw, AccessKind::Write))
@@ -162,7 +166,11 @@ impl Mechanism for Mapped {
 }
 
 impl Privileged for Mapped {
-    fn prepare(&mut self, program: &Program, placement: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError> {
         let facts = &program.0;
         let mapping =
             facts
@@ -175,7 +183,7 @@ impl Privileged for Mapped {
         placement.stops.extend(copying.map(|(&pc, _)| pc));
         placement.mapping = Some(Arc::new(mapping));
         self.log = OldValues::new(program);
-        Ok(Role::ACCESSES)
+        Ok(Participation::ACCESSES)
     }
 
     /// DMA is given the latest value, wherever that is.
@@ -212,7 +220,8 @@ impl Privileged for Mapped {
         }
     }
 
-    /// Makes the read copies and the dummy writes.
+    /// Makes the copies that the mapping puts before this instruction: read copies into SRAM, and
+    /// dummy writes to FRAM.
     fn before_instruction(&mut self, plan: &Plan, machine: &mut Machine) -> Cycles {
         let (costs, mut cycles) = (plan.program().costs(), 0);
         let routes = plan

@@ -22,8 +22,8 @@ pub(crate) use versions::{Versioned, Versions};
 
 use crate::{Device, PowerFailed};
 
-/// Copies the words that the last checkpoint lists to where they belong. Each is done for good, so any number of charges can
-/// share the work.
+/// Pays for copying the words that the last checkpoint lists to their addresses. Each copy survives
+/// a failure, so the work can be spread over any number of charges.
 fn apply_entries(unapplied: &mut u64, device: &mut Device) -> Result<(), PowerFailed> {
     while *unapplied > 0 {
         let cycles = device.program().costs().apply_entry;

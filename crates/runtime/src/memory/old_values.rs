@@ -15,7 +15,7 @@ pub(crate) enum Keeping {
     Slot,
 }
 
-/// Old values, each entered before the store that replaces it lands.
+/// Old values, each recorded before the store that replaces it takes effect.
 #[derive(Clone, Default)]
 pub(crate) struct OldValues {
     entries: Vec<(Span, u16, Keeping)>,
@@ -23,7 +23,7 @@ pub(crate) struct OldValues {
     costs: Costs,
 }
 
-/// Which bytes it has, and not their values.
+/// Hashes which bytes are logged, but not their values.
 impl Hash for OldValues {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.entries.len().hash(hasher);
@@ -34,7 +34,7 @@ impl Hash for OldValues {
 }
 
 impl OldValues {
-    /// Each byte that it has, with its old value.
+    /// Each logged byte, with its old value.
     pub(crate) fn old_bytes(&self) -> impl Iterator<Item = (Address, u8)> {
         let entries = self.entries.iter();
         entries.flat_map(|(span, old, _)| span.addresses().zip(old.to_le_bytes()))
@@ -51,7 +51,7 @@ impl OldValues {
         self.entries.is_empty()
     }
 
-    /// The FRAM that it takes.
+    /// The bytes of FRAM that the log takes.
     pub(crate) fn bytes(&self) -> u64 {
         self.entries.len() as u64 * self.costs.entry_bytes
     }
@@ -62,7 +62,8 @@ impl OldValues {
             .spend(self.costs.lookup + self.costs.log_entry * u64::from(!self.covers(write.span())))
     }
 
-    /// Takes back every entry. Each is done for good, so any number of charges can share the work.
+    /// Undoes every entry. Each undo survives a failure, so the work can be spread over any number
+    /// of charges.
     pub(crate) fn recover(&mut self, device: &mut Device) -> Result<(), PowerFailed> {
         while let Some(&(_, _, keeping)) = self.entries.last() {
             device.spend(self.costs.apply_entry * u64::from(keeping == Keeping::Logged))?;
@@ -86,7 +87,8 @@ impl OldValues {
         }
     }
 
-    /// Takes back the latest entry. Where two overlap, the earlier thus has the last word.
+    /// Undoes the latest entry. If two entries overlap, the earlier is undone last, so the oldest
+    /// value wins.
     fn undo_one(&mut self, machine: &mut Machine) {
         if let Some((span, old, _)) = self.entries.pop() {
             machine.store(span.start, &old.to_le_bytes()[..span.length as usize]);

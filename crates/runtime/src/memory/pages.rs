@@ -1,7 +1,8 @@
-//! ManagedState's paging: a page of SRAM is loaded from its home in FRAM when it is first used, and saved only if it is dirty.
-//! The sizes are from `config.h` in UoS-EEC/iclib.
+//! ManagedState's paging: a page of SRAM is loaded from its home in FRAM when it is first used, and
+//! saved only if it is dirty. The sizes are from `config.h` in UoS-EEC/iclib.
 //!
-//! The machine's memory always shows what the program sees. So a boot puts every page back, and each is paid for at its first use.
+//! The machine's memory always shows what the program sees. So the model restores every page at a
+//! boot, and pays for each at its first use.
 
 use crate::{Access, Decision, Device, Mechanism, PowerFailed, Program, UnknownPlace, Wants};
 use std::collections::BTreeSet;
@@ -11,20 +12,21 @@ use std::sync::Arc;
 const PAGE_BYTES: u32 = 128;
 const MOST_DIRTY: usize = 20;
 
-/// One instruction can read two operands and write a third, and any of them can lie across two pages.
+/// One instruction can read two operands and write a third, and any of them can lie across two
+/// pages.
 const MOST_LOADS: usize = 4;
 const MOST_DIRTIED: usize = 2;
 
 #[derive(Clone, Default, Hash)]
 pub(crate) struct Pages {
     sram: Arc<[Range<u32>]>,
-    /// The numbers of those that have been written home.
+    /// The numbers of the pages that have been written to their homes in FRAM.
     stored: BTreeSet<u32>,
-    /// Those of them that have yet to be loaded in this charge.
+    /// The stored pages that have yet to be loaded in this charge.
     absent: BTreeSet<u32>,
-    /// In the order in which they became so.
+    /// The dirty pages, oldest first.
     dirty: Vec<u32>,
-    /// The cycles to copy one.
+    /// The cycles to copy one page.
     copy: u64,
 }
 

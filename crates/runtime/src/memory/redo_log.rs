@@ -1,6 +1,8 @@
-//! Alpaca's redo log: stores to FRAM go to private copies, which are copied home once the checkpoint is committed.
+//! Alpaca's redo log: stores to FRAM go to private copies, which are copied home once the
+//! checkpoint is committed.
 //!
-//! The machine's memory always shows what the program sees. So the private copy is kept there, and the home is the byte's backup.
+//! The machine's memory always shows what the program sees. So the model keeps the private copy
+//! there, and the committed value in the byte's backup.
 
 use crate::{
     Access, Costs, Decision, Device, Mechanism, PowerFailed, Program, UnknownPlace, Wants,
@@ -12,9 +14,9 @@ use std::hash::{Hash, Hasher};
 pub(crate) struct RedoLog {
     /// The bytes that have a private copy.
     private: BTreeSet<u32>,
-    /// The stores that have listed them.
+    /// The number of entries in the log.
     entries: u64,
-    /// The entries of the last commit that have yet to be copied home.
+    /// How many entries of the last commit have yet to be copied home.
     unapplied: u64,
     program: Option<Program>,
     costs: Costs,
@@ -27,7 +29,8 @@ impl Hash for RedoLog {
 }
 
 impl RedoLog {
-    /// A compiler sends a direct access straight to the private copy. Any other has to look for one.
+    /// Whether `access` has to search the log. A compiler sends a direct access straight to the
+    /// private copy, so that one does not.
     fn looks_up(&self, access: &Access) -> bool {
         self.program.as_ref().is_none_or(|it| !it.is_direct(access))
     }
@@ -87,7 +90,7 @@ impl Mechanism for RedoLog {
         super::apply_entries(&mut self.unapplied, device)
     }
 
-    /// To drop the private copies costs nothing.
+    /// Dropping the private copies costs nothing.
     fn recover(&mut self, device: &mut Device) -> Result<(), PowerFailed> {
         self.private
             .iter()

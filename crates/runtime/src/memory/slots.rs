@@ -1,9 +1,10 @@
-//! Registers that are kept in FRAM as they are written.
+//! Spilled registers, which are copied to FRAM as they are written.
 //!
-//! Each has two slots. The last checkpoint names one; spills go to the other, so they never
-//! overwrite what a restore needs. A commit turns over those that were spilled.
+//! Each register has two slots. The last checkpoint names one, and spills go to the other, so they
+//! never overwrite what a restore needs. A commit swaps the slots of the registers that were
+//! spilled.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Checkpoint, Mechanism, Plan, Program};
 use brownout_firmware::NameError;
@@ -17,13 +18,14 @@ pub(crate) struct Slots {
     values: [[u32; 2]; 16],
     /// The registers whose second slot is the checkpoint's.
     turned: RegisterSet,
-    /// Those spilled since the checkpoint.
+    /// The registers that were spilled since the checkpoint.
     spilled: RegisterSet,
-    /// Those that have not been used or written since a restore.
+    /// The registers that have not been used or written since a restore, and so are not yet
+    /// reloaded.
     unloaded: RegisterSet,
 }
 
-/// All that it has is among its [values](Privileged::values).
+/// The hash is empty, because [`Privileged::values`] covers the state.
 impl Hash for Slots {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
@@ -55,8 +57,8 @@ impl Mechanism for Slots {
 }
 
 impl Privileged for Slots {
-    fn prepare(&mut self, _: &Program, _: &mut Placement) -> Result<Role, NameError> {
-        Ok(Role::STEADY)
+    fn prepare(&mut self, _: &Program, _: &mut Placement) -> Result<Participation, NameError> {
+        Ok(Participation::STEADY)
     }
 
     /// Makes the reloads and the spills.
@@ -87,14 +89,14 @@ impl Privileged for Slots {
         self.unloaded
     }
 
-    /// One more word says which slots are the checkpoint's.
+    /// A checkpoint holds one more word, which says which slot of each register is valid.
     fn add_to(&self, plan: &Plan, checkpoint: &mut Checkpoint, _: bool) {
         let copy = Cycles(plan.program().costs().copy);
         checkpoint.price.save += copy;
         checkpoint.price.restore += copy;
     }
 
-    /// Each register is paid for at its first use.
+    /// Sets the registers at once. Each reload is paid for at the register's first use.
     fn restored(&mut self, checkpoint: &Checkpoint, machine: &mut Machine) {
         for register in checkpoint.in_slots.registers() {
             machine.cpu_mut().set(register, self.value(register));
@@ -102,7 +104,8 @@ impl Privileged for Slots {
         self.unloaded = checkpoint.in_slots;
     }
 
-    /// The live registers that have yet to be loaded, and the next slot of each that it does not hold.
+    /// Hashes the live registers that have yet to be reloaded, and each live register whose slot
+    /// for the next commit holds a different value.
     fn values(&self, plan: &Plan, machine: &Machine) -> u64 {
         let live = plan.live_in_slots(machine.cpu().pc());
         let lagging = live.registers().filter_map(|register| {

@@ -1,7 +1,7 @@
-//! Each store to FRAM first logs what it replaces, and a boot takes the stores back.
+//! An undo log: each store to FRAM first logs the old value, and the next boot undoes the stores.
 
 use super::{Keeping, OldValues};
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Access, Decision, Device, Mechanism, Plan, PowerFailed, Program};
 use brownout_firmware::NameError;
@@ -39,9 +39,13 @@ impl Mechanism for UndoLog {
 }
 
 impl Privileged for UndoLog {
-    fn prepare(&mut self, program: &Program, _: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        _: &mut Placement,
+    ) -> Result<Participation, NameError> {
         self.log = OldValues::new(program);
-        Ok(Role::WRITES)
+        Ok(Participation::WRITES)
     }
 
     fn holds(&self, plan: &Plan, write: &Access) -> bool {

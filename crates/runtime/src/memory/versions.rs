@@ -1,7 +1,8 @@
-//! The FRAM that each checkpoint keeps a version of: what the code up to the next can read and write.
+//! Versioned FRAM: each checkpoint holds a copy of the FRAM that the code up to the next checkpoint
+//! may read and then write.
 
 use super::{Keeping, OldValues};
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{
     Access, Checkpoint, Decision, Device, Mechanism, Occasion, Plan, PowerFailed, Program,
@@ -12,7 +13,8 @@ use brownout_machine::{Machine, SpanSet};
 use brownout_units::{Address, Span};
 use rustc_hash::FxHashMap;
 
-/// By site and, for a call, by return address. An interval that the analysis cannot bound has none.
+/// The FRAM to copy, by site and, for a call, by return address. An interval that the analysis
+/// cannot bound has no entry.
 #[derive(Default)]
 pub(crate) struct Versions(FxHashMap<(Address, Option<Address>), Vec<Span>>);
 
@@ -44,7 +46,8 @@ impl Versions {
     }
 }
 
-/// Neighbours are joined, to be copied by one loop.
+/// The non-volatile bytes that `interval` may read and then write. Adjacent spans are joined, so
+/// that one loop copies them.
 fn at_risk(interval: &Interval, lasting: &[Span]) -> Vec<Span> {
     let parts = |write| {
         lasting
@@ -55,11 +58,12 @@ fn at_risk(interval: &Interval, lasting: &[Span]) -> Vec<Span> {
     joined.spans().to_vec()
 }
 
-/// It logs the stores that no version covers.
+/// The mechanism for versioned FRAM. It logs the stores that no version covers.
 #[derive(Clone, Default, Hash)]
 pub(crate) struct Versioned {
     log: OldValues,
-    /// Whether this interval has no versions, since there is no telling what it puts at risk.
+    /// Whether this interval has no versions, because the analysis cannot tell what it may read and
+    /// then write.
     lacks_versions: bool,
 }
 
@@ -91,14 +95,18 @@ impl Mechanism for Versioned {
 }
 
 impl Privileged for Versioned {
-    fn prepare(&mut self, program: &Program, placement: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError> {
         placement.versions = Some(Versions::new(
             &program.0.analysis,
             &placement.sites,
             &program.0.lasting,
         ));
         self.log = OldValues::new(program);
-        Ok(Role::WRITES)
+        Ok(Participation::WRITES)
     }
 
     fn holds(&self, plan: &Plan, write: &Access) -> bool {

@@ -10,11 +10,11 @@ use brownout_units::{Address, Cycles, Span};
 impl Plan {
     /// Makes `machine` show the runtime the accesses that it has to see.
     pub fn equip(&self, machine: &mut Machine) {
-        let (role, facts) = (self.role, &self.program.0);
+        let (participation, facts) = (self.participation, &self.program.0);
         let built_in = [
-            (role.reads, &facts.lasting, Watch::READ),
-            (role.writes, &facts.lasting, Watch::WRITE),
-            (role.volatile_writes, &facts.volatile, Watch::WRITE),
+            (participation.reads, &facts.lasting, Watch::READ),
+            (participation.writes, &facts.lasting, Watch::WRITE),
+            (participation.volatile_writes, &facts.volatile, Watch::WRITE),
         ];
         let built_in = built_in
             .into_iter()
@@ -44,7 +44,7 @@ impl Plan {
         }
     }
 
-    /// The instructions that have a checkpoint inside them or a copy before them.
+    /// The instructions that have a checkpoint inside them, or a copy of mapped memory before them.
     pub fn instrumented(&self) -> impl Iterator<Item = Address> {
         self.placement
             .splits
@@ -56,8 +56,8 @@ impl Plan {
     /// Whether the runtime has to be shown accesses to memory.
     #[inline]
     pub fn intercepts(&self) -> bool {
-        self.role.writes
-            || self.role.volatile_writes
+        self.participation.writes
+            || self.participation.volatile_writes
             || self.strategy.when.cuts
             || !self.placement.splits.is_empty()
             || self.runtime.has_opaque()
@@ -65,13 +65,15 @@ impl Plan {
 
     /// Whether any mechanism has to see writes.
     pub(crate) fn sees_writes(&self) -> bool {
-        self.role.writes || self.role.volatile_writes || self.runtime.hears_writes()
+        self.participation.writes
+            || self.participation.volatile_writes
+            || self.runtime.wants_writes()
     }
 
-    /// Whether a mechanism has a say in the checkpoint at a site.
+    /// Whether a mechanism decides if the checkpoint at a site is taken.
     #[inline]
     pub fn asks_at_sites(&self) -> bool {
-        self.role.vetoes || self.runtime.has_opaque()
+        self.participation.vetoes || self.runtime.has_opaque()
     }
 
     /// Whether a checkpoint comes between the reads and the writes of the instruction at `pc`.
@@ -81,12 +83,13 @@ impl Plan {
             || self.strategy.when.cuts && !self.analysis.reaches(pc)
     }
 
-    /// The instructions that are known to be split so, in no order.
+    /// The instructions that are known to have a checkpoint between their reads and their writes,
+    /// in no order.
     pub fn split_instructions(&self) -> impl Iterator<Item = Address> {
         self.placement.splits.iter().copied()
     }
 
-    /// What the site at `pc` subtracts from the countdown, if it is one of those.
+    /// What the site at `pc` subtracts from the countdown, if it counts down.
     pub fn counted_at(&self, pc: Address) -> Option<u16> {
         self.placement.counted.get(&pc).copied()
     }
@@ -96,7 +99,8 @@ impl Plan {
         self.placement.mapping.as_deref()
     }
 
-    /// Whether a failure takes back every write to what its interval has read, wherever that begins.
+    /// Whether a failure undoes every write to what its interval has read, wherever the interval
+    /// begins.
     pub fn protects_every_write(&self) -> bool {
         matches!(
             self.strategy().fram,
@@ -104,13 +108,13 @@ impl Plan {
         )
     }
 
-    /// Whether it means to take back a failed attempt's writes to FRAM.
+    /// Whether the strategy tries to undo a failed attempt's writes to FRAM.
     pub fn protects_fram(&self) -> bool {
-        self.strategy.fram != Fram::Alone || self.hears_writes_to(&self.program.0.lasting)
+        self.strategy.fram != Fram::Alone || self.wants_writes_to(&self.program.0.lasting)
     }
 
-    /// Whether a mechanism with only the public interface wants the writes to any of `memory`.
-    pub(super) fn hears_writes_to(&self, memory: &[Span]) -> bool {
+    /// Whether an opaque mechanism wants the writes to any of `memory`.
+    pub(super) fn wants_writes_to(&self, memory: &[Span]) -> bool {
         let mut wanted = self.runtime.opaque.iter().map(|it| &it.interests.writes);
         wanted.any(|writes| memory.iter().any(|&span| writes.meets(span)))
     }

@@ -1,10 +1,10 @@
 //! A strategy applied to one firmware.
 
 mod instrumentation;
-mod terms;
+mod template;
 
 use crate::footprint::{Footprint, without};
-use crate::mechanism::{Facts, Opaque, Role};
+use crate::mechanism::{Facts, Opaque, Participation};
 use crate::placement::Placement;
 use crate::price::PriceList;
 use crate::spilling::Spilling;
@@ -28,13 +28,14 @@ pub struct Plan {
     pub(crate) analysis: Arc<Analysis>,
     layout: Layout,
     pub(crate) placement: Placement,
-    /// The mechanisms before any run, and all that any of them takes part in.
+    /// The mechanisms as they are before any run. `participation` combines the events that they
+    /// take part in.
     runtime: Runtime,
-    pub(crate) role: Role,
+    pub(crate) participation: Participation,
     pub(crate) spilling: Option<Arc<Spilling>>,
     pub(crate) longest_tracking: Cycles,
-    /// For each site of a strategy that looks ahead, the cycles to the next.
-    pub(crate) ways_ahead: FxHashMap<Address, Cycles>,
+    /// For each site of a strategy that looks ahead, the most cycles to the next site.
+    pub(crate) distances_ahead: FxHashMap<Address, Cycles>,
     hook: Option<Address>,
     pub(crate) footprint: Footprint,
     prices: PriceList,
@@ -68,7 +69,7 @@ impl Plan {
             direct: Default::default(),
         }));
         let mut placement = Placement::default();
-        let (runtime, role) = prepare(strategy, &program, &mut placement)?;
+        let (runtime, participation) = prepare(strategy, &program, &mut placement)?;
         let has_alarm =
             runtime.timers(Cycles::ZERO).next().is_some() || runtime.thresholds().next().is_some();
         let inside = placement
@@ -88,16 +89,16 @@ impl Plan {
             spilling: spilling.transpose()?.map(Arc::new),
             program,
             runtime,
-            role,
+            participation,
             longest_tracking: Cycles::ZERO,
-            ways_ahead: FxHashMap::default(),
+            distances_ahead: FxHashMap::default(),
             // An undefined weak function has the address 0.
             hook: hook.filter(|at| at.0 != 0 && strategy.peripherals == Peripherals::Hook),
             prices: PriceList::new(core, variant, !footprint.largest().is_empty()),
             footprint,
         };
         plan.longest_tracking = plan.find_longest_tracking();
-        plan.ways_ahead = plan.find_ways_ahead();
+        plan.distances_ahead = plan.find_distances_ahead();
         Ok(plan)
     }
 
@@ -127,12 +128,12 @@ impl Plan {
         self.hook
     }
 
-    /// What the firmware asks of the runtime's code.
+    /// The features that this firmware needs in the runtime's code.
     pub fn variant(&self) -> Variant {
         self.prices.variant()
     }
 
-    /// The volatile memory that a checkpoint holds, for code to find.
+    /// The volatile memory that a checkpoint holds, as generated code needs to know it.
     pub fn shape(&self) -> Shape {
         self.footprint.shape()
     }
@@ -148,14 +149,10 @@ impl Plan {
         self.fill_rest(machine, machine.now(), checkpoint);
     }
 
-    /// Fills in what only the stepper can change, for a commit that was at the cycle `at`.
+    /// Fills in the parts of a checkpoint that the fast path cannot change: held writes, the
+    /// watchdog and the peripherals. The commit was at cycle `at`.
     pub fn fill_rest(&self, machine: &Machine, at: Cycles, checkpoint: &mut Checkpoint) {
         checkpoint.fill_rest(machine, self.saves_peripherals().then_some(at));
-    }
-
-    /// Whether a checkpoint holds all volatile memory, wherever it falls.
-    pub fn saves_all_memory(&self) -> bool {
-        self.footprint.is_whole()
     }
 
     /// Whether the peripherals come back as they were.
@@ -181,10 +178,11 @@ impl Plan {
         self.prices.size(contents)
     }
 
-    /// The volatile memory that a checkpoint loses, if it holds `saved`. What a mechanism hears the writes to, it is taken to look after.
+    /// The volatile memory that is lost, if a checkpoint holds `saved`. Memory whose writes an
+    /// opaque mechanism wants is assumed to be saved by that mechanism.
     pub fn unsaved(&self, saved: &[Span]) -> Vec<Span> {
         let mut unsaved = self.footprint.unsaved(saved);
-        unsaved.retain(|&span| !self.hears_writes_to(&[span]));
+        unsaved.retain(|&span| !self.wants_writes_to(&[span]));
         unsaved
     }
 
@@ -206,7 +204,8 @@ impl Plan {
         self.footprint.unset_break()
     }
 
-    /// The FRAM that it sets aside however the run goes, beside its checkpoints and its log.
+    /// The bytes of FRAM that the strategy sets aside in every run, besides its checkpoints and its
+    /// log.
     pub fn fixed_bytes(&self) -> u64 {
         let slots = self
             .spilling
@@ -238,25 +237,28 @@ fn lasting_memory(device: &Device, layout: &Layout, kinds: &[RegionKind]) -> Vec
     without(regions.map(|region| region.span), layout.volatile_spans())
 }
 
-/// Lets each mechanism of `strategy` plan for `program`, and gives those that have a part in a run.
+/// Lets each mechanism of `strategy` plan for `program`, and returns the mechanisms that are called
+/// during a run.
 fn prepare(
     strategy: &Strategy,
     program: &Program,
     placement: &mut Placement,
-) -> Result<(Runtime, Role), NameError> {
-    let (mut runtime, mut all) = (Runtime::default(), Role::default());
+) -> Result<(Runtime, Participation), NameError> {
+    let (mut runtime, mut all) = (Runtime::default(), Participation::default());
     all.is_steady = true;
     for mut mechanism in strategy.privileged() {
-        let role = mechanism.prepare(program, placement)?;
+        let participation = mechanism.prepare(program, placement)?;
         (all.vetoes, all.reads, all.writes) = (
-            all.vetoes || role.vetoes,
-            all.reads || role.reads,
-            all.writes || role.writes,
+            all.vetoes || participation.vetoes,
+            all.reads || participation.reads,
+            all.writes || participation.writes,
         );
-        all.volatile_writes |= role.volatile_writes;
-        all.is_steady &= role.is_steady || !role.runs;
+        all.volatile_writes |= participation.volatile_writes;
+        all.is_steady &= participation.is_steady || !participation.runs;
         runtime.period = runtime.period.or(mechanism.period().map(Cycles));
-        runtime.privileged.extend(role.runs.then_some(mechanism));
+        runtime
+            .privileged
+            .extend(participation.runs.then_some(mechanism));
     }
     for (mechanism, name) in strategy.opaque() {
         let opaque = Opaque::new(mechanism, name, program).map_err(|it| it.0)?;

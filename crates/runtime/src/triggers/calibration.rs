@@ -1,6 +1,7 @@
-//! What Hibernus++ adds to a low-voltage strategy. The figures are from `hibernation.c` in UoS-EEC/Improved-Transient-Computing.
+//! What Hibernus++ adds to a low-voltage strategy. The figures are from `hibernation.c` in
+//! UoS-EEC/Improved-Transient-Computing.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Device, Mechanism, PowerFailed, Program};
 use brownout_firmware::NameError;
@@ -9,10 +10,11 @@ use brownout_units::Volts;
 /// The wait for the comparator to settle, whenever a boot sets its threshold.
 const SETTLING: u64 = 500;
 
-/// After a save that it survives, it goes on from this voltage.
+/// After a save that no failure follows, the device resumes at this voltage.
 const WAKES_AT: Volts = Volts(2.6);
 
-/// It finds its threshold by taking one snapshot at the first boot, and again at the next if that was cut short.
+/// Hibernus++ finds its threshold by taking one snapshot at the first boot, and again at the next
+/// boot if a failure cut that short.
 #[derive(Clone, Default, Hash)]
 pub(crate) struct Calibration {
     is_done: bool,
@@ -31,8 +33,8 @@ impl Mechanism for Calibration {
 }
 
 impl Privileged for Calibration {
-    fn prepare(&mut self, _: &Program, _: &mut Placement) -> Result<Role, NameError> {
-        Ok(Role::RUNS)
+    fn prepare(&mut self, _: &Program, _: &mut Placement) -> Result<Participation, NameError> {
+        Ok(Participation::RUNS)
     }
 
     fn must_recover(&self) -> bool {

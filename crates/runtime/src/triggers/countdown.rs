@@ -1,6 +1,7 @@
-//! Checkpoints every so many passes of some places, for loops whose turns are far shorter than a charge.
+//! A countdown, which saves once in many passes of its places. It is for loops whose iterations are
+//! far shorter than a charge.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Countdown, Decision, Device, Mechanism, Occasion, Plan, PowerFailed, Program};
 use brownout_firmware::NameError;
@@ -18,7 +19,7 @@ pub(crate) struct Counter {
     left: u16,
 }
 
-/// The count is among its [values](Privileged::values).
+/// The hash is empty, because [`Privileged::values`] covers the count.
 impl Hash for Counter {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
@@ -63,7 +64,11 @@ impl Mechanism for Counter {
 }
 
 impl Privileged for Counter {
-    fn prepare(&mut self, program: &Program, placement: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError> {
         for (name, &step) in &self.given.at {
             for place in program.0.firmware.code_named(name)? {
                 // A place that always saves has nothing to count.
@@ -74,9 +79,9 @@ impl Privileged for Counter {
             }
         }
         self.steps = Arc::new(placement.counted.clone());
-        Ok(Role {
+        Ok(Participation {
             vetoes: true,
-            ..Role::STEADY
+            ..Participation::STEADY
         })
     }
 

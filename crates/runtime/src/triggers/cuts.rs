@@ -1,6 +1,6 @@
 //! A checkpoint between every read and a later write that may change what it read.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::memory::{Keeping, OldValues};
 use crate::placement::Placement;
 use crate::{Access, Device, Mechanism, Occasion, Plan, PowerFailed, Program};
@@ -13,7 +13,8 @@ use brownout_units::Address;
 pub(crate) struct Cuts {
     /// Whether nothing else protects FRAM.
     is_alone: bool,
-    /// No cut can precede a write of the host's, so it only lasts once one has followed.
+    /// What the host's writes replaced. No checkpoint can precede such a write, so a failure undoes
+    /// it unless a checkpoint has followed.
     host_writes: OldValues,
 }
 
@@ -45,7 +46,11 @@ impl Mechanism for Cuts {
 }
 
 impl Privileged for Cuts {
-    fn prepare(&mut self, program: &Program, placement: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError> {
         let facts = &program.0;
         for cut in facts.analysis.cuts(&facts.firmware, &facts.lasting) {
             match cut {
@@ -53,10 +58,11 @@ impl Privileged for Cuts {
                 Cut::Inside(address) => _ = placement.splits.insert(address),
             }
         }
-        // What a handler has read, its own frame included, may be written by any code that it returns to.
+        // An interrupt handler may have read anything, its own frame included, that the code it
+        // returns to then writes. So each RETI has a checkpoint.
         placement.splits.extend(facts.analysis.interrupt_returns());
         self.host_writes = OldValues::new(program);
-        Ok(Role::STEADY)
+        Ok(Participation::STEADY)
     }
 
     /// A checkpoint comes before the pushes of an interrupt's entry.

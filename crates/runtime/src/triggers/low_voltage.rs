@@ -1,39 +1,44 @@
 //! One last save in each charge, when only a reserve is left of it.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Contents, Mechanism, Plan, Program, Runtime, Volatile};
 use brownout_firmware::NameError;
 use brownout_machine::Machine;
 use brownout_units::{Cycles, Span};
 
-/// PUSHM.A of sixteen registers. It makes fewer accesses to memory than it takes cycles.
+/// The longest instruction is PUSHM.A of sixteen registers. It makes fewer accesses to memory than
+/// it takes cycles.
 const LONGEST_INSTRUCTION: Cycles = Cycles(34);
 
-/// The registers that it pushes.
+/// The most registers that one instruction pushes.
 const MOST_REGISTERS: u32 = 16;
 
-/// With the reserve, if the strategy gives one.
+/// The mechanism, with the reserve if the strategy gives one.
 #[derive(Clone, Copy, Hash)]
 pub(crate) struct LowVoltage(pub(crate) Option<Cycles>);
 
 impl Mechanism for LowVoltage {}
 
 impl Privileged for LowVoltage {
-    fn prepare(&mut self, _: &Program, placement: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        _: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError> {
         placement.low_voltage = Some(*self);
-        Ok(Role::default())
+        Ok(Participation::default())
     }
 }
 
 impl Plan {
-    /// Whether it saves when only a reserve is left.
+    /// Whether the strategy saves when only a reserve of the charge is left.
     #[inline]
     pub fn keeps_reserve(&self) -> bool {
         self.placement.low_voltage.is_some()
     }
 
-    /// The charge at which it does.
+    /// The reserve: how many cycles of the charge are left when the strategy saves.
     pub fn reserve(&self, machine: &Machine, runtime: Option<&Runtime>) -> Option<Cycles> {
         let LowVoltage(given) = self.placement.low_voltage?;
         Some(given.unwrap_or_else(|| self.safe_reserve(machine, runtime)))
@@ -41,7 +46,8 @@ impl Plan {
 
     /// Enough for one more instruction and then the largest save.
     pub fn safe_reserve(&self, machine: &Machine, runtime: Option<&Runtime>) -> Cycles {
-        // There is always room for one wait state, the usual setting, so that setting it moves nothing.
+        // Always allow for one wait state, the usual setting, so that the reserve does not change
+        // when the firmware sets it.
         let wait_states = machine.peripherals().wait_states().max(1);
         let instruction = LONGEST_INSTRUCTION * (1 + u64::from(wait_states));
         instruction
@@ -61,7 +67,7 @@ impl Plan {
         let contents = Contents {
             registers: Contents::ALL_REGISTERS,
             memory,
-            // That instruction can bring two more words into use.
+            // The next instruction can bring two more peripheral words into use.
             peripheral_words: self.peripheral_words(machine) + 2,
         };
         self.price(&contents, false).save

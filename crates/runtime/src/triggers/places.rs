@@ -1,6 +1,6 @@
 //! Checkpoints at fixed places in the code.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Mechanism, Occasion, Program, When};
 use brownout_firmware::NameError;
@@ -37,7 +37,11 @@ impl Places {
 impl Mechanism for Places {}
 
 impl Privileged for Places {
-    fn prepare(&mut self, program: &Program, placement: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError> {
         let (firmware, analysis) = (&program.0.firmware, &program.0.analysis);
         let tasks = self.tasks.iter().filter(|name| {
             firmware
@@ -56,6 +60,6 @@ impl Privileged for Places {
         if self.returns {
             placement.add(analysis.returns(), Occasion::Place);
         }
-        Ok(Role::default())
+        Ok(Participation::default())
     }
 }

@@ -1,7 +1,7 @@
-//! RockClimb's regions: each ends with a checkpoint, and begins only if the charge will last through it.
-//! The boundaries are those of `RockClimbMachineOptimizer.cpp` in byeongjee/bao.
+//! RockClimb's regions: each ends with a checkpoint, and begins only if the charge will last
+//! through it. The boundaries are those of `RockClimbMachineOptimizer.cpp` in byeongjee/bao.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Decision, Device, Mechanism, Occasion, Plan, PowerFailed, Program};
 use brownout_analysis::{Entry, Nest};
@@ -12,19 +12,20 @@ use rustc_hash::FxHashSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-/// Its compiler unrolls a loop this often at most, so that one region has several turns.
+/// RockClimb's compiler unrolls a loop at most this many times, so that one region can hold several
+/// iterations.
 const UNROLLING: u64 = 4;
 
 #[derive(Clone)]
 pub(crate) struct Regions {
     spacing: Cycles,
-    /// The boundaries that are no entry and no return.
+    /// The boundaries that are neither a function's entry nor a return.
     in_loops: Arc<FxHashSet<Address>>,
-    /// The boundary at which this region began, and the turns since then that have come back to it.
+    /// The boundary at which this region began, and how many iterations have come back to it since.
     began: Option<(Address, u64)>,
 }
 
-/// All that changes is among its [values](Privileged::values).
+/// The hash is empty, because [`Privileged::values`] covers the state that changes.
 impl Hash for Regions {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
@@ -40,14 +41,15 @@ impl Regions {
 }
 
 impl Mechanism for Regions {
-    /// Pays for the look. The [reserve](super::lookahead) then decides whether to sleep after the save.
+    /// Pays for the voltage check. The [reserve](super::lookahead) then decides whether to sleep
+    /// after the save.
     fn at_place(&mut self, device: &mut Device) -> Result<Decision, PowerFailed> {
         let (plan, machine) = device.host.parts();
         let pc = machine.cpu().pc();
         if let Some((_, turns)) = self.began.as_mut().filter(|it| it.0 == pc)
             && *turns + 1 < UNROLLING
             && plan
-                .ways_ahead
+                .distances_ahead
                 .get(&pc)
                 .is_some_and(|&way| way * (*turns + 2) <= self.spacing)
         {
@@ -65,7 +67,11 @@ impl Mechanism for Regions {
 }
 
 impl Privileged for Regions {
-    fn prepare(&mut self, program: &Program, placement: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError> {
         let analysis = &program.0.analysis;
         let mut boundaries = analysis.returns();
         let functions = program.functions().into_iter();
@@ -78,13 +84,13 @@ impl Privileged for Regions {
             .filter(|it| boundaries.binary_search(it).is_err());
         self.in_loops = Arc::new(added.copied().collect());
         placement.add(sites, Occasion::Place);
-        Ok(Role {
+        Ok(Participation {
             vetoes: true,
-            ..Role::STEADY
+            ..Participation::STEADY
         })
     }
 
-    /// With too small a reserve, where the next checkpoint falls can decide a value.
+    /// With too small a reserve, the place of the next checkpoint can affect the firmware's values.
     fn values(&self, _: &Plan, _: &Machine) -> u64 {
         hash_of(&self.began)
     }

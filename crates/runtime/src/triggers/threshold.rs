@@ -1,13 +1,14 @@
-//! A look at the voltage before each checkpoint at a place, which is taken only if the charge is low.
+//! A voltage check at each site, so that the checkpoint there is taken only if the charge is low.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Decision, Device, Mechanism, PowerFailed, Program};
 use brownout_firmware::NameError;
 
 #[derive(Clone, Hash)]
 pub(crate) struct Threshold {
-    /// The bits of the share of the charge below which it saves.
+    /// The share of the charge below which it saves, as the bits of an `f64`, so that it can be
+    /// hashed.
     share: u64,
     cycles: u64,
 }
@@ -32,11 +33,15 @@ impl Mechanism for Threshold {
 }
 
 impl Privileged for Threshold {
-    fn prepare(&mut self, program: &Program, _: &mut Placement) -> Result<Role, NameError> {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        _: &mut Placement,
+    ) -> Result<Participation, NameError> {
         self.cycles = program.costs().voltage_check;
-        Ok(Role {
+        Ok(Participation {
             vetoes: true,
-            ..Role::STEADY
+            ..Participation::STEADY
         })
     }
 }

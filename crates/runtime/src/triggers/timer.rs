@@ -1,6 +1,6 @@
 //! A checkpoint timer, which may adapt to the supply.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Mechanism, Program};
 use brownout_firmware::NameError;
@@ -11,10 +11,11 @@ use std::hash::{Hash, Hasher};
 const SHORTEST: u64 = 8;
 const LONGEST: u64 = 1 << 15;
 
-/// So many checkpoints in one charge are not too many.
+/// An adaptive period grows once a charge has more checkpoints than this.
 const WANTED: u32 = 2;
 
-/// If it adapts, it halves the period after a charge with no checkpoint, and adds a quarter for each one too many.
+/// An adaptive timer halves its period after a charge with no checkpoint, and adds a quarter for
+/// each checkpoint beyond [`WANTED`].
 #[derive(Clone)]
 pub(crate) struct Timer {
     period: u64,
@@ -22,7 +23,7 @@ pub(crate) struct Timer {
     commits: u32,
 }
 
-/// `check` compares timers by which runs out sooner, and not by a hash.
+/// The hash is empty, because `check` compares timers by which runs out sooner.
 impl Hash for Timer {
     fn hash<H: Hasher>(&self, _: &mut H) {}
 }
@@ -57,11 +58,11 @@ impl Mechanism for Timer {
 }
 
 impl Privileged for Timer {
-    fn prepare(&mut self, _: &Program, _: &mut Placement) -> Result<Role, NameError> {
-        Ok(Role {
+    fn prepare(&mut self, _: &Program, _: &mut Placement) -> Result<Participation, NameError> {
+        Ok(Participation {
             runs: self.adapts,
             is_steady: true,
-            ..Role::default()
+            ..Participation::default()
         })
     }
 

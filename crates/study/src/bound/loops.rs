@@ -8,7 +8,8 @@ use brownout_sim::{Setup, SetupError};
 
 pub(super) type Bounds = Vec<Option<(u64, Basis)>>;
 
-/// Where a loop is shown: at the last instruction that closes it, which has the line of a `for` or a `while`.
+/// The location by which reports name a loop: its last latch, which has the line of the `for` or
+/// the `while`.
 pub(super) fn location(firmware: &Firmware, nest: &Nest, index: usize) -> Location {
     Location::of(
         firmware,
@@ -16,7 +17,8 @@ pub(super) fn location(firmware: &Firmware, nest: &Nest, index: usize) -> Locati
     )
 }
 
-/// Those that are found or given, and the lower where there are both.
+/// The loop bounds that are found in the code or given by `--loop-bound`. If a loop has both, the
+/// lower counts.
 pub(super) fn stated(setup: &Setup, nest: &Nest) -> Result<Bounds, SetupError> {
     let found = |index| Some((nest.found_repeats(index)?, Basis::Found));
     let mut bounds = Bounds::from_iter(nest.loops().map(found));
@@ -43,8 +45,8 @@ pub(super) fn stated(setup: &Setup, nest: &Nest) -> Result<Bounds, SetupError> {
     Ok(bounds)
 }
 
-/// The loops that an instruction of `place` closes or, if there are none, begins. A line that is merely inside a
-/// loop does not name it, since that may be the line which sets up an inner one.
+/// The loops that have a latch at `place` or, if there are none, their header. A line that is
+/// merely inside a loop does not name it, since that may be the line which sets up an inner loop.
 fn named(firmware: &Firmware, nest: &Nest, place: &str) -> Result<Vec<usize>, String> {
     let addresses = firmware.code_named(place).map_err(|it| it.to_string())?;
     let line = |pc| firmware.line_at(pc).map(|it| it.to_string());
@@ -68,7 +70,8 @@ fn named(firmware: &Firmware, nest: &Nest, place: &str) -> Result<Vec<usize>, St
     }
 }
 
-/// Refuses given `bounds` that a run has gone past. If that run `has_completed`, its counts fill the gaps in them.
+/// Fails if the run has exceeded a given bound. If the run `has_completed`, its counts become the
+/// bounds of the loops that have none.
 pub(super) fn add_observed(
     firmware: &Firmware,
     nest: &Nest,

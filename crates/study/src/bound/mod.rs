@@ -9,15 +9,16 @@ pub(crate) use observation::completes;
 pub use result::{Basis, Bound, LoopBound, NoBound, Unbounded};
 
 use crate::{Budget, Interval, IntervalEnd, Location};
-use brownout_analysis::{Nest, Obstacle, Path, StackRanges, Terminus, Terms, Ways};
+use brownout_analysis::{CostModel, LongestPaths, Nest, Obstacle, Path, PathEnd, StackRanges};
 use brownout_runtime::{Occasion, Plan, Price};
 use brownout_sim::{Scenario, Setup, SetupError};
 use brownout_units::{Address, Coulombs, Cycles};
 use observation::{Observation, observe};
 use std::sync::Arc;
 
-/// Bounds the intervals of `setup`, with what `continuous` shows within `limit` awake cycles. There is nothing to bound
-/// under a strategy whose checkpoints fall where the supply puts them.
+/// Bounds the intervals of `setup`, using what the `continuous` run shows within `limit` awake
+/// cycles. Returns `None` for a strategy whose checkpoints depend on the supply, since it has no
+/// fixed intervals.
 ///
 /// # Errors
 /// If a loop bound of the options names no loop.
@@ -53,7 +54,7 @@ struct Search<'a> {
 struct Longest {
     from: Option<Address>,
     path: Path,
-    /// The loops whose bounds count.
+    /// The loops whose bounds the result depends on.
     loops: Vec<usize>,
 }
 
@@ -79,7 +80,7 @@ impl Search<'_> {
         } else if let Some(&(pc, _)) = self.setup.analysis().unresolved().first() {
             return Err(self.explain(Obstacle::Unresolved(pc), None));
         }
-        // Most obstacles show without a run.
+        // Most obstacles can be found without a run, so look for them first.
         (self.longest([&vec![Some(0); bounds.len()]; 2], None))
             .map_err(|it| self.explain(it, None))?;
         let seen = observe(self.setup, self.nest, continuous, limit)
@@ -102,9 +103,9 @@ impl Search<'_> {
                 None,
             ));
         }
-        let (to, ends_with) = match path.terminus {
-            Terminus::Site(pc) => (pc, IntervalEnd::Checkpoint),
-            Terminus::End(pc) => (pc, IntervalEnd::End),
+        let (to, ends_with) = match path.end {
+            PathEnd::Site(pc) => (pc, IntervalEnd::Checkpoint),
+            PathEnd::End(pc) => (pc, IntervalEnd::End),
         };
         let mut loops = Vec::from_iter(self.nest.loops().filter_map(|index| {
             let counting = [
@@ -124,7 +125,7 @@ impl Search<'_> {
         let leakage = continuous.circuit.capacitor().leakage;
         let loads = continuous.world.board().loads().iter();
         let standing = seen.amperes + leakage.0 + loads.map(|it| it.current.0).sum::<f64>();
-        let cycle = seen.dearest_cycle + Coulombs(standing / seen.hertz);
+        let cycle = seen.costliest_cycle + Coulombs(standing / seen.hertz);
         let charge =
             device.consumption.boot + leakage * device.boot_time + cycle * path.cycles.0 as f64;
         Ok(Bound {
@@ -142,7 +143,8 @@ impl Search<'_> {
         })
     }
 
-    /// The most that the checkpoint at `pc` costs, if it is entered by a call that returns to `back` or in any way.
+    /// The most that the checkpoint at `pc` costs. `back` is the return address, if a known call
+    /// enters it.
     fn price(
         &self,
         plan: &Plan,
@@ -160,22 +162,23 @@ impl Search<'_> {
         let at_call = back.and_then(|to| self.stack.at(to));
         let sp = at_call.map(|range| range.map(|sp| sp.offset(-pushed)));
         let words = seen.map_or(0, |it| it.peripheral_words);
-        plan.dearest_price(site, back, sp.or_else(|| self.stack.at(pc)), words)
+        plan.worst_case_price(site, back, sp.or_else(|| self.stack.at(pc)), words)
     }
 
-    /// The loops have one set of bounds between checkpoints, and another within `on_restore`.
+    /// Finds the longest interval. Loops have one set of bounds between checkpoints, and another
+    /// within `on_restore`.
     fn longest(
         &self,
         [repeats, in_hook]: [&[Option<u64>]; 2],
         seen: Option<&Observation>,
     ) -> Result<Longest, Obstacle> {
         let (plan, analysis) = (self.setup.plan(), self.setup.analysis());
-        let terms = Terms {
+        let costs = CostModel {
             repeats,
             instruction: &|pc, cycles| {
                 let has_run = seen.is_none_or(|it| it.has_run[pc.index()]);
                 let cycles = timing::with_wait_states(cycles, seen.map_or(0, |it| it.wait_states));
-                timing::spoiler(self.setup, pc, has_run)
+                timing::timing_obstacle(self.setup, pc, has_run)
                     .is_none()
                     .then_some(cycles)
             },
@@ -185,10 +188,10 @@ impl Search<'_> {
             is_undisturbed: false,
         };
         let sites = plan.map_or(&[][..], Plan::sites);
-        let mut ways = Ways::new(
+        let mut ways = LongestPaths::new(
             self.nest,
             &Vec::from_iter(sites.iter().map(|it| it.0)),
-            terms,
+            costs,
         );
         let loops = self
             .nest
@@ -205,13 +208,13 @@ impl Search<'_> {
         };
         let Some(plan) = plan else { return Ok(longest) };
         // No checkpoint is taken while `on_restore` runs.
-        let terms = Terms {
+        let costs = CostModel {
             repeats: in_hook,
-            ..terms
+            ..costs
         };
         let hook = plan
             .hook()
-            .and_then(|pc| Ways::new(self.nest, &[], terms).through_function(pc));
+            .and_then(|pc| LongestPaths::new(self.nest, &[], costs).through_function(pc));
         let hook = hook.transpose()?.map_or(0, |it| it.cycles.0);
         for &(pc, occasion) in sites {
             let calls = match occasion {
@@ -271,7 +274,7 @@ impl Search<'_> {
             Obstacle::Interrupt(pc) => (Unbounded::Interrupt, "an interrupt can come", pc),
             Obstacle::Sleep(pc) => (Unbounded::Sleep, "the CPU can go to sleep", pc),
             Obstacle::Unpriced(pc) => {
-                let reason = timing::spoiler(self.setup, pc, false);
+                let reason = timing::timing_obstacle(self.setup, pc, false);
                 (Unbounded::Hardware, reason.unwrap_or_default(), pc)
             }
         };

@@ -1,4 +1,5 @@
-//! What one run on continuous power shows: how often loops go round, and how the hardware is set up.
+//! What one run on continuous power shows: how often loops go round, and how the hardware is set
+//! up.
 
 use super::Unbounded;
 use super::timing::with_wait_states;
@@ -14,14 +15,14 @@ use std::sync::Arc;
 pub(super) struct Observation {
     /// For each loop that the run entered, how often it went round in one interval.
     pub(super) repeats: Vec<Option<u64>>,
-    /// The same within `on_restore`, where no checkpoint ends a count.
+    /// The same counts within `on_restore`, where no checkpoint restarts them.
     pub(super) repeats_in_hook: Vec<Option<u64>>,
     /// Whether the run completed, so that those counts can stand for bounds.
     pub(super) has_completed: bool,
     pub(super) wait_states: u8,
     pub(super) peripheral_words: u64,
-    /// The most that the CPU and its accesses take in a cycle.
-    pub(super) dearest_cycle: Coulombs,
+    /// The most charge that the CPU and its accesses take in one cycle.
+    pub(super) costliest_cycle: Coulombs,
     /// The device's highest standing current, and its slowest clock.
     pub(super) amperes: f64,
     pub(super) hertz: f64,
@@ -29,7 +30,8 @@ pub(super) struct Observation {
     pub(super) has_run: Vec<bool>,
 }
 
-/// What a run did that no path accounts for.
+/// Something that the run did which the bound cannot account for: its kind, a description and its
+/// address.
 pub(super) type Disturbance = (Unbounded, &'static str, Address);
 
 struct Watcher<'a> {
@@ -63,12 +65,14 @@ impl Hooks for Watcher<'_> {
     }
 }
 
-/// Whether a run with this `end` has shown all of its loops. One that time ends may be in an endless one.
+/// Whether a run with this `end` has shown all of its loops. A run that `--for` ended may be in an
+/// endless loop.
 pub(crate) fn completes(end: &End) -> bool {
     describe::outcome(end) == Outcome::Completed && *end != End::Elapsed
 }
 
-/// Runs `continuous` for `limit` awake cycles at most, and then one restore if the firmware has an `on_restore`.
+/// Runs `continuous` for `limit` awake cycles at most, and then one restore if the firmware has an
+/// `on_restore`.
 pub(super) fn observe(
     setup: &Arc<Setup>,
     nest: &Nest,
@@ -84,7 +88,7 @@ pub(super) fn observe(
         has_completed: false,
         wait_states: 0,
         peripheral_words: 0,
-        dearest_cycle: Coulombs::ZERO,
+        costliest_cycle: Coulombs::ZERO,
         amperes: 0.0,
         hertz: f64::INFINITY,
         has_run: vec![false; Address::SPACE as usize],
@@ -125,8 +129,8 @@ impl Observation {
             let peripherals = run.machine().peripherals();
             self.wait_states = peripherals.wait_states().max(self.wait_states);
             self.peripheral_words = peripherals.registers_in_use().max(self.peripheral_words);
-            if let Some((most, load)) = run.dearest_draw().filter(|it| it.1.hertz > 0.0) {
-                self.dearest_cycle = most;
+            if let Some((most, load)) = run.peak_draw().filter(|it| it.1.hertz > 0.0) {
+                self.costliest_cycle = most;
                 (self.amperes, self.hertz) =
                     (load.current.0.max(self.amperes), load.hertz.min(self.hertz));
             }

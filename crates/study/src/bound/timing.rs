@@ -6,13 +6,15 @@ use brownout_isa::{Instruction, decode};
 use brownout_sim::Setup;
 use brownout_units::{Address, Cycles};
 
-/// No instruction makes more than two accesses to each of its cycles, and any of them may wait.
+/// The most that an instruction takes with wait states. It makes at most two accesses per cycle,
+/// and any of them may wait.
 pub(super) fn with_wait_states(cycles: Cycles, wait_states: u8) -> Cycles {
     cycles * (1 + 2 * u64::from(wait_states))
 }
 
-/// Why the instruction at `pc` spoils the timing, if it does. Its effect on the clocks is known only if it `has_run`, and always writes the same.
-pub(super) fn spoiler(setup: &Setup, pc: Address, has_run: bool) -> Option<&'static str> {
+/// Why the instruction at `pc` makes the timing unpredictable, if it does. Its effect on the clocks
+/// is known only if it `has_run`, and always writes the same value.
+pub(super) fn timing_obstacle(setup: &Setup, pc: Address, has_run: bool) -> Option<&'static str> {
     let Location::Fixed(written) = setup.analysis().accesses_at(pc)?.write? else {
         return None;
     };

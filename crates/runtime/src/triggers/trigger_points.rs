@@ -1,6 +1,7 @@
-//! HarvOS's triggers: a few places that look at the supply, and save only if it will not reach the next.
+//! HarvOS's trigger points: a few places that check the supply, and save only if the charge will
+//! not last to the next one.
 
-use crate::mechanism::{Privileged, Role};
+use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
 use crate::{Decision, Device, Mechanism, Occasion, PowerFailed, Program};
 use brownout_analysis::Nest;
@@ -8,31 +9,35 @@ use brownout_firmware::NameError;
 use brownout_units::Cycles;
 
 #[derive(Clone, Hash)]
-pub(crate) struct Lookouts {
+pub(crate) struct TriggerPoints {
     spacing: Cycles,
 }
 
-impl Lookouts {
+impl TriggerPoints {
     pub(crate) fn new(spacing: Cycles) -> Self {
         Self { spacing }
     }
 }
 
-impl Mechanism for Lookouts {
-    /// Pays for the look. The [reserve](super::lookahead) then decides on the save.
+impl Mechanism for TriggerPoints {
+    /// Pays for the voltage check. The [reserve](super::lookahead) then decides whether to save.
     fn at_place(&mut self, device: &mut Device) -> Result<Decision, PowerFailed> {
         let cycles = device.program().costs().voltage_check;
         device.spend(cycles).map(|()| Decision::Continue)
     }
 }
 
-impl Privileged for Lookouts {
-    fn prepare(&mut self, program: &Program, placement: &mut Placement) -> Result<Role, NameError> {
+impl Privileged for TriggerPoints {
+    fn prepare(
+        &mut self,
+        program: &Program,
+        placement: &mut Placement,
+    ) -> Result<Participation, NameError> {
         let sites = Nest::new(&program.0.analysis).spaced_sites(&[], self.spacing);
         placement.add(sites, Occasion::Place);
-        Ok(Role {
+        Ok(Participation {
             vetoes: true,
-            ..Role::STEADY
+            ..Participation::STEADY
         })
     }
 }

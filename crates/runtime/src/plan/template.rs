@@ -18,7 +18,7 @@ impl Plan {
         spilling.map_or(RegisterSet::EMPTY, |spilling| spilling.left_to_slots(pc))
     }
 
-    /// Those that a restore brings back.
+    /// The registers that a restore has to bring back, from the checkpoint or from slots.
     fn needed_at(&self, pc: Address, return_address: Option<Address>) -> RegisterSet {
         let mut saved = Contents::ALL_REGISTERS;
         if self.strategy.registers != Registers::All {
@@ -41,9 +41,9 @@ impl Plan {
             .then(|| self.analysis.constant_sp_at_site(pc, return_address))?
     }
 
-    /// The most that a checkpoint at a site costs, with SP in this range and so many words of peripherals in use.
-    /// It leaves out what mechanisms add.
-    pub fn dearest_price(
+    /// The most that a checkpoint at a site costs, with SP in the range `sp` and `peripheral_words`
+    /// in use. It leaves out what mechanisms add.
+    pub fn worst_case_price(
         &self,
         (pc, occasion): (Address, Occasion),
         return_address: Option<Address>,
@@ -58,7 +58,8 @@ impl Plan {
         self.price(&contents, occasion == Occasion::Call)
     }
 
-    /// Decides what a checkpoint taken now holds, and what it costs. It is not yet filled, and the mechanisms have yet to [add](Self::add_mechanisms) to it.
+    /// Decides what a checkpoint taken now holds, and what it costs. It is not yet filled, and the
+    /// mechanisms have yet to [add](Self::add_mechanisms) to it.
     pub fn prepare(
         &self,
         machine: &Machine,
@@ -68,10 +69,11 @@ impl Plan {
     ) {
         let slot = self.return_slot_length(machine.cpu().pc(), occasion);
         let situation = self.situation(machine, (occasion, slot), self.peripheral_words(machine));
-        checkpoint.take_terms(self.terms(situation, cache));
+        checkpoint.copy_template(self.template(situation, cache));
     }
 
-    /// The bytes of the return address on top of the stack at `pc`, if the checkpoint there was called for. Otherwise 0.
+    /// The bytes of the return address on top of the stack at `pc`, if the firmware called for the
+    /// checkpoint there. Otherwise 0.
     pub fn return_slot_length(&self, pc: Address, occasion: Occasion) -> u32 {
         match occasion {
             Occasion::Call if self.analysis.returns_far(pc) => 4,
@@ -80,7 +82,8 @@ impl Plan {
         }
     }
 
-    /// What decides a checkpoint that is taken now, given its occasion with the [length of its return slot](Self::return_slot_length).
+    /// The cache key for a checkpoint that is taken now, given its occasion and the [length of its
+    /// return slot](Self::return_slot_length).
     #[inline(always)]
     pub fn situation(
         &self,
@@ -104,31 +107,33 @@ impl Plan {
         }
     }
 
-    /// A checkpoint that is not filled, and has all that [`Checkpoint::take_terms`] takes.
+    /// The template for a checkpoint in `situation`: its site, list of contents and cost, with no
+    /// saved values. See [`Checkpoint::copy_template`].
     #[inline(always)]
-    pub fn terms<'a>(
+    pub fn template<'a>(
         &self,
         situation: Situation,
         cache: &'a mut CheckpointCache,
     ) -> &'a Checkpoint {
-        cache.find(situation, || self.new_terms(situation))
+        cache.find(situation, || self.new_template(situation))
     }
 
     #[cold]
-    fn new_terms(&self, situation: Situation) -> Checkpoint {
+    fn new_template(&self, situation: Situation) -> Checkpoint {
         let (Situation { occasion, pc, .. }, return_address) =
             (situation, situation.return_address());
         let mut checkpoint = Checkpoint::default();
         let slot = Span::new(situation.sp, self.return_slot_length(pc, occasion));
         (checkpoint.return_slot, checkpoint.return_address) =
             (return_address.map(|_| slot), situation.return_slot);
-        // The last word of the call belongs to its line, whatever its length.
+        // The site is the call's last word, which has the call's source line however long the call
+        // is.
         checkpoint.site = return_address.map_or(pc, |to| to.offset(-2));
         checkpoint.constant_sp = self.constant_sp_at(pc, return_address);
         let needed = self.needed_at(pc, return_address);
-        // Slots are kept up only for the places that were foreseen.
+        // Spills keep the slots up to date only for the sites that were planned.
         let has_slots = match self.strategy.when.looks_ahead() {
-            true => occasion != Occasion::Intrusion && self.ways_ahead.contains_key(&pc),
+            true => occasion != Occasion::Intrusion && self.distances_ahead.contains_key(&pc),
             false => occasion != Occasion::Intrusion || self.strategy.is_anywhere(),
         };
         checkpoint.in_slots = match has_slots {
@@ -150,13 +155,14 @@ impl Plan {
         checkpoint
     }
 
-    /// Whether the fast path can take its checkpoints, since its mechanisms do the same at each and nothing between them.
+    /// Whether checkpoints can be taken in batches on the fast path, because the mechanisms do the
+    /// same at each checkpoint and nothing in between.
     #[inline]
     pub fn is_steady(&self) -> bool {
-        self.role.is_steady
+        self.participation.is_steady
     }
 
-    /// The cycles that such mechanisms add to each save.
+    /// The cycles that [steady](Self::is_steady) mechanisms add to each save.
     pub fn steady_addition(&self) -> Cycles {
         let (runtime, mut checkpoint) = (self.runtime(), Checkpoint::default());
         let mechanisms = runtime.privileged.iter().filter(|_| self.is_steady());
@@ -164,7 +170,8 @@ impl Plan {
         checkpoint.price.save
     }
 
-    /// Adds the memory that hooks have `included`, the writes that are held, and what the built-in mechanisms list.
+    /// Adds to `checkpoint` the memory that hooks have `included`, the held writes, and the log
+    /// entries of built-in mechanisms.
     #[inline(never)]
     pub fn add_mechanisms(
         &self,
