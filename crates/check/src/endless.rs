@@ -113,7 +113,8 @@ pub(crate) fn run_out(
         if endless::effort(simulation) > FIRST_LOOK && !std::mem::replace(&mut has_looked, true) {
             *period = Period::of(&setup, continuous);
         }
-        if period.is_some() || simulation.machine().peripherals().dealings() > MAX_PERIPHERAL_EVENTS
+        if period.is_some()
+            || simulation.machine().peripherals().interactions() > MAX_PERIPHERAL_EVENTS
         {
             return;
         }

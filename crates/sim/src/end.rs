@@ -17,7 +17,8 @@ pub enum End {
     Elapsed,
     /// It called `abort`, or a function that reports a failed assertion.
     Abort,
-    /// The invariant at this address has come to this end. `Exit(Some(0))` is a result of 0.
+    /// The invariant at this address is broken, and its call ended in this way. `Exit(Some(0))`
+    /// means that it returned 0.
     Invariant(Address, Box<End>),
     /// It crashed.
     Fault(Fault),
@@ -29,7 +30,8 @@ pub enum End {
     SystemCall(u32),
     /// The harvest trace ran out first.
     TraceEnded,
-    /// The capacitor had reached no threshold when the search for one gave up, but it may yet.
+    /// The capacitor had reached no threshold when the search for one gave up, though it still
+    /// might.
     SlowCapacitor,
     /// A reference run was cut short, as it did little but measure its steady supply.
     PollsSupply,
@@ -42,14 +44,14 @@ pub enum End {
 pub enum Stall {
     /// The largest charge leaves non-volatile state as it was.
     Charge(Cycles),
-    /// So many charges have changed FRAM without reaching a checkpoint that none ever will.
+    /// So many charges have changed FRAM without reaching a checkpoint that none is expected to.
     NoCheckpoint {
         /// The largest charge.
         charge: Cycles,
         /// The failures since the last checkpoint.
         failures: u64,
     },
-    /// So many charges of the capacitor in a row have got the run no further.
+    /// This many charges of the capacitor in a row have got the run no further.
     Capacitor(u64),
     /// A charge holds no more than a low-voltage strategy's reserve.
     Reserve,
@@ -61,7 +63,8 @@ pub enum Stall {
     Loop(Address),
     /// It halted before the end that was asked for.
     Halted,
-    /// One boot, or the work that checkpoints have kept, is this long: far beyond the whole of the continuous run.
+    /// One boot, or the work that checkpoints have kept, has reached this many cycles, which is far
+    /// beyond the whole continuous run.
     Overrun(Cycles),
 }
 

@@ -22,13 +22,13 @@ pub enum Cause {
 pub struct Ledger {
     /// Work that no failure can take back.
     pub useful: Cycles,
-    /// Work since the last checkpoint, whose fate is still open.
+    /// Work since the last checkpoint, which may yet be kept or thrown away.
     pub pending: Cycles,
     /// Work that a failure threw away.
     pub reexecuted: Cycles,
-    /// Saves, those that a failure cut included.
+    /// Saves, including those that a failure cut short.
     pub checkpoint: Cycles,
-    /// Restores, likewise.
+    /// Restores, including those that a failure cut short.
     pub restore: Cycles,
     /// The strategy's own work between checkpoints, in attempts that failed too.
     pub tracking: Cycles,
@@ -36,11 +36,11 @@ pub struct Ledger {
     pub hidden_stores: u64,
     /// The bytes of the largest checkpoint.
     pub largest_checkpoint: u64,
-    /// Those of the undo log at its longest.
+    /// The bytes of the strategy's logs and backups at their largest.
     pub largest_log: u64,
     /// Committed checkpoints.
     pub commits: u64,
-    /// The sum of their sizes.
+    /// The total size of the committed checkpoints.
     pub saved: Size,
     /// Power failures.
     pub failures: u64,
@@ -61,7 +61,7 @@ impl Ledger {
         self.useful + self.pending + self.reexecuted
     }
 
-    pub(crate) fn charge(&mut self, cause: Cause, cycles: Cycles) {
+    pub(crate) fn add_cycles(&mut self, cause: Cause, cycles: Cycles) {
         *match cause {
             Cause::Work => &mut self.pending,
             Cause::Checkpoint => &mut self.checkpoint,

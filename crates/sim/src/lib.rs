@@ -18,7 +18,7 @@ pub use energy::{Account, Circuit, Purpose, Recording, Spent};
 pub use ledger::{Cause, Ledger};
 pub use options::{Options, Requirement, Scenario, Until};
 pub use setup::{
-    ChipMemory, Invariant, Regard, Setup, SetupError, Watched, check_source, marked_invariants,
+    ChipMemory, Invariant, Relevance, Setup, SetupError, Watched, check_source, marked_invariants,
 };
 pub use simulation::{
     Boundary, Event, Fingerprint, Fork, HostCall, Inspection, Interval, Message, Pace, Sample,

@@ -8,7 +8,7 @@ use brownout_units::{Cycles, Time, Volts};
 use brownout_world::{Power, World};
 use std::sync::{Arc, atomic::AtomicU64};
 
-/// Everything that runs on different supplies and seeds have in common.
+/// The options that do not depend on the supply or the seed.
 #[derive(Clone)]
 pub struct Options {
     /// The program.
@@ -19,11 +19,12 @@ pub struct Options {
     pub strategy: Strategy,
     /// Variables, or `ADDRESS+LENGTH`, to treat as non-volatile wherever they were linked.
     pub to_fram: Vec<String>,
-    /// The same, to treat as volatile.
+    /// Variables, or `ADDRESS+LENGTH`, to treat as volatile wherever they were linked.
     pub to_sram: Vec<String>,
-    /// Functions of the firmware's own runtime whose cycles count as checkpoints. A name can end in `*`.
+    /// Functions of the firmware's own runtime whose cycles count as checkpoints. A name can end in
+    /// `*`.
     pub checkpoint_functions: Vec<String>,
-    /// The same, for restores.
+    /// Functions of the firmware's own runtime whose cycles count as restores.
     pub restore_functions: Vec<String>,
     /// Ends for a program that never exits; the first that is reached counts.
     pub until: Vec<Until>,
@@ -31,23 +32,23 @@ pub struct Options {
     pub duration: Option<Time>,
     /// The memory, buses and pins that are the result; empty for all.
     pub watch: Vec<String>,
-    /// Those that are no part of it.
+    /// The memory, buses and pins that are not part of the result.
     pub ignore: Vec<String>,
-    /// Lines of text that contain one of these are no part of it either.
+    /// Lines of output that contain one of these texts are not part of the result.
     pub ignore_output: Vec<String>,
     /// Functions that check the user's own rules.
     pub invariants: Vec<String>,
-    /// Where they are called, if not on entry to `main` after a failure.
+    /// Where the invariants are called, if not on entry to `main` after a failure.
     pub invariant_at: Option<String>,
     /// The awake cycles after which a run gives up.
     pub max_cycles: Cycles,
     /// The variables, pins and places that are counted.
     pub counts: Vec<String>,
-    /// The least that some of those have to reach.
+    /// The least totals that some of the `counts` have to reach.
     pub requirements: Vec<Requirement>,
     /// `PLACE=N`: the loop there goes round at most so many times.
     pub loop_bounds: Vec<String>,
-    /// Where a run with a `duration` shows the nanoseconds that it has got to.
+    /// Where a run with a `duration` publishes its present time, in nanoseconds.
     pub progress: Option<Arc<AtomicU64>>,
 }
 
@@ -82,23 +83,25 @@ pub struct Scenario {
     pub circuit: Circuit,
     /// How long an outage lasts on a supply given in cycles.
     pub off_time: Time,
-    /// SRAM outlasts any outage that is shorter. If none is given, a run loses it and a check tries both.
+    /// SRAM outlasts any outage that is shorter. If none is given, a run loses it and a check tries
+    /// both.
     pub sram_retention: Option<Time>,
     /// The seed of the supply and of the garbage.
     pub seed: u64,
     /// The inputs, before anything has been read.
     pub world: World,
-    /// Powered cycles, ascending, at which a checkpoint is made to fall: the timer runs out early, or
-    /// the voltage falls below the threshold. If there are any, it does so at no other time.
+    /// Powered cycles, ascending, at which a checkpoint is forced: the timer runs out early, or the
+    /// voltage falls below the threshold. If any are given, the voltage does so at no other time.
     pub checkpoints: Vec<Cycles>,
     /// Powered cycles, ascending, at which a steady supply goes to another voltage until it fails.
     pub voltages: Vec<(Cycles, Volts)>,
-    /// Powered cycles at which a failure is only a dip, so that the supervisor is the cause of the reset.
+    /// Powered cycles at which a failure is only a dip, so that the supervisor is the cause of the
+    /// reset.
     pub dips: Vec<Cycles>,
 }
 
 impl Scenario {
-    /// The same with no failure, and with none of the choices that lead up to one.
+    /// This scenario with no failure, and with no forced checkpoints, voltages or dips.
     pub fn on_continuous_power(&self) -> Self {
         Self {
             power: Power::Continuous,
@@ -110,7 +113,7 @@ impl Scenario {
         }
     }
 
-    /// The same, with another seed for the supply, the garbage and the inputs.
+    /// This scenario with another seed for the supply, the garbage and the inputs.
     pub fn with_seed(&self, seed: u64) -> Self {
         Self {
             seed,
@@ -124,7 +127,7 @@ impl Options {
     /// The limit when the user gives none: about two minutes of a device at 8 MHz.
     pub const MAX_CYCLES: Cycles = Cycles(1_000_000_000);
 
-    /// Those that leave everything else at its default.
+    /// Options with everything else at its default.
     pub fn new(firmware: Arc<Firmware>, device: Arc<Device>, strategy: Strategy) -> Self {
         Self {
             firmware,
@@ -149,7 +152,8 @@ impl Options {
         }
     }
 
-    /// The awake cycles after which a run does give up. One that time ends needs no limit by default.
+    /// The awake cycles after which a run gives up. A run with a `duration` has no limit by
+    /// default.
     pub fn cycle_limit(&self) -> Cycles {
         match self.duration.is_some() && self.max_cycles == Self::MAX_CYCLES {
             true => Cycles::NEVER,
@@ -157,7 +161,8 @@ impl Options {
         }
     }
 
-    /// Whether the user has said what matters, so that the rest of FRAM and of the output does not.
+    /// Whether the user has said what the result is, so that the rest of FRAM and of the output
+    /// does not count.
     pub fn names_the_result(&self) -> bool {
         !self.watch.is_empty() || !self.invariants.is_empty()
     }

@@ -1,7 +1,7 @@
 //! When power fails, for how long, and what its voltage is meanwhile.
 
 use crate::Scenario;
-use crate::energy::{Gauge, Outlook};
+use crate::energy::{EnergyMeter, SliceLimits};
 use brownout_device::Device;
 use brownout_peripherals::Peripherals;
 use brownout_units::{Cycles, Time, Volts};
@@ -14,7 +14,7 @@ pub(crate) struct Supply {
     off_time: Time,
     /// The beginning of the present charge.
     began: Cycles,
-    /// Its end. That of a capacitor is known only just before it comes.
+    /// The end of the present charge. On a capacitor, it is known only just before it comes.
     scheduled: Cycles,
     /// A failure that the run's driver has added.
     injected: Cycles,
@@ -26,11 +26,12 @@ pub(crate) struct Supply {
     thresholds: (Volts, Volts),
     /// The voltage, unless that varies.
     pub(crate) level: Volts,
-    /// What measures energy, and holds the capacitor.
-    pub(crate) gauge: Option<Box<Gauge>>,
+    /// The energy meter, which also holds the capacitor.
+    pub(crate) energy_meter: Option<Box<EnergyMeter>>,
     /// When the voltage next has to be brought up to date.
     pub(crate) due: Cycles,
-    /// The slices in a row that have begun at this count of awake cycles.
+    /// How many slices in a row have begun with no awake cycle between them, and the count of awake
+    /// cycles then.
     pub(crate) slices_asleep: (u64, Cycles),
 }
 
@@ -59,8 +60,8 @@ impl Supply {
             constant,
             thresholds: (config.off, config.on),
             level: World::NOMINAL_SUPPLY,
-            gauge: (capacitor.is_some() || circuit.is_metered).then(|| {
-                Box::new(Gauge::new(
+            energy_meter: (capacitor.is_some() || circuit.is_metered).then(|| {
+                Box::new(EnergyMeter::new(
                     device,
                     capacitor,
                     scenario.world.board().loads(),
@@ -84,12 +85,12 @@ impl Supply {
 
     #[inline]
     pub(crate) fn capacitor(&self) -> Option<&Capacitor> {
-        self.gauge.as_ref()?.capacitor.as_ref()
+        self.energy_meter.as_ref()?.capacitor.as_ref()
     }
 
     #[inline]
-    fn store(&self) -> Option<(&Gauge, &Capacitor)> {
-        Some((self.gauge.as_ref()?, self.capacitor()?))
+    fn store(&self) -> Option<(&EnergyMeter, &Capacitor)> {
+        Some((self.energy_meter.as_ref()?, self.capacitor()?))
     }
 
     /// Whether the voltage changes. It holds until a listed failure, which comes with no warning.
@@ -98,10 +99,11 @@ impl Supply {
         !self.finite
     }
 
-    /// Whether it has to be told what the machine draws, or to tell the machine its voltage.
+    /// Whether the supply has to be kept in step with the machine: to meter its current, or to give
+    /// it the voltage.
     #[inline]
     pub(crate) fn is_followed(&self) -> bool {
-        self.varies() || self.gauge.is_some()
+        self.varies() || self.energy_meter.is_some()
     }
 
     /// The cycles of runtime code that the charge surely pays for; `NEVER` if it cannot fail.
@@ -112,29 +114,31 @@ impl Supply {
         } else {
             self.failure() - now
         };
-        self.store().map_or(listed, |(gauge, capacitor)| {
-            gauge.cycles_left(capacitor).min(listed)
+        self.store().map_or(listed, |(energy_meter, capacitor)| {
+            energy_meter.cycles_left(capacitor).min(listed)
         })
     }
 
     /// The most that a cycle of firmware can take from [`cycles_left`](Self::cycles_left).
     #[inline]
-    pub(crate) fn dearest_cycle(&self) -> f64 {
-        self.store().map_or(1.0, |(gauge, _)| gauge.dearest_cycle())
+    pub(crate) fn costliest_cycle(&self) -> f64 {
+        self.store()
+            .map_or(1.0, |(energy_meter, _)| energy_meter.costliest_cycle())
     }
 
     /// The capacitor's voltage when `cycles` are [left](Self::cycles_left).
     pub(crate) fn voltage_for(&self, cycles: Cycles) -> Option<Volts> {
         self.store()
-            .map(|(gauge, capacitor)| gauge.voltage_for(capacitor, cycles))
+            .map(|(energy_meter, capacitor)| energy_meter.voltage_for(capacitor, cycles))
     }
 
     /// What is left of the charge: 1 at the on threshold, or if it cannot fail, and 0 at the off.
     pub(crate) fn share_left(&self, now: Cycles) -> f64 {
         match (self.store(), self.failure()) {
-            (Some((gauge, capacitor)), _) => {
+            (Some((energy_meter, capacitor)), _) => {
                 let config = capacitor.config();
-                gauge.charge_left(capacitor).0 / (config.capacitance * (config.on - config.off)).0
+                energy_meter.charge_left(capacitor).0
+                    / (config.capacitance * (config.on - config.off)).0
             }
             (None, Cycles::NEVER) => 1.0,
             (None, failure) => (failure - now).0 as f64 / (failure - self.began).0.max(1) as f64,
@@ -145,13 +149,13 @@ impl Supply {
     pub(crate) fn voltage(&self, now: Cycles) -> Volts {
         let (off, on) = self.thresholds;
         match self.store() {
-            Some((gauge, capacitor)) => capacitor.voltage() - gauge.sag(),
+            Some((energy_meter, capacitor)) => capacitor.voltage() - energy_meter.sag(),
             None if self.varies() => off + (on - off) * self.share_left(now),
             None => self.level,
         }
     }
 
-    /// The same, at any moment up to which the gauge has been told what was drawn.
+    /// The voltage at any moment up to which the energy meter has been told what was drawn.
     pub(crate) fn exact_voltage(&self, now: Cycles) -> Volts {
         let (off, on) = self.thresholds;
         match self.varies() {
@@ -160,14 +164,14 @@ impl Supply {
         }
     }
 
-    /// Makes it continuous from the next boot on, with a new account if it has one.
+    /// Makes the supply continuous from the next boot on, with a new account if it has one.
     pub(crate) fn make_unfailing(&mut self, device: &Device, loads: &[Load]) {
         self.schedule = Schedule::new(&Power::Continuous, 0);
         (self.finite, self.injected) = (true, Cycles::NEVER);
-        self.gauge = self
-            .gauge
+        self.energy_meter = self
+            .energy_meter
             .is_some()
-            .then(|| Box::new(Gauge::new(device, None, loads)));
+            .then(|| Box::new(EnergyMeter::new(device, None, loads)));
     }
 
     pub(crate) fn off(&self) -> Volts {
@@ -179,23 +183,28 @@ impl Supply {
     }
 
     /// Works out when the slice that begins at `now` ends.
-    pub(crate) fn look_ahead(&mut self, now: Cycles, peripherals: &Peripherals, outlook: Outlook) {
+    pub(crate) fn look_ahead(
+        &mut self,
+        now: Cycles,
+        peripherals: &Peripherals,
+        limits: SliceLimits,
+    ) {
         let (off, on) = self.thresholds;
         self.due = Cycles::NEVER;
-        if let Some(gauge) = &self.gauge {
-            let forecast = gauge.forecast(peripherals, outlook);
-            if gauge.capacitor.is_some() {
+        if let Some(energy_meter) = &self.energy_meter {
+            let forecast = energy_meter.forecast(peripherals, limits);
+            if energy_meter.capacitor.is_some() {
                 (self.due, self.scheduled) = (forecast.due, forecast.failure);
                 return;
             }
-            // A slice brings a fresh voltage, and measuring must not change what the firmware reads.
+            // Each slice updates the voltage that the firmware sees. Metering alone must not change
+            // what it reads, so it adds slices only if nothing senses the supply.
             if !peripherals.senses_supply() {
                 self.due = forecast.due;
             }
         }
-        if self.varies() && outlook.low > off {
-            let left =
-                (self.failure() - self.began).0 as f64 * (outlook.low - off).0 / (on - off).0;
+        if self.varies() && limits.low > off {
+            let left = (self.failure() - self.began).0 as f64 * (limits.low - off).0 / (on - off).0;
             self.due = (self.failure() - Cycles(left as u64)).max(now + Cycles(1));
         }
     }
@@ -216,9 +225,9 @@ impl Supply {
     /// Makes the source give its most from now on.
     pub(crate) fn give_peak_harvest(&mut self) {
         let capacitor = self
-            .gauge
+            .energy_meter
             .as_mut()
-            .and_then(|gauge| gauge.capacitor.as_mut());
+            .and_then(|energy_meter| energy_meter.capacitor.as_mut());
         capacitor.into_iter().for_each(Capacitor::feed_at_peak);
         self.constant = true;
     }
@@ -237,7 +246,7 @@ impl Supply {
         self.scheduled = self.schedule.next_failure(now);
     }
 
-    /// Ends it, and says how long the outage lasts.
+    /// Ends the charge, and returns how long the outage lasts.
     pub(crate) fn fail(&mut self, now: Cycles) -> Time {
         if self.injected <= now {
             self.injected = Cycles::NEVER;

@@ -114,15 +114,18 @@ impl Firmware<'_, '_> {
     /// Runs to the next commit. Returns whether it got there without using a peripheral, exchanging
     /// anything with the world or arriving at an end.
     fn attempt(&mut self, attempt: &mut Attempt, walk: &mut Walk) -> bool {
-        let dealings = |it: &Simulation| {
+        let interactions = |it: &Simulation| {
             let arrivals = it.arrivals().iter().sum::<u64>();
             (
-                it.machine().peripherals().dealings(),
+                it.machine().peripherals().interactions(),
                 it.world().exchanges(),
                 arrivals,
             )
         };
-        let (before, began) = (dealings(&self.simulation), self.simulation.machine().now());
+        let (before, began) = (
+            interactions(&self.simulation),
+            self.simulation.machine().now(),
+        );
         self.step.clear();
         let mut event = Event::Paused;
         while event == Event::Paused && self.simulation.machine().now() < began + MAX_CYCLES {
@@ -133,7 +136,7 @@ impl Firmware<'_, '_> {
         let machine = self.simulation.machine();
         walk.work += (machine.now() - began).0 + STEP * (4 + self.step.writes.len() as u64);
         machine.first_accesses().clone_into(&mut attempt.accesses);
-        let is_plain = event == Event::Committed && dealings(&self.simulation) == before;
+        let is_plain = event == Event::Committed && interactions(&self.simulation) == before;
         self.simulation.advance(Pace::Ready, &mut ());
         is_plain && self.simulation.surprise().is_none()
     }

@@ -9,7 +9,7 @@ use super::phases::{self, Phases};
 use super::readings::Input;
 use super::references::{Position, References};
 use brownout_judge::{Counter, Judge, Repeats, Stream, is_compared_text, text_item};
-use brownout_sim::{Regard, Simulation};
+use brownout_sim::{Relevance, Simulation};
 use brownout_units::hash_of;
 use brownout_world::{Sink, Value};
 use std::collections::VecDeque;
@@ -137,7 +137,7 @@ impl Monitor {
     /// Follows what `simulation` has sent since the last call.
     pub(super) fn send(&mut self, simulation: &Simulation, expectation: &Expectation) {
         let (setup, world) = (simulation.setup(), simulation.world());
-        let is_kept = |sink| setup.regard(sink, world) != Regard::LeftOut;
+        let is_kept = |sink| setup.relevance(sink, world) != Relevance::LeftOut;
         let text = world.output_since(self.seen.0).into_iter();
         let text = text.filter(|it| is_compared_text(it.port, simulation));
         let items = world

@@ -93,7 +93,7 @@ impl Firmware<'_, '_> {
         let moves_values = || {
             self.simulation
                 .runtime()
-                .is_some_and(|it| it.hears_writes())
+                .is_some_and(|it| it.wants_writes())
         };
         if is_users && self.probes.follows_inputs() && moves_values() {
             self.evidence.add_gap(Gap::Undecided("an input's policy, max-age or group was checked as if the strategy undid every write of a failed attempt, which is not known of a custom strategy; check the inputs under a built-in one".into()));

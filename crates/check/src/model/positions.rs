@@ -90,7 +90,7 @@ pub(super) fn are_harmless(judge: &Judge, budget: &mut Budget) -> bool {
         // Until start-up code holds the watchdog, the most that it can do is to start the run again.
         let is_still = peripherals.next_event() == Cycles::NEVER
             || peripherals.only_watchdog_runs() && !has_result;
-        let keeps_set_up = peripherals.dealings() <= 1
+        let keeps_set_up = peripherals.interactions() <= 1
             || plan.saves_peripherals() && !peripherals.has_hidden_state();
         let is_alone = simulation.world().exchanges() == 0 && !peripherals.read_a_clock();
         if !is_still || !keeps_set_up || !is_alone || event == Event::Reset {

@@ -59,7 +59,10 @@ impl Firmware<'_, '_> {
             self.restart = Some(Restart::ReadsResetCause);
         }
         self.evidence.note_hardware(&self.simulation);
-        if peripherals.dealings() <= 1 && world.exchanges() == 0 && !peripherals.has_unmodelled() {
+        if peripherals.interactions() <= 1
+            && world.exchanges() == 0
+            && !peripherals.has_unmodelled()
+        {
             return;
         }
         let inputs = world.inputs();

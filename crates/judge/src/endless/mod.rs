@@ -38,7 +38,7 @@ pub struct Horizon {
 /// What the run has cost to emulate so far: its awake cycles, plus a surcharge for each peripheral
 /// event and each look-up of an arrival's number, which are slower.
 pub fn effort(simulation: &Simulation) -> u64 {
-    let extras = simulation.machine().peripherals().dealings() + simulation.look_ups();
+    let extras = simulation.machine().peripherals().interactions() + simulation.look_ups();
     simulation.ledger().total().0 + 64 * extras
 }
 

@@ -4,7 +4,7 @@
 use crate::finding::Breach;
 use crate::judge::{Stream, only_repeats};
 use crate::observer::{Context, Emission, Violation};
-use brownout_sim::Regard;
+use brownout_sim::Relevance;
 use brownout_units::hash_of;
 use std::collections::BTreeSet;
 
@@ -48,7 +48,8 @@ pub(super) fn unlike_continuous(
 ) -> Vec<Violation> {
     let world = context.simulation.world();
     let sinks = emissions.iter().chain(continuous).map(|sent| sent.sink);
-    let sinks = sinks.filter(|&sink| context.regard(sink) == Regard::Result && !sink.is_text());
+    let sinks =
+        sinks.filter(|&sink| context.relevance(sink) == Relevance::Result && !sink.is_text());
     let difference = |sink| {
         let [ours, theirs]: [Vec<_>; 2] =
             [emissions, continuous].map(|all| all.iter().filter(|it| it.sink == sink).collect());

@@ -7,7 +7,7 @@ use super::{Case, Findings};
 use crate::finding::{Breach, Finding, Harm, InputUse, Kind, Location};
 use crate::judge::{Judge, Verdict};
 use crate::observer::{Certainty, Context, Emission, Journal, Moment, Observer, Probes, Violation};
-use brownout_sim::{End, Event, Regard, Simulation};
+use brownout_sim::{End, Event, Relevance, Simulation};
 use brownout_world::{Declaration, Sink};
 
 /// Whether the extra run could find anything: the config declares a rule that `ended` could break,
@@ -91,7 +91,7 @@ impl Review<'_> {
 
     /// Whether `violation` concerns an output that the user has neither declared nor watched.
     fn is_divergence(&self, violation: &Violation) -> bool {
-        (violation.sink).is_some_and(|sink| self.context.regard(sink) == Regard::Undeclared)
+        (violation.sink).is_some_and(|sink| self.context.relevance(sink) == Relevance::Undeclared)
     }
 
     /// Restates `anomaly` as a repeated input, if an input decided that its write was made.

@@ -6,7 +6,7 @@ use crate::describe;
 use crate::finding::Difference;
 use brownout_machine::Image;
 use brownout_peripherals::Caveat;
-use brownout_sim::{End, Regard, Setup, Simulation, Stall};
+use brownout_sim::{End, Relevance, Setup, Simulation, Stall};
 use brownout_units::{Address, Cycles};
 use brownout_world::{Contents, Label, MAX_ITEMS, Sent, Sink, Tally, World, text_of};
 use std::collections::BTreeMap;
@@ -109,9 +109,9 @@ impl Effects {
         let abandoned = abandoned(&output, &committed, world);
         let ignored = &setup.options().ignore_output;
         let has_own_runtime = setup.plan().is_none();
-        let is_kept = |tally: &Tally| setup.regard(tally.sink, world) != Regard::LeftOut;
+        let is_kept = |tally: &Tally| setup.relevance(tally.sink, world) != Relevance::LeftOut;
         let tallies = Vec::from_iter(world.tallies().iter().filter(|it| is_kept(it)).cloned());
-        let is_result = |tally: &Tally| setup.regard(tally.sink, world) == Regard::Result;
+        let is_result = |tally: &Tally| setup.relevance(tally.sink, world) == Relevance::Result;
         Self {
             end: simulation.end().expect("the run has ended").clone(),
             place: simulation.place(),
@@ -123,7 +123,7 @@ impl Effects {
                 .map(|(chip, it)| (chip, it.clone()))
                 .collect(),
             read_a_clock: machine.peripherals().read_a_clock() || world.has_scaled_a_sensor(),
-            used_peripherals: machine.peripherals().dealings() > 1,
+            used_peripherals: machine.peripherals().interactions() > 1,
             has_hidden_state: machine.peripherals().has_hidden_state()
                 || machine.peripherals().caveats().any(|it| it == Caveat::Lea),
             read_varying_input: world.consumed().any(|input| input.varies),

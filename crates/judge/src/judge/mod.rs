@@ -26,7 +26,7 @@ use crate::describe;
 use crate::outcome::{Continuous, Substitute};
 use brownout_machine::SpanSet;
 use brownout_runtime::Registers;
-use brownout_sim::{End, Options, Regard, Scenario, Setup, SetupError, Simulation};
+use brownout_sim::{End, Options, Relevance, Scenario, Setup, SetupError, Simulation};
 use brownout_units::Cycles;
 use brownout_world::{Power, Script, Sink, World};
 use scope::Scope;
@@ -308,7 +308,8 @@ impl Judge {
             .filter(|port| port.is_text())
             .map(Sink::Port);
         let sinks = text.chain(world.tallies().iter().map(|tally| tally.sink));
-        let unwatched = sinks.filter(|&sink| self.setup.regard(sink, world) == Regard::LeftOut);
+        let unwatched =
+            sinks.filter(|&sink| self.setup.relevance(sink, world) == Relevance::LeftOut);
         let unwatched = Vec::from_iter(unwatched.map(|sink| sink.to_string()));
         if !unwatched.is_empty() {
             notes.push(format!(

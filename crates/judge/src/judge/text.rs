@@ -1,6 +1,6 @@
 //! Text as it is compared: without the lines of `--ignore-output`, and with the rate that it is sent at.
 
-use brownout_sim::{Regard, Simulation};
+use brownout_sim::{Relevance, Simulation};
 use brownout_units::Time;
 use brownout_world::{Port, Sent, Sink};
 
@@ -24,8 +24,8 @@ pub(super) fn baud(sent: &Sent) -> Option<u64> {
 
 /// Whether what is sent to `port` is text that is not left out.
 pub fn is_compared_text(port: Port, simulation: &Simulation) -> bool {
-    let regard = || (simulation.setup()).regard(Sink::Port(port), simulation.world());
-    port.is_text() && regard() != Regard::LeftOut
+    let relevance = || (simulation.setup()).relevance(Sink::Port(port), simulation.world());
+    port.is_text() && relevance() != Relevance::LeftOut
 }
 
 pub(crate) fn contains(line: &[u8], part: &[u8]) -> bool {

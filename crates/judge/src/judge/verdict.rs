@@ -5,7 +5,7 @@ use super::outputs::{self, Sending};
 use super::reference::Reference;
 use super::{Judge, memory};
 use crate::finding::{Difference, Harm};
-use brownout_sim::{End, Regard, Simulation};
+use brownout_sim::{End, Relevance, Simulation};
 use brownout_units::{Address, Span};
 use brownout_world::{Label, Sink};
 
@@ -122,7 +122,7 @@ impl Judge {
             || reference.is_broken()
             || !self.setup.invariants().is_empty()
             || !reference.text.is_empty()
-            || sinks.any(|sink| self.setup.regard(sink, world) == Regard::Result)
+            || sinks.any(|sink| self.setup.relevance(sink, world) == Relevance::Result)
             || self.memory_is_result() && self.compares_chips()
             || self.memory_is_result()
                 && !(self.setup.watched().is_empty() && self.scope().writes.is_empty())
@@ -161,7 +161,7 @@ impl Judge {
                 }
                 Err(_) => {}
             }
-            for (sink, sending) in self.outputs(run, reference, Regard::Result) {
+            for (sink, sending) in self.outputs(run, reference, Relevance::Result) {
                 match sending {
                     Sending::Same => {}
                     Sending::Repeated(_) => {
@@ -233,13 +233,20 @@ impl Judge {
     fn text_is_result(&self, run: &Effects, reference: &Effects) -> bool {
         let mut ports = run.sent.iter().chain(&reference.sent).map(|sent| sent.port);
         ports.any(|port| {
-            self.setup.regard(Sink::Port(port), &self.continuous.world) == Regard::Result
+            self.setup
+                .relevance(Sink::Port(port), &self.continuous.world)
+                == Relevance::Result
         })
     }
 
-    fn outputs(&self, run: &Effects, reference: &Effects, regard: Regard) -> Vec<(Sink, Sending)> {
+    fn outputs(
+        &self,
+        run: &Effects,
+        reference: &Effects,
+        relevance: Relevance,
+    ) -> Vec<(Sink, Sending)> {
         let mut all = outputs::others(run, reference, &self.setup);
-        all.retain(|&(sink, _)| self.setup.regard(sink, &self.continuous.world) == regard);
+        all.retain(|&(sink, _)| self.setup.relevance(sink, &self.continuous.world) == relevance);
         all
     }
 
@@ -301,7 +308,7 @@ impl Judge {
                 line: None,
             }));
         }
-        for (sink, sending) in self.outputs(run, reference, Regard::Undeclared) {
+        for (sink, sending) in self.outputs(run, reference, Relevance::Undeclared) {
             if let Sending::Repeated(difference) | Sending::Differs(difference) = sending {
                 let (name, address) = (sink.to_string(), None);
                 found.push(Divergence {

@@ -31,7 +31,7 @@ use crate::finding::Action;
 use brownout_firmware::Firmware;
 use brownout_machine::{Hooks, Watch};
 use brownout_runtime::Plan;
-use brownout_sim::{End, Event, Pace, Regard, Simulation};
+use brownout_sim::{End, Event, Pace, Relevance, Simulation};
 use brownout_units::{Address, Cycles, Span, Time};
 use brownout_world::{Declaration, Pin, Port, Sink, Source};
 use std::collections::BTreeMap;
@@ -60,8 +60,8 @@ impl<'a> Context<'a> {
         machine.peripherals().time_at(machine.now())
     }
 
-    pub(crate) fn regard(&self, sink: Sink) -> Regard {
-        (self.simulation.setup()).regard(sink, self.simulation.world())
+    pub(crate) fn relevance(&self, sink: Sink) -> Relevance {
+        (self.simulation.setup()).relevance(sink, self.simulation.world())
     }
 
     fn checkpoint(&self) -> Option<Address> {

@@ -5,7 +5,7 @@ use super::journal::{Emission, Journal};
 use super::violation::{Moment, RawHop, Violation};
 use crate::finding::{Action, Breach};
 use crate::judge::text;
-use brownout_sim::Regard;
+use brownout_sim::Relevance;
 use brownout_units::{Address, hash_of};
 use brownout_world::{Port, Sink, Unit};
 use std::collections::{BTreeMap, VecDeque};
@@ -88,7 +88,7 @@ impl Sending {
             queue.committed = queue.committed.saturating_sub(1);
         }
         journal.emissions.push(emission.clone());
-        let is_left_out = context.regard(emission.sink) == Regard::LeftOut;
+        let is_left_out = context.relevance(emission.sink) == Relevance::LeftOut;
         if is_committed || is_left_out || context.simulation.setup().plan().is_none() {
             return;
         }
@@ -147,7 +147,7 @@ impl Sending {
             let is_cut_off = queue.committed > 0 && is_sending;
             let port = context.simulation.machine().peripherals().port_of(*unit);
             let sink = port.map(Sink::Port).filter(|_| is_cut_off);
-            if sink.is_some_and(|sink| context.regard(sink) != Regard::LeftOut) {
+            if sink.is_some_and(|sink| context.relevance(sink) != Relevance::LeftOut) {
                 let (name, at) = (format!("{unit:?}"), queue.committed_at);
                 journal.report(Violation {
                     way: vec![RawHop::new(Action::Send, format!("a byte to {name}"), at)],

@@ -55,17 +55,19 @@ impl std::ops::AddAssign for Spent {
 #[derive(Clone, Debug, Default)]
 pub struct Account {
     spent: [Spent; PURPOSES],
-    /// Charge whose voltage, and so whose energy, is not known yet.
+    /// Charge that is not yet converted to energy, because its voltage is not known until the slice
+    /// ends.
     open: [Coulombs; PURPOSES],
-    /// The board's loads, each with its current, what it has taken, and its open charge.
+    /// The board's loads, each with its current, what it has used, and its charge that is not yet
+    /// converted.
     loads: Vec<(Amperes, Spent, Coulombs)>,
     charge: Coulombs,
-    /// The ledger's useful and re-executed cycles when pending work last found its fate.
+    /// The ledger's useful and re-executed cycles when pending work was last moved to one of them.
     decided: (Cycles, Cycles),
 }
 
 impl Account {
-    /// One for a board whose loads have these `currents`.
+    /// An empty account for a board whose loads draw these `currents`.
     pub(crate) fn new(currents: impl Iterator<Item = Amperes>) -> Self {
         Self {
             loads: currents
@@ -75,7 +77,7 @@ impl Account {
         }
     }
 
-    /// What each of the board's loads has taken. It is in no purpose.
+    /// What each of the board's loads has used. This is not counted under any [`Purpose`].
     pub fn loads(&self) -> impl Iterator<Item = Spent> {
         self.loads.iter().map(|it| it.1)
     }
@@ -90,7 +92,7 @@ impl Account {
             .sum()
     }
 
-    /// They have been on for so long.
+    /// Records that the loads with a bit in `on` have been on for `seconds`.
     pub(crate) fn enter_loads(&mut self, on: u32, seconds: f64) {
         for (_, (current, spent, open)) in self
             .loads
@@ -148,7 +150,7 @@ impl Account {
         }
     }
 
-    /// Gives pending work the fate that its cycles have met in `ledger`.
+    /// Moves pending work to useful or re-executed, as `ledger` has done with its cycles.
     #[inline]
     pub(crate) fn follow(&mut self, ledger: &Ledger) {
         let (useful, reexecuted) =

@@ -1,9 +1,10 @@
 //! How far a run may go before the capacitor's voltage can matter.
 //!
-//! Asleep, the current is known and the crossing is solved for. Awake, it depends on the code, so a
-//! slice is as long as the dearest cycles could go on; slices shorten as a threshold nears.
+//! While the CPU sleeps, the current is known, and the time of the crossing is solved for. While it
+//! is awake, the current depends on the code. So a slice lasts only as long as the costliest cycles
+//! could run, and slices get shorter as a threshold nears.
 
-use super::{Gauge, NO_CEILING};
+use super::{EnergyMeter, NO_CEILING};
 use brownout_peripherals::Peripherals;
 use brownout_units::{Amperes, Coulombs, Cycles, Time, Volts};
 use brownout_world::Capacitor;
@@ -11,41 +12,42 @@ use brownout_world::Capacitor;
 /// Room for the instruction in which a slice ends.
 const MARGIN: Cycles = Cycles(64);
 
-/// An awake slice, whose load counts as even, takes at most this share of the voltage.
+/// The current counts as constant during an awake slice, so a slice may use at most this share of
+/// the voltage.
 const SLICE: f64 = 1.0 / 16.0;
 
 /// The shortest awake slice.
 const SHORTEST: Cycles = Cycles(4);
 
-/// The longest, so that the [tariff](super::tariff) keeps up with the code.
+/// The longest awake slice, so that the measured [cost of a cycle](super::costs) follows the code.
 const LONGEST: Cycles = Cycles(4096);
 
-/// What a slice has to look out for.
+/// The conditions that end a slice.
 #[derive(Clone, Copy)]
-pub(crate) struct Outlook {
-    /// It must end if the voltage falls to this, or rises to that.
+pub(crate) struct SliceLimits {
+    /// The slice must end if the voltage falls to `low` or rises to `high`.
     pub low: Volts,
     pub high: Volts,
     /// Whether the CPU will go on sleeping or spinning, whatever the peripherals do.
-    pub rests: bool,
+    pub is_resting: bool,
     /// When the load can next change, unless the CPU is executing.
-    pub stirs: Cycles,
+    pub next_activity: Cycles,
 }
 
 /// The end of a slice.
 pub(crate) struct Forecast {
-    /// It ends at the first instruction boundary from here on.
+    /// The slice ends at the first instruction boundary at or after this cycle.
     pub due: Cycles,
-    /// Power fails then, if the slice has not ended before.
+    /// Power fails at this cycle, if the slice has not ended before.
     pub failure: Cycles,
 }
 
-impl Gauge {
+impl EnergyMeter {
     /// The slice that begins now.
-    pub(crate) fn forecast(&self, peripherals: &Peripherals, outlook: Outlook) -> Forecast {
+    pub(crate) fn forecast(&self, peripherals: &Peripherals, limits: SliceLimits) -> Forecast {
         let now = self.opened.now;
         let Some(capacitor) = &self.capacitor else {
-            let is_busy = !outlook.rests && self.load.wake.is_none();
+            let is_busy = !limits.is_resting && self.load.wake.is_none();
             return Forecast {
                 due: if is_busy {
                     now + LONGEST
@@ -62,19 +64,19 @@ impl Gauge {
                 failure: now,
             };
         }
-        let outlook = Outlook {
-            low: Volts((outlook.low + self.sag()).0.max(off.0)),
-            high: outlook.high + self.sag(),
-            ..outlook
+        let limits = SliceLimits {
+            low: Volts((limits.low + self.sag()).0.max(off.0)),
+            high: limits.high + self.sag(),
+            ..limits
         };
-        if outlook.rests || self.load.wake.is_some() {
-            let due = self.end_of_rest(capacitor, peripherals, outlook);
+        if limits.is_resting || self.load.wake.is_some() {
+            let due = self.end_of_rest(capacitor, peripherals, limits);
             Forecast {
                 due,
                 failure: Cycles::NEVER,
             }
         } else {
-            self.forecast_work(capacitor, peripherals, outlook)
+            self.forecast_work(capacitor, peripherals, limits)
         }
     }
 
@@ -91,12 +93,13 @@ impl Gauge {
         &self,
         capacitor: &Capacitor,
         peripherals: &Peripherals,
-        outlook: Outlook,
+        limits: SliceLimits,
     ) -> Cycles {
-        let (now, time, Outlook { low, high, .. }) = (self.opened.now, self.opened.time, outlook);
+        let (now, time, SliceLimits { low, high, .. }) =
+            (self.opened.now, self.opened.time, limits);
         let cycle_after = |wait| self.cycle_after(wait, peripherals);
         let current = self.resting_current();
-        let wait = peripherals.time_at(outlook.stirs) - time;
+        let wait = peripherals.time_at(limits.next_activity) - time;
         let horizon = wait.min(capacitor.horizon());
         let drain = current + capacitor.config().leakage;
         let in_the_dark = Time::from_seconds(above(capacitor, low).0 / drain.0);
@@ -104,10 +107,11 @@ impl Gauge {
             cycle_after(in_the_dark)
         } else {
             let crossing = capacitor.time_until(low, high, current, horizon);
-            // Nothing is known of the time beyond the horizon, so it is searched from there.
-            let goes_on = horizon < wait && outlook.stirs != Cycles::NEVER;
+            // Nothing is known of the time beyond the horizon, so end the slice there and search
+            // again.
+            let goes_on = horizon < wait && limits.next_activity != Cycles::NEVER;
             let pause = crossing.or(goes_on.then_some(horizon));
-            pause.map_or(outlook.stirs.max(now + Cycles(1)), cycle_after)
+            pause.map_or(limits.next_activity.max(now + Cycles(1)), cycle_after)
         }
     }
 
@@ -116,12 +120,13 @@ impl Gauge {
         &self,
         capacitor: &Capacitor,
         peripherals: &Peripherals,
-        outlook: Outlook,
+        limits: SliceLimits,
     ) -> Forecast {
-        let (now, time, Outlook { low, high, .. }) = (self.opened.now, self.opened.time, outlook);
+        let (now, time, SliceLimits { low, high, .. }) =
+            (self.opened.now, self.opened.time, limits);
         let cycle_after = |wait| self.cycle_after(wait, peripherals);
         let (volts, off) = (capacitor.voltage(), capacitor.config().off + self.sag());
-        let most = self.tariff.most + self.standing();
+        let most = self.costs.most + self.standing();
         let cycles_of = |charge: Coulombs| Cycles((charge.0 / most.0) as u64);
         let safe = cycles_of(above(capacitor, off));
         let mut length = cycles_of(capacitor.config().capacitance * volts * SLICE)
@@ -129,7 +134,8 @@ impl Gauge {
             .min(LONGEST);
         let mut failure = Cycles::NEVER;
         if safe <= MARGIN * 2 {
-            // The last instructions are taken to cost what those before them did.
+            // Close to a failure, the last instructions are assumed to cost what those before them
+            // did.
             let current = self.load.current + Amperes(self.usual.0 * self.load.hertz);
             let horizon = peripherals.time_at(now + MARGIN * 2) - time;
             failure = capacitor
@@ -154,7 +160,7 @@ impl Gauge {
     pub(crate) fn resting_current(&self) -> Amperes {
         match self.load.wake {
             Some(_) => self.load.current,
-            None => self.load.current + Amperes(self.tariff.spin.0 * self.load.hertz),
+            None => self.load.current + Amperes(self.costs.spin.0 * self.load.hertz),
         }
     }
 
@@ -169,23 +175,26 @@ impl Gauge {
 
     /// The charge of a cycle of runtime code.
     pub(crate) fn runtime_cycle(&self) -> Coulombs {
-        self.tariff.runtime + self.standing()
+        self.costs.runtime + self.standing()
     }
 
-    /// What is kept back from a low-voltage strategy, for waking and for one more instruction.
+    /// The charge that is hidden from a low-voltage strategy, to pay for waking and for one more
+    /// instruction.
     fn margin(&self) -> Coulombs {
-        (self.tariff.most + self.standing()) * MARGIN.0 as f64 + self.tariff.wake
+        (self.costs.most + self.standing()) * MARGIN.0 as f64 + self.costs.wake
     }
 
-    /// The capacitor's voltage at which the runtime's code would bring the supply down to the off threshold.
+    /// The capacitor's voltage at which the runtime's code would bring the supply down to the off
+    /// threshold.
     fn floor(&self, capacitor: &Capacitor) -> Volts {
         capacitor.config().off
             + capacitor
                 .config()
-                .sag(self.load.awake_current + Amperes(self.tariff.runtime.0 * self.load.hertz))
+                .sag(self.load.awake_current + Amperes(self.costs.runtime.0 * self.load.hertz))
     }
 
-    /// The charge above that, but for what has been harvested during this slice.
+    /// The charge above the [floor](Self::floor), not counting what has been harvested during this
+    /// slice.
     pub(crate) fn charge_left(&self, capacitor: &Capacitor) -> Coulombs {
         let flowed = (self.load.current + capacitor.config().leakage)
             * (self.entered.time - self.opened.time);
@@ -196,7 +205,7 @@ impl Gauge {
         };
         above(capacitor, self.floor(capacitor))
             - flowed
-            - self.tariff.between(&self.opened, &self.entered)
+            - self.costs.between(&self.opened, &self.entered)
     }
 
     /// The cycles of runtime code that the capacitor pays for with no more harvest.
@@ -211,14 +220,14 @@ impl Gauge {
             + Volts(self.charge_for(cycles).0 / capacitor.config().capacitance.0)
     }
 
-    /// The charge that is then left.
+    /// The charge at which [`cycles_left`](Self::cycles_left) is `cycles`.
     pub(crate) fn charge_for(&self, cycles: Cycles) -> Coulombs {
         self.runtime_cycle() * (cycles.0 as f64 + 0.5) + self.margin()
     }
 
     /// The most that a cycle of firmware costs, in cycles of runtime code.
-    pub(crate) fn dearest_cycle(&self) -> f64 {
-        (self.tariff.most + self.standing()).0 / self.runtime_cycle().0
+    pub(crate) fn costliest_cycle(&self) -> f64 {
+        (self.costs.most + self.standing()).0 / self.runtime_cycle().0
     }
 }
 

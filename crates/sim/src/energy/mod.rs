@@ -1,14 +1,14 @@
 //! What a run consumes, and the capacitor that it takes it from.
 
 mod account;
+mod costs;
+mod energy_meter;
 mod forecast;
-mod gauge;
 mod recording;
-mod tariff;
 
 pub use account::{Account, Purpose, Spent};
-pub(crate) use forecast::Outlook;
-pub(crate) use gauge::Gauge;
+pub(crate) use energy_meter::EnergyMeter;
+pub(crate) use forecast::SliceLimits;
 pub use recording::Recording;
 
 use brownout_units::Volts;
@@ -46,7 +46,7 @@ impl Circuit {
         &self.capacitor
     }
 
-    /// The same with another capacitor.
+    /// This circuit with another capacitor.
     ///
     /// # Errors
     /// As for [`new`](Self::new).
@@ -54,7 +54,7 @@ impl Circuit {
         Self::new(capacitor, self.trace.clone())
     }
 
-    /// The same with a panel of another area, if its trace is one of irradiance.
+    /// This circuit with a panel of another area, if its trace is one of irradiance.
     pub fn with_panel(&self, area_cm2: f64) -> Option<Self> {
         let trace = Some(self.trace.clone()?.with_panel(area_cm2)?);
         Some(Self { trace, ..*self })

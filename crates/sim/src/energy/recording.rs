@@ -14,7 +14,7 @@ const SPANS: usize = 1024;
 #[derive(Clone, Default)]
 pub struct Recording {
     places: FxHashMap<Address, Spent>,
-    /// The place of the last sample, and the work since.
+    /// The address of the last sample, and the work since.
     latest: (Address, Spent),
     /// The firmware's own cycles at the next sample.
     due: Cycles,
@@ -26,7 +26,7 @@ pub struct Recording {
 
 impl Recording {
     /// The firmware's work by the instruction at which it was sampled, in order of address. The
-    /// energies are good only as shares.
+    /// energies are estimates, meaningful only as shares of the total.
     pub fn places(&self) -> Vec<(Address, Spent)> {
         let mut places: Vec<_> = self
             .places
@@ -46,13 +46,13 @@ impl Recording {
         points
     }
 
-    /// The cycles of work until the next sample, which is taken first if it is due.
+    /// Takes a sample if one is due, and returns the cycles of work until the next.
     #[inline]
     pub(crate) fn sample(&mut self, work: Cycles, pc: Address) -> Cycles {
         if work >= self.due {
             let (place, spent) = std::mem::replace(&mut self.latest, (pc, Spent::default()));
             *self.places.entry(place).or_default() += spent;
-            // Uneven gaps cannot keep step with a loop.
+            // The gaps are uneven, so that the samples cannot fall into step with a loop.
             let (gap, scatter) = (
                 work.0 / SAMPLING,
                 work.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32,

@@ -5,7 +5,8 @@ use brownout_firmware::Firmware;
 use brownout_isa::Register;
 use brownout_runtime::is_from_mspgcc;
 
-/// In order. mspgcc counts down from r15; all others up from r12.
+/// The argument registers, in order. mspgcc counts down from r15, and all other compilers count up
+/// from r12.
 pub(super) fn argument_registers(firmware: &Firmware) -> [Register; 4] {
     let numbers = if is_from_mspgcc(firmware) {
         [15, 14, 13, 12]
@@ -21,7 +22,7 @@ impl Setup {
         argument_registers(self.firmware())
     }
 
-    /// Those of its result, the low word's first.
+    /// The registers of a function's result, the low word's first.
     pub fn result_registers(&self, is_long: bool) -> impl Iterator<Item = Register> + use<> {
         let mut registers = self.argument_registers()[..1 + usize::from(is_long)].to_vec();
         registers.sort_by_key(|register| register.index());

@@ -22,7 +22,9 @@ pub enum SetupError {
         device: String,
     },
     /// There is nowhere to start.
-    #[error("the firmware programs no reset vector at {RESET_VECTOR}, so there is nothing to run")]
+    #[error(
+        "the firmware programs no reset vector at {RESET_VECTOR}, so there is nothing to run; link it with start-up code and the part's linker script"
+    )]
     NoResetVector,
     /// The strategy cannot work.
     #[error(transparent)]

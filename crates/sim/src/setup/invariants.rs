@@ -5,7 +5,7 @@ use crate::Options;
 use brownout_firmware::Firmware;
 use brownout_units::Address;
 
-/// What the names of those begin with that `BROWNOUT_INVARIANT` in brownout.h marks.
+/// The prefix that `BROWNOUT_INVARIANT` in brownout.h gives to the name of an invariant.
 const MARK: &str = "brownout_invariant_";
 
 /// The names of the functions that `firmware` marks as invariants.
@@ -17,7 +17,7 @@ pub fn marked_invariants(firmware: &Firmware) -> Vec<String> {
         .collect()
 }
 
-/// One such function.
+/// One invariant function.
 #[derive(Clone, Debug)]
 pub struct Invariant {
     /// Its name.
@@ -50,7 +50,9 @@ impl Invariants {
                 .iter()
                 .any(|&at| firmware.word(at).is_none() || firmware.variable_holding(at).is_some())
             {
-                return Err(wrong(format!("`{name}` is not a function")));
+                return Err(wrong(format!(
+                    "`{name}` is not a function; name the function that tests the rule"
+                )));
             }
             functions.extend(entries.into_iter().map(|entry| (name.clone(), entry)));
         }

@@ -18,7 +18,7 @@ pub use invariants::{Invariant, marked_invariants};
 pub(crate) use own_runtime::Border;
 pub(crate) use stops::{HOOK_RETURN, Roles, Service};
 pub(crate) use until::Goal;
-pub use watch::{ChipMemory, Regard, Watched};
+pub use watch::{ChipMemory, Relevance, Watched};
 pub use wiring::check_source;
 
 use crate::simulation::ArrivalStates;
@@ -45,7 +45,8 @@ pub struct Setup {
     ignored: watch::Named,
     pub(crate) goals: Vec<Goal>,
     pub(crate) counted: Vec<Counted>,
-    /// The scenario on continuous power and, for each goal, what its arrivals are like there.
+    /// The scenario on continuous power. `arrival_states` has, for each goal, the state at each
+    /// arrival in that run.
     pub(crate) continuous: Option<Scenario>,
     pub(crate) arrival_states: Vec<OnceLock<ArrivalStates>>,
     usual_set_ups: OnceLock<SetUps>,
@@ -103,7 +104,7 @@ impl Setup {
             .any(|text| text.is_empty() || text.contains('\n'))
         {
             return Err(SetupError::naming("--ignore-output")(
-                "give a part of one line",
+                "the text is empty or has a line break; give a part of one line",
             ));
         }
         if !strategy.is_never() {
@@ -121,12 +122,13 @@ impl Setup {
         self.stops.entry(address).idle_loop = true;
     }
 
-    /// Tells it the run that counts towards an end are held against, under the firmware's own runtime.
+    /// Gives the continuous run by which arrivals at an end are numbered, for firmware with its own
+    /// runtime.
     pub fn count_like(&mut self, continuous: &Scenario) {
         self.continuous = Some(continuous.clone());
     }
 
-    /// The set-ups in which that run uses the chips on the board.
+    /// The set-ups with which the continuous run uses the chips on the board.
     pub(crate) fn usual_set_ups(setup: &Arc<Self>) -> Option<&SetUps> {
         let continuous = setup.continuous.as_ref()?;
         Some(setup.usual_set_ups.get_or_init(|| {
@@ -136,7 +138,7 @@ impl Setup {
         }))
     }
 
-    /// Leaves the invariants uncalled at the ends that the user has given.
+    /// Stops the invariants from being called at the ends that the user has given.
     pub fn spare_invariants_at_goals(&mut self) {
         self.invariants.hold_at_goals = false;
     }
@@ -146,7 +148,8 @@ impl Setup {
         &self.invariants.functions
     }
 
-    /// Whether the runtime is one that brownout knows: a modelled one, or one that `instrument` has built in.
+    /// Whether the runtime is one that brownout knows: a modelled one, or one that `instrument` has
+    /// built in.
     pub fn has_known_runtime(&self) -> bool {
         self.plan.is_some() || self.is_instrumented
     }

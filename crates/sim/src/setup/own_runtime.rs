@@ -1,6 +1,7 @@
-//! The functions of a firmware's own runtime, whose cycles are no work.
+//! The functions of a firmware's own runtime, whose cycles count as overhead and not as work.
 //!
-//! A run stops only where control can cross their border, so their loops stay on the fast path.
+//! A run stops only where control can enter or leave these functions, so their loops stay on the
+//! fast path.
 
 use super::SetupError;
 use crate::{Cause, Options};
@@ -20,12 +21,13 @@ pub(crate) struct OwnRuntime {
 /// What can happen at one instruction of the runtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Border {
-    /// Control can come in.
+    /// Control can enter the runtime here.
     Entry,
-    /// It can also go out.
+    /// Control can enter or leave the runtime here.
     Exit,
-    /// It calls a function, such as `memcpy`, that works for the runtime until it returns.
-    Errand,
+    /// The runtime calls a helper here, such as `memcpy`, whose cycles count as the runtime's until
+    /// it returns.
+    HelperCall,
 }
 
 /// The code of the functions with this name, or with these first letters before a `*`.
@@ -78,7 +80,9 @@ impl OwnRuntime {
             for pattern in patterns {
                 let named = code_of(&options.firmware, pattern);
                 if named.is_empty() {
-                    let problem = format!("the firmware has no function `{pattern}`");
+                    let problem = format!(
+                        "the firmware has no function `{pattern}`; check the name, and mark the function noinline if the compiler inlined it"
+                    );
                     return Err(SetupError::Option { option, problem });
                 }
                 spans.extend(named);
@@ -120,13 +124,14 @@ impl OwnRuntime {
                 _ if successors(&instruction, next).is_some_and(|all| all.iter().all(stays)) => {
                     is_entry.then_some(Border::Entry)
                 }
-                Flow::Call(to) if stays(&next) && self.is_errand(options, to) => {
-                    Some(Border::Errand)
+                Flow::Call(to) if stays(&next) && self.is_helper(options, to) => {
+                    Some(Border::HelperCall)
                 }
                 _ => Some(Border::Exit),
             };
             self.borders.extend(border.map(|border| (pc, border)));
-            // Code that has saved PC is resumed just after that.
+            // An instruction that reads PC may be saving it, so execution may later resume just
+            // after that instruction.
             let reads_pc = instruction
                 .operands()
                 .any(|operand| operand == Register::PC.into());
@@ -137,8 +142,9 @@ impl OwnRuntime {
         }
     }
 
-    /// Whether the function at `entry` can only return, rather than take the program on from there.
-    fn is_errand(&self, options: &Options, entry: Address) -> bool {
+    /// Whether the function at `entry` is a helper, which can only return to its caller and never
+    /// resumes the program.
+    fn is_helper(&self, options: &Options, entry: Address) -> bool {
         let is_named = |name, at| {
             options
                 .firmware
@@ -169,7 +175,7 @@ impl OwnRuntime {
         true
     }
 
-    /// What the instruction at `pc` is charged to, unless that is work.
+    /// What the cycles of the instruction at `pc` count as. `None` if they are work.
     #[inline]
     pub(crate) fn cause_at(&self, pc: Address) -> Option<Cause> {
         let after = self.code.partition_point(|(span, _)| span.start <= pc);

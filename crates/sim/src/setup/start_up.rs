@@ -1,6 +1,6 @@
 //! Start-up code that drops what `main` returns, which is the program's real exit code.
 //!
-//! TI's calls `exit(1)` or `abort` after `main`, and many a hand-written one spins.
+//! TI's start-up code calls `exit(1)` or `abort` after `main`, and hand-written code often spins.
 
 use super::convention::argument_registers;
 use brownout_device::Device;
@@ -8,12 +8,12 @@ use brownout_firmware::Firmware;
 use brownout_isa::{Flow, Operand, RESET_VECTOR, Register, decode};
 use brownout_units::Address;
 
-/// The instructions from the reset vector within which `main` is called.
+/// The call to `main` is looked for within this many instructions of the reset vector.
 const LONGEST_START_UP: usize = 128;
 
-/// What follows the call, at this address.
+/// What follows the call to `main`, with the address that it returns to.
 pub(super) enum AfterMain {
-    /// An end that is not given the result.
+    /// An exit that is not passed the result of `main`.
     Exit(Address),
     /// A jump to itself.
     Spin(Address),

@@ -18,7 +18,8 @@ pub(crate) const HOOK_RETURN: Address = Address(2);
 const SYSTEM_CALLS: Span = Span::new(Address(0x180), 0x40);
 const EXIT_CALL: Address = Address(0x181);
 
-/// What a failed `assert` calls in newlib, glibc, TI's library and brownout.h, before it prints or spins.
+/// What a failed `assert` calls in newlib, glibc, TI's library and brownout.h, before it prints or
+/// spins.
 const FAILED_ASSERTIONS: [&str; 5] = [
     "__assert_func",
     "__assert",
@@ -112,7 +113,8 @@ impl Stops {
         match start_up::after_main(firmware, device, &is_end, &takes_status) {
             Some(start_up::AfterMain::Exit(address)) => {
                 stops.entry(address).service = Some(Service::Exit(start_up::status(firmware)));
-                // TI's `exit` ends in `abort`. With both ways there taken, what is left is a real abort.
+                // TI's `exit` ends in `abort`. Both `exit` and the return from `main` are caught
+                // earlier, so a run that gets there has really aborted.
                 if let Some(abort) = symbol("abort").filter(|&at| Some(at) == symbol("C$$EXIT")) {
                     stops.entry(abort).service = Some(Service::Abort);
                 }

@@ -35,7 +35,7 @@ pub(super) fn goals(options: &Options) -> Result<Vec<Goal>, SetupError> {
 fn goal(options: &Options, until: &Until) -> Result<Goal, SetupError> {
     match until {
         Until::Arrival(text) => {
-            // `main.c:7` is a line and `main:7` a count, so the whole text has the first claim.
+            // `main.c:7` is a line and `main:7` a count, so first try the whole text as a place.
             let named = |text: &str| {
                 let listed = text
                     .split(',')
@@ -63,9 +63,9 @@ fn goal(options: &Options, until: &Until) -> Result<Goal, SetupError> {
             };
             Ok(Goal::Arrival { places, count })
         }
-        Until::Output(text) if text.is_empty() => {
-            Err(SetupError::naming("--until-output")("the text is empty"))
-        }
+        Until::Output(text) if text.is_empty() => Err(SetupError::naming("--until-output")(
+            "the text is empty; give the output at which the run should end",
+        )),
         Until::Output(text) => Ok(Goal::Output(text.clone())),
         Until::Edge(text) => {
             let (pin, count) = counted("--until-edge", text)?;

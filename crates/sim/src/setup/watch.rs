@@ -64,9 +64,9 @@ pub(super) struct Named {
     chips: Vec<ChipMemory>,
 }
 
-/// How an output bears on a verdict.
+/// Whether an output is part of the result that a verdict compares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Regard {
+pub enum Relevance {
     /// It is part of the result: what is declared or watched, and text under a known runtime.
     Result,
     /// Nobody has said whether it matters, so a difference is a divergence.
@@ -76,7 +76,7 @@ pub enum Regard {
 }
 
 impl Named {
-    /// A variable goes before an output of the same name.
+    /// If a variable and an output have the same name, the variable is meant.
     fn new(options: &Options, option: &'static str, names: &[String]) -> Result<Self, SetupError> {
         let mut named = Self::default();
         for name in names {
@@ -140,7 +140,7 @@ impl Setup {
         (watched || !self.options.names_the_result()) && !ignored
     }
 
-    /// Whether any of its bytes may be.
+    /// Whether any byte of `chip` may be compared.
     pub fn compares_chip(&self, chip: Label) -> bool {
         let [watched, ignored] = self.named_chips();
         (watched.iter().any(|it| it.chip == chip) || !self.options.names_the_result())
@@ -166,21 +166,21 @@ impl Setup {
         &self.ignored.memory
     }
 
-    /// How `sink` bears on a verdict, given what `world` declares.
-    pub fn regard(&self, sink: Sink, world: &World) -> Regard {
+    /// Whether `sink` is part of the result, given what `world` declares.
+    pub fn relevance(&self, sink: Sink, world: &World) -> Relevance {
         if self.ignored.has(sink) {
-            Regard::LeftOut
+            Relevance::LeftOut
         } else if self.watched.has(sink) || world.declaration_of(sink).is_some() {
-            Regard::Result
+            Relevance::Result
         } else if sink.is_text() && self.options.invariants.is_empty() {
             match self.has_known_runtime() {
-                true => Regard::Result,
-                false => Regard::Undeclared,
+                true => Relevance::Result,
+                false => Relevance::Undeclared,
             }
         } else if !self.options.names_the_result() {
-            Regard::Undeclared
+            Relevance::Undeclared
         } else {
-            Regard::LeftOut
+            Relevance::LeftOut
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The timers and thresholds of mechanisms that have only the public interface, and what comes of their decisions.
+//! The timers and thresholds of opaque mechanisms, and the checkpoints that their hooks ask for.
 
 use super::{Event, Simulation};
 use crate::Cause;
@@ -7,7 +7,7 @@ use brownout_runtime::{Act, Alarm, Decision, Occasion};
 use brownout_units::{Cycles, Volts};
 
 impl Simulation {
-    /// The first that has to be looked at, and when. If that is now, it is due.
+    /// The next alarm that has to be checked, and when. If that is now, the alarm is due.
     pub(super) fn next_alarm(&self) -> Option<(Cycles, Alarm)> {
         let runtime = self.runtime()?;
         let timers = runtime
@@ -26,12 +26,12 @@ impl Simulation {
         if voltage <= threshold {
             return Some(now);
         }
-        // The capacitor's own forecast ends a sleep there.
+        // On a capacitor, the forecast already ends a sleep at the threshold.
         if !supply.varies() || self.capacitor().is_some() && self.status_has(status::CPUOFF) {
             return None;
         }
         let share = ((voltage - threshold).0 / (voltage - supply.off()).0).min(1.0);
-        let cycles = supply.cycles_left(now).0 as f64 * share / supply.dearest_cycle();
+        let cycles = supply.cycles_left(now).0 as f64 * share / supply.costliest_cycle();
         Some(now + Cycles((cycles as u64).max(1)))
     }
 
@@ -43,18 +43,23 @@ impl Simulation {
             .max_by(|a, b| a.0.total_cmp(&b.0))
     }
 
-    pub(super) fn ring(&mut self, alarm: Alarm) -> Option<Event> {
+    pub(super) fn fire_alarm(&mut self, alarm: Alarm) -> Option<Event> {
         match self.call_runtime(Some(Cause::Tracking), |runtime, host| {
-            runtime.ring(host, alarm)
+            runtime.fire_alarm(host, alarm)
         }) {
             Ok(Decision::Continue) => self.driver.acts.is_some().then_some(Event::Paused),
-            Ok(decision) => self.obey(decision, Occasion::Hook),
+            Ok(decision) => self.apply_decision(decision, Occasion::Hook),
             Err(event) => Some(event),
         }
     }
 
-    /// Saves, as a hook has decided. Whether it then sleeps depends on the voltage: a steady supply gives nothing to wait for.
-    pub(super) fn obey(&mut self, decision: Decision, occasion: Occasion) -> Option<Event> {
+    /// Takes the checkpoint that a hook has asked for. The device sleeps afterwards only if the
+    /// voltage can change, since a steady supply gives nothing to wait for.
+    pub(super) fn apply_decision(
+        &mut self,
+        decision: Decision,
+        occasion: Occasion,
+    ) -> Option<Event> {
         if decision == Decision::SaveAndSleep {
             self.note(Act::Measure);
         }

@@ -80,7 +80,8 @@ impl Simulation {
                 run.system_call(number, hooks)
             }),
             Service::DebuggerIo(buffer) => {
-                // The debugger's accesses are in no instruction, so no cut has been planned for them.
+                // The debugger's accesses are in no instruction, so no cut has been planned for
+                // them.
                 let needs_cut = self.setup.options().strategy.when.cuts
                     && self.is_running()
                     && !self.state.is_in_invariant;

@@ -1,6 +1,8 @@
-//! What is live at each of the continuous run's arrivals at an end, with its values.
+//! The live state at each of the continuous run's arrivals at an end. Arrivals after a failure are
+//! numbered by comparison with these.
 //!
-//! FRAM is live if the run goes on to read it, or if a reboot would. A commit is often read only by a reboot.
+//! FRAM is live if the run goes on to read it, or if a reboot would. A commit is often read only by
+//! a reboot.
 
 use super::{Event, Pace, Simulation};
 use crate::Setup;
@@ -11,19 +13,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-/// The values that are kept, which bounds memory.
+/// The most values that are kept, to bound memory.
 const MAX_VALUES: usize = 1 << 21;
 
-/// The run is followed for this many arrivals beyond the end, and as many again to see what they use.
+/// The run is followed for this many arrivals beyond the end, and as many again to see what they
+/// use.
 const BEYOND: u64 = 8;
 
-/// But for no more than this many cycles, beside twice as many as it took to get there.
+/// Beyond the end, the run is followed for at most this many cycles plus twice those that it took
+/// to get there.
 const GRACE: Cycles = Cycles(100_000);
 
-/// The cycles that all reboots together may take. Later ones are taken to read what all of those did.
+/// The cycles that all trial reboots together may take. After that, a reboot is assumed to read
+/// what every trial read.
 const REBOOTS: Cycles = Cycles(10_000_000);
 
-/// What each is charged beside its own.
+/// The cycles that each trial reboot counts as, on top of its own.
 const FORK: Cycles = Cycles(5_000);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -51,31 +56,32 @@ struct Held {
 /// The live cells in which a state differs from that of one arrival.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Distance {
-    /// Those in FRAM whose values are another arrival's, and so speak for that one.
+    /// The FRAM cells that hold another arrival's value, and so point to that arrival.
     pub(super) lasting: i32,
-    /// The same in SRAM and registers, in halves. PC is half a cell, since a compiler may have copied the code.
+    /// The same for SRAM and registers, counted in halves. PC counts as half a cell, since a
+    /// compiler may have duplicated the code.
     pub(super) volatile: i32,
-    /// Those whose values are no arrival's. They are garbage or wrong, and speak for none.
+    /// The cells whose values no arrival has. They are garbage or wrong, and point to no arrival.
     pub(super) unknown: i32,
 }
 
 #[derive(Default)]
 pub(crate) struct ArrivalStates {
-    /// Each cell's values ascend in time.
+    /// The values of each cell, in order of time.
     cells: FxHashMap<Cell, Vec<Held>>,
-    /// The same with no times.
+    /// Every value that each cell ever has.
     values: FxHashSet<(Cell, u32)>,
     size: usize,
     /// The number of the last arrival that is known.
     pub(super) last: u64,
-    /// The FRAM that tells any two arrivals apart. If there is none, each boot starts over.
-    pub(super) telling: Vec<Span>,
+    /// The FRAM whose value differs between arrivals. If there is none, each boot starts over.
+    pub(super) distinguishing: Vec<Span>,
     /// Whether there were too many values to get to the end.
     pub(super) is_cut_short: bool,
 }
 
 impl ArrivalStates {
-    /// Those for a goal that takes `count` arrivals, if the setup knows its continuous run.
+    /// The states for a goal that takes `count` arrivals, if the setup knows its continuous run.
     pub(super) fn of(setup: &Arc<Setup>, goal: usize, count: u64) -> Option<&Self> {
         let continuous = setup.continuous.as_ref()?;
         let record = || Self::record(Simulation::new(setup.clone(), continuous), goal, count);
@@ -117,7 +123,7 @@ impl ArrivalStates {
             }
             number += 1;
             if left > Cycles::ZERO {
-                read_by_reboot = simulation.aside(|it| it.read_by_reboot(goal, &mut left));
+                read_by_reboot = simulation.on_fork(|it| it.read_by_reboot(goal, &mut left));
                 always
                     .get_or_insert_with(|| read_by_reboot.clone())
                     .retain(|it| read_by_reboot.contains(it));
@@ -141,7 +147,8 @@ impl ArrivalStates {
             }
         }
         states.last = u64::from(number).min(count + BEYOND);
-        // What never changes tells no two apart, and what is ignored may differ.
+        // Drop the cells that never change, which cannot tell arrivals apart, and the ignored ones,
+        // which may differ.
         let is_ignored = |span: Span| {
             setup
                 .ignored()
@@ -154,14 +161,14 @@ impl ArrivalStates {
             }
             Cell::Register(_) => true,
         });
-        let telling = states.cells.iter().filter_map(|(&cell, all)| match cell {
+        let distinguishing = states.cells.iter().filter_map(|(&cell, all)| match cell {
             Cell::Memory(span) if all.iter().any(|it| it.value != all[0].value) => Some(span),
             _ => None,
         });
-        let telling: SpanSet = telling
+        let distinguishing: SpanSet = distinguishing
             .filter(|it| !setup.layout().is_volatile(it.start))
             .collect();
-        states.telling = telling.spans().to_vec();
+        states.distinguishing = distinguishing.spans().to_vec();
         states
     }
 
@@ -199,7 +206,7 @@ impl ArrivalStates {
         machine: &Machine,
     ) -> Vec<Distance> {
         let (low, high) = (*window.start() as u32, *window.end() as u32);
-        // Each entry is first the change from the one before.
+        // Each entry first holds its difference from the one before. They are summed below.
         let mut distances = vec![Distance::default(); window.count() + 1];
         for (&cell, all) in self.cells.iter().filter(|_| low <= high) {
             let value = cell.value(machine);
@@ -237,7 +244,8 @@ impl ArrivalStates {
 }
 
 impl Simulation {
-    /// Fails, and gives the FRAM that is read first on the way to the next arrival. That uses up cycles that are `left`.
+    /// Makes power fail, and returns the FRAM that is read before it is written on the way to the
+    /// next arrival. The cycles are subtracted from `left`.
     fn read_by_reboot(&mut self, goal: usize, left: &mut Cycles) -> Vec<Span> {
         let (began, count) = (self.machine.now(), self.arrivals()[goal]);
         let limit = began * 2 + GRACE;

@@ -1,8 +1,9 @@
 //! Taking checkpoints in batches, without leaving the fast path.
 //!
-//! Until the next failure, event or pause, a checkpoint only takes its cycles, ends the first-access log and copies
-//! the registers and memory. All else is worked out once, for the last of the batch: the ledger, the energy, and
-//! the checkpoint that a failure would restore. The result is that of taking them one by one.
+//! Until the next failure, event or pause, a checkpoint only has to take its cycles, clear the
+//! first-access log and copy the registers and memory. Everything else is worked out once, at the
+//! last checkpoint of the batch: the ledger, the energy, and the checkpoint that a failure would
+//! restore. The result is the same as taking them one by one.
 
 use super::{Phase, Simulation};
 use crate::supply::Supply;
@@ -17,9 +18,10 @@ use rustc_hash::FxHashMap;
 pub(super) struct Batching {
     /// The stops at which nothing but a checkpoint happens.
     sites: FxHashMap<Address, Site>,
-    /// What the mechanisms add to a save, and the most that they spend at a site before it.
+    /// The cycles that the mechanisms add to a save. `longest_site_check` is the most that they
+    /// spend at a site before it.
     addition: Cycles,
-    longest_look: Cycles,
+    longest_site_check: Cycles,
     pub(super) has_spills: bool,
 }
 
@@ -28,7 +30,7 @@ struct Site {
     occasion: Occasion,
     return_slot: u32,
     /// The cycles to the next site, if the strategy keeps a reserve for those.
-    way_ahead: Cycles,
+    distance_ahead: Cycles,
 }
 
 /// The last checkpoint of a batch, with the run as it was when the firmware went on after it.
@@ -55,7 +57,7 @@ impl Batching {
             let site = Site {
                 occasion,
                 return_slot: plan.return_slot_length(pc, occasion),
-                way_ahead: plan.way_from(pc).unwrap_or_default(),
+                distance_ahead: plan.distance_from(pc).unwrap_or_default(),
             };
             Some((pc, site))
         };
@@ -67,7 +69,7 @@ impl Batching {
         Self {
             sites,
             addition: plan.steady_addition(),
-            longest_look: Cycles(
+            longest_site_check: Cycles(
                 (2 * costs.voltage_check + costs.count_down) * u64::from(plan.asks_at_sites()),
             ),
             has_spills: plan.strategy().registers == Registers::Spill,
@@ -127,7 +129,7 @@ impl Simulation {
     /// Whether nothing in this run has to follow each checkpoint as it is taken.
     #[inline]
     fn can_batch(&self) -> bool {
-        let (state, has_gauge) = (&self.state, self.state.supply.gauge.is_some());
+        let (state, is_metered) = (&self.state, self.state.supply.energy_meter.is_some());
         let has_threshold = self.setup.options().strategy.when.below.is_some();
         state.volatile.phase == Phase::Running
             && !state.is_in_invariant
@@ -135,7 +137,7 @@ impl Simulation {
             && state.controls.dictated.is_none()
             && state.statistics.samples.is_none()
             && self.driver.acts.is_none()
-            && !(has_gauge
+            && !(is_metered
                 && (has_threshold && self.capacitor().is_some() || self.world().has_board()))
     }
 
@@ -148,15 +150,16 @@ impl Simulation {
         {
             Some(reserve) => {
                 now + Cycles(
-                    ((supply.cycles_left(now) - reserve).0 as f64 / supply.dearest_cycle()) as u64,
+                    ((supply.cycles_left(now) - reserve).0 as f64 / supply.costliest_cycle())
+                        as u64,
                 )
             }
             None => Cycles::NEVER,
         }
     }
 
-    /// Runs on through sites within `limits`, beginning with the one that the firmware `has_arrived` at, if it has.
-    /// Says whether it has got anywhere.
+    /// Runs on the fast path within `limits`, taking the checkpoints on the way. If the firmware
+    /// `has_arrived` at a site, that one is first. Returns whether the run has moved.
     #[inline]
     pub(super) fn run_batch(&mut self, limits: Limits, has_arrived: bool) -> bool {
         let is_possible = match has_arrived {
@@ -180,7 +183,7 @@ impl Simulation {
             machine.await_reloads(runtime.unloaded());
         }
         let (began, asks) = (machine.now(), plan.asks_at_sites());
-        let (mut saving, mut looking, mut last) = (Cycles::ZERO, Cycles::ZERO, None);
+        let (mut saving, mut checking, mut last) = (Cycles::ZERO, Cycles::ZERO, None);
         let (cache, draft) = (&mut self.cache, &mut *self.draft);
         // Most firmware has one site, which is the checkpoint function.
         let mut latest: Option<(Address, &Site)> = None;
@@ -193,10 +196,10 @@ impl Simulation {
                 return false;
             };
             let situation = plan.situation(machine, (site.occasion, site.return_slot), words);
-            let terms = plan.terms(situation, cache);
-            let cycles = terms.price.save + batching.addition + terms.price.leave;
-            let end = machine.now() + batching.longest_look + cycles;
-            if end >= deadline || end + site.way_ahead * slowdown + Cycles(2) >= reserve_due {
+            let template = plan.template(situation, cache);
+            let cycles = template.price.save + batching.addition + template.price.leave;
+            let end = machine.now() + batching.longest_site_check + cycles;
+            if end >= deadline || end + site.distance_ahead * slowdown + Cycles(2) >= reserve_due {
                 return false;
             }
             machine.cpu_mut().arrived = true;
@@ -212,15 +215,15 @@ impl Simulation {
                 };
                 decision = (runtime.at_place(&mut host, site.occasion))
                     .expect("it ends before the deadline");
-                looking += machine.now() - arrived;
+                checking += machine.now() - arrived;
             }
             if decision != Decision::Continue {
-                draft.copy(&terms.contents.memory, machine);
+                draft.copy(&template.contents.memory, machine);
                 if let Some(runtime) = &mut runtime {
                     runtime.take_spills(machine);
                     runtime.commit_steadily();
                 }
-                state.statistics.ledger.count_checkpoint(terms.size);
+                state.statistics.ledger.count_checkpoint(template.size);
                 machine.begin_interval();
                 machine.skip(cycles);
                 saving += cycles;
@@ -228,7 +231,7 @@ impl Simulation {
                     situation,
                     now: machine.now(),
                     activity: machine.activity(),
-                    tracking: looking + machine.spills().cycles,
+                    tracking: checking + machine.spills().cycles,
                 });
             }
             true
@@ -236,11 +239,11 @@ impl Simulation {
         if has_arrived && !serve(machine) {
             return false;
         }
-        machine.sprint_past_stops(deadline, &mut serve);
+        machine.run_past_stops(deadline, &mut serve);
         if let Some(runtime) = runtime {
             runtime.take_spills(machine);
         }
-        let mut tracking = looking + std::mem::take(&mut machine.spills().cycles);
+        let mut tracking = checking + std::mem::take(&mut machine.spills().cycles);
         let (mut from, has_moved) = (began, has_arrived || machine.now() > began);
         if let Some(last) = last {
             self.settle_batch(
@@ -259,7 +262,8 @@ impl Simulation {
         has_moved
     }
 
-    /// Enters a part of a batch, at whose end the machine had counted `activity`.
+    /// Adds a part of a batch to the ledger. `activity` is what the machine had counted at the end
+    /// of that part.
     fn settle_batch(&mut self, work: Cycles, tracking: Cycles, activity: Activity) {
         self.settle_part(Cause::Work, work, activity);
         if tracking > Cycles::ZERO {
@@ -268,19 +272,19 @@ impl Simulation {
         }
     }
 
-    /// Enters the next `cycles` of the machine's that the ledger lacks.
+    /// Adds the next `cycles` that the machine has run to the ledger and to the energy account.
     #[inline]
     fn settle_part(&mut self, cause: Cause, cycles: Cycles, activity: Activity) {
         let statistics = &mut self.state.statistics;
         statistics.settled += cycles;
-        statistics.ledger.charge(cause, cycles);
-        if let Some(gauge) = &mut self.state.supply.gauge {
-            let moment = (gauge.entered.now + cycles, activity);
+        statistics.ledger.add_cycles(cause, cycles);
+        if let Some(energy_meter) = &mut self.state.supply.energy_meter {
+            let moment = (energy_meter.entered.now + cycles, activity);
             if cause != Cause::Work {
-                gauge.unexecuted.runtime += cycles;
+                energy_meter.unexecuted.runtime += cycles;
             }
             let recording = self.recording.as_deref_mut();
-            gauge.enter(
+            energy_meter.enter(
                 self.machine.peripherals(),
                 moment,
                 &statistics.ledger,
@@ -290,11 +294,12 @@ impl Simulation {
         }
     }
 
-    /// Commits the `last` checkpoint of a batch, all of whose saves have taken `saving`.
+    /// Commits the `last` checkpoint of a batch. `saving` is the cycles of all the batch's saves
+    /// together.
     fn commit_batch(&mut self, last: Last, saving: Cycles) {
         let plan = self.setup.plan().expect("only a plan has sites");
         self.draft
-            .take_terms(plan.terms(last.situation, &mut self.cache));
+            .copy_template(plan.template(last.situation, &mut self.cache));
         if let Some(runtime) = &mut self.state.durable.runtime {
             plan.add_mechanisms(&self.machine, runtime, &[], &mut self.draft);
             runtime.restart_timers();

@@ -8,19 +8,20 @@ use brownout_isa::{Flow, Instruction, Operand, Register, RegisterSet, Width};
 use brownout_machine::Cpu;
 use brownout_units::{Address, Span};
 
-/// What the host looks at and changes on an arrival, beside the accesses that hooks are shown.
+/// What the host reads and changes when it serves a call, besides the accesses that hooks are
+/// shown.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HostCall {
     /// The registers that it looks at.
     pub uses: RegisterSet,
-    /// The memory: a return address, and a buffer that is sent.
+    /// The memory that it reads: a return address, and a buffer that is sent.
     pub reads: [Span; 2],
     /// The registers that it gives a result in.
     pub defines: RegisterSet,
 }
 
 impl Simulation {
-    /// What the host has just done on the arrival of the CPU as it was `before`.
+    /// What the host has just done for the call at which the CPU stood `before`.
     pub fn host_call(&self, before: &Cpu) -> HostCall {
         let mut call = HostCall::default();
         match self.setup.stops.roles(before.pc()).service {
@@ -60,7 +61,8 @@ impl Simulation {
             } => cpu.get(register) == cpu.pc().0,
             _ => call.flow() == Flow::Call(cpu.pc()),
         };
-        // The last word of a CALL can look like a CALLA, and the reverse. After a tail call, neither leads here.
+        // The last word of a CALL can look like a CALLA, and the reverse, so prefer the call whose
+        // target is here. After a tail call, neither has that target.
         let certain = [far, near]
             .into_iter()
             .find(|&to| self.calls_before(to).any(leads_here));
@@ -77,7 +79,7 @@ impl Simulation {
         })
     }
 
-    /// Returns from it, with `results` in their registers.
+    /// Returns from the call that has just been made, with `results` in their registers.
     pub(super) fn return_with(
         &mut self,
         results: impl IntoIterator<Item = (Register, u32)>,
@@ -93,7 +95,8 @@ impl Simulation {
         Event::Paused
     }
 
-    /// Ends the run, and blames the call. Its last word belongs to its line, whatever its length.
+    /// Ends the run, and blames the call. The call's last word has its source line, however long
+    /// the call is.
     pub(super) fn conclude_at_call(&mut self, end: End) -> Event {
         self.conclude_at(end, self.return_address().0.offset(-2))
     }

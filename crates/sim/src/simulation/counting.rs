@@ -1,26 +1,27 @@
 //! Following the variables and places of `--count`.
 //!
-//! A count is the furthest that its variable or its arrivals have got. So what a failure undoes, and
-//! the firmware then does again, counts once.
+//! A count is the highest value that its variable, or its number of arrivals, has reached. So work
+//! that a failure undoes, and that the firmware then repeats, counts once.
 
 use super::Simulation;
 use crate::setup::Counted;
 use brownout_units::{Cycles, Span};
 
-/// The most time between the two writes that make one to a long.
+/// Two writes to the halves of a `long` count as one write if they are at most this far apart.
 const HALVES_APART: Cycles = Cycles(64);
 
-/// Where one variable, or one tally of arrivals, stands.
+/// The state of one count, of a variable or of arrivals.
 #[derive(Clone, Default)]
-pub(super) struct Follower {
-    /// How far it is from where it began.
+pub(super) struct CountTracker {
+    /// The net change since the count began.
     position: i64,
     furthest: i64,
     /// Its position at the last checkpoint.
     committed: i64,
     /// The variable's value then.
     committed_value: u64,
-    /// The bytes of a write to a part of it, and when that was, if the rest has yet to follow.
+    /// After a write to only a part of the variable: a bit for each byte written, and when that
+    /// was.
     part: Option<(u8, Cycles)>,
     /// Whether its next value may derive from garbage.
     is_lost: bool,
@@ -30,13 +31,13 @@ pub(super) struct Follower {
     garbage: u8,
     /// Whether power has failed since that value was seen.
     has_failed: bool,
-    /// Whether it has gone down with no failure.
+    /// Whether the variable has decreased with no failure.
     has_fallen: bool,
-    /// Whether the program has started afresh, and lost it.
+    /// Whether a failure has ever lost the variable's value.
     was_lost: bool,
 }
 
-impl Follower {
+impl CountTracker {
     fn lose(&mut self) {
         self.is_lost = self.value.is_some();
         self.was_lost |= self.is_lost;
@@ -49,7 +50,7 @@ impl Follower {
         }
     }
 
-    /// Says by how much it gets further than ever.
+    /// Moves the position by `step`, and returns by how much that raises the count.
     fn advance(&mut self, step: i64) -> u64 {
         self.position += step;
         let growth = (self.position - self.furthest).max(0);
@@ -57,7 +58,8 @@ impl Follower {
         growth as u64
     }
 
-    /// Whether a write to these `bits`, one for each byte, completes one to all so many `bytes`.
+    /// Whether this write, with a bit in `bits` for each byte, completes a write to all of the
+    /// variable's `bytes`.
     fn completes(&mut self, bits: u8, bytes: u32, now: Cycles) -> bool {
         let earlier = self.part.filter(|&(_, then)| now - then <= HALVES_APART);
         let is_whole = u32::from(bits | earlier.map_or(0, |it| it.0)) + 1 == 1 << bytes;
@@ -65,7 +67,8 @@ impl Follower {
         is_whole
     }
 
-    /// What [`Self::advance`] says, for a variable of so many `bytes` that now has `value`.
+    /// Takes the new `value` of a variable of so many `bytes`, and returns by how much that raises
+    /// the count.
     fn see(&mut self, value: u64, bytes: u32, is_whole: bool) -> u64 {
         let range = 1i64 << (8 * bytes);
         let mut step = value as i64 - *self.value.get_or_insert(value) as i64;
@@ -78,7 +81,7 @@ impl Follower {
         if std::mem::take(&mut self.is_lost) {
             return self.advance(step.min(self.furthest - self.position));
         } else if step < 0 && self.furthest == 0 {
-            // It is being given its first value.
+            // The variable is being initialised.
             return 0;
         } else if step <= -range / 4 * 3 {
             step += range;
@@ -97,18 +100,17 @@ impl Simulation {
     /// The program starts from the reset vector, so its volatile variables hold garbage.
     pub(super) fn forget_counted_variables(&mut self) {
         let (setup, statistics) = (&self.setup, &mut self.state.statistics);
-        for (follower, counted) in statistics.followers.iter_mut().zip(&setup.counted) {
+        for (tracker, counted) in statistics.trackers.iter_mut().zip(&setup.counted) {
             let Some(span) = counted.variable() else {
                 continue;
             };
             let is_programmed =
                 (setup.device().region_at(span.start)).is_some_and(|it| it.kind.keeps_data());
-            if setup.layout().is_volatile(span.start) || !is_programmed && follower.value.is_none()
-            {
-                follower.garbage = (1 << span.length) - 1;
-                follower.lose();
+            if setup.layout().is_volatile(span.start) || !is_programmed && tracker.value.is_none() {
+                tracker.garbage = (1 << span.length) - 1;
+                tracker.lose();
             } else {
-                follower
+                tracker
                     .value
                     .get_or_insert(self.machine.memory().number(span));
             }
@@ -118,15 +120,15 @@ impl Simulation {
     /// A checkpoint has been committed.
     #[inline]
     pub(super) fn commit_counts(&mut self) {
-        for (follower, counted) in self
+        for (tracker, counted) in self
             .state
             .statistics
-            .followers
+            .trackers
             .iter_mut()
             .zip(&self.setup.counted)
         {
-            follower.committed = follower.position;
-            follower.committed_value = counted
+            tracker.committed = tracker.position;
+            tracker.committed_value = counted
                 .variable()
                 .map_or(0, |span| self.machine.memory().number(span));
         }
@@ -134,10 +136,10 @@ impl Simulation {
 
     /// A restore is complete. It may not have brought a volatile variable back.
     pub(super) fn restore_counts(&mut self) {
-        for (follower, counted) in self
+        for (tracker, counted) in self
             .state
             .statistics
-            .followers
+            .trackers
             .iter_mut()
             .zip(&self.setup.counted)
         {
@@ -145,9 +147,9 @@ impl Simulation {
                 .variable()
                 .filter(|span| self.setup.layout().is_volatile(span.start));
             if volatile
-                .is_some_and(|span| self.machine.memory().number(span) != follower.committed_value)
+                .is_some_and(|span| self.machine.memory().number(span) != tracker.committed_value)
             {
-                follower.lose();
+                tracker.lose();
             }
         }
     }
@@ -162,20 +164,20 @@ impl Simulation {
             let Some(span) = counted.variable() else {
                 continue;
             };
-            let follower = &mut self.state.statistics.followers[index];
+            let tracker = &mut self.state.statistics.trackers[index];
             let bytes = written
                 .iter()
                 .filter_map(|it| it.overlap(span))
                 .flat_map(Span::addresses);
             let bits = bytes.fold(0, |bits, at| bits | 1 << (at.0 - span.start.0));
-            follower.garbage &= !bits;
+            tracker.garbage &= !bits;
             if bits == 0 {
                 continue;
             }
-            let is_whole = follower.completes(bits, span.length, self.machine.now());
-            if follower.garbage == 0
+            let is_whole = tracker.completes(bits, span.length, self.machine.now());
+            if tracker.garbage == 0
                 && let growth @ 1.. =
-                    follower.see(self.machine.memory().number(span), span.length, is_whole)
+                    tracker.see(self.machine.memory().number(span), span.length, is_whole)
             {
                 self.state.durable.world.grow(index, growth, time);
             }
@@ -187,7 +189,7 @@ impl Simulation {
         let (pc, time) = (self.machine.cpu().pc(), self.time());
         for (index, counted) in self.setup.counted.iter().enumerate() {
             if counted.places().contains(&pc)
-                && self.state.statistics.followers[index].advance(1) > 0
+                && self.state.statistics.trackers[index].advance(1) > 0
             {
                 self.state.durable.world.grow(index, 1, time);
             }
@@ -198,11 +200,11 @@ impl Simulation {
     pub fn notes_on_counts(&self) -> Vec<String> {
         let all = (self.setup.options().counts.iter())
             .zip(&self.setup.counted)
-            .zip(&self.state.statistics.followers);
-        let notes = all.filter_map(|((name, counted), follower)| {
+            .zip(&self.state.statistics.trackers);
+        let notes = all.filter_map(|((name, counted), tracker)| {
             let reason = match counted {
-                Counted::Growth(_) if follower.was_lost => "is volatile, and was lost",
-                Counted::Growth(_) if follower.has_fallen => "also goes down",
+                Counted::Growth(_) if tracker.was_lost => "is volatile, and was lost",
+                Counted::Growth(_) if tracker.has_fallen => "also goes down",
                 _ => return None,
             };
             Some(format!(
@@ -219,11 +221,11 @@ mod tests {
 
     /// The growth over `values`, where -1 is a failure.
     fn growth(bytes: u32, values: &[i64]) -> u64 {
-        let mut follower = Follower::default();
+        let mut tracker = CountTracker::default();
         let mut see = |&value: &i64| match u64::try_from(value) {
-            Ok(value) => follower.see(value, bytes, false),
+            Ok(value) => tracker.see(value, bytes, false),
             Err(_) => {
-                follower.fail(true);
+                tracker.fail(true);
                 0
             }
         };
@@ -233,17 +235,17 @@ mod tests {
     #[test]
     fn a_long_that_takes_large_steps_is_counted_when_both_halves_are_written() {
         for halves in [[0xffff, 0xffff_0000], [0xffff_0000, 0xffff]] {
-            let (mut follower, mut held, mut total) = (Follower::default(), 0, 0);
-            follower.value = Some(0);
+            let (mut tracker, mut held, mut total) = (CountTracker::default(), 0, 0);
+            tracker.value = Some(0);
             for turn in 1..50 {
                 for half in halves {
                     held = held & !half | (turn * 40_000) & half;
-                    let is_whole = follower.completes(
+                    let is_whole = tracker.completes(
                         if half == 0xffff { 3 } else { 12 },
                         4,
                         Cycles(turn * 20),
                     );
-                    total += follower.see(held, 4, is_whole);
+                    total += tracker.see(held, 4, is_whole);
                 }
                 assert_eq!(total, turn * 40_000);
             }

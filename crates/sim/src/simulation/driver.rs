@@ -7,21 +7,21 @@ use brownout_units::Cycles;
 /// The settings that are part of one run, and so of its forks.
 #[derive(Clone, Default)]
 pub(super) struct Controls {
-    /// The boot whose garbage the first one has.
+    /// The number of the boot whose garbage the first boot gets.
     pub(super) first_garbage: u64,
-    /// The moments at which a checkpoint is made to fall, last first; none if that is left to the supply.
+    /// The cycles at which a checkpoint is forced, last first. `None` if the supply decides.
     pub(super) dictated: Option<Vec<Cycles>>,
     /// The moments at which a failure is only a dip.
     pub(super) dips: Vec<Cycles>,
-    /// The number of an arrival, and after how many more the count stands for the same place again.
+    /// If the run is periodic: the arrival at which the period begins, and its length in arrivals.
     pub(super) count_repeats: Option<(u64, u64)>,
-    /// Whether arrivals are only counted.
+    /// Whether arrivals at an end are only counted, and do not end the run.
     pub(super) passes_ends: bool,
-    /// Whether a restore spares the registers that were not saved.
+    /// Whether a restore also brings back the registers that were not saved.
     pub(super) keeps_dead_registers: bool,
 }
 
-/// What holds for all runs of one simulation.
+/// The driver's settings that hold for all runs of one simulation.
 #[derive(Default)]
 pub(super) struct Driver {
     /// Whether the driver [computes the values](Simulation::steer).
@@ -29,7 +29,7 @@ pub(super) struct Driver {
     pub(super) wants_invariants: bool,
     /// What the mechanisms have done, while the driver asks for that.
     pub(super) acts: Option<Vec<Act>>,
-    /// Whether one has looked at the voltage.
+    /// Whether a mechanism has read the voltage.
     pub(super) has_strategy_measured: bool,
 }
 
@@ -44,12 +44,13 @@ impl Simulation {
         self.state.controls.dips = vec![cycle];
     }
 
-    /// Makes a checkpoint fall at these powered cycles, which ascend, and no longer by the voltage.
+    /// Forces a checkpoint at each of these powered cycles, which ascend. The voltage then no
+    /// longer triggers any.
     pub fn dictate_checkpoints(&mut self, cycles: &[Cycles]) {
         self.state.controls.dictated = Some(cycles.iter().rev().copied().collect());
     }
 
-    /// Gives a run that has not begun the garbage of another boot than the first.
+    /// Makes a run that has not begun start with the garbage of boot number `boot`.
     pub fn begin_with_garbage_of(&mut self, boot: u64) {
         self.state.controls.first_garbage = boot;
     }
@@ -64,13 +65,13 @@ impl Simulation {
         self.state.controls.keeps_dead_registers = true;
     }
 
-    /// Notes what opaque mechanisms do, up to [`Self::take_acts`]. Meanwhile a step ends wherever one of their hooks may come between
-    /// two of its accesses.
+    /// Starts recording what opaque mechanisms do, until [`Self::take_acts`]. Meanwhile a step ends
+    /// wherever one of their hooks may come between two of its accesses.
     pub fn note_acts(&mut self) {
         self.driver.acts = self.has_opaque_mechanism().then(Vec::new);
     }
 
-    /// What they have done since.
+    /// Stops that recording, and returns it.
     pub fn take_acts(&mut self) -> Vec<Act> {
         self.driver.acts.take().unwrap_or_default()
     }

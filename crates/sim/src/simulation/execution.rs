@@ -2,7 +2,7 @@
 
 use super::interceptor::{Holding, Interceptor};
 use super::rest::Rested;
-use super::tracking::Step;
+use super::tracking::LoneStep;
 use super::value_watch::ValueWatch;
 use super::{Doing, Event, Pace, Simulation};
 use crate::setup::{Border, Goal};
@@ -39,7 +39,7 @@ impl Simulation {
                 && let Some((due, alarm)) = self.next_alarm()
             {
                 if due <= now {
-                    return self.ring(alarm);
+                    return self.fire_alarm(alarm);
                 }
                 pause = pause.min(due);
             }
@@ -67,12 +67,13 @@ impl Simulation {
         self.proceed(pace, pause, step, batch, hooks)
     }
 
-    /// Lands a held write if there is one, or else runs up to `pause`, and answers what stops it. A site may begin a `batch`.
+    /// Makes a held write take effect if there is one, or else runs up to `pause`, and then handles
+    /// whatever stopped the machine. At a site, a batch may begin within the limits `batch`.
     fn proceed(
         &mut self,
         pace: Pace,
         mut pause: Cycles,
-        step: Option<Step>,
+        step: Option<LoneStep>,
         batch: Option<Limits>,
         hooks: &mut dyn Hooks,
     ) -> Option<Event> {
@@ -117,29 +118,33 @@ impl Simulation {
         event.or((pace == Pace::Step && is_whole).then_some(Event::Paused))
     }
 
-    /// What the CPU is about to run for. It brings `pause` forward if the next instruction changes that.
+    /// What the coming cycles count as. Brings `pause` forward if the next instruction may change
+    /// that.
     fn cause_until(&mut self, pause: &mut Cycles) -> Cause {
         let (runtime, pc) = (&self.setup.own_runtime, self.machine.cpu().pc());
         let own = runtime.cause_at(pc);
         if own.is_some() {
             let border = runtime.border_at(pc);
-            self.state.statistics.errand = own.filter(|_| border == Some(Border::Errand));
+            self.state.statistics.helper_cause = own.filter(|_| border == Some(Border::HelperCall));
             if border == Some(Border::Exit) {
                 *pause = (*pause).min(self.machine.next_activity() + Cycles(1));
             }
         }
         match self.is_running() {
-            true => own.or(self.state.statistics.errand).unwrap_or(Cause::Work),
+            true => own
+                .or(self.state.statistics.helper_cause)
+                .unwrap_or(Cause::Work),
             false => Cause::Restore,
         }
     }
 
-    /// Also says whether memory that a goal awaits was written.
+    /// Runs the machine with the runtime's hooks and the value watch in place. Also returns whether
+    /// memory that a goal awaits was written.
     fn drive(
         &mut self,
         pace: Pace,
         limits: Limits,
-        step: Option<Step>,
+        step: Option<LoneStep>,
         hooks: &mut dyn Hooks,
     ) -> (Stop, bool) {
         let (machine, world) = (&mut self.machine, &mut self.state.durable.world);
@@ -162,12 +167,12 @@ impl Simulation {
             } else {
                 Holding::AsNeeded
             };
-            self.untold.reads.clear();
+            self.unreported.reads.clear();
             let mut interceptor = Interceptor {
                 runtime,
                 plan,
                 holding,
-                untold: &mut self.untold,
+                unreported: &mut self.unreported,
                 inner: hooks,
                 attention: false,
             };
@@ -199,7 +204,7 @@ impl Simulation {
         self.conclude(End::Until(goal))
     }
 
-    /// The end by output, pin or value that has come, if one has.
+    /// The index of the end by output, pin or value that has been reached, if any.
     fn reached_goal(&self, wrote_awaited: bool) -> Option<usize> {
         let is_held = |goal: &Goal| match *goal {
             Goal::Value { span, value } => self.machine.memory().number(span) == u64::from(value),
@@ -214,7 +219,8 @@ impl Simulation {
         self.machine.cpu().status() & bit != 0
     }
 
-    /// The CPU sleeps or spins, and nothing in the run can ever make it do anything else.
+    /// Handles a CPU that sleeps or spins with nothing to wake it: waits for a failure if that can
+    /// matter, and otherwise ends the run.
     pub(super) fn halt(&mut self) -> Event {
         let asleep = self.status_has(status::CPUOFF);
         let awaited = self.machine.awaited_interrupt(&self.state.durable.world);

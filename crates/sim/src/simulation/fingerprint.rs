@@ -1,4 +1,4 @@
-//! The one definition of the same state.
+//! The one definition of when two states are the same.
 //!
 //! Two moments are in the same state if they have the same fingerprint and the same values: in
 //! registers and memory, in the checkpoint, and in the runtime's logs.
@@ -10,8 +10,9 @@ use brownout_units::{Cycles, hash_of};
 /// Hashes of all of a state that is not a value in a register or in memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Fingerprint {
-    /// What outlives a failure: the world and the counts towards an end. The runtime's logs are among
-    /// it while a peripheral could tell what they cost.
+    /// What outlives a failure: the world and the counts towards an end. This includes the
+    /// runtime's logs while a peripheral is timing, since it could observe the cycles that they
+    /// cost.
     pub durable: u64,
     /// What a failure rolls back to: the checkpoint and the runtime's logs.
     pub committed: u64,
@@ -45,7 +46,7 @@ impl Simulation {
         }
     }
 
-    /// The part of it that decides what follows a failure.
+    /// The part of the fingerprint that decides what follows a failure.
     pub(super) fn lasting_fingerprint(&self) -> Fingerprint {
         let Durable {
             world,

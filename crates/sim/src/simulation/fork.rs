@@ -29,8 +29,8 @@ impl Simulation {
         self.machine.meter(self.account().is_some());
     }
 
-    /// Makes an `experiment` that leaves no trace in the run.
-    pub(super) fn aside<T>(&mut self, experiment: impl FnOnce(&mut Self) -> T) -> T {
+    /// Runs `experiment`, and then puts the run back as it was.
+    pub(super) fn on_fork<T>(&mut self, experiment: impl FnOnce(&mut Self) -> T) -> T {
         let (fork, recording) = (self.fork(), self.recording.take());
         self.state.statistics.samples = None;
         let acts = self.driver.acts.take();

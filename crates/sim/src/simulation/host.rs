@@ -38,8 +38,9 @@ impl Simulation {
         self.return_with([(RESULT, result)])
     }
 
-    /// A request is a length, a command and eight bytes of parameters, then data. A reply is a
-    /// length and eight bytes of parameters, the first two of which are the result.
+    /// Serves one request of the debugger's CIO protocol. A request is a length, a command and
+    /// eight bytes of parameters, then data. A reply is a length and eight bytes of parameters, the
+    /// first two of which are the result.
     pub(super) fn debugger_io(&mut self, buffer: Address, hooks: &mut dyn Hooks) -> Event {
         let mut byte = |offset| self.machine.host_read(buffer.offset(offset), hooks);
         let length = u16::from_le_bytes([byte(0), byte(1)]);

@@ -78,7 +78,8 @@ impl Host for Hosting<'_> {
 }
 
 impl Simulation {
-    /// Lets the mechanisms do `call`, unless a failure, a reset or the end comes first.
+    /// Lets the mechanisms run `call`. The error is the event that cut it short: a failure, a reset
+    /// or the end.
     #[inline]
     pub(super) fn call_runtime<T>(
         &mut self,
@@ -101,7 +102,7 @@ impl Simulation {
         if self.has_opaque_mechanism() {
             self.note_fram();
         }
-        result.map_err(|_| self.suffer(interruption.expect("only that fails a hook")))
+        result.map_err(|_| self.handle_interruption(interruption.expect("only that fails a hook")))
     }
 
     pub(super) fn note_fram(&mut self) {
@@ -128,7 +129,7 @@ impl Simulation {
         self.state.durable.runtime.as_deref()
     }
 
-    /// Whether one has only the public interface.
+    /// Whether any mechanism is opaque, which means that it uses only the public interface.
     #[inline]
     pub fn has_opaque_mechanism(&self) -> bool {
         self.runtime().is_some_and(Runtime::has_opaque)

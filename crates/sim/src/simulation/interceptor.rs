@@ -8,7 +8,7 @@ use brownout_units::Address;
 /// Which writes wait for the runtime.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Holding {
-    /// They are the host's.
+    /// None: the writes are the host's, which cannot wait.
     Never,
     AsNeeded,
     Always,
@@ -16,9 +16,9 @@ pub(super) enum Holding {
 
 /// The accesses that mechanisms have yet to be told of.
 #[derive(Default)]
-pub(super) struct Untold {
+pub(super) struct UnreportedAccesses {
     pub(super) reads: Vec<Access>,
-    /// Each with what it has replaced.
+    /// The host's writes, each with the value that it replaced.
     pub(super) host_writes: Vec<(Write, u16)>,
 }
 
@@ -26,7 +26,7 @@ pub(super) struct Interceptor<'a> {
     pub(super) runtime: &'a mut Runtime,
     pub(super) plan: &'a Plan,
     pub(super) holding: Holding,
-    pub(super) untold: &'a mut Untold,
+    pub(super) unreported: &'a mut UnreportedAccesses,
     pub(super) inner: &'a mut dyn Hooks,
     /// Whether the driver has asked for attention. A held write would hide that.
     pub(super) attention: bool,
@@ -56,7 +56,7 @@ impl Hooks for Interceptor<'_> {
     fn intercept_read(&mut self, access: Access, value: &mut u16) -> bool {
         let is_wanted = self.runtime.read(self.plan, access, value);
         if is_wanted {
-            self.untold.reads.push(access);
+            self.unreported.reads.push(access);
         }
         is_wanted
     }
@@ -66,7 +66,7 @@ impl Hooks for Interceptor<'_> {
         let holds = !by_host
             && (self.holding == Holding::Always || self.runtime.holds(self.plan, write, old));
         if by_host && self.runtime.has_opaque() {
-            self.untold.host_writes.push((write, old));
+            self.unreported.host_writes.push((write, old));
         }
         if !holds {
             self.runtime.land(self.plan, write, old, by_host);

@@ -5,7 +5,7 @@ use super::{Doing, Event, Pace, Phase, Simulation};
 use crate::{Account, End, Ledger};
 use brownout_units::{Address, Coulombs, Cycles};
 
-/// The stretch from power-up to the next point that a failure cannot take back.
+/// The execution from a power-up to the next point that a failure cannot undo.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
     /// The checkpoint that it resumes from; none if it starts at reset.
@@ -36,7 +36,7 @@ pub enum Boundary {
 impl Simulation {
     /// The interval that a failure now would be followed by, on a supply that then never fails.
     pub fn next_interval(&mut self) -> Interval {
-        self.aside(Self::measure_interval)
+        self.on_fork(Self::measure_interval)
     }
 
     fn measure_interval(&mut self) -> Interval {
@@ -76,10 +76,10 @@ impl Simulation {
         let kept = self
             .state
             .supply
-            .gauge
+            .energy_meter
             .as_ref()
             .filter(|_| boundary == Boundary::Reserve)
-            .map(|gauge| gauge.charge_for(reserve));
+            .map(|energy_meter| energy_meter.charge_for(reserve));
         Interval {
             from,
             to: site.unwrap_or(self.place()),

@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 /// An invariant hangs if it has not returned after this many cycles.
 const LONGEST_CALL: Cycles = Cycles(10_000_000);
 
-/// The memory that is read before it is written, and the way that the call has come.
+/// Hooks that collect the memory which an invariant reads before it writes it, and its path to a
+/// failed assertion.
 #[derive(Default)]
 struct FirstReads {
     touched: FxHashSet<Address>,
@@ -39,14 +40,14 @@ impl Hooks for FirstReads {
     }
 }
 
-/// What the run has been judged by, beside its own accesses: in invariants, and to number an arrival.
+/// What the simulation itself has read to judge the run: in invariants, and to number an arrival.
 #[derive(Default)]
 pub struct Inspection {
     /// The memory that the invariants have read before they wrote it.
     pub reads: Vec<Span>,
     /// The memory that an arrival was numbered by.
     pub compared: Vec<Span>,
-    /// The instructions of the invariants.
+    /// The number of instructions that the invariants have executed.
     pub steps: u64,
     /// Whether they have read bytes of a chip that a failure has torn.
     pub has_read_torn: bool,
@@ -58,12 +59,13 @@ impl Simulation {
         std::mem::take(&mut self.inspection)
     }
 
-    /// Whether one was broken at an end that the user has given, which may lie in the middle of an update.
+    /// Whether an invariant was broken at an end that the user has given, which may lie in the
+    /// middle of an update.
     pub fn has_broken_invariant_at_goal(&self) -> bool {
         self.state.statistics.broke_at_goal
     }
 
-    /// Calls them at their place, if they are due, and ends the run if one is broken.
+    /// Calls the invariants at their place, if they are due, and ends the run if one is broken.
     pub(super) fn meet_invariants(&mut self) -> Option<Event> {
         let follows_failure = std::mem::take(&mut self.state.volatile.owes_invariants);
         let is_due = follows_failure || self.setup.options().invariant_at.is_some();
@@ -71,7 +73,7 @@ impl Simulation {
         Some(self.conclude_at(end, place))
     }
 
-    /// The first that is broken now, as an end with its place.
+    /// The first invariant that is broken now, as an end with the address to blame.
     pub(super) fn broken_invariant(&mut self) -> Option<(End, Address)> {
         self.setup.invariants().first()?;
         if self.driver.is_steering {
@@ -83,7 +85,7 @@ impl Simulation {
         let mut doubts = Vec::new();
         let broken = setup.invariants().iter().find_map(|invariant| {
             reads.touched.clear();
-            let (end, place) = self.aside(|fork| {
+            let (end, place) = self.on_fork(|fork| {
                 let broken = fork.call(invariant, &mut reads, &mut steps);
                 doubts.extend_from_slice(fork.world().board_doubts());
                 has_read_torn |= fork.world().torn_read_count() > torn;
@@ -108,7 +110,7 @@ impl Simulation {
 
     /// Calls `invariant`, with interrupts off and the watchdog held, even if the run has ended.
     pub fn enter_invariant(&mut self, invariant: &Invariant) {
-        // Four bytes serve RET and RETA alike.
+        // A four-byte return address works for both RET and RETA.
         let frame = self.machine.cpu().sp().offset(-4);
         self.machine.store(frame, &HOOK_RETURN.0.to_le_bytes());
         self.machine.hold(&[]);
@@ -125,7 +127,8 @@ impl Simulation {
         self.state.end = None;
     }
 
-    /// How the call goes wrong, if it does. No interrupt, watchdog, failure or modelled runtime disturbs it.
+    /// Calls `invariant`, and returns how it fails, if it does. No interrupt, watchdog, failure or
+    /// modelled runtime disturbs the call.
     fn call(
         &mut self,
         invariant: &Invariant,

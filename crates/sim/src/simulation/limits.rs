@@ -8,22 +8,25 @@ use std::sync::atomic::Ordering;
 /// A device that only sleeps spends no cycles, so what its peripherals exchange is limited too.
 const MAX_EXCHANGES: u64 = 50_000_000;
 
-/// So are their events in one sleep: to one for this many cycles of the run's limit, but no fewer
-/// than `MIN_EVENTS_ASLEEP`.
+/// The peripherals' events in one sleep are limited too: to the run's cycle limit divided by this,
+/// but to no fewer than `MIN_EVENTS_ASLEEP`.
 const CYCLES_PER_EVENT: u64 = 20;
 const MIN_EVENTS_ASLEEP: u64 = 1_000_000;
 
-/// The awake cycles before the first look for an endless loop; each later gap is as long as all before.
+/// The awake cycles before the first search for an endless loop. The search is repeated each time
+/// that the run has doubled in length.
 const FIRST_LOOK: Cycles = Cycles(1 << 15);
 
 /// The most cycles for which the machine is left to itself, so that Ctrl-C is soon heeded.
 const LONGEST_SLICE: Cycles = Cycles(1 << 22);
 
-/// The firmware may slow its clock, so the end of `--for` is neared by halves, down to this many cycles.
+/// The firmware may slow its clock, so the end of `--for` is approached by halving the remaining
+/// time, down to this many cycles.
 const CLOCK_SLICE: Cycles = Cycles(256);
 
 impl Simulation {
-    /// Ends the run if it is past a limit or in an endless loop, or says how long it may go on unwatched.
+    /// Ends the run if it is past a limit or in an endless loop. Otherwise returns the cycles until
+    /// the next such check.
     #[inline]
     pub(super) fn review(&mut self) -> Result<Cycles, Event> {
         if self.driver.is_steering {
@@ -82,11 +85,11 @@ impl Simulation {
     /// Whether too much has happened that costs no cycles.
     #[inline]
     fn has_slept_too_long(&mut self, total: Cycles) -> bool {
-        let (state, dealings) = (&mut self.state, self.machine.peripherals().dealings());
+        let (state, interactions) = (&mut self.state, self.machine.peripherals().interactions());
         if state.statistics.progress.last_awake.0 != total {
-            state.statistics.progress.last_awake = (total, dealings);
+            state.statistics.progress.last_awake = (total, interactions);
         }
-        let events = dealings - state.statistics.progress.last_awake.1;
+        let events = interactions - state.statistics.progress.last_awake.1;
         let allowed = || self.setup.options().max_cycles.0 / CYCLES_PER_EVENT;
         events > MIN_EVENTS_ASLEEP && events > allowed()
             || state

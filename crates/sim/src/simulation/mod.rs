@@ -4,8 +4,8 @@
 //! Off -> Restoring -> Hook -> Running <-> Leaving -> Draining
 //! ```
 //!
-//! A failure leads from any phase back to `Off`. With no checkpoint to restore, a boot goes straight
-//! to `Running`; only a low-voltage save leads to `Draining`.
+//! A failure leads from any phase back to `Off`. With no checkpoint to restore, a boot goes
+//! straight to `Running`; only a low-voltage save leads to `Draining`.
 
 mod alarms;
 mod arrival;
@@ -69,11 +69,12 @@ use supplying::Doing;
 pub enum Pace {
     /// On and on, on the fast path.
     Run,
-    /// The same, but it may take checkpoints with no event for them, which is much faster.
+    /// Like `Run`, but checkpoints may be taken in batches with no event for them, which is much
+    /// faster.
     Through,
     /// On the fast path, to the first instruction boundary at or after this powered cycle.
     Until(Cycles),
-    /// One instruction, interrupt entry, DMA item or stretch of sleep, with every access shown.
+    /// One instruction, interrupt entry, DMA item or period of sleep, with every access shown.
     Step,
     /// Through what the runtime is doing, up to the moment at which the firmware has control.
     Ready,
@@ -92,7 +93,8 @@ pub enum Event {
     Failed,
     /// The device resets itself, with the supply kept. The first-access log is still there.
     Reset,
-    /// The pace is met, a hook has asked for attention, or one of the driver's own stops is reached.
+    /// The run has gone as far as its [`Pace`] asks, a hook has asked for attention, or one of the
+    /// driver's own stops is reached.
     Paused,
     /// The run is over.
     Ended,
@@ -104,7 +106,7 @@ pub struct Simulation {
     machine: Machine,
     programmed: Snapshot,
     state: State,
-    /// The checkpoint that is being saved; kept for its buffers.
+    /// The checkpoint that is being saved. It is kept between saves to reuse its buffers.
     draft: Box<Checkpoint>,
     cache: CheckpointCache,
     batching: batch::Batching,
@@ -112,12 +114,12 @@ pub struct Simulation {
     included: Vec<Span>,
     /// The memory that an end awaits a value in, or whose growth is counted.
     watched: Vec<Span>,
-    untold: interceptor::Untold,
+    unreported: interceptor::UnreportedAccesses,
     /// The functions that stand for inputs.
     sensors: Vec<(Address, Source)>,
-    /// Those that stand for outputs.
+    /// The functions that stand for outputs.
     senders: Vec<(Address, Sink)>,
-    /// Those that switch a load, each with its index.
+    /// The functions that switch a load, each with the load's index.
     switches: Vec<(Address, usize)>,
     recording: Option<Box<Recording>>,
     inspection: Inspection,
@@ -133,7 +135,8 @@ impl Simulation {
         Self::with_guard(setup, scenario, trusts_analysis)
     }
 
-    /// The same, but it looks for [surprises](Self::surprise) even if the strategy has no need to.
+    /// Like [`Self::new`], but looks for [surprises](Self::surprise) even if the strategy does not
+    /// rely on the analysis.
     pub fn checking_analysis(setup: Arc<Setup>, scenario: &Scenario) -> Self {
         Self::with_guard(setup, scenario, true)
     }
@@ -161,7 +164,7 @@ impl Simulation {
                 .awaited_memory()
                 .chain(setup.counted.iter().filter_map(Counted::variable)))
             .collect(),
-            untold: Default::default(),
+            unreported: Default::default(),
             sensors,
             senders,
             switches,
@@ -240,8 +243,8 @@ impl Simulation {
         &self.state.statistics.ledger
     }
 
-    /// The bytes of FRAM that the runtime has needed: two checkpoints, the word that names the valid
-    /// one, and any log, slots, image or second versions.
+    /// The bytes of FRAM that the runtime has needed: two checkpoints, the word that names the
+    /// valid one, and any log, slots, image or second versions.
     pub fn fram_needed(&self) -> u64 {
         let ledger = self.ledger();
         let bytes = |plan: &Plan| {
@@ -275,7 +278,7 @@ impl Simulation {
         self.state.volatile.phase == Phase::Restoring
     }
 
-    /// Whether the device is about to wake from LPMx.5, which takes SRAM and the registers.
+    /// Whether the device is about to wake from LPMx.5, which loses SRAM and the registers.
     pub fn is_waking_up(&self) -> bool {
         matches!(self.state.volatile.phase, Phase::Resetting(cause) if cause.is_wake_up())
     }
@@ -306,13 +309,14 @@ impl Simulation {
         }
     }
 
-    /// Enters the awake cycles since the last entry in the ledger; under no cause, they were sleep.
+    /// Adds the awake cycles since the last call to the ledger, under `cause`. With no cause, the
+    /// time was sleep.
     #[inline(always)]
     fn settle(&mut self, cause: Option<Cause>) {
         let awake = self.machine.now() - self.machine.slept();
         let cycles = awake - std::mem::replace(&mut self.state.statistics.settled, awake);
         if let Some(cause) = cause {
-            self.state.statistics.ledger.charge(cause, cycles);
+            self.state.statistics.ledger.add_cycles(cause, cycles);
         }
         self.settle_energy(cause);
         if self.state.statistics.samples.is_some() {

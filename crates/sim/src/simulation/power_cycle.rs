@@ -20,7 +20,7 @@ const BROWNOUT: Volts = Volts(1.2);
 pub(super) enum Interruption {
     Failure,
     Reset(ResetCause),
-    /// The world has seen an end.
+    /// The world has seen the output or the edge that ends the run.
     End,
     Limit,
 }
@@ -104,10 +104,10 @@ impl Simulation {
         state.statistics.ledger.failures += 1;
         state.statistics.ledger.off += outage;
         state.statistics.tracked = Cycles::ZERO;
-        state.statistics.errand = None;
+        state.statistics.helper_cause = None;
         state.statistics.calls.clear();
         let rolls_back = self.setup.plan().is_some();
-        (state.statistics.followers.iter_mut()).for_each(|it| it.fail(rolls_back));
+        (state.statistics.trackers.iter_mut()).for_each(|it| it.fail(rolls_back));
         state.durable.world.cut_board(time);
         if let Some(runtime) = &mut state.durable.runtime {
             runtime.lose_power(&mut self.machine);
@@ -134,10 +134,11 @@ impl Simulation {
     /// Lets the runtime's own code run for `cycles`, unless a failure or a reset comes first.
     #[inline]
     pub(super) fn spend(&mut self, cycles: Cycles, cause: Cause) -> Result<(), Event> {
-        self.pass(cycles, cause).map_err(|it| self.suffer(it))
+        self.pass(cycles, cause)
+            .map_err(|it| self.handle_interruption(it))
     }
 
-    pub(super) fn suffer(&mut self, interruption: Interruption) -> Event {
+    pub(super) fn handle_interruption(&mut self, interruption: Interruption) -> Event {
         match interruption {
             Interruption::Failure => self.fail(),
             Interruption::Reset(cause) => self.reset(cause),
@@ -146,7 +147,8 @@ impl Simulation {
         }
     }
 
-    /// [`Self::spend`], but what cuts it short has yet to be [suffered](Self::suffer).
+    /// Like [`Self::spend`], but the caller has to [handle](Self::handle_interruption) whatever
+    /// cuts it short.
     pub(super) fn pass(&mut self, cycles: Cycles, cause: Cause) -> Result<(), Interruption> {
         let done = self.machine.now() + cycles;
         loop {
@@ -155,8 +157,8 @@ impl Simulation {
             let stop = self
                 .machine
                 .idle(done.min(failure).min(due), &mut self.state.durable.world);
-            if let Some(gauge) = &mut self.state.supply.gauge {
-                gauge.unexecuted.runtime += self.machine.now() - from;
+            if let Some(energy_meter) = &mut self.state.supply.energy_meter {
+                energy_meter.unexecuted.runtime += self.machine.now() - from;
             }
             self.settle(Some(cause));
             return match stop {
@@ -193,7 +195,7 @@ impl Simulation {
         let Some(hook) = self.setup.plan().and_then(Plan::hook) else {
             return Some(self.complete_restore());
         };
-        // Four bytes serve RET and RETA alike.
+        // A four-byte return address works for both RET and RETA.
         let frame = self.machine.cpu().sp().offset(-4);
         self.machine.store(frame, &HOOK_RETURN.0.to_le_bytes());
         self.machine.cpu_mut().set(Register::SP, frame.0);
@@ -215,7 +217,8 @@ impl Simulation {
         if let Some(runtime) = &mut self.state.durable.runtime {
             runtime.restored(checkpoint, &mut self.machine);
         }
-        // What a restore sends only puts pins and other chips back as they were.
+        // Output during a restore only puts pins and other chips back as they were, so it does not
+        // count.
         self.state
             .durable
             .world
@@ -231,8 +234,8 @@ impl Simulation {
         Event::Restored
     }
 
-    /// A reset with the supply kept is the firmware's own affair: it starts afresh, as it would
-    /// with no runtime, and the checkpoint is dropped.
+    /// Handles a reset without loss of power. The firmware starts afresh, as it would with no
+    /// runtime, and the checkpoint is dropped.
     #[cold]
     pub(super) fn reset(&mut self, cause: ResetCause) -> Event {
         *self
@@ -251,7 +254,7 @@ impl Simulation {
 
     pub(super) fn start_afresh(&mut self, cause: ResetCause) -> Option<Event> {
         self.machine.reset(cause);
-        self.state.statistics.errand = None;
+        self.state.statistics.helper_cause = None;
         self.state.statistics.calls.clear();
         self.start_program();
         if self.setup.plan().is_some() {

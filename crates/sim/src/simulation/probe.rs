@@ -13,11 +13,11 @@ const RECHARGE_STEPS: u64 = 16;
 pub enum Sample {
     /// The powered time since the last such sample. Any sleep in it came first.
     Spent {
-        /// Its end.
+        /// When that time ended.
         until: Time,
         /// What the CPU was awake for.
         cause: Option<Cause>,
-        /// For how long.
+        /// How long the CPU was awake.
         awake: Time,
         /// The cycles of sleep since the first boot.
         slept: Cycles,
@@ -27,7 +27,8 @@ pub enum Sample {
 }
 
 impl Simulation {
-    /// The samples since the last call. The first call starts them, until the next restart.
+    /// The samples since the last call. The first call starts sampling, which lasts until the next
+    /// restart.
     pub fn probe(&mut self) -> Vec<Sample> {
         self.state
             .statistics
@@ -38,17 +39,17 @@ impl Simulation {
 
     /// The supply's voltage at this moment.
     pub fn voltage(&self) -> Volts {
-        match self.state.supply.gauge.clone() {
-            Some(mut gauge) if gauge.capacitor.is_some() => {
-                gauge.close();
-                gauge.voltage()
+        match self.state.supply.energy_meter.clone() {
+            Some(mut energy_meter) if energy_meter.capacitor.is_some() => {
+                energy_meter.close();
+                energy_meter.voltage()
             }
             _ => self.state.supply.voltage(self.machine.now()),
         }
     }
 
-    /// Saves a checkpoint that the strategy did not ask for, and says how that ended. It takes a
-    /// modelled runtime, and firmware that [is running](Self::is_running).
+    /// Saves a checkpoint that the strategy did not ask for, and returns the resulting event. This
+    /// needs a modelled runtime, and firmware that [is running](Self::is_running).
     pub fn checkpoint_now(&mut self) -> Option<Event> {
         (self.setup.plan().is_some() && self.state.volatile.phase == Phase::Running).then(|| {
             self.save(Occasion::Intrusion)
@@ -82,7 +83,7 @@ impl Simulation {
             .push(sample);
     }
 
-    /// The way of the capacitor's voltage from now to `end`, with no load.
+    /// Samples the capacitor's voltage from now to `end`, with no load.
     pub(super) fn sample_recharge(&mut self, end: Time) {
         if let (Some(samples), Some(capacitor)) = (
             &mut self.state.statistics.samples,

@@ -16,7 +16,7 @@ use std::sync::Arc;
 /// stuck after this many failures and cycles with no checkpoint.
 const HOPELESS: (u64, Cycles) = (1_000, Cycles(20_000_000));
 
-/// Or after this many failures alone.
+/// Such attempts also count as stuck after this many failures, however few the cycles.
 const HOPELESS_FAILURES: u64 = 20_000;
 
 /// A run is given up after this many failures in a row with no checkpoint.
@@ -28,32 +28,33 @@ const TRIAL_CHARGES: u64 = 64;
 /// What is known about whether the run is getting anywhere.
 #[derive(Clone, Default)]
 pub(super) struct Progress {
-    /// Since the last checkpoint.
+    /// Looks for a repeated state at the failures since the last checkpoint.
     failures: Recurrence,
-    /// Since the last failure.
+    /// Looks for a repeated state at the resets since the last failure.
     resets: Recurrence,
     total_at_commit: Cycles,
     pub(super) total_at_boot: Cycles,
     pub(super) total_at_look: Cycles,
-    /// The awake cycles so far, and the dealings with peripherals when that count was first seen.
+    /// The awake cycles so far, and the peripherals' count of interactions when that number was
+    /// first seen.
     pub(super) last_awake: (Cycles, u64),
     /// The largest charge and the most cycles that the supply has given since the last checkpoint.
     pub(super) largest_discharge: (Coulombs, Cycles),
-    pub(super) rut: Option<Rut>,
+    pub(super) stuck: Option<StuckCharges>,
     /// Whether this is a trial run on the largest charges.
     on_trial: bool,
 }
 
-/// Charges from a trace that have got the run nowhere.
+/// A series of charges from a harvest trace in which the run has made no progress.
 #[derive(Clone, Copy)]
-pub(super) struct Rut {
+pub(super) struct StuckCharges {
     since: Time,
-    /// The numbers of the first and the latest failure that showed it.
+    /// The numbers of the first and the latest failure that showed no progress.
     first: u64,
     pub(super) last: u64,
 }
 
-/// Brent's way of finding a cycle: each state is compared with the one at the last power of two.
+/// Brent's cycle detection: each state is compared with the one at the last power of two.
 #[derive(Clone, Default)]
 struct Recurrence {
     count: u64,
@@ -73,7 +74,7 @@ impl Progress {
     pub(super) fn commit(&mut self, ledger: &Ledger) {
         self.failures = Recurrence::default();
         self.total_at_commit = ledger.total();
-        (self.largest_discharge, self.rut) = Default::default();
+        (self.largest_discharge, self.stuck) = Default::default();
     }
 }
 
@@ -83,7 +84,7 @@ impl Simulation {
         let total = self.state.statistics.ledger.total();
         self.note_discharge(total);
         self.state.statistics.progress.resets = Recurrence::default();
-        // Whether a runtime of the firmware's own gets anywhere shows only against an end.
+        // Whether the firmware's own runtime makes progress can be told only if the run has an end.
         if self.state.supply.is_finite() || self.setup.plan().is_none() && self.may_go_on() {
             return None;
         }
@@ -112,20 +113,23 @@ impl Simulation {
             Some(charge) if self.state.statistics.progress.on_trial => {
                 recurs.then_some((End::NoProgress(Stall::Charge(charge)), pc))
             }
-            Some(charge) if worth_a_trial => match self
-                .try_supply(|supply| supply.give_charges_of(charge))
-            {
-                Trial::Stuck(end, place) => Some((end, place)),
-                Trial::Fruitless(place) if hopeless || self.state.supply.is_constant() => Some((
-                    End::NoProgress(Stall::NoCheckpoint {
-                        charge,
-                        failures: count,
-                    }),
-                    place,
-                )),
-                Trial::Fruitless(_) | Trial::Fruitful => None,
-            },
-            // Such a supply could give any charge at all, but has not in a very long time.
+            Some(charge) if worth_a_trial => {
+                match self.try_supply(|supply| supply.give_charges_of(charge)) {
+                    Trial::Stuck(end, place) => Some((end, place)),
+                    Trial::Inconclusive(place) if hopeless || self.state.supply.is_constant() => {
+                        Some((
+                            End::NoProgress(Stall::NoCheckpoint {
+                                charge,
+                                failures: count,
+                            }),
+                            place,
+                        ))
+                    }
+                    Trial::Inconclusive(_) | Trial::Advances => None,
+                }
+            }
+            // This supply has no largest charge, but has given none that suffices in a very long
+            // time.
             None if self.capacitor().is_none()
                 && (hopeless || recurs && count >= HOPELESS_FAILURES) =>
             {
@@ -145,13 +149,14 @@ impl Simulation {
             total - std::mem::replace(&mut self.state.statistics.progress.total_at_boot, total);
         let largest = &mut self.state.statistics.progress.largest_discharge;
         largest.1 = largest.1.max(cycles);
-        if let Some(gauge) = &self.state.supply.gauge {
-            largest.0 = Coulombs(largest.0.0.max(gauge.since_power_up().0));
+        if let Some(energy_meter) = &self.state.supply.energy_meter {
+            largest.0 = Coulombs(largest.0.0.max(energy_meter.since_power_up().0));
         }
     }
 
-    /// A constant source repeats its charge. A trace whose peak would get the run further is given
-    /// two laps, and as many charges as a trial.
+    /// Whether a run that `is_stuck` will stay so on this capacitor. A constant source repeats its
+    /// charge, so it will. If a trace's peak would get the run further, the run is given two laps
+    /// of the trace, and as many charges as a trial.
     fn capacitor_is_too_small(&mut self, is_stuck: bool) -> bool {
         let Some(capacitor) = self.capacitor().filter(|_| is_stuck) else {
             return false;
@@ -161,14 +166,14 @@ impl Simulation {
         }
         let (now, lap) = (capacitor.now(), capacitor.harvest().lap());
         let failure = self.state.statistics.ledger.failures;
-        match &mut self.state.statistics.progress.rut {
-            Some(rut) if failure - rut.last <= TRIAL_CHARGES => {
-                rut.last = failure;
-                lap.is_some_and(|lap| now - rut.since >= lap * 2)
-                    && failure - rut.first >= TRIAL_CHARGES
+        match &mut self.state.statistics.progress.stuck {
+            Some(stuck) if failure - stuck.last <= TRIAL_CHARGES => {
+                stuck.last = failure;
+                lap.is_some_and(|lap| now - stuck.since >= lap * 2)
+                    && failure - stuck.first >= TRIAL_CHARGES
             }
-            rut => {
-                *rut = Some(Rut {
+            stuck => {
+                *stuck = Some(StuckCharges {
                     since: now,
                     first: failure,
                     last: failure,
@@ -188,12 +193,14 @@ impl Simulation {
         let mut resets = std::mem::take(&mut self.state.statistics.progress.resets);
         let recurs = self.recurs(&mut resets, true);
         self.state.statistics.progress.resets = resets;
-        // Waking from LPMx.5 is how some programs wait, and a failure may break any other circle.
+        // Repeated wake-ups from LPMx.5 are how some programs wait, and a failure may break any
+        // other cycle of resets.
         recurs && !cause.is_wake_up() && !self.awaits_input(true) && !self.state.supply.can_fail()
     }
 
-    /// Whether it is in order to come round to a state for ever, with FRAM or output changing on the way. It is
-    /// not if there is an end: one that was asked for, or one that a failure may have kept the run from.
+    /// Whether the run may legitimately return to a state for ever, with FRAM or output changing on
+    /// the way. It may not if it should end: because the user gave an end, or because a failure may
+    /// have kept it from its own.
     pub(super) fn may_go_on(&self) -> bool {
         let has_no_end =
             self.state.statistics.ledger.failures == 0 || self.setup.options().duration.is_some();
@@ -243,7 +250,7 @@ impl Simulation {
 
     /// What the run would achieve on the supply that `improve` makes of its own.
     fn try_supply(&mut self, improve: impl FnOnce(&mut Supply)) -> Trial {
-        let (trial, largest) = self.aside(|run| {
+        let (trial, largest) = self.on_fork(|run| {
             improve(&mut run.state.supply);
             (
                 run.make_trial(),
@@ -267,9 +274,9 @@ impl Simulation {
                 (_, Some(end @ End::NoProgress(_))) => {
                     break Trial::Stuck(end.clone(), self.place());
                 }
-                (Event::Committed | Event::Ended, _) => break Trial::Fruitful,
+                (Event::Committed | Event::Ended, _) => break Trial::Advances,
                 (Event::Failed, _) if self.state.statistics.ledger.failures == last => {
-                    break Trial::Fruitless(self.place());
+                    break Trial::Inconclusive(self.place());
                 }
                 _ => {}
             }
@@ -279,10 +286,10 @@ impl Simulation {
 
 /// What the largest charges achieve.
 enum Trial {
-    /// A checkpoint, or the end.
-    Fruitful,
-    /// Neither, though FRAM keeps changing.
-    Fruitless(Address),
-    /// Provably nothing.
+    /// They reach a checkpoint, or the end.
+    Advances,
+    /// They reach neither, though FRAM keeps changing.
+    Inconclusive(Address),
+    /// They provably make no progress.
     Stuck(End, Address),
 }

@@ -1,8 +1,8 @@
-//! The supply's way from a failure to the first instruction.
+//! What the supply does between a failure and the first instruction.
 
 use super::Simulation;
 use crate::{End, Stall, Until};
-use brownout_machine::Vigil;
+use brownout_machine::LoadWatch;
 use brownout_units::{Amperes, Time};
 use brownout_world::Capacitor;
 
@@ -22,45 +22,51 @@ impl Simulation {
             self.machine.peripherals_mut().follow_pins();
         }
         let delay = supply
-            .gauge
+            .energy_meter
             .as_mut()
-            .map_or(device.boot_time, |gauge| gauge.boot(device));
+            .map_or(device.boot_time, |energy_meter| energy_meter.boot(device));
         Ok(self.state.power_returns + delay)
     }
 
-    /// A small capacitor in poor light fails to boot millions of times, and the machine sees none.
+    /// A small capacitor in poor light can fail to boot millions of times. Those boots are counted
+    /// in bulk, without the machine.
     fn skip_false_starts(&mut self) {
         let state = &mut self.state;
-        if let (Some(gauge), Some(rut)) =
-            (&mut state.supply.gauge, &mut state.statistics.progress.rut)
-            && let Some((failures, off)) = gauge.skip_false_starts(self.setup.device())
+        if let (Some(energy_meter), Some(stuck)) = (
+            &mut state.supply.energy_meter,
+            &mut state.statistics.progress.stuck,
+        ) && let Some((failures, off)) = energy_meter.skip_false_starts(self.setup.device())
         {
-            rut.last += failures;
+            stuck.last += failures;
             state.statistics.ledger.failures += failures;
             state.statistics.ledger.off += off;
-            state.power_returns = gauge.capacitor.as_ref().map_or(Time::ZERO, Capacitor::now);
+            state.power_returns = energy_meter
+                .capacitor
+                .as_ref()
+                .map_or(Time::ZERO, Capacitor::now);
             state.durable.world.skip_boots(failures);
         }
     }
 
-    /// The machine has been powered up.
+    /// Starts the supply's new charge, once the machine has been powered up.
     #[inline]
     pub(super) fn begin_charge(&mut self) {
         self.state.supply.begin(self.machine.now());
         self.machine.meter(self.account().is_some());
-        if let Some(gauge) = &mut self.state.supply.gauge {
-            gauge.open(&self.machine, &self.state.statistics.ledger);
+        if let Some(energy_meter) = &mut self.state.supply.energy_meter {
+            energy_meter.open(&self.machine, &self.state.statistics.ledger);
         }
         if self.world().has_supervisors() {
             self.machine.peripherals_mut().add_supervisor();
             let voltage = self.state.supply.voltage(self.machine.now());
             self.state.durable.world.set_supply(voltage);
         }
-        // The reserve grows with the wait states. A supply that is followed keeps a vigil anyway.
+        // The reserve grows with the wait states, so watch those. A supply that is followed has a
+        // load watch already.
         if !self.state.supply.is_followed()
             && self.setup.plan().is_some_and(|it| it.keeps_reserve())
         {
-            self.machine.keep_vigil(Vigil::WaitStates, 0);
+            self.machine.watch_load(LoadWatch::WaitStates, 0);
         }
     }
 
@@ -82,8 +88,8 @@ impl Simulation {
         self.state.statistics.ledger.off += charged.now() - before;
         self.state.power_returns = charged.now();
         self.sample_recharge(charged.now());
-        if let Some(gauge) = &mut self.state.supply.gauge {
-            gauge.capacitor = Some(charged);
+        if let Some(energy_meter) = &mut self.state.supply.energy_meter {
+            energy_meter.capacitor = Some(charged);
         }
         self.plot();
         match (is_on, may_yet) {

@@ -1,24 +1,27 @@
 //! Counting arrivals at an end, for firmware with its own runtime.
 //!
-//! An end is a place in the work, so an arrival that a failure repeats must count once. Nothing tells
-//! where such a runtime resumes. So after a failure, an arrival takes the number of the continuous
-//! run's arrival whose live state is nearest to its own, until the two agree.
+//! An end is a point in the work, so an arrival that is repeated after a failure must count once.
+//! Nothing tells where the firmware's own runtime resumes. So after a failure, each arrival takes
+//! the number of the continuous run's arrival whose live state is nearest to its own, until the two
+//! runs agree.
 
 use super::Simulation;
 use super::arrival_states::{ArrivalStates, Distance};
 use crate::setup::Goal;
 use brownout_world::Pin;
 
-/// The arrivals on either side that are looked at, unless the first of a boot has no equal among them.
+/// How many arrivals on either side are compared. The window widens if the first arrival of a boot
+/// matches none of them.
 const NEARBY: u64 = 32;
 
 /// How far the count towards one end can be trusted.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Trust {
-    /// It is in step with the continuous run's.
+    /// The count is in step with the continuous run's.
     #[default]
     InStep,
-    /// A failure has come since. So many arrivals have been looked up, and none has settled it.
+    /// Power has failed, and the count is not in step again yet. The number is that of the arrivals
+    /// looked up since.
     Unsettled(u64),
 }
 
@@ -35,7 +38,7 @@ impl Simulation {
         })
     }
 
-    /// The same for an edge of `pin`.
+    /// Counts an edge of `pin`, and says which goal it completes.
     pub(super) fn count_edge(&mut self, pin: Pin) -> Option<usize> {
         let setup = self.setup.clone();
         let mut goals = setup.goals.iter().enumerate();
@@ -48,7 +51,8 @@ impl Simulation {
         })
     }
 
-    /// Whether the run has passed its end during an outage, or too late to look that up.
+    /// Whether the run has passed its end during an outage, or has gone beyond the arrivals that
+    /// can be looked up.
     pub fn has_missed_its_end(&self) -> bool {
         self.state.statistics.has_missed_end
     }
@@ -58,12 +62,12 @@ impl Simulation {
         self.state.statistics.look_ups
     }
 
-    /// Makes fingerprints take counts from `first` on for the same every `length` arrivals.
+    /// Makes fingerprints treat the counts from `first` on as repeating every `length` arrivals.
     pub fn count_in_a_cycle(&mut self, first: u64, length: u64) {
         self.state.controls.count_repeats = Some((first, length));
     }
 
-    /// Makes arrivals only be counted, and end nothing.
+    /// Makes arrivals only be counted, without ending the run.
     pub fn pass_ends(&mut self) {
         self.state.controls.passes_ends = true;
     }
@@ -86,7 +90,7 @@ impl Simulation {
         let (setup, before) = (self.setup.clone(), self.state.durable.arrivals[goal]);
         let states = ArrivalStates::of(&setup, goal, count)?;
         self.state.statistics.has_missed_end |= states.is_cut_short && before >= states.last;
-        self.inspection.compared.clone_from(&states.telling);
+        self.inspection.compared.clone_from(&states.distinguishing);
         let mut reach = NEARBY;
         let (number, distance) = loop {
             let window = before.saturating_sub(reach).max(1)..=states.last.min(before + reach);
@@ -94,13 +98,17 @@ impl Simulation {
             let numbers = window
                 .clone()
                 .zip(states.distances(window.clone(), &self.machine));
-            // To have passed the end, a run must be just like a later arrival.
+            // A run counts as past the end only if it matches a later arrival in FRAM, with no
+            // unknown value.
             let numbers =
                 numbers.filter(|&(number, it)| number <= count || it.lasting + it.unknown == 0);
-            // Where two fit alike, no work is taken to be skipped, and the variable that was written last is the commit.
+            // If two arrivals fit equally well, assume that no work was skipped, and that the
+            // variable written last is the commit.
             let (number, distance) = numbers.min_by_key(|&(number, distance)| {
                 let likeliest = before
-                    + u64::from(looks > 0 || distance.lasting == 0 && !states.telling.is_empty());
+                    + u64::from(
+                        looks > 0 || distance.lasting == 0 && !states.distinguishing.is_empty(),
+                    );
                 (
                     distance.lasting,
                     distance.volatile,
@@ -119,7 +127,8 @@ impl Simulation {
         };
         let agrees = distance == Distance::default()
             || distance.lasting == 0 && looks > 0 && number == before + 1;
-        // A state that is like none of them must not hold the end off for ever.
+        // Give up after enough look-ups, so that a state which matches no arrival cannot put the
+        // end off for ever.
         self.state.statistics.trust[goal] = match agrees || looks > 2 * states.last {
             true => Trust::InStep,
             false => Trust::Unsettled(looks + 1),

@@ -14,16 +14,18 @@ pub(super) enum Rested {
 }
 
 impl Simulation {
-    /// Whether a rest is sure to see no failure nor, if it `awaits_recovery`, the on threshold.
+    /// Whether the supply is sure never to fail during a rest nor, if the rest `awaits_recovery`,
+    /// to reach the voltage for waking.
     fn supply_holds(&self, awaits_recovery: bool) -> bool {
-        let gauge = self.state.supply.gauge.as_ref();
-        gauge
+        let energy_meter = self.state.supply.energy_meter.as_ref();
+        energy_meter
             .zip(self.capacitor())
-            .is_none_or(|(gauge, capacitor)| {
-                let stays_from = |volts| capacitor.never_reaches(volts, gauge.resting_current());
+            .is_none_or(|(energy_meter, capacitor)| {
+                let stays_from =
+                    |volts| capacitor.never_reaches(volts, energy_meter.resting_current());
                 let config = capacitor.config();
-                stays_from(config.off + gauge.sag())
-                    && (!awaits_recovery || stays_from(self.wake_voltage() + gauge.sag()))
+                stays_from(config.off + energy_meter.sag())
+                    && (!awaits_recovery || stays_from(self.wake_voltage() + energy_meter.sag()))
             })
     }
 
@@ -54,8 +56,14 @@ impl Simulation {
                 .idle(failure.min(due), &mut self.state.durable.world)
                 .is_some()
             {}
-            if let Some(gauge) = self.state.supply.gauge.as_mut().filter(|_| cause.is_some()) {
-                gauge.unexecuted.spin += self.machine.now() - now;
+            if let Some(energy_meter) = self
+                .state
+                .supply
+                .energy_meter
+                .as_mut()
+                .filter(|_| cause.is_some())
+            {
+                energy_meter.unexecuted.spin += self.machine.now() - now;
             }
             self.settle(cause);
             if self.state.durable.world.has_ended() {

@@ -44,7 +44,8 @@ impl Simulation {
         })
     }
 
-    /// What timers count: the cycles of the firmware and of its tracking since the last checkpoint or failure.
+    /// What timers count: the cycles of the firmware and of its tracking since the last checkpoint
+    /// or failure.
     #[inline]
     pub(super) fn elapsed(&self) -> Cycles {
         self.state.statistics.ledger.pending + self.state.statistics.tracked
@@ -89,7 +90,7 @@ impl Simulation {
         self.timer_left() == Some(Cycles::ZERO)
     }
 
-    /// The volatile memory that one would hold, if it fell now.
+    /// The volatile memory that a checkpoint would hold, if it were taken now.
     pub fn would_save(&mut self) -> &[Span] {
         let plan = self.setup.plan().expect("only a plan saves");
         plan.prepare(
@@ -101,18 +102,19 @@ impl Simulation {
         &self.draft.contents.memory
     }
 
-    /// What one would cost, if it fell now.
+    /// What a checkpoint would cost, if it were taken now.
     pub fn price_of_save(&mut self) -> Price {
         self.would_save();
         self.draft.price
     }
 
-    /// The sites so far at which it would have taken one, had the voltage been low.
+    /// The number of sites so far at which the strategy would have saved, had the voltage been low.
     pub fn sites_passed(&self) -> u64 {
         self.state.statistics.sites_passed
     }
 
-    /// Takes the dictated checkpoint that is due, if one is.
+    /// Consumes the forced checkpoint that is due, if any. Under a strategy with a threshold, the
+    /// voltage then counts as low.
     fn follow_dictation(&mut self) {
         let (now, dictated) = (self.machine.now(), self.state.controls.dictated.as_mut());
         let is_due = dictated.is_some_and(|all| all.pop_if(|due| *due <= now).is_some());
@@ -120,27 +122,31 @@ impl Simulation {
         self.state.volatile.is_low |= is_due && has_threshold;
     }
 
-    /// The charge at which the strategy would now save for the last time, if it watches the voltage.
+    /// The charge at which the strategy would now save for the last time, if it watches the
+    /// voltage.
     #[inline(never)]
     pub fn reserve(&self) -> Option<Cycles> {
         let (plan, reserve) = (self.setup.plan()?, self.plain_reserve()?);
-        let charge = |way: Cycles| (way.0 as f64 * self.state.supply.dearest_cycle()).ceil() as u64;
-        Some(reserve + Cycles(plan.way_ahead(&self.machine).map_or(0, charge)))
+        let charge =
+            |way: Cycles| (way.0 as f64 * self.state.supply.costliest_cycle()).ceil() as u64;
+        Some(reserve + Cycles(plan.distance_ahead(&self.machine).map_or(0, charge)))
     }
 
-    /// The same, less the way to the next site of a strategy that looks ahead.
+    /// The [reserve](Self::reserve) without the cycles to the next site, which a strategy that
+    /// looks ahead adds.
     pub fn plain_reserve(&self) -> Option<Cycles> {
         self.setup.plan()?.reserve(&self.machine, self.runtime())
     }
 
-    /// Whether that is known to be enough for any instruction and the save after it. A user's mechanism is not taken at its word.
+    /// Whether the reserve is known to be enough for any instruction and the save after it. What a
+    /// user's mechanism says that it needs is not trusted.
     pub fn has_safe_reserve(&self) -> bool {
         let safe = |plan: &Plan| plan.safe_reserve(&self.machine, self.runtime());
         self.plain_reserve() >= self.setup.plan().map(safe)
             && self.setup.options().strategy.custom.is_none()
     }
 
-    /// Saves at a site, unless the mechanisms have a say in that and decide otherwise.
+    /// Saves at a site, unless the mechanisms are asked there and decide otherwise.
     pub(super) fn save_at_site(&mut self, occasion: Occasion) -> Option<Event> {
         if !self.setup.plan().is_some_and(Plan::asks_at_sites) {
             return self.save(occasion);
@@ -149,7 +155,7 @@ impl Simulation {
             runtime.at_place(host, occasion)
         }) {
             Ok(Decision::Continue) => Some(Event::Paused),
-            Ok(decision) => self.obey(decision, occasion),
+            Ok(decision) => self.apply_decision(decision, occasion),
             Err(event) => Some(event),
         }
     }
@@ -180,9 +186,9 @@ impl Simulation {
         if slack > Cycles::ZERO && self.capacitor().is_some() && self.status_has(status::CPUOFF) {
             return None;
         }
-        // The reserve grows as peripherals come into use, but by under two cycles in each.
+        // The reserve grows as peripherals come into use, but by less than two cycles per cycle.
         let may_grow = plan.saves_peripherals() && !self.setup.device().peripherals.is_empty();
-        let rate = self.state.supply.dearest_cycle() + if may_grow { 2.0 } else { 0.0 };
+        let rate = self.state.supply.costliest_cycle() + if may_grow { 2.0 } else { 0.0 };
         Some(now + Cycles((slack.0 as f64 / rate).ceil() as u64))
     }
 
@@ -193,7 +199,8 @@ impl Simulation {
 
     pub(super) fn save_and(&mut self, occasion: Occasion, then_sleep: bool) -> Option<Event> {
         let now = self.machine.now();
-        // A service of the host's takes no time.
+        // A host service takes no time, so the cycle alone does not show whether the firmware has
+        // moved.
         let place = |cpu: &Cpu| (cpu.pc(), cpu.arrived);
         let has_not_moved = || {
             self.checkpoint()
@@ -235,7 +242,7 @@ impl Simulation {
                 .is_some_and(|slack| slack < price.save + price.leave)
         {
             return match self.has_opaque_mechanism() {
-                // Their hooks have done their part of this save.
+                // The opaque mechanisms' `before_save` has run already, and must not run twice.
                 true => self.write_checkpoint(Occasion::LowVoltage, true),
                 false => self.save(Occasion::LowVoltage),
             };
@@ -309,7 +316,8 @@ impl Simulation {
         self.state.volatile.phase = Phase::Draining;
     }
 
-    /// The voltage that ends that sleep. One below the on voltage leaves at least twice the reserve.
+    /// The voltage that ends the sleep after a last save. If a mechanism wakes below the on
+    /// voltage, at least twice the reserve has to be left.
     pub(super) fn wake_voltage(&self) -> Volts {
         let (supply, early) = (
             &self.state.supply,
@@ -326,7 +334,7 @@ impl Simulation {
     pub(super) fn await_recovery(&mut self) -> Option<Event> {
         match self.rest(None) {
             Rested::Until(event) => return Some(event),
-            // A steady supply that has been told to fall goes on falling.
+            // A steady supply that the scenario has lowered is assumed to fall on until it fails.
             Rested::ForEver if self.has_low_supply() => return Some(self.fail()),
             Rested::ForEver => return Some(self.conclude(End::NoProgress(Stall::Starved))),
             Rested::Recovered => {}

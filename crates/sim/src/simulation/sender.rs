@@ -18,7 +18,8 @@ pub(super) fn senders(setup: &Setup, world: &World) -> Vec<(Address, Sink)> {
 }
 
 impl Setup {
-    /// One of them with a declared argument that a checkpoint would drop as dead.
+    /// An output function with a declared argument that a checkpoint would drop as dead, if there
+    /// is one.
     pub fn sender_with_dead_argument(&self, world: &World) -> Option<Sink> {
         let saves_all = self.plan()?.strategy().registers == Registers::All;
         let lacks_one = |&(entry, sink): &(Address, Sink)| {
@@ -34,7 +35,7 @@ impl Setup {
     }
 }
 
-/// A call to one of them.
+/// A call to an output function.
 pub struct Message {
     /// The function.
     pub sink: Sink,
@@ -47,7 +48,7 @@ pub struct Message {
 }
 
 impl Simulation {
-    /// The call that has just been made, if it is to one of these.
+    /// The call that has just been made, if it is to an output function.
     pub fn message(&self) -> Option<Message> {
         self.message_at(self.machine.cpu())
     }
@@ -59,7 +60,7 @@ impl Simulation {
         let start = cpu.get(all[0]);
         let length = u32::from(declared.bytes.unwrap_or(0)).min(Address::SPACE - start);
         let buffer = Span::new(Address(start), length);
-        // Where a buffer is says nothing of what is sent.
+        // A buffer's address is not part of what is sent.
         let registers = all.into_iter().take(declared.argument_count());
         let registers: Vec<_> = registers.skip(usize::from(length > 0)).collect();
         let mut content: Vec<_> = registers.iter().map(|&it| cpu.get(it) as u16).collect();

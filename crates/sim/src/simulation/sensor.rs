@@ -29,13 +29,14 @@ impl Simulation {
             .any(|value| !(f64::from(i16::MIN)..=u16::MAX.into()).contains(&value.0))
     }
 
-    /// Returns from the function that has just been entered, if it is one of these.
+    /// Returns from the function that has just been entered, if it stands for an input.
     pub(super) fn sense(&mut self, hooks: &mut dyn Hooks) -> Option<Event> {
         let pc = self.machine.cpu().pc();
         let &(_, source) = self.sensors.iter().find(|sensor| sensor.0 == pc)?;
         let (time, is_long) = (self.time(), self.returns_long(source));
         let value = self.state.durable.world.call(source, time)?;
-        // The event says as much, and the next instruction is not to be held up.
+        // The returned event already reports the reading, so clear the request for attention, which
+        // would stop the next instruction.
         self.state.durable.world.take_attention();
         let result: Vec<_> = self.setup.result_registers(is_long).collect();
         let defined = result.iter().copied().collect();

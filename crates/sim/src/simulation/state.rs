@@ -4,7 +4,7 @@
 //! [Statistics](Statistics) and the conditions that the scenario sets are not.
 
 use super::Sample;
-use super::counting::Follower;
+use super::counting::CountTracker;
 use super::driver::Controls;
 use super::loads::Call;
 use super::progress::Progress;
@@ -49,13 +49,13 @@ pub(super) struct Committed {
 pub(super) struct Durable {
     pub(super) world: World,
     pub(super) committed: Arc<Committed>,
-    /// None if no mechanism has a part in the run, and while they are being called.
+    /// `None` if no mechanism is called during the run, and while the mechanisms are being called.
     pub(super) runtime: Option<Box<Runtime>>,
     /// The count so far for each goal.
     pub(super) arrivals: Vec<u64>,
 }
 
-/// What a failure takes, beside the CPU, SRAM and the peripherals.
+/// What a failure loses, besides the CPU, SRAM and the peripherals.
 #[derive(Clone, Hash)]
 pub(super) struct Volatile {
     pub(super) phase: Phase,
@@ -73,13 +73,14 @@ pub(super) struct Statistics {
     pub(super) ledger: Ledger,
     /// The cycles of tracking since the last checkpoint or failure.
     pub(super) tracked: Cycles,
-    /// What the firmware's own runtime has called the present function for.
-    pub(super) errand: Option<Cause>,
+    /// What the cycles count as, while a helper that the firmware's own runtime has called is
+    /// running.
+    pub(super) helper_cause: Option<Cause>,
     /// The calls that keep a load on.
     pub(super) calls: Vec<Call>,
     pub(super) progress: Progress,
-    /// One for each count.
-    pub(super) followers: Vec<Follower>,
+    /// The state of each `--count`.
+    pub(super) trackers: Vec<CountTracker>,
     /// The machine's awake cycles, as far as the ledger has them.
     pub(super) settled: Cycles,
     /// When the firmware last took over from a boot, a restore or a save.
@@ -89,8 +90,9 @@ pub(super) struct Statistics {
     /// The sites that were passed because the voltage was high.
     pub(super) sites_passed: u64,
     pub(super) idle_loop: Option<Address>,
-    /// For each goal, once firmware with its own runtime has failed. States with the same future are at
-    /// the same place in the work, however they have been counted, so it sets none apart.
+    /// Whether the count towards each goal is in step, once firmware with its own runtime has
+    /// failed. It is not in the fingerprint: states with the same future are at the same point in
+    /// the work, however they were counted.
     pub(super) trust: Vec<Trust>,
     pub(super) has_missed_end: bool,
     pub(super) look_ups: u64,
@@ -109,7 +111,7 @@ pub(super) struct State {
     pub(super) supply: Supply,
     pub(super) seed: u64,
     pub(super) controls: Controls,
-    /// The outage that SRAM no longer outlasts.
+    /// SRAM keeps its contents through any outage that is shorter than this.
     pub(super) sram_retention: Time,
     /// When power last failed, and when it returns.
     pub(super) power_failed: Time,
@@ -142,9 +144,9 @@ impl State {
         }
         setup.named_pins().for_each(|pin| world.name_pin(pin));
         (setup.counted.iter()).for_each(|counted| world.add_count(counted.pin()));
-        let followers = vec![Follower::default(); setup.counted.len()];
+        let trackers = vec![CountTracker::default(); setup.counted.len()];
         let supply = Supply::new(scenario, setup.device());
-        world.use_board(setup.plan().is_some(), supply.gauge.is_some());
+        world.use_board(setup.plan().is_some(), supply.energy_meter.is_some());
         let arrivals = vec![0; setup.goals.len()];
         let dictated = Vec::from_iter(scenario.checkpoints.iter().rev().copied());
         Self {
@@ -165,7 +167,7 @@ impl State {
             },
             volatile: Volatile::OFF,
             statistics: Statistics {
-                followers,
+                trackers,
                 ..Statistics::default()
             },
             end: None,

@@ -1,4 +1,5 @@
-//! A run whose values a driver computes. What it has in their place means nothing, so it judges nothing by them.
+//! A run whose values a driver computes, as symbolic execution does. The machine holds meaningless
+//! stand-ins for them, so the simulation judges nothing by values.
 
 use super::{Phase, Simulation};
 use crate::setup::{HOOK_RETURN, Service};
@@ -7,7 +8,8 @@ use brownout_machine::Upcoming;
 use brownout_units::Time;
 
 impl Simulation {
-    /// From now on it looks for no endless loop, leaves the invariants to the driver, and records its exchanges.
+    /// Hands the values over to the driver. From now on the run looks for no endless loop, leaves
+    /// the invariants to the driver, and records its exchanges.
     pub fn steer(&mut self) {
         self.driver.is_steering = true;
         self.state.durable.world.last_until(Time::ZERO);
@@ -27,7 +29,7 @@ impl Simulation {
         std::mem::take(&mut self.driver.wants_invariants)
     }
 
-    /// Whether one that has been [entered](Self::enter_invariant) is over.
+    /// Whether an invariant that was [entered](Self::enter_invariant) has returned.
     #[inline]
     pub fn has_invariant_returned(&self) -> bool {
         self.state.is_in_invariant && self.machine.cpu().pc() == HOOK_RETURN

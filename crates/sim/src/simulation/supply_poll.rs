@@ -1,22 +1,22 @@
 //! Firmware that waits for its supply to change, in a run whose supply never does.
 //!
-//! If the loop counts its turns, nothing proves it endless. So this is only a judgement, made in
-//! runs that serve as another's reference, and it leaves that run without a verdict.
+//! If the loop counts its iterations, nothing proves it endless. So this is only a heuristic. It is
+//! used only on a reference run, and leaves the run that is compared with that without a verdict.
 
 use super::Simulation;
 use brownout_peripherals::STEADY_SUPPLY;
 use brownout_units::Cycles;
 
-/// The cycles for which such a run is left alone.
+/// The run is not tested before this many cycles.
 const GRACE: Cycles = Cycles(1 << 22);
 
-/// The instructions that are looked at.
+/// The number of instructions that the test steps through.
 const STEPS: u64 = 20_000;
 
-/// A poll deals with a peripheral at least once in this many instructions.
+/// A poll accesses a peripheral at least once in this many instructions.
 const GAP: u64 = 64;
 
-/// It writes no more bytes than these, counting its stack and the registers.
+/// A poll writes at most this many bytes, counting its stack and the registers.
 const FOOTPRINT: usize = 64;
 
 impl Simulation {
@@ -29,16 +29,16 @@ impl Simulation {
         {
             return false;
         }
-        let (before, mut is_poll) = (self.machine.peripherals().dealings(), false);
+        let (before, mut is_poll) = (self.machine.peripherals().interactions(), false);
         let sent = self.state.durable.world.output_length();
-        self.rehearse(None, |this, _, world, turn| {
+        self.step_fork(None, |this, _, world, turn| {
             if turn.found.steps < STEPS {
                 return turn.written.len() <= FOOTPRINT;
             }
             let peripherals = this.machine.peripherals();
             let mut awaited = (turn.found.registers.iter())
                 .filter_map(|read| peripherals.awaited_input(read.address, 0, world));
-            is_poll = peripherals.dealings() - before >= STEPS / GAP
+            is_poll = peripherals.interactions() - before >= STEPS / GAP
                 && world.output_length() == sent
                 && awaited.any(|remedy| remedy == STEADY_SUPPLY);
             false

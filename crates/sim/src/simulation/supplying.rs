@@ -1,10 +1,10 @@
 //! Keeping the supply in step with the machine: its charge and its voltage, slice by slice.
 
 use super::{Phase, Simulation};
-use crate::energy::{NO_CEILING, Outlook, Purpose};
+use crate::energy::{NO_CEILING, Purpose, SliceLimits};
 use crate::{Account, Cause, Recording};
 use brownout_isa::status;
-use brownout_machine::Vigil;
+use brownout_machine::LoadWatch;
 use brownout_peripherals::Load;
 use brownout_units::{Coulombs, Cycles, Volts};
 use brownout_world::Capacitor;
@@ -23,7 +23,11 @@ pub(super) enum Doing {
 impl Simulation {
     /// What has been consumed, if there is a capacitor or the scenario asks for it.
     pub fn account(&self) -> Option<&Account> {
-        self.state.supply.gauge.as_ref().map(|gauge| &gauge.account)
+        self.state
+            .supply
+            .energy_meter
+            .as_ref()
+            .map(|energy_meter| &energy_meter.account)
     }
 
     /// The capacitor, if the supply has one. It is up to date once the run has ended.
@@ -36,7 +40,7 @@ impl Simulation {
         Some(
             self.state
                 .supply
-                .gauge
+                .energy_meter
                 .as_ref()?
                 .charge_left(self.capacitor()?),
         )
@@ -55,21 +59,27 @@ impl Simulation {
 
     /// The charge that restoring the present checkpoint would take, in a run that has an account.
     pub fn charge_of_restore(&self) -> Coulombs {
-        let restore = self.state.supply.gauge.as_ref().zip(self.checkpoint());
-        restore.map_or(Coulombs::ZERO, |(gauge, checkpoint)| {
-            gauge.runtime_cycle() * checkpoint.price.restore.0 as f64
+        let restore = self
+            .state
+            .supply
+            .energy_meter
+            .as_ref()
+            .zip(self.checkpoint());
+        restore.map_or(Coulombs::ZERO, |(energy_meter, checkpoint)| {
+            energy_meter.runtime_cycle() * checkpoint.price.restore.0 as f64
         })
     }
 
-    /// The most charge that the CPU and its accesses take in a cycle, and the device's own standing load beside that, in a run that has an account.
-    pub fn dearest_draw(&self) -> Option<(Coulombs, Load)> {
-        let gauge = self.state.supply.gauge.as_ref()?;
-        let current = gauge.load.current - gauge.board_current;
+    /// The most charge that the CPU and its accesses take in a cycle, and the device's own standing
+    /// load beside that, in a run that has an account.
+    pub fn peak_draw(&self) -> Option<(Coulombs, Load)> {
+        let energy_meter = self.state.supply.energy_meter.as_ref()?;
+        let current = energy_meter.load.current - energy_meter.board_current;
         Some((
-            gauge.tariff.most,
+            energy_meter.costs.most,
             Load {
                 current,
-                ..gauge.load
+                ..energy_meter.load
             },
         ))
     }
@@ -84,7 +94,8 @@ impl Simulation {
         self.recording.as_deref()
     }
 
-    /// Begins a slice if one is due, and says when the machine has to pause for the supply.
+    /// Begins a new slice if one is due, and returns the cycle at which the machine has to pause
+    /// for the supply.
     #[inline(always)]
     pub(super) fn follow_supply(&mut self, doing: Doing) -> Cycles {
         if !self.state.supply.is_followed() {
@@ -96,7 +107,7 @@ impl Simulation {
                 && self
                     .state
                     .supply
-                    .gauge
+                    .energy_meter
                     .as_ref()
                     .is_some_and(|it| it.loads != self.loads_on().0)
         {
@@ -109,7 +120,7 @@ impl Simulation {
     #[inline]
     pub(super) fn take_sample(&mut self) -> Cycles {
         match &mut self.recording {
-            Some(recording) if self.state.supply.gauge.is_some() => {
+            Some(recording) if self.state.supply.energy_meter.is_some() => {
                 self.machine.next_activity()
                     + recording.sample(self.state.statistics.ledger.work(), self.machine.cpu().pc())
             }
@@ -125,11 +136,11 @@ impl Simulation {
         }
     }
 
-    /// Enters what the ledger has just been given.
+    /// Adds the cycles that the ledger has just been given to the energy account.
     #[inline]
     pub(super) fn settle_energy(&mut self, cause: Option<Cause>) {
-        if let Some(gauge) = &mut self.state.supply.gauge {
-            gauge.enter(
+        if let Some(energy_meter) = &mut self.state.supply.energy_meter {
+            energy_meter.enter(
                 self.machine.peripherals(),
                 (self.machine.now(), self.machine.activity()),
                 &self.state.statistics.ledger,
@@ -142,9 +153,9 @@ impl Simulation {
     /// Brings the capacitor and the account up to now, when power fails or the run ends.
     #[inline]
     pub(super) fn close_slice(&mut self) {
-        if let Some(gauge) = &mut self.state.supply.gauge {
-            gauge.account.follow(&self.state.statistics.ledger);
-            gauge.close();
+        if let Some(energy_meter) = &mut self.state.supply.energy_meter {
+            energy_meter.account.follow(&self.state.statistics.ledger);
+            energy_meter.close();
             self.plot();
         }
     }
@@ -168,15 +179,15 @@ impl Simulation {
             self.state.supply.slices_asleep,
         );
         self.state.supply.slices_asleep = (if total == since { slices + 1 } else { 0 }, total);
-        let mut vigil = Vigil::Sensing;
+        let mut load_watch = LoadWatch::Sensing;
         let (loads, loads_change) = match self.world().has_board() {
             true => self.loads_on(),
             false => (0, Cycles::NEVER),
         };
-        if let Some(gauge) = &mut self.state.supply.gauge {
+        if let Some(energy_meter) = &mut self.state.supply.energy_meter {
             let load = self.machine.peripherals().load(sr);
-            gauge.switch_to(load, loads);
-            vigil = Vigil::Load(load);
+            energy_meter.switch_to(load, loads);
+            load_watch = LoadWatch::Load(load);
             self.plot();
         }
         self.state
@@ -187,7 +198,7 @@ impl Simulation {
             Doing::Rest => (Volts::ZERO, NO_CEILING),
             _ => self.machine.sense_supply(&mut self.state.durable.world),
         };
-        self.machine.keep_vigil(vigil, sr);
+        self.machine.watch_load(load_watch, sr);
         let (supply, peripherals) = (&self.state.supply, self.machine.peripherals());
         if self.state.volatile.phase == Phase::Draining {
             high = self.wake_voltage();
@@ -204,17 +215,17 @@ impl Simulation {
                 }
             }
         }
-        let outlook = Outlook {
+        let limits = SliceLimits {
             low,
             high,
-            rests: doing == Doing::Rest,
-            stirs: match doing {
+            is_resting: doing == Doing::Rest,
+            next_activity: match doing {
                 Doing::Rest => Cycles::NEVER,
                 _ => self.machine.next_activity(),
             },
         };
-        self.state.supply.look_ahead(now, peripherals, outlook);
-        if self.state.supply.gauge.is_some() {
+        self.state.supply.look_ahead(now, peripherals, limits);
+        if self.state.supply.energy_meter.is_some() {
             self.state.supply.due = self.state.supply.due.min(loads_change.max(now + Cycles(1)));
         }
     }

@@ -1,6 +1,7 @@
-//! The runtime's work between checkpoints: logging stores, spilling registers, splitting instructions.
+//! The runtime's work between checkpoints: logging stores, spilling registers, splitting
+//! instructions.
 
-use super::interceptor::{Holding, Interceptor, Untold};
+use super::interceptor::{Holding, Interceptor, UnreportedAccesses};
 use super::{Event, Phase, Simulation};
 use crate::Cause;
 use brownout_isa::RegisterSet;
@@ -8,9 +9,9 @@ use brownout_machine::{Agent, Hooks, Machine, Write};
 use brownout_runtime::{Act, Decision, Occasion, Plan, Registers, Runtime};
 use brownout_units::{Address, Cycles};
 
-/// The next step, if the runtime has something to do once it has been taken.
+/// A step that has to be taken alone, because the runtime has work to do after it.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(super) struct LoneStep {
     pc: Address,
     /// The instructions completed before it.
     count: u64,
@@ -61,19 +62,21 @@ impl Simulation {
         self.track(cycles.unwrap_or_default())
     }
 
-    /// Does what the first held write demands, so that it can land. Each has a cycle of its own.
+    /// Does the runtime's work for the first held write, so that the write can take effect. Each
+    /// held write takes at least one cycle.
     pub(super) fn clear_held_write(&mut self) -> Result<(), Option<Event>> {
         let (write, began) = (self.machine.held_writes()[0], self.machine.now());
         let Some(old) = self.machine.replaced_by(write) else {
             return Ok(self.track(Cycles(1))?);
         };
-        // A second checkpoint would hold just the same.
+        // If no time has passed since the last save or restore, another checkpoint would hold the
+        // same state.
         let may_save = self.is_running() && began > self.state.statistics.resumed;
         let decision = self.call_runtime(Some(Cause::Tracking), |runtime, host| {
             runtime.before_write(host, write, old, may_save)
         })?;
         if decision != Decision::Continue && may_save {
-            return Err(self.obey(decision, Occasion::Cut));
+            return Err(self.apply_decision(decision, Occasion::Cut));
         }
         self.track(Cycles(u64::from(self.machine.now() == began)))?;
         let (runtime, plan, _) = self.runtime_at_work().expect("only mechanisms hold writes");
@@ -83,7 +86,7 @@ impl Simulation {
     }
 
     /// The next step, if it has to be taken alone.
-    pub(super) fn lone_step(&self) -> Option<Step> {
+    pub(super) fn lone_step(&self) -> Option<LoneStep> {
         self.runtime()?;
         let plan = self
             .setup
@@ -92,21 +95,22 @@ impl Simulation {
         let pc = self.machine.cpu().pc();
         let is_split = plan.splits(pc);
         let count = self.machine.instructions();
-        (is_split || plan.strategy().registers == Registers::Spill).then_some(Step {
+        (is_split || plan.strategy().registers == Registers::Spill).then_some(LoneStep {
             pc,
             count,
             is_split,
         })
     }
 
-    /// Follows up what the machine has just done, which was `step` or to land the write that it has `released`.
+    /// Does the runtime's work after the machine has executed `step`, or has made the write that
+    /// was `released`.
     pub(super) fn follow_up(
         &mut self,
-        step: Option<Step>,
+        step: Option<LoneStep>,
         released: Option<Write>,
     ) -> Result<(), Option<Event>> {
         if self.has_opaque_mechanism() {
-            self.tell_of_accesses(Some(Cause::Tracking), released.into_iter())?;
+            self.report_accesses(Some(Cause::Tracking), released.into_iter())?;
         }
         let executed = step.filter(|step| self.machine.instructions() > step.count);
         let plan = self.setup.plan().expect("only a plan has mechanisms");
@@ -128,19 +132,19 @@ impl Simulation {
     }
 
     /// Calls the hooks that follow the reads so far, and these `writes`.
-    fn tell_of_accesses(
+    fn report_accesses(
         &mut self,
         cause: Option<Cause>,
         mut writes: impl Iterator<Item = Write>,
     ) -> Result<(), Event> {
-        let mut reads = std::mem::take(&mut self.untold.reads);
+        let mut reads = std::mem::take(&mut self.unreported.reads);
         let told = self.call_runtime(cause, |runtime, host| {
             reads
                 .drain(..)
                 .try_for_each(|read| runtime.after_read(host, read))?;
             writes.try_for_each(|write| runtime.after_write(host, write))
         });
-        self.untold.reads = reads;
+        self.unreported.reads = reads;
         told
     }
 
@@ -151,7 +155,8 @@ impl Simulation {
         self.track(cycles.unwrap_or_default())
     }
 
-    /// Lets the host do `service` in view of the mechanisms. It may define `result`.
+    /// Runs the host's `service`, and shows its accesses to the mechanisms. It may write the
+    /// registers in `result`.
     pub(super) fn serve(
         &mut self,
         hooks: &mut dyn Hooks,
@@ -161,23 +166,23 @@ impl Simulation {
         let Some(mut runtime) = self.state.durable.runtime.take() else {
             return service(self, hooks);
         };
-        let (pc, setup, mut untold) = (
+        let (pc, setup, mut unreported) = (
             self.machine.cpu().pc(),
             self.setup.clone(),
-            Untold::default(),
+            UnreportedAccesses::default(),
         );
         let mut interceptor = Interceptor {
             runtime: &mut runtime,
             plan: setup.plan().expect("only a plan has mechanisms"),
             holding: Holding::Never,
-            untold: &mut untold,
+            unreported: &mut unreported,
             inner: hooks,
             attention: false,
         };
         let event = service(self, &mut interceptor);
         self.state.durable.runtime = Some(runtime);
         if self.has_opaque_mechanism() && event == Event::Paused {
-            self.tell_of_service(untold);
+            self.report_host_accesses(unreported);
         }
         match event == Event::Paused && self.is_running() {
             true => self
@@ -188,9 +193,14 @@ impl Simulation {
         }
     }
 
-    /// The host's writes cannot be held. So they are taken back for the hooks that precede them, and made again, all in no time.
+    /// Shows the accesses of a host service to the opaque mechanisms. The host's writes cannot be
+    /// held. So they are undone for the hooks that precede a write, and then made again, all in no
+    /// time.
     #[cold]
-    fn tell_of_service(&mut self, Untold { reads, host_writes }: Untold) {
+    fn report_host_accesses(
+        &mut self,
+        UnreportedAccesses { reads, host_writes }: UnreportedAccesses,
+    ) {
         let store = |run: &mut Self, write: Write, byte: u16| {
             run.machine.store(write.access.address, &[byte as u8])
         };
@@ -202,8 +212,8 @@ impl Simulation {
             .acts
             .iter_mut()
             .for_each(|acts| acts.retain(|&it| it != Act::Step));
-        self.untold.reads = reads;
-        _ = self.tell_of_accesses(None, std::iter::empty());
+        self.unreported.reads = reads;
+        _ = self.report_accesses(None, std::iter::empty());
         for &(write, old) in &host_writes {
             _ = self.call_runtime(None, |runtime, host| {
                 runtime.before_unheld_write(host, write, old)
@@ -213,6 +223,6 @@ impl Simulation {
             .iter()
             .for_each(|&(write, _)| store(self, write, write.value));
         self.note(Act::Step);
-        _ = self.tell_of_accesses(None, host_writes.iter().map(|it| it.0));
+        _ = self.report_accesses(None, host_writes.iter().map(|it| it.0));
     }
 }

@@ -1,17 +1,18 @@
-//! The way that a run has come to a failed assertion.
+//! The path by which a run has come to a failed assertion.
 
 use brownout_firmware::Firmware;
 use brownout_isa::{Flow, Instruction};
 use brownout_machine::{Cpu, Hooks};
 use brownout_units::Address;
 
-/// Hooks that keep the latest conditional branch that was stepped, and whether a jump has followed it.
+/// Hooks that keep the latest conditional branch that was stepped, and whether a jump has followed
+/// it.
 #[derive(Default)]
 pub struct Trail {
     branch: Option<(Address, Address)>,
     /// Whether control has gone elsewhere than straight on, at that branch or since.
     has_jumped: bool,
-    /// The calls since then.
+    /// The number of calls since that branch.
     calls: u32,
     previous: Option<Address>,
 }
@@ -38,8 +39,8 @@ impl Hooks for Trail {
 }
 
 impl Trail {
-    /// The instruction that stands for the assertion which has called `abort` or spun at `place`: the branch
-    /// to there, since several may share that place.
+    /// The instruction to blame for an assertion that called `abort` or spun at `place`. Several
+    /// assertions may share that place, so this prefers the branch that led there.
     pub fn assertion(&self, place: Address, firmware: &Firmware) -> Address {
         let function = |pc| firmware.function_at(pc).map(|it| it.span);
         let is_shared = self.has_jumped || firmware.line_at(place).is_none();

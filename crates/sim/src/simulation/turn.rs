@@ -1,4 +1,4 @@
-//! Stepping a fork through the turns of a loop, to see what it reads and writes.
+//! Stepping a fork through the iterations of a loop, to see what it reads and writes.
 
 use super::Simulation;
 use brownout_device::{Device, RegionKind};
@@ -9,15 +9,15 @@ use brownout_world::{Source, World};
 use rustc_hash::FxHashSet;
 use std::cmp::Reverse;
 
-/// The registers that are told apart in one loop.
+/// The most peripheral registers that are tracked in one loop.
 const MAX_REGISTERS: usize = 8;
 
-/// Whole turns of a loop that leaves the CPU and memory as they were.
+/// What was seen in whole iterations of a loop that leaves the CPU and memory as they were.
 #[derive(Clone, Default)]
 pub(super) struct Loop {
     /// The first read of each peripheral register.
     pub(super) registers: Vec<Access>,
-    /// Those of them that it also writes.
+    /// The registers that it both reads and writes.
     pub(super) written: Vec<Address>,
     /// Whether it reads memory other than its own stack.
     pub(super) reads_memory: bool,
@@ -27,10 +27,11 @@ pub(super) struct Loop {
     pub(super) input: Option<Source>,
     /// Its lowest address.
     pub(super) head: Option<Address>,
-    /// Its highest SP, and the lowest address that it executes with that: the same wherever it is entered.
+    /// Its highest SP, and the lowest address that it executes with that SP. This names the loop
+    /// the same way wherever it is entered.
     pub(super) outermost: Option<(Reverse<Address>, Address)>,
     pub(super) has_choice: bool,
-    /// Whether it changes data in FRAM on its way round, and so is work and no wait.
+    /// Whether an iteration changes data in FRAM, so that the loop is working and not waiting.
     pub(super) changes_fram: bool,
     pub(super) steps: u64,
     /// A digest of the addresses that it executes.
@@ -44,12 +45,12 @@ pub(super) enum Fate {
     #[default]
     Open,
     /// Nothing that it reads will change, though other peripherals go on.
-    Deaf,
+    ReadsSettled,
     /// Nothing at all will change.
-    Still,
+    AllSettled,
 }
 
-/// The hooks of a rehearsal, and what they have seen.
+/// The hooks that watch a stepped fork, and what they have seen.
 pub(super) struct Turn<'a> {
     device: &'a Device,
     sp: Address,
@@ -111,8 +112,9 @@ impl Hooks for Turn<'_> {
 }
 
 impl Simulation {
-    /// Steps a fork, and shows `sink` each step until it has had enough.
-    pub(super) fn rehearse(
+    /// Steps a fork, and calls `sink` after each step until it returns false. `flipped` has bits to
+    /// invert in each read of one address.
+    pub(super) fn step_fork(
         &mut self,
         flipped: Option<(Address, u16)>,
         mut sink: impl FnMut(&Self, &Snapshot, &World, &Turn) -> bool,

@@ -72,7 +72,8 @@ impl Simulation {
             .map_or(Cycles::NEVER, |&(due, _)| due)
     }
 
-    /// Lets the supervisors see the outage that is about to end. Only a capacitor keeps any voltage through it.
+    /// Lets the supervisors see the outage that is about to end. Only a capacitor keeps any voltage
+    /// through it.
     #[cold]
     pub(super) fn let_supervisors_fall(&mut self) {
         let (world, supply) = (&mut self.state.durable.world, &self.state.supply);

@@ -10,7 +10,7 @@ use crate::readings::{Counts, Reading, Scale};
 use crate::state::{self, EXIT_CODE, RESULTS, State};
 use crate::values::{Range, Term};
 use brownout_isa::Values;
-use brownout_sim::{Regard, Until};
+use brownout_sim::{Relevance, Until};
 use brownout_units::hash_of;
 use brownout_world::{Conversion, Converted, Exchange, Port, Sink, Source};
 use indexmap::IndexSet;
@@ -188,7 +188,9 @@ impl Executor<'_> {
             .any(|it| matches!(it, Until::Output(_)));
         if sink.is_text() && content.known().is_none() && ends_on_text {
             return Err(Blocked::Obstacle(Kind::NeedsKnownValue));
-        } else if setup.regard(sink, world) == Regard::LeftOut || self.run.role.garbage.is_none() {
+        } else if setup.relevance(sink, world) == Relevance::LeftOut
+            || self.run.role.garbage.is_none()
+        {
             return Ok(());
         } else if !self.has_checkpoints() {
             return Err(Blocked::Obstacle(Kind::Output(sink)));

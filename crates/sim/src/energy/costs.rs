@@ -16,8 +16,8 @@ pub(crate) struct Counts {
     pub(crate) time: Time,
     /// Awake cycles.
     pub(crate) awake: Cycles,
-    /// Hits, misses, writes to FRAM and halves of other accesses; writes to the multiplier and to a CRC
-    /// generator; cycles of runtime code and of spinning.
+    /// Hits, misses, writes to FRAM and halves of other accesses; writes to the multiplier and to a
+    /// CRC generator; cycles of runtime code and of spinning.
     events: [u64; 8],
 }
 
@@ -55,11 +55,11 @@ impl Counts {
     }
 }
 
-/// A device's figures, arranged for use.
+/// The charge of each kind of cycle and access, from a device's figures.
 #[derive(Clone, Copy)]
-pub(crate) struct Tariff {
+pub(crate) struct ChargeCosts {
     cycle: Coulombs,
-    /// For each of a [`Counts`]' events.
+    /// The charge of each kind of event in [`Counts`].
     each: [Coulombs; 8],
     /// A cycle of modelled runtime code.
     pub(crate) runtime: Coulombs,
@@ -71,7 +71,7 @@ pub(crate) struct Tariff {
     pub(crate) wake: Coulombs,
 }
 
-impl Tariff {
+impl ChargeCosts {
     pub(crate) fn new(figures: &Consumption, has_fram: bool) -> Self {
         let &Consumption {
             cycle,
@@ -84,7 +84,7 @@ impl Tariff {
             ..
         } = figures;
         // A save or a restore goes to FRAM itself in about one cycle of four.
-        let (fetch, runtime, dearest) = match has_fram {
+        let (fetch, runtime, costliest) = match has_fram {
             true => (
                 cache_hit,
                 cache_hit * 0.75 + fram_write * 0.25,
@@ -107,7 +107,7 @@ impl Tariff {
             runtime: cycle + runtime,
             wake: figures.wake[4],
             spin: cycle + fetch * 0.5,
-            most: cycle + Coulombs(dearest.max(sram_access.0).max(multiplier.0).max(crc.0)),
+            most: cycle + Coulombs(costliest.max(sram_access.0).max(multiplier.0).max(crc.0)),
         }
     }
 

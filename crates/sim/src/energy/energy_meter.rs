@@ -1,10 +1,10 @@
 //! Measuring what the device draws, and taking it from the capacitor.
 //!
-//! The capacitor moves on in slices. One ends when the standing current changes, or when the
-//! [`forecast`](super::forecast) says that a threshold may be near. Nothing else ends one, so a run
-//! fails at the same cycles however often its driver pauses it.
+//! The capacitor is updated in *slices* of time. A slice ends when the standing current changes, or
+//! when the [`forecast`](super::forecast) says that a threshold may be near. Nothing else ends one,
+//! so a run fails at the same cycles however often its driver pauses it.
 
-use super::tariff::{Counts, Tariff, Unexecuted};
+use super::costs::{ChargeCosts, Counts, Unexecuted};
 use super::{Account, NO_CEILING, Purpose, Recording, Spent};
 use crate::Ledger;
 use brownout_device::{Device, RegionKind};
@@ -15,8 +15,8 @@ use brownout_world::{Capacitor, World};
 
 /// The meter between the supply and the device.
 #[derive(Clone)]
-pub(crate) struct Gauge {
-    pub(crate) tariff: Tariff,
+pub(crate) struct EnergyMeter {
+    pub(crate) costs: ChargeCosts,
     pub(crate) account: Account,
     /// None on a supply that holds its voltage.
     pub(crate) capacitor: Option<Capacitor>,
@@ -26,16 +26,16 @@ pub(crate) struct Gauge {
     pub(crate) loads: u32,
     pub(crate) board_current: Amperes,
     pub(crate) unexecuted: Unexecuted,
-    /// The counts when this slice began, and as far as the account has them.
+    /// The counters when this slice began. `entered` has them as far as they are in the account.
     pub(crate) opened: Counts,
     pub(crate) entered: Counts,
-    /// The mean charge of a cycle in the last slice awake, less the standing current.
+    /// The mean charge of a cycle in the last awake slice, not counting the standing current.
     pub(crate) usual: Coulombs,
     /// The account's charge when power last came.
     at_power_up: Coulombs,
 }
 
-impl Gauge {
+impl EnergyMeter {
     pub(crate) fn new(
         device: &Device,
         capacitor: Option<Capacitor>,
@@ -45,9 +45,9 @@ impl Gauge {
             .regions
             .iter()
             .any(|region| region.kind == RegionKind::Fram);
-        let tariff = Tariff::new(&device.consumption, has_fram);
+        let costs = ChargeCosts::new(&device.consumption, has_fram);
         Self {
-            tariff,
+            costs,
             account: Account::new(loads.iter().map(|it| it.current)),
             loads: 0,
             board_current: Amperes::ZERO,
@@ -56,7 +56,7 @@ impl Gauge {
             unexecuted: Unexecuted::default(),
             opened: Counts::default(),
             entered: Counts::default(),
-            usual: tariff.runtime,
+            usual: costs.runtime,
             at_power_up: Coulombs::ZERO,
         }
     }
@@ -67,8 +67,8 @@ impl Gauge {
             .map_or(World::NOMINAL_SUPPLY, Capacitor::voltage)
     }
 
-    /// What the current of this slice drops across the capacitor's series resistance. Awake, the cycles are
-    /// taken to cost what those of the last slice did.
+    /// The voltage that this slice's current drops across the capacitor's series resistance. While
+    /// the CPU is awake, its cycles are assumed to cost what those of the last slice did.
     #[inline]
     pub(crate) fn sag(&self) -> Volts {
         let cycles = if self.load.wake.is_some() {
@@ -86,7 +86,8 @@ impl Gauge {
         self.account.charge() - self.at_power_up
     }
 
-    /// Pays for booting, and says how long that went on: less than it takes, if power failed first.
+    /// Pays for booting, and returns how long that lasted. It is less than the boot time if power
+    /// failed first.
     pub(crate) fn boot(&mut self, device: &Device) -> Time {
         self.at_power_up = self.account.charge();
         // A part that takes no time to boot has nothing to boot.
@@ -105,8 +106,8 @@ impl Gauge {
         duration
     }
 
-    /// Passes over the boots that fail alike before the first instruction, up to the source's next
-    /// change. Gives their number, and the time without power between them.
+    /// Skips the identical boots that fail before the first instruction, up to the source's next
+    /// change. Returns their number, and the time without power between them.
     pub(crate) fn skip_false_starts(&mut self, device: &Device) -> Option<(u64, Time)> {
         let capacitor = self.capacitor.as_mut()?;
         let (cut, current) = (false_start(capacitor, device)?, boot_current(device));
@@ -135,7 +136,8 @@ impl Gauge {
         (self.loads, self.board_current) = (0, Amperes::ZERO);
     }
 
-    /// Enters all that has happened from the last entry to `moment`, which is a cycle with the activity up to it. `ledger` has it already.
+    /// Adds to the account everything from the last entry up to `moment`, which is a cycle with the
+    /// memory activity up to it. `ledger` has to include those cycles already.
     #[inline(never)]
     pub(crate) fn enter(
         &mut self,
@@ -149,7 +151,7 @@ impl Gauge {
         let before = std::mem::replace(&mut self.entered, counts);
         let mut seconds = (counts.time - before.time).seconds();
         let (mut charge, standing) = (
-            self.tariff.between(&before, &counts),
+            self.costs.between(&before, &counts),
             Coulombs((self.load.current - self.board_current).0 * seconds),
         );
         if self.loads != 0 {
@@ -157,7 +159,7 @@ impl Gauge {
         }
         self.account.follow(ledger);
         if self.load.wake.is_some() {
-            // The interrupt that ends a sleep has been entered by now.
+            // An interrupt that ends a sleep has been taken by now, so some of the time was awake.
             let awake = seconds.min((counts.awake - before.awake).0 as f64 / self.load.hertz);
             self.account
                 .enter(Purpose::Sleep, standing, seconds - awake);
@@ -179,7 +181,8 @@ impl Gauge {
         self.close_before(self.load);
     }
 
-    /// The same, and begins one under the device's `load` and these of the board's `loads`.
+    /// Ends the slice, and begins one with the device's `load` and the board's loads that have a
+    /// bit in `loads`.
     #[inline]
     pub(crate) fn switch_to(&mut self, mut load: Load, loads: u32) {
         if std::mem::replace(&mut self.loads, loads) != loads {
@@ -195,7 +198,7 @@ impl Gauge {
             std::mem::replace(&mut self.opened, self.entered),
             self.entered,
         );
-        let (duration, charge) = (to.time - from.time, self.tariff.between(&from, &to));
+        let (duration, charge) = (to.time - from.time, self.costs.between(&from, &to));
         let before = std::mem::replace(&mut self.load, load);
         match before.wake {
             Some(wake) => {
