@@ -28,10 +28,14 @@ pub(crate) fn describe(page: &mut Page, bound: &Bound, suffix: &str) {
     let Some(longest) = &bound.longest else {
         return;
     };
+    let scope = match bound.loops.iter().any(|it| it.basis == Basis::Observed) {
+        true => "if no loop repeats more often than it did in one run",
+        false => "on any path",
+    };
     page.field(
         "bound",
         format!(
-            "on any path, an interval between checkpoints needs at most {}{suffix}",
+            "{scope}, an interval between checkpoints needs at most {}{suffix}",
             budget(longest.needs)
         ),
     );
@@ -55,5 +59,8 @@ pub(crate) fn describe(page: &mut Page, bound: &Bound, suffix: &str) {
     for one in observed.iter().take(MAX_OBSERVED) {
         let (at, times) = (place::in_brief(&one.location), counted(one.repeats, "time"));
         page.field("", format!("the loop at {at} was seen to repeat {times}"));
+    }
+    if !observed.is_empty() {
+        page.field("", "other inputs may take longer; give each such loop's limit with --loop-bound FILE:LINE=N");
     }
 }

@@ -137,6 +137,9 @@ pub(crate) fn shortfall(page: &mut Page, Shortfall { interval, has }: &Shortfall
             budget(*has)
         ),
     );
+    if interval.ends_with == IntervalEnd::Reserve {
+        page.field("", "the charge does not cover the restore and the strategy's reserve, so nothing is left for the firmware");
+    }
     if has.coulombs.is_some() {
         page.field(
             "",

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 /// The most checkpoints that are listed.
 const MAX_LISTED: usize = 40;
 
-/// For the terminal. `checked` is what was written.
+/// The report for the terminal. `given` is the original firmware, and `checked` the repaired one.
 pub fn text(
     result: &RepairResult,
     given: &Subject,
@@ -81,7 +81,7 @@ fn line(added: &Added) -> String {
             line(&it.read),
             line(&it.write)
         ),
-        (None, _) => "the interval would not fit".into(),
+        (None, _) => "the interval would not fit a charge".into(),
     };
     format!(
         "{position}: {reason}; {}, {}",

@@ -29,6 +29,8 @@ pub(super) fn summary_page(result: &AnalyzeResult, subject: &Subject, in_detail:
     overview(&mut page, result);
     if let Some(bound) = &result.bound {
         crate::bound::describe(&mut page, bound, "");
+    } else if subject.strategy.floats() {
+        page.field("bound", "none: this strategy's checkpoints depend on the supply or on the run, so its intervals are not fixed; `brownout size` finds a capacitor by running it");
     }
     let shown = |function: &&AnalyzedFunction| in_detail || function.entry != Entry::None;
     let heading = [

@@ -12,7 +12,7 @@ use crate::figures::{counted, grouped};
 use crate::page::{DOUBTFUL, Page};
 use crate::{Subject, json, place, printable};
 use annotate_snippets::{Group, Level, Renderer};
-use brownout_study::{Difference, Finding};
+use brownout_study::{Difference, Finding, Kind};
 
 const MAX_ANOMALIES: usize = 20;
 const MAX_HAZARDS: usize = 9;
@@ -185,5 +185,8 @@ pub(crate) fn notes(
         notes.push(("replay", subject.replay.command(&anomaly.replay)));
     }
     notes.push(("help", wording::advice(anomaly)));
+    if anomaly.kind == Kind::NoProgress && subject.strategy.when.low_voltage {
+        notes.push(("help", wording::advice_on_reserve(&subject.strategy.when)));
+    }
     notes
 }

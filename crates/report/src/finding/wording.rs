@@ -2,6 +2,7 @@
 
 use super::excerpt::Mark;
 use super::{crash, outside};
+use brownout_runtime::When;
 use brownout_study::{Finding, Kind, Misuse};
 
 /// `` `count` ``, or the address where there is no name.
@@ -92,6 +93,24 @@ pub(crate) fn advice(finding: &Finding) -> String {
     }
     let fitted = crash::advice(finding).filter(|_| !is_in_generated_code(finding));
     fitted.unwrap_or_else(|| advice_on_kind(finding).into())
+}
+
+/// How a low-voltage strategy's reserve can be the reason that a run makes no progress.
+pub(crate) fn advice_on_reserve(when: &When) -> String {
+    let (purpose, remedy) = match (when.regions, when.triggers) {
+        (Some(_), _) => (
+            " and the next region",
+            "lower `regions` in the strategy's file",
+        ),
+        (_, Some(_)) => (
+            " and the code up to the next trigger point",
+            "lower `triggers` in the strategy's file",
+        ),
+        _ => ("", "save less memory"),
+    };
+    format!(
+        "the strategy reserves part of each charge for its save{purpose}, and does no work on a charge that holds no more than that; if so, give a larger charge, or {remedy}"
+    )
 }
 
 /// The advice that follows from the kind of finding, when its cause gives none that is more specific.
