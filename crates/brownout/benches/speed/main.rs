@@ -11,9 +11,11 @@ mod energy;
 mod field;
 mod firmware;
 mod footprint;
+mod icicle;
 mod inputs;
 mod interpreter;
 mod sizes;
+mod strategies;
 mod table;
 mod workload;
 
@@ -28,6 +30,8 @@ type Section = fn(&Bench) -> Result;
 const SECTIONS: &[(&str, Section)] = &[
     ("interpreter", interpreter::section),
     ("firmware", firmware::section),
+    ("strategies", strategies::section),
+    ("icicle", icicle::section),
     ("footprint", footprint::section),
     ("check", check::section),
     ("energy", energy::section),

@@ -53,13 +53,13 @@ impl Image {
         self.pages.unshared(&other.pages, &mut candidates);
         let (ours, theirs) = (self.pages.era, other.pages.era);
         if ours.first_garbage != theirs.first_garbage {
-            return PageNumber::across(Span::new(Address(0), Address::SPACE)).collect();
+            candidates.extend(self.map.pages_with_garbage());
         } else if volatile_too && ours != theirs {
             let volatile = self.map.layout.volatile_spans().iter();
             candidates.extend(volatile.flat_map(|&span| PageNumber::across(span)));
-            candidates.sort_unstable();
-            candidates.dedup();
         }
+        candidates.sort_unstable();
+        candidates.dedup();
         candidates
     }
 

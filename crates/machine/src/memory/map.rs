@@ -88,6 +88,21 @@ impl Map {
         map
     }
 
+    /// The pages with bytes that start as garbage.
+    pub(super) fn pages_with_garbage(&self) -> impl Iterator<Item = PageNumber> {
+        let has_garbage = |medium| {
+            matches!(
+                medium,
+                Medium::Sram
+                    | Medium::Fram {
+                        starts_as_garbage: true
+                    }
+            )
+        };
+        let segments = self.segments.iter().filter(move |it| has_garbage(it.1));
+        segments.flat_map(|it| PageNumber::across(it.0))
+    }
+
     #[inline]
     pub(crate) fn medium(&self, address: Address) -> Medium {
         let first = self.first_segment[PageNumber::of(address).index()] as usize;

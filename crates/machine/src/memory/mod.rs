@@ -24,7 +24,7 @@ use brownout_device::Device;
 use brownout_units::{Address, Span};
 use gates::{Cells, IS_CODE};
 use map::Map;
-use pages::{PAGES, PageBytes, Pages};
+use pages::{PAGE_BYTES, PAGES, PageBytes, Pages};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -107,11 +107,26 @@ impl Memory {
     /// watched or have not been touched.
     #[inline(always)]
     pub fn copy_to(&self, span: Span, bytes: &mut Vec<u8>) {
-        let is_present = |page: PageNumber| {
-            self.states[page.index()].is_present && self.states[page.index()].is_listed_volatile
+        // A copy of a fixed length needs no call, and most stacks are this shallow.
+        const SHORT: usize = 64;
+        let is_plain = |at: usize| {
+            let state = self.states[at / PAGE_BYTES % PAGES];
+            state.is_present & state.is_listed_volatile
         };
-        match self.cells.bytes().get(span.indices()) {
-            Some(own) if PageNumber::across(span).all(is_present) => bytes.extend_from_slice(own),
+        let (start, length) = (span.start.index(), span.length as usize);
+        match self
+            .cells
+            .0
+            .get(start..)
+            .and_then(<[u8]>::first_chunk::<SHORT>)
+        {
+            Some(window)
+                if length <= SHORT && is_plain(start) && is_plain(start + length.max(1) - 1) =>
+            {
+                let end = bytes.len() + length;
+                bytes.extend_from_slice(window);
+                bytes.truncate(end);
+            }
             _ => bytes.extend_from_slice(&self.gather(span)),
         }
     }

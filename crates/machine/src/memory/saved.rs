@@ -83,7 +83,7 @@ impl Memory {
         let mut candidates = self.dirty.clone();
         self.pages.unshared(&saved.image.pages, &mut candidates);
         if self.pages.era.first_garbage != saved.image.pages.era.first_garbage {
-            candidates.extend(PageNumber::across(Span::new(Address(0), Address::SPACE)));
+            candidates.extend(self.map.pages_with_garbage());
         } else if volatile_too && self.pages.era != saved.image.pages.era {
             let volatile = self.layout().volatile_spans().iter();
             candidates.extend(volatile.flat_map(|&span| PageNumber::across(span)));

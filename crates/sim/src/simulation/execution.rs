@@ -53,13 +53,16 @@ impl Simulation {
             pause,
             cut: self.state.supply.failure(),
         };
+        let mut step = self.lone_step();
         if pace == Pace::Through
+            && step.is_some_and(|it| !it.is_split)
             && self.run_batch(limits, false)
-            && self.machine.now() >= pause.min(limits.cut)
         {
-            return None;
+            if self.machine.now() >= pause.min(limits.cut) {
+                return None;
+            }
+            step = self.lone_step();
         }
-        let step = self.lone_step();
         let batch = (pace == Pace::Through).then_some(limits);
         if step.is_some() {
             pause = pause.min(self.machine.next_activity() + Cycles(1));

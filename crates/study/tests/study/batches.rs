@@ -85,7 +85,7 @@ fn compare_all(options_for: impl Fn(&str) -> Options, supplies: &[&str], what: &
     for strategy in STRATEGIES {
         for spills in [false, true] {
             let mut options = options_for(strategy);
-            options.max_cycles = Cycles(150_000);
+            options.max_cycles = Cycles(400_000);
             if spills {
                 options.strategy.registers = Registers::Spill;
             }
