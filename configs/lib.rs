@@ -1,6 +1,9 @@
-//! The device and strategy files that are built into the binary.
+//! The chip, device and strategy files that are built into the binary.
 //!
 //! Internal to brownout: any release may change this API.
+
+/// The name and text of each file in `chips/`, sorted by name.
+pub const CHIPS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/chips"));
 
 /// The name and text of each file in `devices/`, sorted by name.
 pub const DEVICES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/devices"));

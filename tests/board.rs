@@ -4,7 +4,7 @@ use crate::invocation::{Finished, brownout, json};
 use crate::scratch::Scratch;
 
 const FRAM: &str = "[chips.store]\nkind = 'spi-fram'\nbus = 'UCB0'\nselect = 'P1.3'\nsize = 2048\n";
-const SENSOR: &str = "--config configs/chips/adxl362.toml";
+const SENSOR: &str = "--config example:adxl362";
 
 fn with_config(config: &str, command: &str) -> Finished {
     Scratch::new()

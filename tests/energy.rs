@@ -195,3 +195,18 @@ fn booting_takes_the_charge_that_was_recorded_on_a_board() {
         "{modelled} for {recorded}"
     );
 }
+
+#[test]
+fn the_bound_on_an_interval_pays_for_leakage() {
+    let needs = |leakage: &str| {
+        let line = format!(
+            "size example:crc --power constant:1mW --max-capacitor 2uF --leakage {leakage} --format json"
+        );
+        brownout(&line).json()["bound"]["longest"]["needs"].clone()
+    };
+    let [tight, leaky] = ["0A", "20uA"].map(needs);
+    // A boot takes 1 ms, and a cycle 1 us.
+    let seconds = 1e-3 + tight["cycles"].as_f64().unwrap() * 1e-6;
+    let more = leaky["coulombs"].as_f64().unwrap() - tight["coulombs"].as_f64().unwrap();
+    assert!((more / (20e-6 * seconds) - 1.0).abs() < 0.01, "{more}");
+}

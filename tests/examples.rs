@@ -119,3 +119,35 @@ fn programs_built_again_behave_as_the_committed_ones() {
         }
     }
 }
+
+#[test]
+fn each_config_that_the_list_of_examples_names_is_built_in() {
+    let list = brownout("list examples").stdout;
+    let configs = list
+        .split_whitespace()
+        .filter(|it| it.starts_with("example:"));
+    let configs = std::collections::BTreeSet::from_iter(configs);
+    assert!(configs.len() >= 14, "{list}");
+    for config in configs {
+        brownout::Config::load(config).unwrap();
+    }
+    brownout("check example:most-recent --config example:most-recent").exits(1);
+    brownout("check example:resend --config example:uatr").is_refused(&["`uart`"]);
+}
+
+#[test]
+fn a_checkpoint_function_that_nothing_calls_is_pointed_out() {
+    let elf = brownout_firmware::testing::ElfBuilder::new()
+        .code(0x4400, &[0x3fff, 0x4130])
+        .function("checkpoint", 0x4402, 2)
+        .reset(0x4400);
+    let scratch = crate::scratch::Scratch::new().with("a.elf", elf.bytes());
+    scratch
+        .brownout("run a.elf")
+        .prints(&["nothing calls `checkpoint`"]);
+    assert!(
+        !brownout("run example:counter")
+            .stdout
+            .contains("nothing calls")
+    );
+}

@@ -4,7 +4,7 @@ use crate::invocation::{brownout, json};
 use crate::scratch::{Scratch, program};
 use serde_json::Value;
 
-const RADIO: &str = "--config programs/applications/beacon.toml";
+const RADIO: &str = "--config example:beacon";
 
 fn number(value: &Value) -> f64 {
     value

@@ -38,7 +38,7 @@ fn a_divergence_is_settled_by_either_option() {
     ];
     let folder = folder_with(&code);
     let asked = folder.brownout("check a.elf").exits(3);
-    asked.prints(&["Wrong: --watch first. Intended: --ignore first"]);
+    asked.prints(&["If that is a bug, add --watch first. If it is intended, add --ignore first"]);
     folder.brownout("check a.elf --watch first").exits(1);
     let ignored = folder.brownout("check a.elf --ignore first").exits(0);
     ignored.prints(&["with --ignore first"]);

@@ -9,12 +9,15 @@ use serde_json::Value;
 use std::path::Path;
 
 impl Config {
-    /// Reads a TOML file. Paths in it are relative to the file.
+    /// Reads a TOML file. Paths in it are relative to the file. `example:NAME` is the config of a built-in example.
     ///
     /// # Errors
     /// If the file cannot be read, is not TOML, or has a key that no command knows.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
+        if let Some(name) = path.to_str().and_then(|it| it.strip_prefix("example:")) {
+            return Self::from_toml(example_config(name)?);
+        }
         Self::parse_toml(&files::read_text(path)?, Some(path), &known_names())
     }
 
@@ -33,6 +36,18 @@ impl Config {
     pub fn from_json(options: &Value) -> Result<Self, Error> {
         Self::parse_json(options, &known_names())
     }
+}
+
+fn example_config(name: &str) -> Result<&'static str, Error> {
+    let all = || {
+        brownout_programs::CONFIGS
+            .iter()
+            .chain(brownout_configs::CHIPS)
+    };
+    all().find(|it| it.0 == name).map(|it| it.1).ok_or_else(|| {
+        let names = Vec::from_iter(all().map(|it| it.0));
+        Error::new(crate::suggest::unknown("example config", name, &names))
+    })
 }
 
 fn known_names() -> KnownNames {

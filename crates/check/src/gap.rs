@@ -118,7 +118,7 @@ impl fmt::Display for Gap {
             Self::SupplyMeasured => f.write_str("the firmware reads its supply with the ADC, and only 3 V and the lowest voltage were tried; for those between, use `run` with a falling supply such as --power random:2000..20000"),
             Self::StrategyMeasures => f.write_str("the strategy depends on the voltage, and only a steady supply that falls at once was tried; for one that falls slowly, use `compare` with many runs"),
             Self::Unmodelled => f.write_str("the firmware uses hardware that is not modelled, so the device may behave differently; check a build that leaves that hardware out, or end the run before its first use with --until"),
-            Self::Counter(name) => write!(f, "`{name}` seems to count boots, but some boot does not count exactly once, or something else depends on it. Wrong: --watch {name}. Intended: --ignore {name}"),
+            Self::Counter(name) => write!(f, "`{name}` seems to count boots, but some boot does not count exactly once, or something else depends on it. If that is a bug, add --watch {name}. If it is intended, add --ignore {name}"),
             Self::EndlessInputs => f.write_str("the firmware does not end and its inputs vary, so FRAM was compared only where each run was cut off; say what matters with --invariant, or end it with --until or --until-value"),
             Self::Endless(time, Reach::Closed) => write!(f, "the firmware does not end, so only failures in its first {time} were searched; accept that with --for {time}"),
             Self::Endless(time, Reach::Depth(depth @ 1..)) => write!(f, "the firmware does not end, so only failures in its first {time} were searched, up to depth {depth}; accept that with --for {time} --depth {depth}"),

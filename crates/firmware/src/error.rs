@@ -11,7 +11,9 @@ pub enum LoadError {
     #[error("the file is empty")]
     Empty,
     /// Its first bytes are those of no format that we know.
-    #[error("not an ELF, Intel HEX or TI-TXT file; give the file that the linker wrote")]
+    #[error(
+        "not an ELF, Intel HEX or TI-TXT file; give the file that the linker wrote, and any config with --config"
+    )]
     UnknownFormat,
     /// It is in a format that we know but do not load.
     #[error("this is {what}, which cannot be loaded; {advice}")]

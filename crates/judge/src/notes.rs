@@ -5,7 +5,7 @@ use crate::judge::Judge;
 use crate::outcome::Outcome;
 use brownout_peripherals::Peripherals;
 use brownout_sim::{End, Setup, Simulation, Stall, Until};
-use brownout_units::Span;
+use brownout_units::{Address, Span};
 use brownout_world::MAX_OUTPUT_BYTES;
 use std::collections::BTreeMap;
 
@@ -69,10 +69,21 @@ pub fn hardware_notes(peripherals: &Peripherals, setup: &Setup) -> Vec<String> {
         .collect()
 }
 
+/// A note for firmware that has the strategy's checkpoint function, but gets no checkpoint from it or from anything else.
+fn uncalled_checkpoint(setup: &Setup) -> Option<String> {
+    let plan = setup.plan().filter(|it| !it.strategy().is_anywhere())?;
+    let name = plan.strategy().when.calls.as_ref()?;
+    let is_reached = |site: &(Address, _)| setup.analysis().reaches(site.0);
+    (!plan.sites().iter().any(is_reached)).then(|| {
+        format!("nothing calls `{name}`, so every failure starts the program again from reset; call it or, if the firmware has a runtime of its own, give --strategy none")
+    })
+}
+
 /// Whatever bears on how far to trust the verdict on `simulation`, which has ended.
 pub fn notes(judge: &Judge, simulation: &Simulation) -> Vec<String> {
     let mut notes = judge.notes.clone();
     notes.extend(judge.left_out(simulation.world()));
+    notes.extend(uncalled_checkpoint(&judge.setup));
     let reference = &judge.reference.end;
     if describe::outcome(reference) != Outcome::Completed && simulation.end() != Some(reference) {
         notes.push(format!(
@@ -115,7 +126,7 @@ pub fn notes(judge: &Judge, simulation: &Simulation) -> Vec<String> {
     }
     let unconfigured = simulation.world().unconfigured().iter();
     notes.extend(unconfigured.map(|source| {
-        format!("the firmware read the input `{source}`, which the config does not give; give its values under [inputs] in a --config file")
+        format!("the firmware read the input `{source}`, which the config does not give, so `check` takes it to be anything; to fix its values, list them under [inputs] in a --config file")
     }));
     notes
 }

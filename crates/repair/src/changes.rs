@@ -4,15 +4,15 @@
 //! handler, or spoil a checksum of the code.
 
 use brownout_instrument::Instrumented;
-use brownout_judge::endless::Horizon;
+use brownout_judge::endless::{Horizon, effort, go_on};
 use brownout_judge::{Effects, Judge, describe};
 use brownout_runtime::Strategy;
-use brownout_sim::{Options, Scenario, Setup, SetupError, Simulation};
+use brownout_sim::{Event, Options, Scenario, Setup, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Time};
 use std::sync::Arc;
 
-/// Firmware is taken to be endless if it has not ended after this many cycles plus twice as many as
-/// `check` ran it for.
+/// Firmware is taken to be endless if it has not ended after this much [`effort`], and twice as many
+/// cycles as `check` ran it for.
 const LENGTH: Cycles = Cycles(20_000_000);
 
 /// The repaired firmware is taken to be stuck once it has taken this many times the original's
@@ -35,15 +35,24 @@ pub(crate) fn first_change(
         requirements: Vec::new(),
         ..options.clone()
     });
-    given.max_cycles = given.max_cycles.min(LENGTH + cycles * 2);
-    let (mut judge, mut before) = Judge::new(&given, scenario)?;
-    if !judge.reference.is_final() {
-        let Some(ends) = with_same_end([&given, &made], built, &before, &judge.continuous)? else {
-            return Ok(Some(NO_END.into()));
-        };
-        [given, made] = ends;
-        (judge, before) = Judge::new(&given, scenario)?;
-    }
+    let mut reached = Time::ZERO;
+    let first = Judge::unless_given_up(&given, scenario, &mut |run| {
+        let is_long =
+            |run: &Simulation| effort(run) > LENGTH.0 && run.ledger().total() > cycles * 2;
+        while !is_long(run) && go_on(run, Time::NEVER, &mut ()) != Event::Ended {}
+        reached = run.time();
+    })?;
+    let (judge, before) = match first {
+        Ok(ended) if ended.0.reference.is_final() => ended,
+        _ => {
+            let continuous = scenario.on_continuous_power();
+            let Some(ends) = with_same_end([&given, &made], built, reached, &continuous)? else {
+                return Ok(Some(NO_END.into()));
+            };
+            [given, made] = ends;
+            Judge::new(&given, scenario)?
+        }
+    };
     (made.max_cycles, made.duration) = (before.ledger().total() * SLOWDOWN + LENGTH, None);
     let mut after = Simulation::new(Arc::new(Setup::new(&made)?), &judge.continuous);
     after.finish();
@@ -59,11 +68,11 @@ pub(crate) fn first_change(
 }
 
 /// For firmware that never ends: options that end both runs after the same work. That is the work
-/// of `--for`, or else a part of what the original run `has_done`.
+/// of `--for`, or else a part of the work up to the time that the original has `reached`.
 fn with_same_end(
     [given, made]: [&Options; 2],
     built: Option<&Instrumented>,
-    has_done: &Simulation,
+    reached: Time,
     continuous: &Scenario,
 ) -> Result<Option<[Options; 2]>, SetupError> {
     let unlimited = |options: &Options| Options {
@@ -85,7 +94,7 @@ fn with_same_end(
             .map_or(pc, |it| it.start)
     };
     // The end comes at twice this time.
-    let time = Time(has_done.time().0 / if given.duration.is_some() { 2 } else { 8 });
+    let time = Time(reached.0 / if given.duration.is_some() { 2 } else { 8 });
     let horizon = Horizon::at(time, &plain, continuous);
     Ok(horizon.map(|horizon| {
         let place = horizon.marker.moved(&plain, unpatched);

@@ -89,7 +89,7 @@ impl Repaired {
         let (mut unmended, matches_original) = (self.unmended.clone(), change.is_none());
         if let Some(change) = change {
             unmended.insert(0, format!("the checkpoints change what the firmware does on continuous power: {change}. \
-                A save may outlast a watchdog, a deadline or an interrupt's period; do not flash this file, and place the checkpoints in the source"));
+                If that is a variable that only counts time, --ignore it. Otherwise a save may outlast a watchdog, a deadline or an interrupt's period; do not flash this file, and place the checkpoints in the source"));
             let doubt = "it does not do what the original does on continuous power";
             check.inconclusive.insert(0, doubt.into());
             check.coverage.complete = false;

@@ -106,8 +106,24 @@ pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> 
             refuse(Kind::Strategy)
         }
         Some(_) => intervals::cover(question, work, confirm),
-        None => intervals::cover_built_in(question, work)
-            .unwrap_or_else(|| reboots::cover(question, work, confirm)),
+        None => match intervals::cover_built_in(question, work) {
+            Some(proved) if proved.depth > 0 => proved,
+            by_intervals => {
+                let mut answer = reboots::cover(question, work, confirm);
+                // Only the induction follows output, so it has the more telling obstacle.
+                if let (
+                    Some(other),
+                    Some(Obstacle {
+                        kind: Kind::Output(_),
+                        ..
+                    }),
+                ) = (by_intervals, answer.obstacle)
+                {
+                    answer.obstacle = other.obstacle;
+                }
+                answer
+            }
+        },
     }
 }
 

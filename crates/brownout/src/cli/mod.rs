@@ -50,6 +50,15 @@ fn execute(command: &Command, matches: &clap::ArgMatches) -> Result<Status, Erro
     let report = (command.execute)(&config, &mut destination.console())?;
     destination.write(&report)?;
     report.delivered();
+    let summary = match report.status() {
+        Status::Ok => None,
+        Status::Finding => Some("there is a finding"),
+        Status::Inconclusive => Some("there is no verdict"),
+    };
+    // `repair` prints its report beside the file that it writes.
+    if let Some(summary) = summary.filter(|_| destination.is_file() && command.name != "repair") {
+        writeln!(anstream::stderr(), "{summary}; see the file that -o names").ok();
+    }
     Ok(report.if_all_written()?.status())
 }
 

@@ -18,7 +18,7 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
         Kind::Counter(address) => {
             let name = judge.name_of(address);
             format!(
-                "`{name}` seems to count boots at {place}, but some boot does not count exactly once. Wrong: --watch {name}. Intended: --ignore {name}"
+                "`{name}` seems to count boots at {place}, but some boot does not count exactly once. If that is a bug, add --watch {name}. If it is intended, add --ignore {name}"
             )
         }
         Kind::TakesOtherPath => format!(

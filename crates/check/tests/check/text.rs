@@ -46,7 +46,7 @@ fn a_banner_is_a_divergence_that_either_option_settles() {
         (result.verdict, &*question),
         (
             Inconclusive,
-            "Wrong: --watch uart. Intended: --ignore-output boot"
+            "If that is a bug, add --watch uart. If it is intended, add --ignore-output boot"
         )
     );
     assert_eq!(

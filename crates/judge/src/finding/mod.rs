@@ -199,7 +199,7 @@ impl Finding {
         let [wrong, intended] =
             [self.diverging()?, value].map(|it| shlex::try_quote(it).unwrap_or_default());
         Some(format!(
-            "Wrong: --watch {wrong}. Intended: {option} {intended}"
+            "If that is a bug, add --watch {wrong}. If it is intended, add {option} {intended}"
         ))
     }
 

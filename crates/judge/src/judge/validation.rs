@@ -8,7 +8,7 @@ fn find(function: Function, setup: &Setup) -> Result<(), String> {
     match firmware.symbol(name) {
         Some(symbol) if firmware.variable_at(symbol.address).is_none() => Ok(()),
         _ => Err(format!(
-            "the firmware has no function {name:?}; if it was inlined, mark it `noinline`"
+            "the firmware has no function {name:?}; if it was inlined, mark it `noinline`, and if a pin is meant, write it as in P1.0"
         )),
     }
 }

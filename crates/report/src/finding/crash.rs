@@ -101,7 +101,7 @@ pub(super) fn advice(finding: &Finding) -> Option<String> {
                 variable: other, ..
             }),
         ) => format!(
-            "`{name}` and `{other}` have to change as one: derive one from the other, or write the new state where it is not yet read and commit it last, with one word"
+            "`{name}` and `{other}` have to change as one: write a flag or an index only after all that it stands for, or derive one from the other, or build the new state in a second copy and switch to it with one word"
         ),
         _ if crash.awaits_output => format!(
             "write `{name}` only once the output has left, and let the receiver drop duplicates"

@@ -46,10 +46,7 @@ struct Last {
 impl Batching {
     /// `others` are the stops that the scenario adds.
     pub(super) fn new(setup: &Setup, others: impl Iterator<Item = Address>) -> Self {
-        let Some(plan) = setup
-            .plan()
-            .filter(|it| it.is_steady() && setup.own_runtime.is_empty())
-        else {
+        let Some(plan) = setup.plan().filter(|_| setup.own_runtime.is_empty()) else {
             return Self::default();
         };
         let site = |&(pc, _): &(Address, Occasion)| {
@@ -61,7 +58,12 @@ impl Batching {
             };
             Some((pc, site))
         };
-        let mut sites = FxHashMap::from_iter(plan.sites().iter().filter_map(site));
+        let mut sites = FxHashMap::from_iter(
+            plan.sites()
+                .iter()
+                .filter(|_| plan.is_steady())
+                .filter_map(site),
+        );
         for pc in plan.instrumented().chain(others) {
             sites.remove(&pc);
         }
@@ -166,10 +168,13 @@ impl Simulation {
             true => self.batching.sites.contains_key(&self.machine.cpu().pc()),
             false => self.batching.has_spills,
         };
+        // An instruction that ends just as several things are due is left to the plain loop, which knows their order.
         (is_possible && self.can_batch())
-            .then(|| self.machine.undisturbed_until(limits))
+            .then(|| Some(self.machine.undisturbed_until(limits)? - Cycles(1)))
             .flatten()
-            .is_some_and(|deadline| self.batch_until(deadline, has_arrived))
+            .is_some_and(|deadline| {
+                deadline > self.machine.now() && self.batch_until(deadline, has_arrived)
+            })
     }
 
     #[inline(never)]

@@ -58,9 +58,6 @@ impl Simulation {
             && step.is_some_and(|it| !it.is_split)
             && self.run_batch(limits, false)
         {
-            if self.machine.now() >= pause.min(limits.cut) {
-                return None;
-            }
             step = self.lone_step();
         }
         let batch = (pace == Pace::Through).then_some(limits);

@@ -16,7 +16,7 @@ use brownout_units::{Address, Coulombs, Cycles};
 use observation::{Observation, observe};
 use std::sync::Arc;
 
-/// Bounds the intervals of `setup`, using what the `continuous` run shows within `limit` awake
+/// Bounds the intervals of `setup`, using what `scenario` shows on continuous power within `limit` awake
 /// cycles. Returns `None` for a strategy whose checkpoints depend on the supply, since it has no
 /// fixed intervals.
 ///
@@ -24,7 +24,7 @@ use std::sync::Arc;
 /// If a loop bound of the options names no loop.
 pub fn bound(
     setup: &Arc<Setup>,
-    continuous: &Scenario,
+    scenario: &Scenario,
     limit: Cycles,
 ) -> Result<Option<Bound>, SetupError> {
     let (nest, strategy) = (Nest::new(setup.analysis()), &setup.options().strategy);
@@ -37,7 +37,7 @@ pub fn bound(
         nest: &nest,
         stack: StackRanges::new(setup.analysis()),
     };
-    let bound = search.bound(stated, continuous, limit);
+    let bound = search.bound(stated, scenario, limit);
     Ok(Some(bound.unwrap_or_else(|missing| Bound {
         missing: Some(*missing),
         ..Bound::default()
@@ -62,7 +62,7 @@ impl Search<'_> {
     fn bound(
         &self,
         mut bounds: loops::Bounds,
-        continuous: &Scenario,
+        scenario: &Scenario,
         limit: Cycles,
     ) -> Result<Bound, Box<NoBound>> {
         let (firmware, device) = (self.setup.firmware(), self.setup.device());
@@ -83,8 +83,13 @@ impl Search<'_> {
         // Most obstacles can be found without a run, so look for them first.
         (self.longest([&vec![Some(0); bounds.len()]; 2], None))
             .map_err(|it| self.explain(it, None))?;
-        let seen = observe(self.setup, self.nest, continuous, limit)
-            .map_err(|(cause, reason, pc)| self.missing(cause, reason, Some(pc)))?;
+        let seen = observe(
+            self.setup,
+            self.nest,
+            &scenario.on_continuous_power(),
+            limit,
+        )
+        .map_err(|(cause, reason, pc)| self.missing(cause, reason, Some(pc)))?;
         let mut in_hook = bounds.clone();
         for (bounds, observed) in [
             (&mut bounds, &seen.repeats),
@@ -122,8 +127,8 @@ impl Search<'_> {
         }));
         loops.sort_by_key(|it| it.location.pc);
         // Any of the board's loads may be on, and the capacitor leaks during the boot too.
-        let leakage = continuous.circuit.capacitor().leakage;
-        let loads = continuous.world.board().loads().iter();
+        let leakage = scenario.circuit.capacitor().leakage;
+        let loads = scenario.world.board().loads().iter();
         let standing = seen.amperes + leakage.0 + loads.map(|it| it.current.0).sum::<f64>();
         let cycle = seen.costliest_cycle + Coulombs(standing / seen.hertz);
         let charge =

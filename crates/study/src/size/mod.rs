@@ -95,7 +95,7 @@ pub fn size(
         true => Cycles::NEVER,
         false => crate::analyze::OBSERVED_CYCLES,
     };
-    let bound = bound(&judge.setup, &judge.continuous, limit)?;
+    let bound = bound(&judge.setup, scenario, limit)?;
     let (whole_run, costliest_interval) = survey(&judge, &mut simulation);
     if continuous.outcome != Outcome::Completed {
         notes.push(format!(

@@ -11,13 +11,20 @@ use brownout_units::{Address, Cycles, Span};
 use std::fmt::Debug;
 use std::sync::Arc;
 
-const STRATEGIES: [&str; 6] = [
+/// Only the first six have their checkpoints taken in batches; the others, their spills.
+const STRATEGIES: [&str; 12] = [
     "manual",
     "periodic",
     "mementos",
     "ratchet",
     "rockclimb",
     "harvos",
+    "hibernus++",
+    "managed-state",
+    "alpaca",
+    "chinchilla",
+    "clank",
+    "alfred",
 ];
 
 /// All that a driver can tell of a run at a failure or at its end, but for the energy.
@@ -82,8 +89,11 @@ fn compare(options: &Options, power: &str, what: &str) -> u64 {
 
 fn compare_all(options_for: impl Fn(&str) -> Options, supplies: &[&str], what: &str) -> u64 {
     let mut batched = 0;
-    for strategy in STRATEGIES {
-        for spills in [false, true] {
+    for (index, strategy) in STRATEGIES.into_iter().enumerate() {
+        for spills in [false, true]
+            .into_iter()
+            .filter(|&spills| spills || index < 6)
+        {
             let mut options = options_for(strategy);
             options.max_cycles = Cycles(400_000);
             if spills {
@@ -114,7 +124,7 @@ fn a_batch_changes_nothing_in_generated_programs() {
 #[test]
 fn a_batch_changes_nothing_in_the_workloads() {
     let supplies = ["random:6000..20000", "constant:100uW"];
-    for name in ["sort", "msp430x/lzw"] {
+    for name in ["sort", "msp430x/crc"] {
         let workload = brownout_programs::example(name).unwrap();
         assert!(compare_all(|it| example(workload, it), &supplies, name) > 1000);
     }

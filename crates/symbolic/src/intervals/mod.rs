@@ -68,7 +68,6 @@ pub(crate) fn cover_built_in(question: Question, work: &Work) -> Option<Answer> 
     let is_plain = question.period == FailureRange::Whole && setup.options().until.is_empty();
     (setup.has_known_runtime() && is_plain && !has_input_rules(question.judge))
         .then(|| work.with_share(2, || cover(question, work, &mut |_| false)))
-        .filter(|it| it.depth > 0)
 }
 
 fn has_input_rules(judge: &Judge) -> bool {
