@@ -242,12 +242,20 @@ impl<'a> Evidence<'a> {
             self.add_gap(Gap::Undecided(format!("with {options}, {reason}")));
             return Confirmation::Undecided;
         }
+        let is_new = self.has_news(judge, &findings);
+        if let Some(gap) = is_new
+            .then(|| self.differs_only_in_stacks(judge, exact))
+            .flatten()
+        {
+            self.add_gap(gap);
+            return Confirmation::Undecided;
+        }
         let keys = |it: &Findings| {
             let anomalies = it.anomalies.iter().map(|finding| key(finding, judge));
             let divergences = it.divergences.iter().map(|it| hash_of(&it.diverging()));
             Vec::from_iter(anomalies.chain(divergences))
         };
-        let (wanted, is_new) = (keys(&findings), self.has_news(judge, &findings));
+        let wanted = keys(&findings);
         let mut shown = plainer.iter().filter(|_| is_new).filter_map(|it| {
             let has_end = self.overrun(judge, it).is_none();
             has_end.then(|| (it, self.explain(judge, it).1))
@@ -260,6 +268,23 @@ impl<'a> Evidence<'a> {
         }
         let indices = findings.anomalies.into_iter().map(|it| self.add(judge, it));
         Confirmation::Anomalies(indices.collect())
+    }
+
+    /// The gap to report if the run of `scenario` is wrong only in stacks that the continuous run
+    /// does not use.
+    fn differs_only_in_stacks(&mut self, judge: &Judge, scenario: &Scenario) -> Option<Gap> {
+        let stacks = Some(judge.compared_stacks(scenario)).filter(|it| !it.is_empty())?;
+        let mut options = judge.setup.options().clone();
+        options.ignore.extend(stacks.iter().cloned());
+        let (lenient, _) = Judge::new(&options, &judge.continuous).ok()?;
+        let findings = self.explain(&lenient, scenario).1;
+        (findings.anomalies.is_empty() && findings.divergences.is_empty()).then(|| {
+            Gap::Undecided(format!(
+                "with {}, only a stack differs that the continuous run does not use; leave it out with --ignore {}",
+                witness::options(scenario),
+                stacks.join(" --ignore ")
+            ))
+        })
     }
 
     fn has_news(&self, judge: &Judge, findings: &Findings) -> bool {

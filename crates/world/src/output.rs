@@ -39,6 +39,18 @@ pub struct Sent {
     pub duration: Time,
 }
 
+/// Baud rates are rounded to this many steps per doubling. A receiver tolerates an error of about
+/// one step.
+const STEPS_PER_DOUBLING: f64 = 8.0;
+
+impl Sent {
+    /// Packs the byte and its rounded baud rate into one item, with the rate in the upper bits.
+    pub fn item(&self) -> u64 {
+        let rate = (self.duration.0.max(1) as f64).log2() * STEPS_PER_DOUBLING;
+        (rate.round() as u64) << 8 | u64::from(self.byte)
+    }
+}
+
 /// The printed text among `output`, in order.
 pub fn text_of(output: &[Sent]) -> Vec<u8> {
     let text = output.iter().filter(|sent| sent.port.is_text());

@@ -8,7 +8,7 @@
 use super::phases::{self, Phases};
 use super::readings::Input;
 use super::references::{Position, References};
-use brownout_judge::{Counter, Judge, Repeats, Stream, is_compared_text, text_item};
+use brownout_judge::{Counter, Judge, Repeats, Stream, is_compared_text};
 use brownout_sim::{Relevance, Simulation};
 use brownout_units::hash_of;
 use brownout_world::{Sink, Value};
@@ -149,7 +149,7 @@ impl Monitor {
         // If inputs vary, the right output is not known, so everything that each boot has sent is
         // hashed into the state.
         let keeps_all = !self.is_modelled && expectation.has_inputs;
-        for (name, item) in text.map(|it| (None, text_item(&it))).chain(items) {
+        for (name, item) in text.map(|it| (None, it.item())).chain(items) {
             match stream(name) {
                 Some(index) => self.repeats[index].send(item, &expectation.streams[index].1),
                 None if keeps_all => self.sent[0] = hash_of(&(self.sent[0], name, item)),

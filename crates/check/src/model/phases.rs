@@ -2,10 +2,10 @@
 //! equivalent if they are as many whole periods apart as the work at those points is.
 
 use crate::endless::Bounds;
-use brownout_judge::{Judge, Stream, committed_text, endless, text_item};
+use brownout_judge::{Judge, Stream, committed_text, endless};
 use brownout_sim::{Event, Simulation};
 use brownout_units::{Time, hash_of};
-use brownout_world::Sink;
+use brownout_world::{Sent, Sink};
 use rustc_hash::FxHashMap;
 
 /// For each output that `is_wanted`, a hash of everything sent to it. Text is `None`.
@@ -14,8 +14,7 @@ pub(super) fn digests(
     is_wanted: impl Fn(Option<Sink>) -> bool,
 ) -> impl Iterator<Item = (Option<Sink>, u64)> {
     let (world, options) = (simulation.world(), simulation.setup().options());
-    // The world's running hash includes all text and no baud rates, so it serves only if no text is
-    // left out and rates do not matter.
+    // The world's running hash includes all text, so it serves only if none is left out.
     let is_plain = simulation.setup().plan().is_some()
         && options.ignore_output.is_empty()
         && options.ignore.is_empty()
@@ -25,7 +24,7 @@ pub(super) fn digests(
         false => (
             None,
             hash_of(&Vec::from_iter(
-                committed_text(simulation).0.iter().map(text_item),
+                committed_text(simulation).0.iter().map(Sent::item),
             )),
         ),
     });

@@ -4,7 +4,7 @@ use crate::agreement::checked;
 use crate::outside::{values, world_with};
 use crate::program::*;
 use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
-use brownout_isa::{Condition, DoubleOp};
+use brownout_isa::{Condition, DoubleOp, Instruction, Width};
 use brownout_sim::Options;
 
 fn verdict(options: &Options) -> CheckVerdict {
@@ -25,6 +25,108 @@ fn a_variable_just_below_a_stack_in_fram_is_compared() {
         verdict(&counting(KEPT + 0x30, KEPT).options("manual")),
         Anomalies
     );
+}
+
+#[test]
+fn data_that_only_a_replay_writes_is_compared_wherever_no_stack_can_reach() {
+    let cases = [
+        (FRAM_STACK, FRAM_STACK - 0x30),
+        (SRAM_STACK, SCRATCH + 0x100),
+    ];
+    for (stack, address) in cases {
+        let mut program = Program::new(stack);
+        program
+            .start()
+            .checkpoint()
+            .op(DoubleOp::Cmp, n(1), at(KEPT));
+        program.unless(Condition::Zero, |it| {
+            it.mov(n(7), at(address));
+        });
+        program.mov(n(0), at(KEPT)).checkpoint().exit(n(0));
+        let mut options = program.options("manual");
+        options.strategy.sram_as_fram = true;
+        assert_eq!(verdict(&options), Anomalies, "{address:#x}");
+    }
+}
+
+/// Pushes r4, which is garbage, on a task's stack that ends at `top`.
+fn visit(program: &mut Program, top: u32) {
+    program.mov(r(1), r(12)).mov(r(12), r(10));
+    program.mov(n(top), r(12)).mov(r(12), r(1));
+    program.emit(Instruction::push(Width::Word, r(4)));
+    program.mov(r(10), r(1));
+}
+
+#[test]
+fn data_below_and_between_task_stacks_is_compared_and_the_stacks_are_not() {
+    for (address, step, expected) in [
+        (0xa000, 1, Anomalies),
+        (0xa080, 1, Anomalies),
+        (0xa080, 0, Clean),
+    ] {
+        let mut program = Program::new(SRAM_STACK);
+        program.start().checkpoint();
+        visit(&mut program, 0xa040);
+        visit(&mut program, 0xa0c0);
+        program.checkpoint().add(n(step), at(address)).exit(n(0));
+        assert_eq!(
+            verdict(&program.options("manual")),
+            expected,
+            "{address:#x}"
+        );
+    }
+}
+
+#[test]
+fn data_that_takes_the_place_of_a_stack_is_compared() {
+    let mut program = Program::new(SRAM_STACK);
+    visit(program.start(), 0xa040);
+    program.mov(n(0), at(0xa03e)).checkpoint();
+    program.add(n(1), at(0xa03e)).exit(n(0));
+    assert_eq!(verdict(&program.options("manual")), Anomalies);
+}
+
+#[test]
+fn the_main_stack_does_not_reach_down_to_a_task_stack() {
+    let mut program = Program::new(FRAM_STACK);
+    program
+        .start()
+        .checkpoint()
+        .op(DoubleOp::Cmp, n(1), at(KEPT));
+    program.unless(Condition::Zero, |it| _ = it.mov(n(7), at(0xc000)));
+    program.mov(n(0), at(KEPT)).checkpoint();
+    program.mov(n(0xa040), r(1)).exit(n(0));
+    assert_eq!(verdict(&program.options("manual")), Anomalies);
+}
+
+#[test]
+fn a_stack_that_only_a_replay_uses_is_no_anomaly() {
+    let mut program = Program::new(SRAM_STACK);
+    program
+        .start()
+        .checkpoint()
+        .op(DoubleOp::Cmp, n(1), at(KEPT));
+    program.unless(Condition::Zero, |it| visit(it, 0xa040));
+    program.mov(n(0), at(KEPT)).checkpoint().exit(n(0));
+    assert_eq!(verdict(&program.options("manual")), Inconclusive);
+}
+
+#[test]
+fn a_copy_of_a_released_frame_or_of_a_new_array_of_variable_length_is_garbage() {
+    for has_array in [false, true] {
+        let mut program = Program::new(SRAM_STACK);
+        program.start().mov(n(5), at(SRAM_STACK - 0x40));
+        if !has_array {
+            program.op(DoubleOp::Sub, n(0x40), r(1)).add(n(0x40), r(1));
+        }
+        program.checkpoint();
+        if has_array {
+            program.mov(r(1), r(12)).op(DoubleOp::Sub, n(0x40), r(12));
+            program.mov(r(12), r(1));
+        }
+        program.mov(at(SRAM_STACK - 0x40), at(KEPT)).exit(n(0));
+        assert_ne!(verdict(&program.options("manual")), Anomalies);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The text of firmware with its own runtime, and lines that are ignored.
 
-use crate::agreement::decided;
+use crate::agreement::{checked, decided};
+use crate::outside::declared::declaring;
 use crate::program::*;
 use brownout_check::CheckVerdict::{Anomalies, Clean, Inconclusive};
 use brownout_isa::Condition::{NotZero, Zero};
@@ -95,6 +96,23 @@ fn text_at_another_baud_rate_is_changed_text() {
         decided(&options).divergences[0].effect[0].what,
         "the baud rate"
     );
+}
+
+#[test]
+fn under_a_modelled_runtime_a_baud_rate_that_depends_on_a_failure_is_an_anomaly() {
+    for (divider, expected) in [(2, Clean), (4, Anomalies)] {
+        let mut program = Program::new(SRAM_STACK);
+        start_uart(program.start().checkpoint()).op(Cmp, n(1), at(KEPT));
+        program.unless(Zero, |it| {
+            it.mov(n(0x81), at(0x5c0)).mov(n(divider), at(0x5c6));
+            it.mov(n(0x80), at(0x5c0));
+        });
+        print(program.mov(n(0), at(KEPT)), "x");
+        program.checkpoint().exit(n(0));
+        let scenario = declaring("uart");
+        let result = checked(&program.options("manual"), &scenario, None);
+        assert_eq!(result.verdict, expected);
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! The result of a run: how it ends, its exit code, its output and its memory.
 
 use super::repeats::Stream;
-use super::text::{self, committed_text, is_compared_text, text_item};
+use super::text::{self, committed_text, is_compared_text};
 use crate::describe;
 use crate::finding::Difference;
 use brownout_machine::Image;
@@ -84,7 +84,7 @@ fn streams(simulation: &Simulation, text: &[Sent]) -> BTreeMap<Option<Sink>, Vec
     let mut boots = BTreeMap::new();
     for (key, item, boot) in text
         .iter()
-        .map(|it| (None, text_item(it), it.boot))
+        .map(|it| (None, it.item(), it.boot))
         .chain(items)
     {
         let stream = streams.entry(key).or_default();
@@ -194,7 +194,7 @@ impl Effects {
                 ..Stream::default()
             },
             None => Stream {
-                items: self.sent.iter().map(text_item).collect(),
+                items: self.sent.iter().map(Sent::item).collect(),
                 is_text: true,
                 ignored: setup.options().ignore_output.clone(),
             },

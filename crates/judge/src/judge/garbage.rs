@@ -1,14 +1,15 @@
 //! Finds the bits of the result that are plain copies of garbage even on continuous power.
 //!
 //! C lets a program copy what it never set: padding, the rest of a string's buffer, an unset local.
-//! Such bits come from volatile memory at the first boot, or from a new stack frame. They are found
-//! by following data flow through a window of cycles before the last write of each byte in
-//! question. The window is widened until it contains the byte's origin.
+//! Such bits come from volatile memory at the first boot, or from a stack frame that is new or
+//! has been released. They are found by following data flow through a window of cycles before the
+//! last write of each byte in question. The window is widened until it contains the byte's origin.
 
+use super::stacks::switches;
 use crate::flow::cell::{self, Cell};
 use crate::flow::{Follower, Shadow, Step};
 use brownout_device::RegionKind;
-use brownout_isa::{DoubleOp, Instruction, Operand, Register};
+use brownout_isa::Instruction;
 use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
 use brownout_sim::{Event, Pace, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span};
@@ -167,7 +168,8 @@ fn trace(simulation: &mut Simulation, writes: &[(Cycles, Address)], window: Cycl
         is_whole: true,
     };
     let (mut follower, mut step) = (Follower::default(), Step::default());
-    let mut origins = Vec::new();
+    let (switches, mut origins) = (switches(simulation.machine(), setup.firmware()), Vec::new());
+    let keeps_stack = |pc| !switches.contains(&pc) && setup.firmware().byte(pc).is_some();
     for &(cycle, address) in writes {
         while simulation.machine().now() < cycle - window && simulation.end().is_none() {
             simulation.advance(Pace::Until(cycle - window), &mut ());
@@ -181,8 +183,14 @@ fn trace(simulation: &mut Simulation, writes: &[(Cycles, Address)], window: Cycl
             step.clear();
             simulation.advance(Pace::Step, &mut step);
             follower.follow(&mut copies, &step, (&before, held), simulation);
-            if step.instruction.is_some_and(|(_, it)| makes_a_frame(&it)) {
-                let frame = Span::between(simulation.machine().cpu().sp(), before.sp());
+            if let Some((_, it)) = step.instruction.filter(|it| keeps_stack(it.0)) {
+                let sp = simulation.machine().cpu().sp();
+                let frame = match it {
+                    Instruction::Double { .. } if sp < before.sp() => {
+                        Span::between(sp, before.sp())
+                    }
+                    _ => Span::between(before.sp(), sp.max(before.sp())),
+                };
                 let garbage = Copied {
                     garbage: u8::MAX,
                     ..Copied::default()
@@ -193,15 +201,4 @@ fn trace(simulation: &mut Simulation, writes: &[(Cycles, Address)], window: Cycl
         origins.push(copies.get(cell::of_address(address)));
     }
     origins
-}
-
-fn makes_a_frame(instruction: &Instruction) -> bool {
-    matches!(
-        instruction,
-        Instruction::Double {
-            op: DoubleOp::Sub | DoubleOp::Add,
-            destination: Operand::Register(Register::SP),
-            ..
-        }
-    )
 }

@@ -10,6 +10,7 @@ mod outputs;
 mod reference;
 mod repeats;
 mod scope;
+mod stacks;
 pub(crate) mod text;
 mod validation;
 mod verdict;
@@ -19,7 +20,7 @@ pub use effects::{Effects, by_boot};
 pub use reference::Reference;
 pub(crate) use repeats::only_repeats;
 pub use repeats::{Repeats, Stream};
-pub use text::{committed_text, is_compared_text, text_item};
+pub use text::{committed_text, is_compared_text};
 pub use verdict::{Divergence, NOTHING_TO_COMPARE, Verdict};
 
 use crate::describe;
@@ -30,6 +31,7 @@ use brownout_sim::{End, Options, Relevance, Scenario, Setup, SetupError, Simulat
 use brownout_units::Cycles;
 use brownout_world::{Power, Script, Sink, World};
 use scope::Scope;
+use stacks::Trace;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
@@ -246,6 +248,19 @@ impl Judge {
     /// Whether the continuous run has a stack in memory that outlasts a failure.
     pub fn has_stack_in_fram(&self) -> bool {
         self.scope().has_lasting_stack
+    }
+
+    /// The stacks of the run of `scenario` that lie in compared memory, as the continuous run does
+    /// not use them. Each is named as `--ignore` takes it.
+    pub fn compared_stacks(&self, scenario: &Scenario) -> Vec<String> {
+        if self.setup.options().names_the_result() {
+            return Vec::new();
+        }
+        let mut simulation = Simulation::new(self.setup.clone(), scenario);
+        self.limit_cycles(&mut simulation);
+        let stacks = Trace::of(&mut simulation).stacks(&self.setup).into_iter();
+        let compared = stacks.filter(|&it| self.compared_memory().meets(it));
+        Vec::from_iter(compared.map(|it| format!("{}+{}", it.start, it.length)))
     }
 
     /// The part of the compared non-volatile memory that the continuous run writes.

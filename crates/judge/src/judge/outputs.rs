@@ -31,24 +31,22 @@ fn is_repeated(run: &Effects, reference: &Effects, sink: Option<Sink>, setup: &S
 /// be.
 pub(super) fn text(run: &Effects, reference: &Effects, setup: &Setup) -> Result<bool, Difference> {
     let mut pairs = run.sent.iter().zip(&reference.sent);
-    // Compare baud rates only under the firmware's own runtime. Under a modelled one, a wrong rate
-    // is reported as lost clock set-up.
-    let is_unlike = |(a, b): &(&Sent, &Sent)| text::text_item(a) != text::text_item(b);
-    let unlike = pairs.find(is_unlike).filter(|_| setup.plan().is_none());
+    let is_unlike = |(a, b): &(&Sent, &Sent)| a.item() != b.item();
+    let unlike = pairs.find(is_unlike);
     if run.text == reference.text && unlike.is_none() {
         return Ok(run.abandoned_text);
     } else if is_repeated(run, reference, None, setup) {
         return Ok(run.forbids_repeated_text);
     }
     let is_known = |sent: &&Sent| {
-        let rate = |it: &Sent| text::text_item(it) >> 8;
+        let rate = |it: &Sent| it.item() >> 8;
         reference.sent.iter().any(|it| rate(it) == rate(sent))
     };
     let mut rates = run
         .sent
         .chunk_by(|a, b| a.duration == b.duration)
         .map(|all| &all[0]);
-    let odd = rates.find(|sent| setup.plan().is_none() && !is_known(sent));
+    let odd = rates.find(|sent| !is_known(sent));
     let pair = odd
         .zip(reference.sent.last())
         .or(unlike.filter(|_| run.text == reference.text));

@@ -10,9 +10,9 @@
 //! complete line might have been ignored. If it would not have been, the run without that failure
 //! shows the difference.
 
-use super::text::{committed_text, is_ignored, text_item};
+use super::text::{committed_text, is_ignored};
 use brownout_sim::Simulation;
-use brownout_world::Sink;
+use brownout_world::{Sent, Sink};
 
 /// What the continuous run sends to one output.
 #[derive(Default)]
@@ -30,7 +30,11 @@ impl Stream {
     pub fn sent(simulation: &Simulation, sink: Option<Sink>) -> Self {
         let Some(sink) = sink else {
             return Self {
-                items: committed_text(simulation).0.iter().map(text_item).collect(),
+                items: committed_text(simulation)
+                    .0
+                    .iter()
+                    .map(Sent::item)
+                    .collect(),
                 is_text: true,
                 ignored: simulation.setup().options().ignore_output.clone(),
             };

@@ -4,18 +4,8 @@ use brownout_sim::{Relevance, Simulation};
 use brownout_units::Time;
 use brownout_world::{Port, Sent, Sink};
 
-/// Baud rates are rounded to this many steps per doubling. A receiver tolerates an error of about
-/// one step.
-const STEPS_PER_DOUBLING: f64 = 8.0;
-
 /// The bits in a UART frame with eight data bits, the usual format.
 const FRAME_BITS: f64 = 10.0;
-
-/// Packs a byte and its rounded baud rate into one item, with the rate in the upper bits.
-pub fn text_item(sent: &Sent) -> u64 {
-    let rate = (sent.duration.0.max(1) as f64).log2() * STEPS_PER_DOUBLING;
-    (rate.round() as u64) << 8 | u64::from(sent.byte)
-}
 
 /// The baud rate of `sent`, if it has one.
 pub(super) fn baud(sent: &Sent) -> Option<u64> {

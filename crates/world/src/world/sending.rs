@@ -106,19 +106,19 @@ impl World {
         let committed = &mut Arc::make_mut(&mut self.committed.0).output;
         observed.byte_count += 1;
         committed.byte_count += 1;
+        let sent = Sent {
+            port,
+            byte,
+            boot: self.boot,
+            time,
+            duration,
+        };
         if port.is_text() {
-            committed.text_digest = mix(committed.text_digest, byte.into());
+            committed.text_digest = mix(committed.text_digest, sent.item());
         }
         if observed.bytes.len() < MAX_OUTPUT_BYTES {
             committed.keep(observed.bytes.len());
-            let boot = self.boot;
-            observed.bytes.push(Sent {
-                port,
-                byte,
-                boot,
-                time,
-                duration,
-            });
+            observed.bytes.push(sent);
         }
         let mut reached = None;
         for (index, (end, text)) in self.setup.awaited_texts.iter().enumerate() {
