@@ -14,6 +14,7 @@ pub(crate) fn mix(key: u64, n: u64) -> u64 {
 /// Arbitrary contents that depend only on the seed, the boot and the location.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Garbage {
+    seed: u64,
     key: u64,
 }
 
@@ -21,8 +22,15 @@ impl Garbage {
     /// The garbage of one boot; the first is boot 0.
     pub fn new(seed: u64, boot: u64) -> Self {
         Self {
+            seed,
             key: mix(mix(seed, 0), boot),
         }
+    }
+
+    /// The garbage of the first boot, which non-volatile memory keeps.
+    #[must_use]
+    pub fn of_first_boot(self) -> Self {
+        Self::new(self.seed, 0)
     }
 
     /// Other garbage, for when memory loses power although the chip does not.
@@ -30,6 +38,7 @@ impl Garbage {
     pub fn successor(self) -> Self {
         Self {
             key: mix(self.key, u64::MAX / 2),
+            ..self
         }
     }
 

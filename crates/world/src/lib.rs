@@ -30,7 +30,9 @@ pub use input::{
     Consumed, Declaration, InputConfig, InputError, Inputs, InputsConfig, Override, Policy,
     Reading, Script, Value,
 };
-pub use output::{Edge, Item, MAX_ITEMS, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, Sent, text_of};
+pub use output::{
+    Edge, Framing, Item, MAX_ITEMS, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, Sent, text_of,
+};
 pub use power::{Power, PowerError};
 pub use schedule::Schedule;
 pub use sink::{OutputConfig, OutputsConfig, Sink};

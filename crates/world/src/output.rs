@@ -35,19 +35,48 @@ pub struct Sent {
     pub boot: u32,
     /// When it was sent.
     pub time: Time,
-    /// How long it took on a UART; otherwise zero.
-    pub duration: Time,
+    /// How it went over the wire.
+    pub framing: Framing,
 }
 
-/// Baud rates are rounded to this many steps per doubling. A receiver tolerates an error of about
+/// What the receiver of a serial byte has to expect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Framing {
+    /// How long eight bits take on a UART; otherwise zero.
+    pub duration: Time,
+    /// A code for the bit order, the number of data bits, and a UART's parity or the mode of SPI.
+    pub format: u8,
+}
+
+/// A hash rounds baud rates to this many steps per doubling. A receiver tolerates an error of about
 /// one step.
-const STEPS_PER_DOUBLING: f64 = 8.0;
+const STEPS_PER_DOUBLING: f64 = 16.0;
+
+/// Baud rates with at most this ratio are alike, even if they are rounded to different steps.
+const TOLERANCE: f64 = 1.02;
+
+impl Framing {
+    fn step(self) -> u64 {
+        ((self.duration.0.max(1) as f64).log2() * STEPS_PER_DOUBLING).round() as u64
+    }
+
+    /// The baud rate, if it has one.
+    pub fn baud(self) -> Option<u64> {
+        (self.duration != Time::ZERO).then(|| (8.0 / self.duration.seconds()).round() as u64)
+    }
+
+    /// Whether a receiver that expects `other` takes this.
+    pub fn is_like(self, other: Self) -> bool {
+        let [a, b] = [self, other].map(|it| it.duration.0 as f64);
+        self.format == other.format
+            && (self.step() == other.step() || a.max(b) <= a.min(b) * TOLERANCE)
+    }
+}
 
 impl Sent {
-    /// Packs the byte and its rounded baud rate into one item, with the rate in the upper bits.
+    /// Packs the byte, its format and its rounded baud rate into one item, with the byte lowest.
     pub fn item(&self) -> u64 {
-        let rate = (self.duration.0.max(1) as f64).log2() * STEPS_PER_DOUBLING;
-        (rate.round() as u64) << 8 | u64::from(self.byte)
+        self.framing.step() << 16 | u64::from(self.framing.format) << 8 | u64::from(self.byte)
     }
 }
 

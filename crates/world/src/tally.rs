@@ -38,7 +38,7 @@ impl Tally {
         }
     }
 
-    pub(crate) fn add(&mut self, content: &[u16]) {
+    pub(crate) fn add(&mut self, format: u8, content: &[u16]) {
         if let Sink::Pin(_) = self.sink {
             let was_high = std::mem::replace(&mut self.is_high, content != [0]);
             self.is_driven = self.is_high;
@@ -47,7 +47,9 @@ impl Tally {
             return;
         }
         self.count += 1;
-        self.digest = (content.iter()).fold(self.digest, |digest, &word| mix(digest, word.into()));
+        self.digest = (content.iter()).fold(self.digest, |digest, &word| {
+            mix(digest, u64::from(format) << 16 | u64::from(word))
+        });
         if self.kept.len() < MAX_KEPT {
             self.kept.push(content.to_vec());
         }

@@ -80,7 +80,7 @@ fn data_below_and_between_task_stacks_is_compared_and_the_stacks_are_not() {
 #[test]
 fn data_that_takes_the_place_of_a_stack_is_compared() {
     let mut program = Program::new(SRAM_STACK);
-    visit(program.start(), 0xa040);
+    program.start().repeat(r(9), 20, |it| visit(it, 0xa040));
     program.mov(n(0), at(0xa03e)).checkpoint();
     program.add(n(1), at(0xa03e)).exit(n(0));
     assert_eq!(verdict(&program.options("manual")), Anomalies);

@@ -99,13 +99,16 @@ fn text_at_another_baud_rate_is_changed_text() {
 }
 
 #[test]
-fn under_a_modelled_runtime_a_baud_rate_that_depends_on_a_failure_is_an_anomaly() {
-    for (divider, expected) in [(2, Clean), (4, Anomalies)] {
+fn under_a_modelled_runtime_a_failure_must_not_change_what_the_receiver_has_to_expect() {
+    // A second stop bit is only a pause, and with no parity it is neither odd nor even.
+    let same = [(0x80, 2), (0x880, 2), (0x4080, 2)].map(|it| (it, Clean));
+    let other = [(0x80, 4), (0x8080, 2), (0x2080, 2), (0x1080, 2)].map(|it| (it, Anomalies));
+    for ((control, divider), expected) in same.into_iter().chain(other) {
         let mut program = Program::new(SRAM_STACK);
         start_uart(program.start().checkpoint()).op(Cmp, n(1), at(KEPT));
         program.unless(Zero, |it| {
-            it.mov(n(0x81), at(0x5c0)).mov(n(divider), at(0x5c6));
-            it.mov(n(0x80), at(0x5c0));
+            it.mov(n(0x81), at(0x5c0)).mov(n(control | 1), at(0x5c0));
+            it.mov(n(divider), at(0x5c6)).mov(n(control), at(0x5c0));
         });
         print(program.mov(n(0), at(KEPT)), "x");
         program.checkpoint().exit(n(0));

@@ -5,7 +5,7 @@ use super::repeats::only_repeats;
 use super::text;
 use crate::finding::Difference;
 use brownout_sim::Setup;
-use brownout_world::{Sent, Sink, Tally};
+use brownout_world::{Framing, Sent, Sink, Tally};
 use std::collections::BTreeSet;
 
 /// How many bytes of text to quote on each side of the first difference.
@@ -31,31 +31,25 @@ fn is_repeated(run: &Effects, reference: &Effects, sink: Option<Sink>, setup: &S
 /// be.
 pub(super) fn text(run: &Effects, reference: &Effects, setup: &Setup) -> Result<bool, Difference> {
     let mut pairs = run.sent.iter().zip(&reference.sent);
-    let is_unlike = |(a, b): &(&Sent, &Sent)| a.item() != b.item();
+    let is_unlike = |(a, b): &(&Sent, &Sent)| !a.framing.is_like(b.framing);
     let unlike = pairs.find(is_unlike);
     if run.text == reference.text && unlike.is_none() {
         return Ok(run.abandoned_text);
     } else if is_repeated(run, reference, None, setup) {
         return Ok(run.forbids_repeated_text);
     }
-    let is_known = |sent: &&Sent| {
-        let rate = |it: &Sent| it.item() >> 8;
-        reference.sent.iter().any(|it| rate(it) == rate(sent))
-    };
+    let is_known =
+        |sent: &&Sent| (reference.sent.iter()).any(|it| it.framing.is_like(sent.framing));
     let mut rates = run
         .sent
-        .chunk_by(|a, b| a.duration == b.duration)
+        .chunk_by(|a, b| a.framing == b.framing)
         .map(|all| &all[0]);
     let odd = rates.find(|sent| !is_known(sent));
     let pair = odd
         .zip(reference.sent.last())
         .or(unlike.filter(|_| run.text == reference.text));
-    if let Some((ours, theirs)) = pair.and_then(|(a, b)| text::baud(a).zip(text::baud(b))) {
-        return Err(Difference {
-            what: "the baud rate".into(),
-            actual: ours.to_string(),
-            continuous: theirs.to_string(),
-        });
+    if let Some(difference) = pair.and_then(|(a, b)| framing_difference(a.framing, b.framing)) {
+        return Err(difference);
     }
     let pairs = run.text.iter().zip(&reference.text);
     let agreed = pairs.take_while(|(a, b)| a == b).count();
@@ -72,6 +66,22 @@ pub(super) fn text(run: &Effects, reference: &Effects, setup: &Setup) -> Result<
         what: "output".into(),
         actual: quote(&run.text),
         continuous: quote(&reference.text),
+    })
+}
+
+fn framing_difference(ours: Framing, theirs: Framing) -> Option<Difference> {
+    let rates = [ours.baud()?, theirs.baud()?];
+    let (what, [actual, continuous]) = match ours.format == theirs.format {
+        true => ("the baud rate", rates.map(|it| it.to_string())),
+        false => (
+            "the UART's parity, bit order and length (the high byte of UCAxCTLW0)",
+            [ours, theirs].map(|it| format!("{:#04x}", it.format)),
+        ),
+    };
+    Some(Difference {
+        what: what.into(),
+        actual,
+        continuous,
     })
 }
 
@@ -168,7 +178,7 @@ fn difference(
             sink.words(due),
         ),
         None if has_right_count => (
-            format!("the hash of the {items}s to {sink}"),
+            format!("the hash of the {items}s to {sink} and of their format"),
             format!("{digest:x}"),
             format!("{right:x}"),
         ),

@@ -13,9 +13,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// A push writes below SP, by as much as sixteen wide registers.
 const LONGEST_PUSH: u32 = 64;
 
-/// How many writes to each byte are seen. A stack may be tested, cleared and painted before it is
-/// used, and its memory may hold data afterwards.
-const WRITES_SEEN: u8 = 8;
+/// A run's first this many writes are all seen.
+const ALL_SEEN: usize = 20_000;
+
+/// After those, a byte is watched only until it has been written this often. A stack may be tested,
+/// cleared and painted before it is used.
+const WRITES_SEEN: u8 = 4;
+
+/// A stack's memory may hold data later, so all bytes are watched again after this many cycles, or
+/// after this fraction of the run so far if that is longer.
+const WATCH_AGAIN: (Cycles, u64) = (Cycles(500_000), 8);
 
 /// How much deeper than on continuous power a stack may get, if the code does not bound its depth.
 const MARGIN: u32 = 512;
@@ -45,6 +52,7 @@ pub(super) struct Trace {
     /// In order of time.
     pub(super) first_writes: Vec<Write>,
     seen: Vec<Seen>,
+    writes: usize,
     /// How often each byte has been written.
     counts: Vec<u8>,
     /// The latest write, if it may be a push and the run has not paused since.
@@ -62,7 +70,8 @@ impl Hooks for Trace {
         }
         counts.iter_mut().for_each(|it| *it = it.saturating_add(1));
         let depth = cpu.sp().0.checked_sub(span.start.0);
-        let unwatch = counts.iter().all(|&it| it >= WRITES_SEEN);
+        self.writes += 1;
+        let unwatch = self.writes > ALL_SEEN && counts.iter().all(|&it| it >= WRITES_SEEN);
         // The pause shows where a push has left SP.
         let attention = depth.is_some_and(|it| it <= LONGEST_PUSH);
         self.pushed = attention.then_some(span.start);
@@ -82,16 +91,31 @@ impl Trace {
         let (machine, firmware) = (simulation.machine_mut(), setup.firmware());
         let switches = switches(machine, firmware);
         switches.iter().for_each(|&it| machine.stop_at(it));
-        (lasting(&setup).spans().iter()).for_each(|&span| machine.watch(span, Watch::WRITE));
+        let lasting = lasting(&setup);
+        let watch = |machine: &mut Machine| {
+            (lasting.spans().iter()).for_each(|&span| machine.watch(span, Watch::WRITE));
+        };
+        watch(machine);
         let mut trace = Self {
             first_writes: Vec::new(),
             seen: Vec::new(),
+            writes: 0,
             counts: vec![0; Address::SPACE as usize],
             pushed: None,
             latest: None,
         };
-        let mut pace = Pace::Through;
+        let (mut is_switching, mut has_stack, mut again) = (false, false, WATCH_AGAIN.0);
         loop {
+            let now = simulation.machine().now();
+            if has_stack && now >= again {
+                watch(simulation.machine_mut());
+                again = now + WATCH_AGAIN.0.max(Cycles(now.0 / WATCH_AGAIN.1));
+            }
+            let pace = match (is_switching, has_stack) {
+                (true, _) => Pace::Step,
+                (false, true) => Pace::Until(again),
+                (false, false) => Pace::Through,
+            };
             let event = simulation.advance(pace, &mut trace);
             let (cpu, pushed) = (simulation.machine().cpu(), trace.pushed.take());
             if event == Event::Ended {
@@ -104,7 +128,7 @@ impl Trace {
                     trace.seen.truncate(trace.seen.len() - 2);
                 }
                 trace.seen.extend([Seen::Switch, Seen::Sp(cpu.sp())]);
-                pace = Pace::Through;
+                is_switching = false;
             } else if matches!(event, Event::Booted | Event::Restored | Event::Reset) {
                 // SP is garbage until the restore sets it.
                 while event == Event::Restored
@@ -117,9 +141,8 @@ impl Trace {
             } else if let (Event::Failed, Some(pushed)) = (event, pushed) {
                 trace.seen.push(Seen::Sp(pushed));
             }
-            if switches.contains(&cpu.pc()) {
-                pace = Pace::Step;
-            }
+            is_switching |= switches.contains(&cpu.pc());
+            has_stack |= pushed.is_some();
         }
     }
 
@@ -172,7 +195,8 @@ impl Trace {
         let mut stacks: SpanSet = used.spans().iter().map(deepen).collect();
         for (address, count) in reused {
             // If later writes went unseen, a single one may have been to paint the stack afresh.
-            if count > u32::from(self.counts[address.0 as usize] >= WRITES_SEEN) {
+            let has_unseen = self.writes > ALL_SEEN && self.counts[address.index()] >= WRITES_SEEN;
+            if count > u32::from(has_unseen) {
                 stacks.remove(Span::new(address, 1));
             }
         }

@@ -1,16 +1,7 @@
-//! Text as it is compared: without the lines of `--ignore-output`, and with the rate that it is sent at.
+//! Text as it is compared: without the lines of `--ignore-output`.
 
 use brownout_sim::{Relevance, Simulation};
-use brownout_units::Time;
 use brownout_world::{Port, Sent, Sink};
-
-/// The bits in a UART frame with eight data bits, the usual format.
-const FRAME_BITS: f64 = 10.0;
-
-/// The baud rate of `sent`, if it has one.
-pub(super) fn baud(sent: &Sent) -> Option<u64> {
-    (sent.duration != Time::ZERO).then(|| (FRAME_BITS / sent.duration.seconds()).round() as u64)
-}
 
 /// Whether what is sent to `port` is text that is not left out.
 pub fn is_compared_text(port: Port, simulation: &Simulation) -> bool {

@@ -14,7 +14,7 @@ impl Memory {
         let era = &mut self.pages.era;
         (era.number, era.garbage) = (era.number + 1, garbage);
         if era.number == 1 {
-            era.first_garbage = garbage;
+            era.first_garbage = garbage.of_first_boot();
             self.share_dirty_pages();
             return self.discard_all();
         }

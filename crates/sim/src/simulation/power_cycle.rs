@@ -62,10 +62,6 @@ impl Simulation {
             state.power_returns = state.power_returns.min(end);
             return self.conclude(End::Elapsed);
         }
-        if self.state.statistics.ledger.failures == 0 && self.state.controls.first_garbage > 0 {
-            // SRAM that stands for FRAM keeps the garbage of the first boot.
-            (self.machine).power_up(Garbage::new(self.state.seed, 0), ready);
-        }
         let outage = self.state.power_returns - self.state.power_failed;
         match self.state.statistics.ledger.failures > 0 && outage < self.state.sram_retention {
             true => self.machine.power_up_with_sram_kept(self.garbage(), ready),

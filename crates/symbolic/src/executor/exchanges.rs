@@ -124,7 +124,7 @@ impl Executor<'_> {
                         path.state.set(state::of_register(register), Some(word));
                     }
                 }
-                Exchange::Sent(port, duration) => {
+                Exchange::Sent(port, framing) => {
                     let byte = match port {
                         Port::Uart(unit) | Port::Spi(unit) | Port::I2c(unit, _) => {
                             self.take_sent(path, unit)
@@ -132,7 +132,7 @@ impl Executor<'_> {
                         Port::Host => *printed.next().ok_or(Blocked::Obstacle(Kind::Peripheral))?,
                     };
                     sent = Some(byte);
-                    self.send(path, Sink::Port(port), hash_of(&(port, duration)), byte)?;
+                    self.send(path, Sink::Port(port), hash_of(&(port, framing)), byte)?;
                 }
                 Exchange::Edge(pin, is_high) => {
                     self.send(path, Sink::Pin(pin), 0, self.terms.truth(is_high))?

@@ -28,7 +28,14 @@ impl World {
     }
 
     /// Sends a byte on SPI and gives the reply. Chips take the first bit for the most significant.
-    pub fn swap(&mut self, unit: Unit, byte: u8, is_msb_first: bool, time: Time) -> Option<u8> {
+    pub fn swap(
+        &mut self,
+        unit: Unit,
+        byte: u8,
+        is_msb_first: bool,
+        framing: crate::Framing,
+        time: Time,
+    ) -> Option<u8> {
         let order = |byte: u8| {
             if is_msb_first {
                 byte
@@ -40,7 +47,7 @@ impl World {
         if let Some(reply) = self.signal(port, Signal::Byte(Some(order(byte))), time) {
             return Some(order(reply));
         }
-        self.emit(port, byte, time);
+        self.emit_framed(framing, port, byte, time);
         match self.inputs().find(source).is_none() && self.board().drives(source) {
             true => Some(PULLED_UP),
             false => self.receive(source, time),

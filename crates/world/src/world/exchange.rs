@@ -3,7 +3,7 @@
 
 use super::World;
 use crate::{Pin, Port, Source, Unit};
-use brownout_units::{Time, Volts};
+use brownout_units::Volts;
 
 /// One exchange between the chip and the world.
 #[derive(Clone, Copy, Debug)]
@@ -16,8 +16,8 @@ pub enum Exchange {
     Echoed(Unit),
     /// A function that stands for an input has returned.
     Called(Source),
-    /// A byte has been sent, which took this long.
-    Sent(Port, Time),
+    /// A byte has been sent.
+    Sent(Port, crate::Framing),
     /// A pin has gone high, or low.
     Edge(Pin, bool),
 }

@@ -1,6 +1,7 @@
 //! The world's side of output.
 
 use super::{Exchange, Mark, World};
+use crate::Framing;
 use crate::garbage::mix;
 use crate::{
     Edge, Item, MAX_ITEMS, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, OutputsConfig, Pin, Port, Sent,
@@ -46,12 +47,17 @@ impl World {
     }
 
     fn tally(&mut self, sink: Sink, content: &[u16]) {
+        self.tally_in(0, sink, content);
+    }
+
+    /// Counts an item that was sent in the `format` of a [`Framing`].
+    fn tally_in(&mut self, format: u8, sink: Sink, content: &[u16]) {
         let items = &mut Arc::make_mut(&mut self.history).output.items;
         if items.len() < MAX_ITEMS {
             items.push(Item {
                 sink,
                 content: match *content {
-                    [only] => only.into(),
+                    [only] => u64::from(format) << 16 | u64::from(only),
                     _ => hash_of(&content),
                 },
                 boot: self.boot,
@@ -62,7 +68,7 @@ impl World {
         if tallies.get(index).is_none_or(|tally| tally.sink != sink) {
             tallies.insert(index, Tally::new(sink));
         }
-        tallies[index].add(content);
+        tallies[index].add(format, content);
     }
 
     /// What no abandoned attempt has sent to each output, text aside.
@@ -91,16 +97,15 @@ impl World {
 
     /// Takes one byte from the chip.
     pub fn emit(&mut self, port: Port, byte: u8, time: Time) {
-        self.emit_over(Time::ZERO, port, byte, time);
+        self.emit_framed(Framing::default(), port, byte, time);
     }
 
-    /// Like [`emit`](Self::emit), for a byte that took `duration`, which has to match what its
-    /// receiver expects.
-    pub fn emit_over(&mut self, duration: Time, port: Port, byte: u8, time: Time) {
+    /// Like [`emit`](Self::emit), for a byte whose `framing` has to match what its receiver expects.
+    pub fn emit_framed(&mut self, framing: Framing, port: Port, byte: u8, time: Time) {
         self.count_exchange();
-        self.record(|| Exchange::Sent(port, duration));
+        self.record(|| Exchange::Sent(port, framing));
         if !port.is_text() {
-            self.tally(Sink::Port(port), &[byte.into()]);
+            self.tally_in(framing.format, Sink::Port(port), &[byte.into()]);
         }
         let observed = &mut Arc::make_mut(&mut self.history).output;
         let committed = &mut Arc::make_mut(&mut self.committed.0).output;
@@ -111,7 +116,7 @@ impl World {
             byte,
             boot: self.boot,
             time,
-            duration,
+            framing,
         };
         if port.is_text() {
             committed.text_digest = mix(committed.text_digest, sent.item());

@@ -51,7 +51,7 @@ impl Master {
         self.world.drive_pins(1, [8, 0], self.time);
         let swap = |&byte| {
             self.world
-                .swap(Unit::new("UCB0"), byte, true, self.time)
+                .swap(Unit::new("UCB0"), byte, true, Default::default(), self.time)
                 .unwrap()
         };
         bytes.iter().map(swap).collect()

@@ -153,5 +153,5 @@ fn a_run_that_commits_too_few_readings_is_wrong_only_if_no_abandoned_ones_explai
 fn with_a_built_in_runtime_no_proof_is_false_and_most_right_programs_have_one() {
     let tally = tally(BUILT_IN, DEPTH, 10..10 + seeds(40));
     assert!(10 * tally.proved >= 8 * tally.right, "{tally:?}");
-    assert!(tally.right.min(tally.wrong) >= 5, "{tally:?}");
+    assert!(tally.right >= 20 && tally.wrong >= 2, "{tally:?}");
 }

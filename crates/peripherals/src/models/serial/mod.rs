@@ -26,6 +26,7 @@ const MASTER: u16 = 0x800;
 const TWO_STOP_BITS: u16 = 0x800;
 const SEVEN_BITS: u16 = 0x1000;
 const MSB_FIRST: u16 = 0x2000;
+const EVEN_PARITY: u16 = 0x4000;
 const PARITY: u16 = 0x8000;
 
 const RECEIVED: u16 = 1;

@@ -1,14 +1,14 @@
 //! Bytes through a UART or an SPI master.
 
 use super::{
-    COMPLETE, ERROR, LOOPBACK, MSB_FIRST, Mode, OVERRUN, PARITY, READY, RECEIVED, SEVEN_BITS,
-    Serial, TWO_STOP_BITS, Task,
+    COMPLETE, ERROR, EVEN_PARITY, LOOPBACK, MSB_FIRST, Mode, OVERRUN, PARITY, READY, RECEIVED,
+    SEVEN_BITS, Serial, TWO_STOP_BITS, Task,
 };
 use crate::clock::{Clock, Clocks};
 use crate::store::field;
 use brownout_device::Model;
 use brownout_units::Time;
-use brownout_world::{Exchange, Port, Source, World};
+use brownout_world::{Exchange, Framing, Port, Source, World};
 
 impl Serial {
     /// The ticks of the port's clock that one byte takes.
@@ -19,6 +19,12 @@ impl Serial {
             return data * rate;
         }
         let bits = data + 2 + u64::from((self.control & (PARITY | TWO_STOP_BITS)).count_ones());
+        bits * self.eight_bits() / 8
+    }
+
+    /// The ticks of the port's clock that eight bits take on the UART.
+    fn eight_bits(&self) -> u64 {
+        let rate = u64::from(self.rate.max(1));
         let whole = if self.modulation & 1 != 0 {
             16 * rate + u64::from(field(self.modulation, 0xf0))
         } else {
@@ -28,7 +34,23 @@ impl Serial {
             Model::UsciA => field(self.modulation, 0xe).into(),
             _ => (self.modulation >> 8).count_ones(),
         };
-        bits * (8 * whole + u64::from(eighths)) / 8
+        8 * whole + u64::from(eighths)
+    }
+
+    fn framing(&self, clock: Clock) -> Framing {
+        let is_uart = self.mode() == Mode::Uart;
+        let duration = (is_uart && clock.is_running()).then(|| clock.time_of(self.eight_bits()));
+        // On SPI, the two bits for parity are the phase and the polarity of the clock.
+        let has_no_parity = is_uart && self.control & PARITY == 0;
+        let parity = if has_no_parity {
+            0
+        } else {
+            PARITY | EVEN_PARITY
+        };
+        Framing {
+            duration: duration.unwrap_or_default(),
+            format: (self.control & (parity | MSB_FIRST | SEVEN_BITS)).to_be_bytes()[0],
+        }
     }
 
     fn port(&self) -> Port {
@@ -56,7 +78,7 @@ impl Serial {
     fn send(&self, byte: u8, clock: Clock, world: &mut World, time: Time) -> Option<u8> {
         if self.mode() == Mode::Spi && self.status & LOOPBACK == 0 {
             let is_msb_first = self.model == Model::Usart || self.control & MSB_FIRST != 0;
-            return world.swap(self.unit, byte, is_msb_first, time);
+            return world.swap(self.unit, byte, is_msb_first, self.framing(clock), time);
         }
         self.emit(byte, clock, world, time);
         (self.status & LOOPBACK != 0).then(|| {
@@ -66,9 +88,7 @@ impl Serial {
     }
 
     fn emit(&self, byte: u8, clock: Clock, world: &mut World, time: Time) {
-        let is_timed = self.mode() == Mode::Uart && clock.is_running();
-        let duration = is_timed.then(|| clock.time_of(self.frame()));
-        world.emit_over(duration.unwrap_or_default(), self.port(), byte, time);
+        world.emit_framed(self.framing(clock), self.port(), byte, time);
     }
 
     pub(super) fn shift(
