@@ -5,7 +5,9 @@ use crate::outside::{values, world_with};
 use crate::program::*;
 use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
 use brownout_isa::{Condition, DoubleOp, Instruction, Width};
+use brownout_judge::Judge;
 use brownout_sim::Options;
+use brownout_units::Address;
 
 fn verdict(options: &Options) -> CheckVerdict {
     checked(options, &supply("continuous"), Some(1)).verdict
@@ -80,10 +82,14 @@ fn data_below_and_between_task_stacks_is_compared_and_the_stacks_are_not() {
 #[test]
 fn data_that_takes_the_place_of_a_stack_is_compared() {
     let mut program = Program::new(SRAM_STACK);
-    program.start().repeat(r(9), 20, |it| visit(it, 0xa040));
+    program.start().repeat(r(9), 25_000, |it| visit(it, 0xa040));
     program.mov(n(0), at(0xa03e)).checkpoint();
     program.add(n(1), at(0xa03e)).exit(n(0));
-    assert_eq!(verdict(&program.options("manual")), Anomalies);
+    let judge = Judge::new(&program.options("manual"), &supply("continuous"))
+        .unwrap()
+        .0;
+    let is_compared = |address| judge.compared_memory().contains(Address(address));
+    assert_eq!([0xa03c, 0xa03e].map(is_compared), [false, true]);
 }
 
 #[test]
@@ -126,6 +132,21 @@ fn a_copy_of_a_released_frame_or_of_a_new_array_of_variable_length_is_garbage() 
         }
         program.mov(at(SRAM_STACK - 0x40), at(KEPT)).exit(n(0));
         assert_ne!(verdict(&program.options("manual")), Anomalies);
+    }
+}
+
+#[test]
+fn a_result_made_from_the_garbage_of_a_later_boot_is_no_anomaly() {
+    for sram_as_fram in [false, true] {
+        let mut program = Program::new(SRAM_STACK);
+        program
+            .start()
+            .mov(at(SCRATCH + 0x100), r(10))
+            .add(r(4), r(10));
+        program.checkpoint().mov(r(10), at(KEPT)).exit(n(0));
+        let mut options = program.options("manual");
+        options.strategy.sram_as_fram = sram_as_fram;
+        assert_ne!(verdict(&options), Anomalies);
     }
 }
 

@@ -235,8 +235,9 @@ impl Judge {
     }
 
     fn scope(&self) -> &Scope {
-        self.scope
-            .get_or_init(|| self.with_spare(&self.continuous, Scope::of))
+        self.scope.get_or_init(|| {
+            self.with_spare(&self.continuous, |it| Scope::of(it, self.reference.now))
+        })
     }
 
     /// The memory that is compared. Padding, boot counters and copies of garbage inside it are
@@ -258,7 +259,9 @@ impl Judge {
         }
         let mut simulation = Simulation::new(self.setup.clone(), scenario);
         self.limit_cycles(&mut simulation);
-        let stacks = Trace::of(&mut simulation).stacks(&self.setup).into_iter();
+        let stacks = Trace::of(&mut simulation, self.reference.now)
+            .stacks(&self.setup)
+            .into_iter();
         let compared = stacks.filter(|&it| self.compared_memory().meets(it));
         Vec::from_iter(compared.map(|it| format!("{}+{}", it.start, it.length)))
     }

@@ -45,9 +45,8 @@ pub(super) fn text(run: &Effects, reference: &Effects, setup: &Setup) -> Result<
         .chunk_by(|a, b| a.framing == b.framing)
         .map(|all| &all[0]);
     let odd = rates.find(|sent| !is_known(sent));
-    let pair = odd
-        .zip(reference.sent.last())
-        .or(unlike.filter(|_| run.text == reference.text));
+    let aligned = unlike.filter(|_| run.text == reference.text);
+    let pair = aligned.or(odd.zip(reference.sent.last()));
     if let Some(difference) = pair.and_then(|(a, b)| framing_difference(a.framing, b.framing)) {
         return Err(difference);
     }

@@ -5,7 +5,7 @@ use brownout_device::RegionKind;
 use brownout_machine::SpanSet;
 use brownout_runtime::OWN_PREFIX;
 use brownout_sim::{Setup, Simulation};
-use brownout_units::Span;
+use brownout_units::{Cycles, Span};
 
 pub(super) struct Scope {
     /// The memory that is compared, before copies of garbage are left out.
@@ -17,10 +17,11 @@ pub(super) struct Scope {
 }
 
 impl Scope {
-    /// Finds the scope by running `simulation`, which is at the start of the continuous run.
-    pub(super) fn of(simulation: &mut Simulation) -> Self {
+    /// Finds the scope by running `simulation`, which is at the start of the continuous run
+    /// that lasts until the cycle `end`.
+    pub(super) fn of(simulation: &mut Simulation, end: Cycles) -> Self {
         let setup = simulation.setup().clone();
-        let trace = Trace::of(simulation);
+        let trace = Trace::of(simulation, end);
         let stacks = trace.stacks(&setup);
         let mut memory = match setup.options().names_the_result() {
             false => fram(&setup, &stacks),

@@ -13,8 +13,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// A push writes below SP, by as much as sixteen wide registers.
 const LONGEST_PUSH: u32 = 64;
 
-/// A run's first this many writes are all seen.
+/// This many writes are all seen at the start of a run, and again from its [`LAST_CYCLES`] on.
 const ALL_SEEN: usize = 20_000;
+
+/// So short that it has no more than [`ALL_SEEN`] writes.
+const LAST_CYCLES: Cycles = Cycles(40_000);
 
 /// After those, a byte is watched only until it has been written this often. A stack may be tested,
 /// cleared and painted before it is used.
@@ -22,7 +25,7 @@ const WRITES_SEEN: u8 = 4;
 
 /// A stack's memory may hold data later, so all bytes are watched again after this many cycles, or
 /// after this fraction of the run so far if that is longer.
-const WATCH_AGAIN: (Cycles, u64) = (Cycles(500_000), 8);
+const WATCH_AGAIN: (Cycles, u64) = (Cycles(100_000), 8);
 
 /// How much deeper than on continuous power a stack may get, if the code does not bound its depth.
 const MARGIN: u32 = 512;
@@ -85,8 +88,8 @@ impl Hooks for Trace {
 }
 
 impl Trace {
-    /// Runs `simulation` from its start to its end.
-    pub(super) fn of(simulation: &mut Simulation) -> Self {
+    /// Runs `simulation` from its start to its end, which is expected at the cycle `end`.
+    pub(super) fn of(simulation: &mut Simulation, end: Cycles) -> Self {
         let setup = simulation.setup().clone();
         let (machine, firmware) = (simulation.machine_mut(), setup.firmware());
         let switches = switches(machine, firmware);
@@ -104,12 +107,16 @@ impl Trace {
             pushed: None,
             latest: None,
         };
-        let (mut is_switching, mut has_stack, mut again) = (false, false, WATCH_AGAIN.0);
+        let (mut is_switching, mut has_stack, mut again) = (false, false, Cycles(0));
+        let mut last = Cycles(end.0.saturating_sub(LAST_CYCLES.0));
         loop {
             let now = simulation.machine().now();
             if has_stack && now >= again {
                 watch(simulation.machine_mut());
-                again = now + WATCH_AGAIN.0.max(Cycles(now.0 / WATCH_AGAIN.1));
+                if now >= last {
+                    (trace.writes, last) = (0, Cycles::NEVER);
+                }
+                again = last.min(now + WATCH_AGAIN.0.max(Cycles(now.0 / WATCH_AGAIN.1)));
             }
             let pace = match (is_switching, has_stack) {
                 (true, _) => Pace::Step,

@@ -152,20 +152,14 @@ impl Pages {
     fn as_programmed(&self, map: &Map, page: PageNumber) -> PageBytes {
         let mut bytes = [ERASED; PAGE_BYTES];
         for (part, medium) in map.parts(page) {
-            let is_garbage = match medium {
-                Medium::Sram => self.era.number <= 1,
-                _ => {
-                    medium
-                        == Medium::Fram {
-                            starts_as_garbage: true,
-                        }
-                }
+            let garbage = match medium {
+                Medium::Sram if self.era.number <= 1 => self.era.garbage,
+                Medium::Fram {
+                    starts_as_garbage: true,
+                } => self.era.first_garbage,
+                _ => continue,
             };
-            if is_garbage {
-                self.era
-                    .first_garbage
-                    .fill(part.start, &mut bytes[offsets(part)]);
-            }
+            garbage.fill(part.start, &mut bytes[offsets(part)]);
         }
         if map.programmed.meets(page.span()) {
             for (start, chunk) in &map.image {
