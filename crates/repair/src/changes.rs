@@ -1,24 +1,28 @@
 //! Whether the repaired firmware still does what the original does on continuous power.
 //!
-//! Saves take time and room. So they can let a watchdog expire, starve `main` from within a handler, or spoil a checksum of the code.
+//! Saves take time and room. So they can let a watchdog expire, starve `main` from within a
+//! handler, or spoil a checksum of the code.
 
 use brownout_instrument::Instrumented;
-use brownout_judge::endless::Horizon;
+use brownout_judge::endless::{Horizon, effort, go_on};
 use brownout_judge::{Effects, Judge, describe};
 use brownout_runtime::Strategy;
-use brownout_sim::{Options, Scenario, Setup, SetupError, Simulation};
+use brownout_sim::{Event, Options, Scenario, Setup, SetupError, Simulation};
 use brownout_units::{Address, Cycles, Time};
 use std::sync::Arc;
 
-/// Firmware that has not ended after so many cycles, beyond twice those that `check` has run it for, is taken to be endless.
+/// Firmware is taken to be endless if it has not ended after this much [`effort`], and twice as many
+/// cycles as `check` ran it for.
 const LENGTH: Cycles = Cycles(20_000_000);
 
-/// The repaired firmware is taken to be stuck once it has taken this many times the original's cycles, and [`LENGTH`] more.
+/// The repaired firmware is taken to be stuck once it has taken this many times the original's
+/// cycles, and [`LENGTH`] more.
 const SLOWDOWN: u64 = 100;
 
 const NO_END: &str = "the original does not end and has no work that recurs, so the two cannot be compared; give them an end with --until";
 
-/// The first way in which the firmware `made` differs from the one `given`. `cycles` are known to be enough for it, if it ends.
+/// Describes the first difference between the repaired firmware, `made`, and the `given` one. If
+/// the given firmware ends, it is known to do so within `cycles`.
 pub(crate) fn first_change(
     [given, made]: [&Options; 2],
     built: Option<&Instrumented>,
@@ -31,19 +35,29 @@ pub(crate) fn first_change(
         requirements: Vec::new(),
         ..options.clone()
     });
-    given.max_cycles = given.max_cycles.min(LENGTH + cycles * 2);
-    let (mut judge, mut before) = Judge::new(&given, scenario)?;
-    if !judge.reference.is_final() {
-        let Some(ends) = with_same_end([&given, &made], built, &before, &judge.continuous)? else {
-            return Ok(Some(NO_END.into()));
-        };
-        [given, made] = ends;
-        (judge, before) = Judge::new(&given, scenario)?;
-    }
+    let mut reached = Time::ZERO;
+    let first = Judge::unless_given_up(&given, scenario, &mut |run| {
+        let is_long =
+            |run: &Simulation| effort(run) > LENGTH.0 && run.ledger().total() > cycles * 2;
+        while !is_long(run) && go_on(run, Time::NEVER, &mut ()) != Event::Ended {}
+        reached = run.time();
+    })?;
+    let (judge, before) = match first {
+        Ok(ended) if ended.0.reference.is_final() => ended,
+        _ => {
+            let continuous = scenario.on_continuous_power();
+            let Some(ends) = with_same_end([&given, &made], built, reached, &continuous)? else {
+                return Ok(Some(NO_END.into()));
+            };
+            [given, made] = ends;
+            Judge::new(&given, scenario)?
+        }
+    };
     (made.max_cycles, made.duration) = (before.ledger().total() * SLOWDOWN + LENGTH, None);
     let mut after = Simulation::new(Arc::new(Setup::new(&made)?), &judge.continuous);
     after.finish();
-    // What was patched or added is no result.
+    // Bytes that were patched or added are not part of the result, so give them their original
+    // values.
     let flashed = (made.firmware.image().iter()).flat_map(|chunk| chunk.span().addresses());
     let patched = flashed.filter(|&at| made.firmware.byte(at) != given.firmware.byte(at));
     for at in patched.chain(built.into_iter().flat_map(|it| it.data.addresses())) {
@@ -53,11 +67,12 @@ pub(crate) fn first_change(
     Ok(difference(&judge, &before, &after))
 }
 
-/// For firmware that never ends: the options that end both after the same work, which is that of `--for` or a part of what the original `has_done`.
+/// For firmware that never ends: options that end both runs after the same work. That is the work
+/// of `--for`, or else a part of the work up to the time that the original has `reached`.
 fn with_same_end(
     [given, made]: [&Options; 2],
     built: Option<&Instrumented>,
-    has_done: &Simulation,
+    reached: Time,
     continuous: &Scenario,
 ) -> Result<Option<[Options; 2]>, SetupError> {
     let unlimited = |options: &Options| Options {
@@ -65,7 +80,8 @@ fn with_same_end(
         duration: None,
         ..options.clone()
     };
-    // The calls to the checkpoint function are led elsewhere, so they cannot measure the work.
+    // The repair redirects the calls to the checkpoint function, so they cannot serve to measure
+    // the work.
     let plain = Arc::new(Setup::new(&Options {
         strategy: Strategy::built_in("none").expect("it is built in"),
         ..unlimited(given)
@@ -78,7 +94,7 @@ fn with_same_end(
             .map_or(pc, |it| it.start)
     };
     // The end comes at twice this time.
-    let time = Time(has_done.time().0 / if given.duration.is_some() { 2 } else { 8 });
+    let time = Time(reached.0 / if given.duration.is_some() { 2 } else { 8 });
     let horizon = Horizon::at(time, &plain, continuous);
     Ok(horizon.map(|horizon| {
         let place = horizon.marker.moved(&plain, unpatched);
@@ -98,7 +114,7 @@ fn difference(judge: &Judge, before: &Simulation, after: &Simulation) -> Option<
         let end = describe::briefly(&reference.end, before.place(), before.setup());
         return Some(format!("it does not get as far as the original ({end})"));
     }
-    // Here all that differs counts, whether or not it is declared to be the result.
+    // Every difference counts here, whether or not it is declared to be part of the result.
     let (verdict, diverging) = (
         judge.compare(&run, reference),
         judge.diverging(&run, reference),

@@ -8,8 +8,8 @@
 use super::phases::{self, Phases};
 use super::readings::Input;
 use super::references::{Position, References};
-use brownout_judge::{Counter, Judge, Repeats, Stream, is_compared_text, text_item};
-use brownout_sim::{Regard, Simulation};
+use brownout_judge::{Counter, Judge, Repeats, Stream, is_compared_text};
+use brownout_sim::{Relevance, Simulation};
 use brownout_units::hash_of;
 use brownout_world::{Sink, Value};
 use std::collections::VecDeque;
@@ -137,7 +137,7 @@ impl Monitor {
     /// Follows what `simulation` has sent since the last call.
     pub(super) fn send(&mut self, simulation: &Simulation, expectation: &Expectation) {
         let (setup, world) = (simulation.setup(), simulation.world());
-        let is_kept = |sink| setup.regard(sink, world) != Regard::LeftOut;
+        let is_kept = |sink| setup.relevance(sink, world) != Relevance::LeftOut;
         let text = world.output_since(self.seen.0).into_iter();
         let text = text.filter(|it| is_compared_text(it.port, simulation));
         let items = world
@@ -149,7 +149,7 @@ impl Monitor {
         // If inputs vary, the right output is not known, so everything that each boot has sent is
         // hashed into the state.
         let keeps_all = !self.is_modelled && expectation.has_inputs;
-        for (name, item) in text.map(|it| (None, text_item(&it))).chain(items) {
+        for (name, item) in text.map(|it| (None, it.item())).chain(items) {
             match stream(name) {
                 Some(index) => self.repeats[index].send(item, &expectation.streams[index].1),
                 None if keeps_all => self.sent[0] = hash_of(&(self.sent[0], name, item)),

@@ -1,6 +1,7 @@
 //! The text of firmware with its own runtime, and lines that are ignored.
 
-use crate::agreement::decided;
+use crate::agreement::{checked, decided};
+use crate::outside::declared::declaring;
 use crate::program::*;
 use brownout_check::CheckVerdict::{Anomalies, Clean, Inconclusive};
 use brownout_isa::Condition::{NotZero, Zero};
@@ -46,7 +47,7 @@ fn a_banner_is_a_divergence_that_either_option_settles() {
         (result.verdict, &*question),
         (
             Inconclusive,
-            "Wrong: --watch uart. Intended: --ignore-output boot"
+            "If that is a bug, add --watch uart. If it is intended, add --ignore-output boot"
         )
     );
     assert_eq!(
@@ -95,6 +96,26 @@ fn text_at_another_baud_rate_is_changed_text() {
         decided(&options).divergences[0].effect[0].what,
         "the baud rate"
     );
+}
+
+#[test]
+fn under_a_modelled_runtime_a_failure_must_not_change_what_the_receiver_has_to_expect() {
+    // A second stop bit is only a pause, and with no parity it is neither odd nor even.
+    let same = [(0x80, 2), (0x880, 2), (0x4080, 2)].map(|it| (it, Clean));
+    let other = [(0x80, 4), (0x8080, 2), (0x2080, 2), (0x1080, 2)].map(|it| (it, Anomalies));
+    for ((control, divider), expected) in same.into_iter().chain(other) {
+        let mut program = Program::new(SRAM_STACK);
+        start_uart(program.start().checkpoint()).op(Cmp, n(1), at(KEPT));
+        program.unless(Zero, |it| {
+            it.mov(n(0x81), at(0x5c0)).mov(n(control | 1), at(0x5c0));
+            it.mov(n(divider), at(0x5c6)).mov(n(control), at(0x5c0));
+        });
+        print(program.mov(n(0), at(KEPT)), "x");
+        program.checkpoint().exit(n(0));
+        let scenario = declaring("uart");
+        let result = checked(&program.options("manual"), &scenario, None);
+        assert_eq!(result.verdict, expected);
+    }
 }
 
 #[test]

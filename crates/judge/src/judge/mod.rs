@@ -10,6 +10,7 @@ mod outputs;
 mod reference;
 mod repeats;
 mod scope;
+mod stacks;
 pub(crate) mod text;
 mod validation;
 mod verdict;
@@ -19,17 +20,18 @@ pub use effects::{Effects, by_boot};
 pub use reference::Reference;
 pub(crate) use repeats::only_repeats;
 pub use repeats::{Repeats, Stream};
-pub use text::{committed_text, is_compared_text, text_item};
+pub use text::{committed_text, is_compared_text};
 pub use verdict::{Divergence, NOTHING_TO_COMPARE, Verdict};
 
 use crate::describe;
 use crate::outcome::{Continuous, Substitute};
 use brownout_machine::SpanSet;
 use brownout_runtime::Registers;
-use brownout_sim::{End, Options, Regard, Scenario, Setup, SetupError, Simulation};
+use brownout_sim::{End, Options, Relevance, Scenario, Setup, SetupError, Simulation};
 use brownout_units::Cycles;
 use brownout_world::{Power, Script, Sink, World};
 use scope::Scope;
+use stacks::Trace;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
@@ -233,8 +235,9 @@ impl Judge {
     }
 
     fn scope(&self) -> &Scope {
-        self.scope
-            .get_or_init(|| self.with_spare(&self.continuous, Scope::of))
+        self.scope.get_or_init(|| {
+            self.with_spare(&self.continuous, |it| Scope::of(it, self.reference.now))
+        })
     }
 
     /// The memory that is compared. Padding, boot counters and copies of garbage inside it are
@@ -246,6 +249,21 @@ impl Judge {
     /// Whether the continuous run has a stack in memory that outlasts a failure.
     pub fn has_stack_in_fram(&self) -> bool {
         self.scope().has_lasting_stack
+    }
+
+    /// The stacks of the run of `scenario` that lie in compared memory, as the continuous run does
+    /// not use them. Each is named as `--ignore` takes it.
+    pub fn compared_stacks(&self, scenario: &Scenario) -> Vec<String> {
+        if self.setup.options().names_the_result() {
+            return Vec::new();
+        }
+        let mut simulation = Simulation::new(self.setup.clone(), scenario);
+        self.limit_cycles(&mut simulation);
+        let stacks = Trace::of(&mut simulation, self.reference.now)
+            .stacks(&self.setup)
+            .into_iter();
+        let compared = stacks.filter(|&it| self.compared_memory().meets(it));
+        Vec::from_iter(compared.map(|it| format!("{}+{}", it.start, it.length)))
     }
 
     /// The part of the compared non-volatile memory that the continuous run writes.
@@ -308,7 +326,8 @@ impl Judge {
             .filter(|port| port.is_text())
             .map(Sink::Port);
         let sinks = text.chain(world.tallies().iter().map(|tally| tally.sink));
-        let unwatched = sinks.filter(|&sink| self.setup.regard(sink, world) == Regard::LeftOut);
+        let unwatched =
+            sinks.filter(|&sink| self.setup.relevance(sink, world) == Relevance::LeftOut);
         let unwatched = Vec::from_iter(unwatched.map(|sink| sink.to_string()));
         if !unwatched.is_empty() {
             notes.push(format!(

@@ -24,23 +24,24 @@ use brownout_device::Device;
 use brownout_units::{Address, Span};
 use gates::{Cells, IS_CODE};
 use map::Map;
-use pages::{PAGES, PageBytes, Pages};
+use pages::{PAGE_BYTES, PAGES, PageBytes, Pages};
 use std::borrow::Cow;
 use std::sync::Arc;
 
 #[derive(Clone, Copy, Default)]
 struct PageState {
     is_present: bool,
-    /// It is in `Memory::known`.
+    /// Whether the page is in `Memory::known`.
     is_known: bool,
     is_dirty: bool,
-    /// Its gates were worked out since it last became present or dirty.
+    /// Whether the page's gates were worked out since it last became present or dirty.
     is_opened: bool,
-    /// It is in `Memory::opened`; otherwise all its gates are closed.
+    /// Whether the page is in `Memory::opened`. If not, all its gates are closed.
     was_opened: bool,
-    /// It is in `Memory::volatile`.
+    /// Whether the page is in `Memory::volatile`.
     is_listed_volatile: bool,
-    /// It is kept present, so that changes to its code are seen.
+    /// Whether the page has decoded code. It is then kept present, so that changes to the code are
+    /// seen.
     has_code: bool,
 }
 
@@ -102,14 +103,30 @@ impl Memory {
         }
     }
 
-    /// Adds the bytes of `span` to `bytes`. It is quicker than [`Self::bytes`] for those that are watched or have not been touched.
+    /// Adds the bytes of `span` to `bytes`. It is quicker than [`Self::bytes`] for those that are
+    /// watched or have not been touched.
     #[inline(always)]
     pub fn copy_to(&self, span: Span, bytes: &mut Vec<u8>) {
-        let is_present = |page: PageNumber| {
-            self.states[page.index()].is_present && self.states[page.index()].is_listed_volatile
+        // A copy of a fixed length needs no call, and most stacks are this shallow.
+        const SHORT: usize = 64;
+        let is_plain = |at: usize| {
+            let state = self.states[at / PAGE_BYTES % PAGES];
+            state.is_present & state.is_listed_volatile
         };
-        match self.cells.bytes().get(span.indices()) {
-            Some(own) if PageNumber::across(span).all(is_present) => bytes.extend_from_slice(own),
+        let (start, length) = (span.start.index(), span.length as usize);
+        match self
+            .cells
+            .0
+            .get(start..)
+            .and_then(<[u8]>::first_chunk::<SHORT>)
+        {
+            Some(window)
+                if length <= SHORT && is_plain(start) && is_plain(start + length.max(1) - 1) =>
+            {
+                let end = bytes.len() + length;
+                bytes.extend_from_slice(window);
+                bytes.truncate(end);
+            }
             _ => bytes.extend_from_slice(&self.gather(span)),
         }
     }

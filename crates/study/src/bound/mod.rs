@@ -9,21 +9,22 @@ pub(crate) use observation::completes;
 pub use result::{Basis, Bound, LoopBound, NoBound, Unbounded};
 
 use crate::{Budget, Interval, IntervalEnd, Location};
-use brownout_analysis::{Nest, Obstacle, Path, StackRanges, Terminus, Terms, Ways};
+use brownout_analysis::{CostModel, LongestPaths, Nest, Obstacle, Path, PathEnd, StackRanges};
 use brownout_runtime::{Occasion, Plan, Price};
 use brownout_sim::{Scenario, Setup, SetupError};
 use brownout_units::{Address, Coulombs, Cycles};
 use observation::{Observation, observe};
 use std::sync::Arc;
 
-/// Bounds the intervals of `setup`, with what `continuous` shows within `limit` awake cycles. There is nothing to bound
-/// under a strategy whose checkpoints fall where the supply puts them.
+/// Bounds the intervals of `setup`, using what `scenario` shows on continuous power within `limit` awake
+/// cycles. Returns `None` for a strategy whose checkpoints depend on the supply, since it has no
+/// fixed intervals.
 ///
 /// # Errors
 /// If a loop bound of the options names no loop.
 pub fn bound(
     setup: &Arc<Setup>,
-    continuous: &Scenario,
+    scenario: &Scenario,
     limit: Cycles,
 ) -> Result<Option<Bound>, SetupError> {
     let (nest, strategy) = (Nest::new(setup.analysis()), &setup.options().strategy);
@@ -36,7 +37,7 @@ pub fn bound(
         nest: &nest,
         stack: StackRanges::new(setup.analysis()),
     };
-    let bound = search.bound(stated, continuous, limit);
+    let bound = search.bound(stated, scenario, limit);
     Ok(Some(bound.unwrap_or_else(|missing| Bound {
         missing: Some(*missing),
         ..Bound::default()
@@ -53,7 +54,7 @@ struct Search<'a> {
 struct Longest {
     from: Option<Address>,
     path: Path,
-    /// The loops whose bounds count.
+    /// The loops whose bounds the result depends on.
     loops: Vec<usize>,
 }
 
@@ -61,7 +62,7 @@ impl Search<'_> {
     fn bound(
         &self,
         mut bounds: loops::Bounds,
-        continuous: &Scenario,
+        scenario: &Scenario,
         limit: Cycles,
     ) -> Result<Bound, Box<NoBound>> {
         let (firmware, device) = (self.setup.firmware(), self.setup.device());
@@ -79,11 +80,16 @@ impl Search<'_> {
         } else if let Some(&(pc, _)) = self.setup.analysis().unresolved().first() {
             return Err(self.explain(Obstacle::Unresolved(pc), None));
         }
-        // Most obstacles show without a run.
+        // Most obstacles can be found without a run, so look for them first.
         (self.longest([&vec![Some(0); bounds.len()]; 2], None))
             .map_err(|it| self.explain(it, None))?;
-        let seen = observe(self.setup, self.nest, continuous, limit)
-            .map_err(|(cause, reason, pc)| self.missing(cause, reason, Some(pc)))?;
+        let seen = observe(
+            self.setup,
+            self.nest,
+            &scenario.on_continuous_power(),
+            limit,
+        )
+        .map_err(|(cause, reason, pc)| self.missing(cause, reason, Some(pc)))?;
         let mut in_hook = bounds.clone();
         for (bounds, observed) in [
             (&mut bounds, &seen.repeats),
@@ -102,9 +108,9 @@ impl Search<'_> {
                 None,
             ));
         }
-        let (to, ends_with) = match path.terminus {
-            Terminus::Site(pc) => (pc, IntervalEnd::Checkpoint),
-            Terminus::End(pc) => (pc, IntervalEnd::End),
+        let (to, ends_with) = match path.end {
+            PathEnd::Site(pc) => (pc, IntervalEnd::Checkpoint),
+            PathEnd::End(pc) => (pc, IntervalEnd::End),
         };
         let mut loops = Vec::from_iter(self.nest.loops().filter_map(|index| {
             let counting = [
@@ -121,10 +127,10 @@ impl Search<'_> {
         }));
         loops.sort_by_key(|it| it.location.pc);
         // Any of the board's loads may be on, and the capacitor leaks during the boot too.
-        let leakage = continuous.circuit.capacitor().leakage;
-        let loads = continuous.world.board().loads().iter();
+        let leakage = scenario.circuit.capacitor().leakage;
+        let loads = scenario.world.board().loads().iter();
         let standing = seen.amperes + leakage.0 + loads.map(|it| it.current.0).sum::<f64>();
-        let cycle = seen.dearest_cycle + Coulombs(standing / seen.hertz);
+        let cycle = seen.costliest_cycle + Coulombs(standing / seen.hertz);
         let charge =
             device.consumption.boot + leakage * device.boot_time + cycle * path.cycles.0 as f64;
         Ok(Bound {
@@ -142,7 +148,8 @@ impl Search<'_> {
         })
     }
 
-    /// The most that the checkpoint at `pc` costs, if it is entered by a call that returns to `back` or in any way.
+    /// The most that the checkpoint at `pc` costs. `back` is the return address, if a known call
+    /// enters it.
     fn price(
         &self,
         plan: &Plan,
@@ -160,22 +167,23 @@ impl Search<'_> {
         let at_call = back.and_then(|to| self.stack.at(to));
         let sp = at_call.map(|range| range.map(|sp| sp.offset(-pushed)));
         let words = seen.map_or(0, |it| it.peripheral_words);
-        plan.dearest_price(site, back, sp.or_else(|| self.stack.at(pc)), words)
+        plan.worst_case_price(site, back, sp.or_else(|| self.stack.at(pc)), words)
     }
 
-    /// The loops have one set of bounds between checkpoints, and another within `on_restore`.
+    /// Finds the longest interval. Loops have one set of bounds between checkpoints, and another
+    /// within `on_restore`.
     fn longest(
         &self,
         [repeats, in_hook]: [&[Option<u64>]; 2],
         seen: Option<&Observation>,
     ) -> Result<Longest, Obstacle> {
         let (plan, analysis) = (self.setup.plan(), self.setup.analysis());
-        let terms = Terms {
+        let costs = CostModel {
             repeats,
             instruction: &|pc, cycles| {
                 let has_run = seen.is_none_or(|it| it.has_run[pc.index()]);
                 let cycles = timing::with_wait_states(cycles, seen.map_or(0, |it| it.wait_states));
-                timing::spoiler(self.setup, pc, has_run)
+                timing::timing_obstacle(self.setup, pc, has_run)
                     .is_none()
                     .then_some(cycles)
             },
@@ -185,10 +193,10 @@ impl Search<'_> {
             is_undisturbed: false,
         };
         let sites = plan.map_or(&[][..], Plan::sites);
-        let mut ways = Ways::new(
+        let mut ways = LongestPaths::new(
             self.nest,
             &Vec::from_iter(sites.iter().map(|it| it.0)),
-            terms,
+            costs,
         );
         let loops = self
             .nest
@@ -205,13 +213,13 @@ impl Search<'_> {
         };
         let Some(plan) = plan else { return Ok(longest) };
         // No checkpoint is taken while `on_restore` runs.
-        let terms = Terms {
+        let costs = CostModel {
             repeats: in_hook,
-            ..terms
+            ..costs
         };
         let hook = plan
             .hook()
-            .and_then(|pc| Ways::new(self.nest, &[], terms).through_function(pc));
+            .and_then(|pc| LongestPaths::new(self.nest, &[], costs).through_function(pc));
         let hook = hook.transpose()?.map_or(0, |it| it.cycles.0);
         for &(pc, occasion) in sites {
             let calls = match occasion {
@@ -271,7 +279,7 @@ impl Search<'_> {
             Obstacle::Interrupt(pc) => (Unbounded::Interrupt, "an interrupt can come", pc),
             Obstacle::Sleep(pc) => (Unbounded::Sleep, "the CPU can go to sleep", pc),
             Obstacle::Unpriced(pc) => {
-                let reason = timing::spoiler(self.setup, pc, false);
+                let reason = timing::timing_obstacle(self.setup, pc, false);
                 (Unbounded::Hardware, reason.unwrap_or_default(), pc)
             }
         };
