@@ -137,12 +137,9 @@ fn a_copy_of_a_released_frame_or_of_a_new_array_of_variable_length_is_garbage() 
 
 #[test]
 fn a_result_made_from_the_garbage_of_a_later_boot_is_no_anomaly() {
-    for sram_as_fram in [false, true] {
+    for (garbage, sram_as_fram) in [(at(SCRATCH + 0x100), false), (r(4), true)] {
         let mut program = Program::new(SRAM_STACK);
-        program
-            .start()
-            .mov(at(SCRATCH + 0x100), r(10))
-            .add(r(4), r(10));
+        program.start().mov(garbage, r(10)).add(n(1), r(10));
         program.checkpoint().mov(r(10), at(KEPT)).exit(n(0));
         let mut options = program.options("manual");
         options.strategy.sram_as_fram = sram_as_fram;
