@@ -184,7 +184,7 @@ impl Master {
         let (before, exchanges) = (self.memory().clone(), self.world.exchanges());
         let (world, time, mut reply) = (&mut self.world, self.time, None);
         match action % 16 {
-            0..4 => reply = world.swap(*BUS, byte, action < 0xf0, time),
+            0..4 => reply = world.swap(*BUS, byte, action < 0xf0, Default::default(), time),
             4 | 5 => self.select(byte),
             // Without these, few inputs would get as far as a write.
             6 => drop(self.spi(MEMORY_SELECT, &[byte], 0)),
@@ -247,7 +247,10 @@ impl Master {
     fn spi(&mut self, select: u8, bytes: &[u8], count: usize) -> Vec<u8> {
         self.select(select);
         let sent = bytes.iter().copied().chain(std::iter::repeat_n(0, count));
-        let replies = sent.map(|byte| self.world.swap(*BUS, byte, true, self.time));
+        let replies = sent.map(|byte| {
+            self.world
+                .swap(*BUS, byte, true, Default::default(), self.time)
+        });
         let replies = Vec::from_iter(replies);
         self.select(0);
         replies.into_iter().skip(bytes.len()).flatten().collect()
