@@ -9,6 +9,13 @@ use brownout_units::{Address, Span};
 /// The bytes that differ from `reference`, in order, including those that are not compared.
 pub(super) fn differing(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<Address> {
     let mut bytes = run.memory.lasting_differences(&reference.memory);
+    // Runs with different seeds differ in the garbage that neither has overwritten.
+    let is_unwritten = |effects: &Effects, address: Address| {
+        let word = Address(address.0 & !1);
+        let bytes = [word, word.offset(1)].map(|it| effects.memory.byte(it));
+        u16::from_le_bytes(bytes) == effects.garbage.word(word)
+    };
+    bytes.retain(|&at| !(is_unwritten(run, at) && is_unwritten(reference, at)));
     let layout = setup.layout();
     for watched in setup.watched() {
         let volatile = layout.volatile_spans().iter();
