@@ -6,6 +6,7 @@ further into the reader than one from the Rust writer that the tests use.
 
 import io
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import h5py
@@ -22,8 +23,8 @@ STORAGE = [
 ]
 
 
-def shepherd(datatype):
-    def write(file, storage):
+def shepherd(datatype: str) -> Callable[[h5py.File, dict[str, object]], None]:
+    def write(file: h5py.File, storage: dict[str, object]) -> None:
         file.attrs["mode"] = "harvester"
         data = file.create_group("data")
         data.attrs.update(datatype=datatype, window_samples=6)
@@ -37,7 +38,7 @@ def shepherd(datatype):
     return write
 
 
-def bonito(file, storage):
+def bonito(file: h5py.File, storage: dict[str, object]) -> None:
     file.create_dataset("time", data=TICKS / 1e9, **storage)
     file.create_dataset("data/node0", data=INDEX * 1e-4, **storage)
     file.create_dataset("data/node1", data=INDEX.astype("f4") / 1000, **storage)
@@ -53,7 +54,7 @@ LAYOUTS = [
 
 for layout, (write, choices) in enumerate(LAYOUTS):
     for index, storage in enumerate(STORAGE):
-        for version, choice in zip(["earliest", ("v110", "v110")], choices):
+        for version, choice in zip(["earliest", ("v110", "v110")], choices, strict=True):
             buffer = io.BytesIO()
             with h5py.File(buffer, "w", libver=version) as file:
                 write(file, storage)
