@@ -224,7 +224,9 @@ impl Peripherals {
         self.advance(now, world);
         let write = |state: &mut State, map: &Map| {
             let word = address.index() % END / 2;
-            state.written[word / 64] |= 1 << (word % 64);
+            let (bits, bit) = (&mut state.written[word / 64], 1 << (word % 64));
+            state.words_written += u32::from(*bits & bit == 0);
+            *bits |= bit;
             let stores = stores.into_iter().flatten();
             stores.fold(true, |all, (slot, store)| {
                 state.write(map, slot, store) && all

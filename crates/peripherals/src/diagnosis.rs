@@ -64,12 +64,6 @@ impl Peripherals {
 
     /// The number of words that have been written since the boot, which a checkpoint has to save.
     pub fn registers_in_use(&self) -> u64 {
-        let words: u32 = self
-            .state
-            .written
-            .iter()
-            .map(|bits| bits.count_ones())
-            .sum();
-        (words + self.multiplier.registers_in_use()).into()
+        (self.state.words_written + self.multiplier.registers_in_use()).into()
     }
 }

@@ -16,8 +16,9 @@ pub(crate) struct State {
     pub modules: Modules,
     pub time: Time,
     pub clocks: Clocks,
-    /// A bit for each word that has been written since the boot.
+    /// A bit for each word that has been written since the boot, and the number of those words.
     pub written: [u64; END / 128],
+    pub words_written: u32,
     /// The next event that comes from the world. `next_event` is the earliest of all events.
     pub outside: NextEvent,
     pub next_event: NextEvent,
@@ -46,6 +47,7 @@ impl State {
             modules,
             time: Time::ZERO,
             written: [0; _],
+            words_written: 0,
             outside: NextEvent::NOTHING,
             next_event: NextEvent::NOTHING,
             requests: 0,
@@ -73,7 +75,7 @@ impl State {
         }
         let modules = &mut self.modules;
         self.time = lapse.to;
-        for id in modules.active() {
+        for id in modules.busy() {
             modules.get_mut(id).advance(lapse, &self.clocks);
         }
         if modules.watchdog.take_expiry() {
@@ -102,7 +104,10 @@ impl State {
         };
         loop {
             self.outside = NextEvent::NOTHING;
-            modules.exchange(|model| self.outside.add(model.exchange(&mut surroundings)));
+            modules.exchange(|model| {
+                self.outside.add(model.exchange(&mut surroundings));
+                model.is_idle(surroundings.world)
+            });
             // Repeat if a chip changed its ready pin, since the port may have had its turn before
             // that.
             if !surroundings.world.take_moved_pins() {
@@ -134,7 +139,7 @@ impl State {
         let modules = &mut self.modules;
         (modules.watchdog).follow_flag(modules.system.watchdog_bits());
         self.transfer = None;
-        for id in modules.active() {
+        for id in modules.busy() {
             let model = modules.get(id);
             next_event.add(model.next_event(self.time, &self.clocks, watched[id.index()]));
             for (index, bit) in map.vector_bits[id.index()].into_iter().enumerate() {
@@ -144,6 +149,7 @@ impl State {
             self.transfer = self.transfer.or_else(|| model.transfer());
             modules.settle(id);
         }
+        modules.end_review();
         self.next_event =
             NextEvent::new(next_event.due, next_event.may_interrupt || self.is_chained);
         let first = map.vectors.get(self.requests.trailing_zeros() as usize);
@@ -193,7 +199,7 @@ impl State {
     /// Gives each model the levels of the inputs that it has selected.
     fn connect(&mut self, map: &Map, next_event: &mut NextEvent, watched: &mut Watched) {
         self.is_chained = false;
-        for id in self.modules.active() {
+        for id in self.modules.busy() {
             let (selected, mut high) = (self.modules.get(id).listens(), Wires::NONE);
             if selected == Wires::NONE {
                 continue;

@@ -26,6 +26,7 @@ fn hash(state: &State) -> u64 {
         wait_states: _,
         is_chained: _,
         caveats: _,
+        words_written: _,
     } = state;
     hash_of(&(modules, reset))
 }

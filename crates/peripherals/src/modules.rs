@@ -35,6 +35,10 @@ macro_rules! modules {
             active: u64,
             /// A bit for each model that has changed since the last exchange with the world.
             stale: u64,
+            /// A bit for each model that was [idle](Peripheral::is_idle) after its last exchange,
+            /// and has not changed since. `reviewed` has those of them that a review has seen so.
+            idle: u64,
+            reviewed: u64,
             /// Whether the part is in LPM3.5 or LPM4.5.
             pub is_shut_down: bool,
         }
@@ -130,6 +134,8 @@ impl Modules {
             others: Vec::new(),
             active: 0,
             stale: 0,
+            idle: 0,
+            reviewed: 0,
             is_shut_down: false,
         };
         let targets = device.peripherals.iter().map(|entry| {
@@ -194,6 +200,7 @@ impl Modules {
     pub(crate) fn mark_changed(&mut self, id: Id) {
         self.active |= id.bit();
         self.stale |= id.bit();
+        self.idle &= !id.bit();
     }
 
     pub(crate) fn mark_if_active(&mut self, id: Id) {
@@ -204,13 +211,25 @@ impl Modules {
 
     pub(crate) fn mark_all_changed(&mut self) {
         self.active = u64::MAX >> (64 - Id::NAMED - self.others.len());
-        self.stale = self.active;
+        (self.stale, self.idle) = (self.active, 0);
     }
 
     /// The models that are active, or have changed since the last review.
     #[inline]
     pub(crate) fn active(&self) -> impl Iterator<Item = Id> + use<> {
         bits(self.active).map(Id)
+    }
+
+    /// Those of the [active](Self::active) models that time and reviews have to visit.
+    #[inline]
+    pub(crate) fn busy(&self) -> impl Iterator<Item = Id> + use<> {
+        bits(self.active & !(self.idle & self.reviewed)).map(Id)
+    }
+
+    /// Notes that a review is complete.
+    #[inline]
+    pub(crate) fn end_review(&mut self) {
+        self.reviewed = self.idle;
     }
 
     pub(crate) fn active_models(&self) -> impl Iterator<Item = &dyn Peripheral> {
@@ -234,10 +253,14 @@ impl Modules {
     }
 
     /// Calls `exchange` on each model that may have output for the world, or input from it.
+    /// `exchange` says whether the model is then idle.
     #[inline]
-    pub(crate) fn exchange(&mut self, mut exchange: impl FnMut(&mut dyn Peripheral)) {
-        for id in bits(self.active | self.stale).map(Id) {
-            exchange(self.get_mut(id));
+    pub(crate) fn exchange(&mut self, mut exchange: impl FnMut(&mut dyn Peripheral) -> bool) {
+        for id in bits((self.active | self.stale) & !self.idle).map(Id) {
+            self.reviewed &= !id.bit();
+            if exchange(self.get_mut(id)) {
+                self.idle |= id.bit();
+            }
         }
         self.stale = 0;
     }

@@ -69,6 +69,12 @@ pub(crate) trait Peripheral {
         self.counts_time()
     }
 
+    /// Whether, after an exchange, it has nothing to do until it is next accessed, although it is
+    /// active. It is then left out of exchanges and reviews.
+    fn is_idle(&self, _world: &World) -> bool {
+        false
+    }
+
     /// Whether its state changes between events.
     fn counts_time(&self) -> bool {
         false

@@ -121,7 +121,7 @@ impl Peripherals {
         self.multiplier.outlasts_reset(cause);
         self.change(now, |state, map| {
             state.modules.reset(&map.fresh, cause);
-            (state.reset, state.written) = (None, [0; _]);
+            (state.reset, state.written, state.words_written) = (None, [0; _], 0);
             state.await_world();
         });
     }

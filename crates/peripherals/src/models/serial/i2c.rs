@@ -75,6 +75,11 @@ impl Serial {
             }
     }
 
+    /// Whether no transaction is under way or asked for.
+    pub(super) fn bus_is_free(&self) -> bool {
+        self.control & (START | STOP) == 0 && self.bus.transaction.is_none() && !self.bus.is_stalled
+    }
+
     fn begin(&mut self, task: Task, bits: u64) {
         self.task = Some((task, bits * u64::from(self.rate.max(1))));
     }

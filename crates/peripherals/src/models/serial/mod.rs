@@ -241,6 +241,15 @@ impl Peripheral for Serial {
         self.is_on()
     }
 
+    fn is_idle(&self, world: &World) -> bool {
+        (self.task, self.buffer, self.arrival) == (None, None, None)
+            && match self.mode() {
+                Mode::Uart => !world.is_configured(self.source()),
+                Mode::Spi => true,
+                Mode::I2c => self.bus_is_free(),
+            }
+    }
+
     fn counts_time(&self) -> bool {
         self.is_busy()
     }
