@@ -1,6 +1,6 @@
 //! Hooks that see the machine's accesses, and can change or hold them.
 
-use crate::Cpu;
+use crate::{Cpu, Machine};
 use brownout_isa::{Instruction, Width};
 use brownout_units::{Address, Cycles, Span};
 
@@ -68,6 +68,17 @@ impl Write {
     }
 }
 
+/// An access of an instruction that the fast path has yet to complete. Its cycle is not known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pending {
+    /// Where, and by which instruction.
+    pub access: Access,
+    /// What memory holds.
+    pub old: u16,
+    /// What it will hold afterwards.
+    pub new: u16,
+}
+
 /// The kinds of access that a watch is for; combine them with `|`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Watch(u8);
@@ -132,6 +143,21 @@ pub trait Hooks {
     /// then held too, and no watch sees them before
     /// [`Machine::release_one`](crate::Machine::release_one). The host's writes cannot be held.
     fn holds(&mut self, _write: Write, _old: u16) -> bool {
+        false
+    }
+
+    /// A runtime's view of a whole instruction on the fast path, in place of
+    /// [`intercept_read`](Self::intercept_read) and [`holds`](Self::holds). Returns the cycles that
+    /// the runtime adds, which have to be none or fewer than `spare`. `None` leaves the instruction
+    /// to the stepper, which shows its reads again.
+    fn track(&mut self, _reads: &[Pending], _writes: &[Pending], _spare: Cycles) -> Option<Cycles> {
+        None
+    }
+
+    /// Deals with a stop without leaving the fast path, and returns whether it has. If so, it has
+    /// marked the arrival in the CPU. It may [skip](Machine::skip) cycles and [begin an
+    /// interval](Machine::begin_interval), but may change nothing else.
+    fn pass_stop(&mut self, _machine: &mut Machine) -> bool {
         false
     }
 }

@@ -32,8 +32,10 @@ impl Layout {
     }
 
     /// Whether the byte at `address` is lost with power.
+    #[inline]
     pub fn is_volatile(&self, address: Address) -> bool {
-        self.volatile.contains(address)
+        // There are too few spans for a binary search to pay.
+        self.volatile_spans().iter().any(|it| it.contains(address))
     }
 
     /// All that is lost with power, in order of address.

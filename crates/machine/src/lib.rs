@@ -25,7 +25,7 @@ mod stop;
 pub use cpu::Cpu;
 pub use expectations::{Expectations, Surprise};
 pub use fast::Spills;
-pub use hooks::{Access, AccessKind, Agent, Hooks, Reaction, Watch, Write};
+pub use hooks::{Access, AccessKind, Agent, Hooks, Pending, Reaction, Watch, Write};
 pub use layout::Layout;
 pub use load_watch::LoadWatch;
 pub use machine::Machine;

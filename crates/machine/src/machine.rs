@@ -1,10 +1,10 @@
 //! The machine's parts, and what can be done to it between runs.
 
 use crate::expectations::Guard;
-use crate::fast::{Blocks, Overlay, SpillRule, Spills};
+use crate::fast::{Blocks, Interception, Iteration, Overlay, SpillRule, Spills};
 use crate::load_watch::ActiveLoadWatch;
 use crate::meter::Meter;
-use crate::stepper::{Dictation, Redirection, Turn};
+use crate::stepper::{Dictation, Turn};
 use crate::{
     Activity, Cpu, Expectations, FirstAccess, Layout, Memory, Surprise, Tracking, Watch, Write,
 };
@@ -44,13 +44,15 @@ pub struct Machine {
     pub(crate) blocks: Blocks,
     /// Empty outside the fast path.
     pub(crate) overlays: Vec<Overlay>,
+    /// Where the fast path has last been at the head of a loop that only waits.
+    pub(crate) iteration: Option<Iteration>,
     pub(crate) spill_rule: Option<SpillRule>,
     pub(crate) spills: Spills,
     pub(crate) stops: FxHashSet<Address>,
     pub(crate) guard: Guard,
     /// The settings of memory protection that the gates and blocks were made under.
     pub(crate) protection: u64,
-    pub(crate) redirection: Option<Redirection>,
+    pub(crate) interception: Interception,
     /// What the next step is to do, if that is dictated.
     pub(crate) dictation: Dictation,
     pub(crate) is_dictated: bool,
@@ -89,11 +91,12 @@ impl Machine {
             peripherals,
             blocks: Blocks::new(),
             overlays: Vec::new(),
+            iteration: None,
             spill_rule: None,
             spills: Spills::default(),
             stops: FxHashSet::default(),
             guard: Guard::default(),
-            redirection: None,
+            interception: Interception::default(),
             dictation: Dictation::default(),
             is_dictated: false,
             always_meters: false,

@@ -94,6 +94,11 @@ impl Fetch {
 
 /// A [`Meter`], or `()` in its place.
 pub(crate) trait Metering: Copy {
+    /// Whether it counts anything.
+    const COUNTS: bool = false;
+    /// Whether accesses are gathered for a runtime to see, and writes are not yet made.
+    const GATHERS: bool = false;
+
     fn from(meter: Meter) -> Self;
 
     #[inline(always)]
@@ -117,6 +122,8 @@ impl Metering for () {
 }
 
 impl Metering for Meter {
+    const COUNTS: bool = true;
+
     #[inline(always)]
     fn from(meter: Meter) -> Self {
         meter

@@ -14,7 +14,7 @@ impl SpanSet {
 
     /// The parts of `span` that are in the set.
     #[inline]
-    pub(crate) fn within(&self, span: Span) -> impl Iterator<Item = Span> {
+    pub fn within(&self, span: Span) -> impl Iterator<Item = Span> {
         let first = self.0.partition_point(|own| own.end() <= span.start);
         self.0[first..]
             .iter()

@@ -24,6 +24,7 @@ mod runtime;
 mod spilling;
 mod strategy;
 mod toolchain;
+mod tracking;
 mod triggers;
 mod variant;
 mod workable;

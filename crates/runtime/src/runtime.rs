@@ -1,6 +1,6 @@
 //! The mechanisms of one run, and the calls that go to all of them.
 
-use crate::mechanism::{Hook, Opaque, Privileged};
+use crate::mechanism::{Hold, Hook, Opaque, Privileged};
 use crate::{Access, Backups, Checkpoint, Decision, Device, Host, Occasion, Plan, PowerFailed};
 use brownout_isa::{Register, RegisterSet};
 use brownout_machine::{Machine, Write};
@@ -184,7 +184,9 @@ impl Runtime {
     #[inline]
     pub fn holds(&self, plan: &Plan, write: Write, old: u16) -> bool {
         let access = Access::write(write, old);
-        self.privileged.iter().any(|it| it.holds(plan, &access))
+        self.privileged
+            .iter()
+            .any(|it| it.hold(plan, &access).is_some())
             || self.opaque.iter().any(|it| it.hears(&access))
     }
 
@@ -198,13 +200,20 @@ impl Runtime {
         may_save: bool,
     ) -> Result<Decision, PowerFailed> {
         let access = Access::write(write, old);
-        for mechanism in &mut self.privileged {
-            if mechanism.holds(host.parts().0, &access)
-                && mechanism.before_write(&mut Device::new(host, &mut self.backups), &access)?
-                    == Decision::Save
-                && may_save
-            {
-                return Ok(Decision::Save);
+        for mechanism in &self.privileged {
+            match mechanism.hold(host.parts().0, &access) {
+                Some(Hold::Save) if may_save => return Ok(Decision::Save),
+                Some(Hold::Spend {
+                    cycles, is_hidden, ..
+                }) => {
+                    host.spend(Cycles(cycles))
+                        .then_some(())
+                        .ok_or(PowerFailed)?;
+                    if is_hidden {
+                        host.count_hidden_store();
+                    }
+                }
+                _ => {}
             }
         }
         self.before_unheld_write(host, write, old)
@@ -280,8 +289,10 @@ impl Runtime {
 
     /// [`Self::commit`], where [all mechanisms are steady](Plan::is_steady).
     #[inline]
-    pub fn commit_steadily(&mut self) {
-        self.privileged.iter_mut().for_each(|it| it.commit());
+    pub fn commit_steadily(&mut self, template: &Checkpoint) {
+        self.privileged
+            .iter_mut()
+            .for_each(|it| it.commit_as(template));
     }
 
     /// Calls the hooks for the start of a save.

@@ -2,7 +2,7 @@
 
 use super::handlers::{Execution, Refused};
 use crate::AccessKind;
-use crate::memory::gates::{IS_FRAM, MAY_READ, MAY_WRITE, SPACE};
+use crate::memory::gates::{AJAR, IS_FRAM, SPACE};
 use crate::meter::Metering;
 use brownout_isa::Width;
 use brownout_units::{Address, Span};
@@ -14,6 +14,9 @@ pub(super) struct Refusal {
     pub(super) kind: AccessKind,
     /// The width of each value in the span.
     width: Width,
+    /// Whether its instruction was being gathered for a runtime. Its earlier accesses have then not
+    /// been logged, so this one must not be yet.
+    pub(super) is_gathered: bool,
 }
 
 impl Refusal {
@@ -21,7 +24,12 @@ impl Refusal {
     #[inline(always)]
     pub(super) fn of(address: u32, width: Width, kind: AccessKind) -> Self {
         let span = Span::new(Address(cell(address, width) as u32), width.bytes());
-        Self { span, kind, width }
+        Self {
+            span,
+            kind,
+            width,
+            is_gathered: false,
+        }
     }
 
     /// Its bytes or words in the order of access. Only PUSHM writes several values: from the top
@@ -61,6 +69,12 @@ pub(super) fn is_open(cells: &[u8; 2 * SPACE], address: u32, width: Width, gate:
 
 impl<M: Metering> Execution<'_, '_, M> {
     #[inline(always)]
+    fn may(&self, kind: AccessKind, address: u32, width: Width) -> bool {
+        let gate = kind.gate() * if M::GATHERS { AJAR } else { 1 };
+        is_open(self.engine.cells, address, width, gate)
+    }
+
+    #[inline(always)]
     pub(super) fn try_gates(
         &mut self,
         span: Span,
@@ -69,8 +83,13 @@ impl<M: Metering> Execution<'_, '_, M> {
     ) -> Result<(), Refused> {
         let mut address = span.start.0;
         while address < span.end().0 {
-            if !is_open(self.engine.cells, address, Width::Word, kind.gate()) {
-                return self.refuse(Refusal { span, kind, width });
+            if !self.may(kind, address, Width::Word) {
+                return self.refuse(Refusal {
+                    span,
+                    kind,
+                    width,
+                    is_gathered: false,
+                });
             }
             address += 2;
         }
@@ -78,20 +97,26 @@ impl<M: Metering> Execution<'_, '_, M> {
     }
 
     #[inline(always)]
-    fn word(&self, index: usize) -> u16 {
-        u16::from_le_bytes([self.engine.cells[index], self.engine.cells[index + 1]])
+    fn peek(&self, index: usize, width: Width) -> u16 {
+        match width {
+            Width::Byte => self.engine.cells[index].into(),
+            _ => u16::from_le_bytes([self.engine.cells[index], self.engine.cells[index + 1]]),
+        }
     }
 
     #[inline(always)]
     fn refuse<T>(&mut self, refusal: Refusal) -> Result<T, Refused> {
         std::hint::cold_path();
-        self.engine.refusal = Some(refusal);
+        self.engine.refusal = Some(Refusal {
+            is_gathered: M::GATHERS,
+            ..refusal
+        });
         Err(Refused)
     }
 
     #[inline(always)]
     pub(super) fn load(&mut self, address: u32, width: Width) -> Result<u32, Refused> {
-        if !is_open(self.engine.cells, address, width, MAY_READ) {
+        if !self.may(AccessKind::Read, address, width) {
             return self.refuse(Refusal::of(address, width, AccessKind::Read));
         }
         Ok(self.get(address, width))
@@ -99,7 +124,7 @@ impl<M: Metering> Execution<'_, '_, M> {
 
     #[inline(always)]
     pub(super) fn store(&mut self, address: u32, width: Width, value: u32) -> Result<(), Refused> {
-        if !is_open(self.engine.cells, address, width, MAY_WRITE) {
+        if !self.may(AccessKind::Write, address, width) {
             return self.refuse(Refusal::of(address, width, AccessKind::Write));
         }
         self.put(address, width, value);
@@ -119,15 +144,23 @@ impl<M: Metering> Execution<'_, '_, M> {
 
     #[inline(always)]
     fn get_one(&mut self, index: usize, width: Width) -> u32 {
-        self.meter.read(
-            index as u32,
-            self.engine.cells[SPACE + index] & IS_FRAM != 0,
-        );
-        if matches!(width, Width::Byte) {
-            self.engine.cells[index].into()
-        } else {
-            self.word(index).into()
+        let value = self.peek(index, width);
+        let mut is_fram = self.engine.cells[SPACE + index] & IS_FRAM != 0;
+        if M::GATHERS
+            && !is_open(
+                self.engine.cells,
+                index as u32,
+                width.min(Width::Word),
+                AccessKind::Read.gate(),
+            )
+        {
+            is_fram &=
+                self.engine
+                    .interception
+                    .gather::<M>(AccessKind::Read, (index, width), [value; 2]);
         }
+        self.meter.read(index as u32, is_fram);
+        value.into()
     }
 
     #[inline(always)]
@@ -140,13 +173,25 @@ impl<M: Metering> Execution<'_, '_, M> {
 
     #[inline(always)]
     fn put_one(&mut self, index: usize, width: Width, value: u16) {
-        self.meter.write(
-            index as u32,
-            self.engine.cells[SPACE + index] & IS_FRAM != 0,
-        );
-        match width {
-            Width::Byte => self.engine.cells[index] = value as u8,
-            _ => [self.engine.cells[index], self.engine.cells[index + 1]] = value.to_le_bytes(),
+        let mut is_fram = self.engine.cells[SPACE + index] & IS_FRAM != 0;
+        if M::GATHERS {
+            let values = [self.peek(index, width), value & width.mask() as u16];
+            is_fram &=
+                self.engine
+                    .interception
+                    .gather::<M>(AccessKind::Write, (index, width), values);
+        } else {
+            set(self.engine.cells, index, width, value);
         }
+        self.meter.write(index as u32, is_fram);
+    }
+}
+
+/// Puts a byte or a word in the cells from `index` on.
+#[inline(always)]
+pub(super) fn set(cells: &mut [u8; 2 * SPACE], index: usize, width: Width, value: u16) {
+    match width {
+        Width::Byte => cells[index] = value as u8,
+        _ => [cells[index], cells[index + 1]] = value.to_le_bytes(),
     }
 }

@@ -8,8 +8,9 @@
 use super::fusion::fuse;
 use super::op::Op;
 use super::shape::{Action, Shape};
-use crate::Machine;
+use super::waiting::Wait;
 use crate::memory::PageNumber;
+use crate::{AccessKind, Machine};
 use brownout_isa::{Flow, Instruction};
 use brownout_units::{Address, Span};
 use rustc_hash::FxHashMap;
@@ -57,6 +58,8 @@ pub(super) struct Site {
     pub(super) instruction: Option<Instruction>,
     /// Where a branch or link leads.
     pub(super) destination: Address,
+    /// The loop that it closes, if that only waits.
+    pub(super) wait: Option<Wait>,
 }
 
 pub(crate) struct Blocks {
@@ -93,6 +96,12 @@ impl Blocks {
             self.edges.0.fill([0; 3]);
             self.by_page.clear();
         }
+    }
+
+    /// The instruction of `op`, if it has one and the analysis expects it.
+    #[inline]
+    pub(crate) fn instruction(&self, op: usize) -> Option<Instruction> {
+        self.sites[op].instruction
     }
 
     #[inline]
@@ -138,9 +147,14 @@ impl Blocks {
         self.sites.push(site);
     }
 
-    /// Works out what each op of the new block costs, adds its twin and fuses it.
-    fn complete(&mut self, start: usize) {
+    /// Works out what each op of the new block costs, adds its twin and fuses it. A poll is skipped
+    /// only if `may_skip_reads`.
+    fn complete(&mut self, start: usize, may_skip_reads: bool) {
         let (block, mut rest) = (start..self.ops.len(), 0);
+        for last in block.clone() {
+            self.sites[last].wait =
+                Wait::closed_by(&self.ops, &self.sites, [start, last], may_skip_reads);
+        }
         for op in self.ops[block.clone()].iter_mut().rev() {
             if let Action::Branch(_) = op.shape().action {
                 op.second = i32::cast_unsigned(rest);
@@ -197,7 +211,8 @@ impl Machine {
                 break;
             }
         }
-        self.blocks.complete(start);
+        let intercepted = &self.memory.intercepted[AccessKind::Read as usize];
+        self.blocks.complete(start, intercepted.spans().is_empty());
         pages.sort_unstable();
         pages.dedup();
         for page in pages {
@@ -221,8 +236,8 @@ impl Machine {
             blocks.push(
                 Op::marker(Action::Link, pc),
                 Site {
-                    instruction: None,
                     destination,
+                    ..Site::default()
                 },
             );
         }
@@ -247,6 +262,7 @@ impl Machine {
         let site = |destination| Site {
             instruction: expected,
             destination,
+            wait: None,
         };
         let op = expected.and_then(|_| Op::lower(&instruction, pc, is_in_fram, self.core));
         let ops = op.and_then(|op| match &self.spill_rule {

@@ -11,6 +11,20 @@ use brownout_units::Cycles;
 /// The most items in one pass, so that the meter's counts cannot overflow.
 const MOST_ITEMS: u64 = 0x1000;
 
+/// Of the `length` bytes from `index` on, those in the first groups of four whose gates are all
+/// open.
+#[inline(always)]
+fn open_length(cells: &[u8; 2 * SPACE], index: usize, length: usize, kind: AccessKind) -> usize {
+    let (gates, all) = (
+        &cells[SPACE + index..],
+        u32::from_le_bytes([kind.gate(); 4]),
+    );
+    let groups = gates[..length.min(gates.len())].as_chunks().0.iter();
+    4 * groups
+        .take_while(|&&it| u32::from_le_bytes(it) & all == all)
+        .count()
+}
+
 impl Machine {
     /// Moves the items from `item` on that surely end by `deadline`, and says whether there were
     /// any.
@@ -58,6 +72,27 @@ impl Machine {
             ..
         } = *item;
         let (mut done, mut refusal) = (0, None);
+        let size = source_width.bytes() as usize;
+        if source_width == destination_width && steps == [size as i32; 2] {
+            let (from, to) = (
+                cell(source.0, source_width),
+                cell(destination.0, source_width),
+            );
+            let mut length = usize::from(count) * size;
+            if to > from {
+                // Later items would read what earlier ones have written.
+                length = length.min(to - from);
+            }
+            length = open_length(cells, from, length, AccessKind::Read);
+            length = open_length(cells, to, length, AccessKind::Write);
+            cells.copy_within(from..from + length, to);
+            for at in (0..length).step_by(size).filter(|_| M::COUNTS) {
+                meter.read((from + at) as u32, cells[SPACE + from + at] & IS_FRAM != 0);
+                meter.write((to + at) as u32, cells[SPACE + to + at] & IS_FRAM != 0);
+            }
+            [source, destination] = [source, destination].map(|it| it.offset(length as i32));
+            done = (length / size) as u16;
+        }
         while done < count {
             if !is_open(cells, source.0, source_width, AccessKind::Read.gate()) {
                 refusal = Some(Refusal::of(source.0, source_width, AccessKind::Read));

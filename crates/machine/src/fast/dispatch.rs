@@ -10,13 +10,14 @@
 use super::access::Refusal;
 use super::blocks::Edges;
 use super::handlers::{Execution, Next, Refused};
+use super::interception::Interception;
 use super::op::{Fuel, Op};
 use super::pairs::{LEADERS, PAIRED};
 use super::shape::{Action, Shape};
 use crate::memory::gates::SPACE;
 use crate::memory::push_open;
 use crate::meter::{Meter, Metering};
-use crate::{Cpu, FirstAccess, Spills};
+use crate::{Cpu, FirstAccess, Hooks, SpanSet, Spills, Tracking};
 use std::hint::cold_path;
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -38,7 +39,12 @@ pub(super) struct Engine<'a> {
     pub(super) cpu: Cpu,
     pub(super) cells: &'a mut [u8; 2 * SPACE],
     pub(super) log: &'a mut Vec<FirstAccess>,
+    pub(super) tracking: Tracking,
     pub(super) spills: &'a mut Spills,
+    /// By kind of access, the memory that the runtime in `hooks` intercepts.
+    pub(super) intercepted: &'a [SpanSet; 2],
+    pub(super) interception: &'a mut Interception,
+    pub(super) hooks: &'a mut dyn Hooks,
     pub(super) ops: &'a [Op],
     pub(super) edges: &'a Edges,
     /// The op that the [`Exit`] refers to.
@@ -201,17 +207,7 @@ fn execute<'a, M: Threaded>(
             meter,
             Exit::Taken,
         ),
-        Ok(Next::Computed(target)) => {
-            engine.target = target;
-            enter(
-                engine,
-                last,
-                engine.edges.find(last.pc.0, target),
-                fuel,
-                meter,
-                Exit::Computed,
-            )
-        }
+        Ok(Next::Computed(target)) => transfer(engine, last, target, fuel, meter),
         Err(Refused) if matches!(shape.action, Action::Step | Action::Arrive) => {
             stop_before(engine, ops, fuel, M::from(engine.meter))
         }
@@ -219,17 +215,48 @@ fn execute<'a, M: Threaded>(
     })
 }
 
-/// Starts a refused op again, if its access only had to be logged.
+#[inline(always)]
+fn transfer<M: Threaded>(
+    engine: &mut Engine<'_>,
+    from: &Op,
+    target: u32,
+    fuel: Fuel,
+    meter: M,
+) -> Exit {
+    engine.target = target;
+    let op = engine.edges.find(from.pc.0, target);
+    enter(engine, from, op, fuel, meter, Exit::Computed)
+}
+
+/// Starts a refused op again, if its access only had to be logged or shown to a runtime.
 #[cold]
 #[inline(never)]
 fn retry<'a, M: Threaded>(engine: &mut Engine<'a>, ops: &'a [Op], fuel: Fuel, meter: M) -> Exit {
-    if let Some(Refusal { span, kind, .. }) = engine.refusal
-        && push_open(engine.cells, engine.log, span, kind, ops[0].pc)
-    {
-        engine.refusal = None;
-        return go_on(engine, ops, fuel, meter);
+    if let Some(Refusal { span, kind, .. }) = engine.refusal {
+        // There are too few spans for the binary search of `meets` to pay.
+        let intercepted = engine.intercepted[kind as usize].spans();
+        if intercepted
+            .iter()
+            .any(|it| it.start < span.end() && span.start < it.end())
+        {
+            return intercept::<M>(engine, ops, fuel);
+        } else if push_open(engine.cells, engine.log, span, kind, ops[0].pc) {
+            engine.refusal = None;
+            return go_on(engine, ops, fuel, meter);
+        }
     }
     stop_before(engine, ops, fuel, meter)
+}
+
+#[inline(never)]
+fn intercept<'a, M: Threaded>(engine: &mut Engine<'a>, ops: &'a [Op], fuel: Fuel) -> Exit {
+    let outcome = engine.intercept::<M>(ops, fuel);
+    let meter = M::from(engine.meter);
+    match outcome {
+        Some((Next::Computed(target), fuel)) => transfer(engine, &ops[0], target, fuel, meter),
+        Some((_, fuel)) => go_on(engine, &ops[1..], fuel, meter),
+        None => stop_before(engine, ops, fuel, meter),
+    }
 }
 
 #[inline(always)]

@@ -5,9 +5,11 @@
 //! next. Cycles and instructions are counted by block, against one deadline; of the block that
 //! holds the deadline, only the ops that end in time are run.
 //!
-//! The fast path changes nothing but registers and plain memory, and can clear GIE but not set it.
-//! So no interrupt, reset or transfer becomes due while it runs. Whatever else an instruction would
-//! do, the stepper does.
+//! Ops change only the CPU's registers and plain memory, and can clear GIE but not set it. So no
+//! interrupt, reset or transfer becomes due while they run. Four short cuts save leaving them for
+//! the stepper, which does all the rest: `interception` shows a runtime its accesses, `waiting`
+//! skips the iterations of polls and delays, `registers` makes the commonest accesses to
+//! peripherals, and `copy` moves DMA's blocks.
 
 mod access;
 mod blocks;
@@ -15,24 +17,29 @@ mod copy;
 mod dispatch;
 mod fusion;
 mod handlers;
+mod interception;
 mod lowering;
 mod op;
 mod pairs;
-mod polling;
+mod registers;
 mod shape;
 mod spills;
 mod stops;
+mod waiting;
 
 pub(crate) use blocks::Blocks;
-pub(crate) use polling::Overlay;
+pub(crate) use interception::Interception;
+pub(crate) use registers::Overlay;
 pub(crate) use spills::SpillRule;
 pub use spills::Spills;
+pub(crate) use waiting::Iteration;
 
-use crate::Machine;
+use crate::memory::Medium;
 use crate::meter::Meter;
+use crate::{Hooks, Machine};
 use access::Refusal;
-use brownout_isa::Instruction;
-use brownout_units::{Address, Cycles};
+use blocks::Site;
+use brownout_units::{Address, Cycles, Span};
 use dispatch::{Engine, Exit};
 use op::{CYCLE, Fuel, Op};
 
@@ -51,8 +58,10 @@ enum Ending {
 
 /// What is to happen after the fast path.
 pub(crate) enum Handover {
-    /// The stepper executes the next instruction, which is given if it is already decoded.
-    Step(Option<Instruction>),
+    /// The stepper executes the next instruction, which is that of this op. Op 0 has none.
+    Step(usize),
+    /// The same, unless it is a [simple write](Machine::write_register) to this register.
+    Register(usize, Span),
     /// A stop was reached before the deadline.
     Arrival,
     /// The deadline was reached, or code that the fast path cannot fetch.
@@ -61,54 +70,60 @@ pub(crate) enum Handover {
 
 impl Machine {
     /// Executes instructions that end by `deadline`, which is still ahead.
-    #[inline]
-    pub(crate) fn run_fast_path(&mut self, deadline: Cycles) -> Handover {
-        let handover = self.run_blocks(deadline, None);
+    #[inline(never)]
+    pub(crate) fn run_fast_path(&mut self, deadline: Cycles, hooks: &mut dyn Hooks) -> Handover {
+        let handover = self.run_blocks(deadline, hooks);
         self.forget_registers();
         handover
     }
 
-    /// Runs blocks up to `deadline`. At a stop, it calls `serve`, and goes on if that returns true.
-    fn run_blocks(
-        &mut self,
-        deadline: Cycles,
-        mut serve: Option<&mut dyn FnMut(&mut Self) -> bool>,
-    ) -> Handover {
+    #[inline(always)]
+    fn run_blocks(&mut self, deadline: Cycles, hooks: &mut dyn Hooks) -> Handover {
         if self.memory.has_changed_code() {
             self.forget_changed_code();
         }
         let Some(mut at) = self.op_at(self.state.cpu.pc()) else {
-            return Handover::Step(None);
+            return Handover::Step(0);
         };
         if self.state.cpu.arrived && self.blocks.ops[at].is_arrival() {
             at += 1;
         }
+        self.iteration = None;
         loop {
-            let (from, to, op) = match self.run_from(at, deadline) {
-                Ending::Before(op, Some(refusal))
-                    if self.admit(refusal, self.blocks.ops[op].pc)
-                        || self.admit_register(refusal, op) =>
-                {
-                    at = op;
-                    continue;
-                }
-                Ending::Before(op, _) => {
-                    self.state.cpu.go_to(self.blocks.ops[op].pc);
+            let (from, to, op) = match self.run_from(at, deadline, hooks) {
+                Ending::Before(op, refusal) => {
+                    let (pc, map) = (self.blocks.ops[op].pc, &self.memory.map);
+                    let register =
+                        refusal.filter(|it| map.medium(it.span.start) == Medium::Peripherals);
+                    if match register {
+                        Some(refusal) => self.admit_register(refusal, op),
+                        None => refusal.is_some_and(|it| self.admit(it, pc)),
+                    } {
+                        at = op;
+                        continue;
+                    }
+                    self.state.cpu.go_to(pc);
                     if self.state.now >= deadline {
                         return Handover::Boundary;
                     } else if !self.blocks.ops[op].is_arrival() {
-                        return Handover::Step(self.blocks.sites[op].instruction);
-                    } else if !serve.as_mut().is_some_and(|serve| serve(self)) {
+                        return register
+                            .map_or(Handover::Step(op), |it| Handover::Register(op, it.span));
+                    } else if !hooks.pass_stop(self) {
                         return Handover::Arrival;
                     }
                     at = op + 1;
                     continue;
                 }
                 Ending::Taken(branch) => {
-                    let to = self.blocks.sites[branch].destination;
-                    let op = self.op_at(to);
-                    self.blocks.ops[branch].first = op.unwrap_or(0) as u32;
-                    (self.blocks.ops[branch].pc, to, op)
+                    let Site {
+                        destination, wait, ..
+                    } = self.blocks.sites[branch];
+                    let op = self.op_at(destination);
+                    match wait.filter(|it| op == Some(it.head())) {
+                        Some(wait) => self.skip_iterations(wait, deadline),
+                        None => self.blocks.ops[branch].first = op.unwrap_or(0) as u32,
+                    }
+                    (self.blocks.ops[branch].pc, destination, op)
                 }
                 Ending::Computed(transfer, target) => {
                     let (from, to) = (self.blocks.ops[transfer].pc, self.landing(target));
@@ -151,7 +166,7 @@ impl Machine {
     /// Runs the ops from `start` on until they exit, and adds up their cycles, instructions and
     /// accesses.
     #[inline(always)]
-    fn run_from(&mut self, start: usize, deadline: Cycles) -> Ending {
+    fn run_from(&mut self, start: usize, deadline: Cycles, hooks: &mut dyn Hooks) -> Ending {
         let (wait_states, is_metered) = (self.wait_states(), self.is_metered());
         let (state, ops) = (&mut self.state, self.blocks.ops.as_slice());
         let mut allowed = (deadline - state.now).0;
@@ -171,7 +186,11 @@ impl Machine {
             cpu: state.cpu,
             cells: &mut self.memory.cells.0,
             log: &mut self.memory.log,
+            tracking: self.memory.tracking,
             spills: &mut self.spills,
+            intercepted: &self.memory.intercepted,
+            interception: &mut self.interception,
+            hooks,
             ops,
             edges: &self.blocks.edges,
             last: start,
@@ -205,13 +224,19 @@ impl Machine {
     /// Opens the gates that refused an access, unless it is one for the stepper.
     #[inline(never)]
     fn admit(&mut self, refusal: Refusal, pc: Address) -> bool {
-        let is_plain = refusal
-            .parts()
-            .all(|part| self.can_open(part, refusal.kind));
-        if is_plain {
-            refusal
-                .parts()
-                .for_each(|part| self.memory.open(part, refusal.kind, pc));
+        let Refusal {
+            span,
+            kind,
+            is_gathered,
+            ..
+        } = refusal;
+        let is_plain = (is_gathered || !self.memory.intercepted[kind as usize].meets(span))
+            && refusal.parts().all(|part| self.can_open(part, kind));
+        for part in refusal.parts().filter(|_| is_plain) {
+            match is_gathered {
+                true => self.memory.unlock(part, kind),
+                false => self.memory.open(part, kind, pc),
+            }
         }
         is_plain
     }

@@ -3,7 +3,7 @@
 //! The fast path changes only registers and plain memory. So a deadline that was computed at one
 //! stop still holds at the next, and nothing has to be checked in between.
 
-use crate::{Limits, Machine};
+use crate::{Hooks, Limits, Machine};
 use brownout_isa::status;
 use brownout_units::Cycles;
 
@@ -27,14 +27,11 @@ impl Machine {
         (is_plain && self.has_seen_load()).then_some(deadline)
     }
 
-    /// Runs the fast path up to `deadline`, which comes from [`Self::undisturbed_until`]. At each
-    /// stop it calls `serve`, and goes on if that returns true. `serve` then has to have marked the
-    /// arrival in the CPU. It may [skip](Self::skip) cycles and [begin an
-    /// interval](Self::begin_interval), but may change nothing else.
+    /// Runs the fast path up to `deadline`, which comes from [`Self::undisturbed_until`], or up to
+    /// a stop that [`Hooks::pass_stop`] does not deal with.
     #[inline]
-    pub fn run_past_stops(&mut self, deadline: Cycles, serve: &mut dyn FnMut(&mut Self) -> bool) {
-        self.run_blocks(deadline, Some(serve));
-        self.forget_registers();
+    pub fn run_past_stops(&mut self, deadline: Cycles, hooks: &mut dyn Hooks) {
+        self.run_fast_path(deadline, hooks);
     }
 
     /// Lets `cycles` pass. They have to end before the deadline from [`Self::undisturbed_until`].

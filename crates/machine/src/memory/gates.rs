@@ -4,7 +4,8 @@
 //! opened a page at a time. A gate stays closed while its byte is not plain memory, is protected or
 //! watched, or has yet to be logged. A write gate also stays closed while its byte is decoded code
 //! or its page is clean. A gate that is closed only for the log is *ajar*: the fast path logs the
-//! access and opens it by itself.
+//! access and opens it by itself. The gate of a byte that a runtime intercepts is never more than
+//! ajar.
 
 use super::Memory;
 use super::pages::{PAGE_BYTES, PageNumber};
@@ -22,7 +23,7 @@ pub(super) const IS_CODE: u8 = 8;
 pub(super) const WAS_READ: u8 = 16;
 pub(super) const WAS_WRITTEN: u8 = 32;
 /// A gate's bit multiplied by this is the mark that the gate is open or ajar.
-pub(super) const AJAR: u8 = 64;
+pub(crate) const AJAR: u8 = 64;
 pub(super) const GATES: u8 = MAY_READ | MAY_WRITE;
 const OPENINGS: u8 = GATES * (1 + AJAR);
 
@@ -37,7 +38,7 @@ impl AccessKind {
 
     /// The marks of a gate that is open. To close it, both have to go.
     #[inline(always)]
-    pub(super) const fn opening(self) -> u8 {
+    pub(crate) const fn opening(self) -> u8 {
         self.gate() * (1 + AJAR)
     }
 
@@ -95,8 +96,8 @@ impl Cells {
 }
 
 impl Memory {
-    /// Whether an access to `span` needs nothing but [`note`](Self::note) to pass the gates.
-    /// `permits` is the memory protection.
+    /// Whether an access to `span` needs nothing but the log and the runtime's interception to
+    /// pass the gates. `permits` is the memory protection.
     pub(crate) fn can_open(
         &mut self,
         span: Span,
@@ -108,12 +109,7 @@ impl Memory {
             AccessKind::Read => medium.is_memory(),
             AccessKind::Write => medium.is_writable(),
         };
-        let is_intercepted = || self.intercepted[kind as usize].meets(span);
-        if !is_plain
-            || is_intercepted()
-            || self.is_watched(span, kind)
-            || !permits(span.start, kind)
-        {
+        if !is_plain || self.is_watched(span, kind) || !permits(span.start, kind) {
             return false;
         }
         if kind == AccessKind::Write {
@@ -133,6 +129,22 @@ impl Memory {
         self.note(span, kind, pc);
         for marks in &mut self.cells.marks_mut()[span.indices()] {
             *marks |= kind.opening();
+        }
+    }
+
+    /// Like [`Self::open`], but logs nothing. So the gates of bytes that are intercepted or have
+    /// yet to be logged become only ajar.
+    pub(crate) fn unlock(&mut self, span: Span, kind: AccessKind) {
+        for address in span.addresses() {
+            let marks = &mut self.cells.marks_mut()[address.index()];
+            let is_seen = self.intercepted[kind as usize].contains(address)
+                || *marks & kind.logged() == 0
+                    && self.tracking.covers(kind, self.map.medium(address));
+            *marks |= if is_seen {
+                kind.gate() * AJAR
+            } else {
+                kind.opening()
+            };
         }
     }
 
@@ -170,12 +182,11 @@ impl Memory {
             }
         }
         for kind in [AccessKind::Read, AccessKind::Write] {
-            let closed = [
-                &self.watches[kind as usize],
-                &self.intercepted[kind as usize],
-            ];
-            for part in closed.into_iter().flat_map(|it| it.within(page.span())) {
+            for part in self.watches[kind as usize].within(page.span()) {
                 clear(&mut self.cells, part, kind.opening());
+            }
+            for part in self.intercepted[kind as usize].within(page.span()) {
+                clear(&mut self.cells, part, kind.gate());
             }
         }
     }

@@ -68,17 +68,30 @@ impl Image {
     }
 
     /// The addresses, in order, at which memory that is not volatile differs from that of `other`.
+    /// In SRAM that is treated as FRAM, a word that still holds each image's own garbage does not.
     pub fn lasting_differences(&self, other: &Self) -> Vec<Address> {
         let mut differences = Vec::new();
-        let mut sink = |span: Span| {
-            let is_lasting = |&at: &Address| self.map.medium(at) != Medium::Sram;
-            differences.extend(span.addresses().filter(is_lasting));
-        };
         for page in self.candidates(other, false) {
-            if !self.is_all_volatile(page) {
-                let [ours, theirs] = [self, other].map(|it| it.pages.get(&self.map, page));
-                compare(page, &ours, &theirs, &mut sink);
+            if self.is_all_volatile(page) {
+                continue;
             }
+            let pages =
+                [self, other].map(|it| (it.pages.get(&self.map, page), it.pages.era.first_garbage));
+            let is_unwritten = |at: Address| {
+                let word = at.index() % PAGE_BYTES / 2;
+                (pages.iter()).all(|(bytes, garbage)| {
+                    bytes.as_chunks().0[word] == garbage.word(Address(at.0 & !1)).to_le_bytes()
+                })
+            };
+            let counts = |&at: &Address| match self.map.medium(at) {
+                Medium::Fram {
+                    starts_as_garbage: true,
+                } => !is_unwritten(at),
+                medium => medium != Medium::Sram,
+            };
+            compare(page, &pages[0].0, &pages[1].0, &mut |span| {
+                differences.extend(span.addresses().filter(counts));
+            });
         }
         differences
     }

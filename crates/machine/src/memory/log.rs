@@ -3,7 +3,7 @@
 use super::Memory;
 use super::gates::{AJAR, GATES, IS_FRAM, MAY_WRITE, SPACE, WAS_READ, WAS_WRITTEN, ends};
 use super::map::Medium;
-use crate::AccessKind;
+use crate::{Access, AccessKind};
 use brownout_units::{Address, Span};
 
 /// The first read or write of one or two bytes in an interval.
@@ -127,6 +127,22 @@ pub(crate) fn push_open(
         cells[SPACE + last] |= kind.gate();
     }
     is_ajar
+}
+
+/// Logs an access to a byte or a word whose gates are at least ajar, and leaves them as they are.
+#[inline(always)]
+pub(crate) fn log_ajar(
+    cells: &mut [u8; 2 * SPACE],
+    log: &mut Vec<FirstAccess>,
+    tracking: Tracking,
+    access: Access,
+    kind: AccessKind,
+) {
+    let is_covered = ends(access.span()).map(|index| {
+        let marks = cells[SPACE + index];
+        !marks & tracking.gates(marks & IS_FRAM != 0) & kind.gate() != 0
+    });
+    record(cells, log, access.span(), is_covered, kind, access.pc);
 }
 
 /// Logs each byte of `span` that `is_covered` and that is not in the log yet.

@@ -12,8 +12,8 @@ mod saved;
 mod volatility;
 
 pub use image::Image;
-pub(crate) use log::push_open;
 pub use log::{FirstAccess, Tracking};
+pub(crate) use log::{log_ajar, push_open};
 pub(crate) use map::Medium;
 pub(crate) use pages::PageNumber;
 pub(crate) use saved::SavedMemory;
@@ -64,7 +64,7 @@ pub struct Memory {
     watches_all_writes: bool,
     /// By kind of access, the memory in which a runtime has to see all of them.
     pub(crate) intercepted: [SpanSet; 2],
-    tracking: Tracking,
+    pub(crate) tracking: Tracking,
     pub(crate) log: Vec<FirstAccess>,
 }
 

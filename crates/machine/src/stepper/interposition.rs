@@ -6,20 +6,25 @@
 use super::bus::Bus;
 use crate::memory::Medium;
 use crate::{Access, AccessKind, Hooks, Limits, Machine, Stop, Watch, Write};
-use brownout_units::Span;
+use brownout_units::{Cycles, Span};
 use brownout_world::World;
 
-/// Says whether an access goes to a copy in SRAM, whatever its address.
-pub(crate) type Redirection = Box<dyn Fn(Access, AccessKind) -> bool + Send + Sync>;
-
 impl Machine {
-    /// Shows [`Hooks::intercept_read`] or [`Hooks::holds`] every such access to `span`, which is
-    /// writable, for good. Otherwise they see only those that the stepper happens to make.
+    /// Shows [`Hooks::track`], [`Hooks::intercept_read`] or [`Hooks::holds`] every such access to
+    /// `span`, which is writable, for good. Of other accesses they see only some.
     pub fn intercept(&mut self, span: Span, accesses: Watch) {
         for kind in accesses.kinds() {
             self.memory.intercepted[kind as usize].insert(span);
         }
         self.memory.close_all();
+        self.blocks.clear();
+    }
+
+    /// The cycles that [`Hooks::track`] has added since the last call. A run pauses before any
+    /// step that would follow them, so no clock has changed and no sleep has begun since.
+    #[inline]
+    pub fn take_tracked_cycles(&mut self) -> Cycles {
+        std::mem::take(&mut self.interception.cycles)
     }
 
     /// Meters as SRAM the accesses that go `to_sram`, which bears on cost only. They have to be
@@ -28,16 +33,12 @@ impl Machine {
         &mut self,
         to_sram: impl Fn(Access, AccessKind) -> bool + Send + Sync + 'static,
     ) {
-        self.redirection = Some(Box::new(to_sram));
+        self.interception.redirection = Some(Box::new(to_sram));
     }
 
     #[inline]
     pub(super) fn goes_to_fram(&self, access: Access, medium: Medium, kind: AccessKind) -> bool {
-        medium.is_fram()
-            && !self
-                .redirection
-                .as_ref()
-                .is_some_and(|to_sram| to_sram(access, kind))
+        medium.is_fram() && !self.interception.is_redirected(access, kind)
     }
 
     /// What `write` would replace, if it is to writable memory.

@@ -17,7 +17,6 @@ mod transfer;
 
 pub(crate) use crystal_wait::Turn;
 pub use dictation::{Dictation, Reach, Upcoming};
-pub(crate) use interposition::Redirection;
 
 use crate::fast::Handover;
 use crate::memory::PageNumber;
@@ -169,9 +168,19 @@ impl Machine {
         if is_stepped || interrupt.is_some() || cpu.eint_shadow || deadline <= self.state.now {
             return self.next_instruction(None, bus);
         }
-        match self.run_fast_path(deadline) {
-            Handover::Step(known) => self.next_instruction(known, bus),
+        match self.run_fast_path(deadline, bus.hooks) {
             Handover::Arrival => Some(self.arrive()),
+            _ if self.interception.cycles > Cycles::ZERO => {
+                self.catch_up(bus).or(Some(Stop::Paused))
+            }
+            Handover::Register(op, span)
+                if self.write_register(op, span, bus.limits, bus.world) =>
+            {
+                None
+            }
+            Handover::Step(op) | Handover::Register(op, _) => {
+                self.next_instruction(self.blocks.instruction(op), bus)
+            }
             Handover::Boundary => None,
         }
     }

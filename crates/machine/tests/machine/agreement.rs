@@ -161,7 +161,7 @@ fn board(seed: u64) -> Board {
     board.with(&[(0, 0x5100)])
 }
 
-fn assert_same(fast: &mut Board, plain: &mut Board, context: (u64, u32)) {
+pub fn assert_same(fast: &mut Board, plain: &mut Board, context: (u64, u32)) {
     let state = |board: &Board| {
         let machine = &board.machine;
         let counts = (

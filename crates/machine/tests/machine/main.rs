@@ -6,6 +6,8 @@ mod cache;
 mod changing_code;
 mod cuts;
 mod dma;
+mod images;
 mod instructions;
 mod interrupts;
 mod outside;
+mod waiting;

@@ -10,11 +10,11 @@ pub use backups::Backups;
 pub use device::{Act, Device, Host, PowerFailed};
 pub use opaque::{Custom, Refusal};
 pub(crate) use opaque::{Hook, Opaque};
-pub(crate) use privileged::{Participation, Privileged};
+pub(crate) use privileged::{Hold, Participation, Privileged};
 pub(crate) use program::Facts;
 pub use program::{Loop, Program, Superblock, UnknownPlace};
 
-use brownout_machine::Write;
+use brownout_machine::{Pending, Write};
 use brownout_units::{Address, Span, hash_of};
 use std::hash::Hash;
 use std::ops::Range;
@@ -96,6 +96,13 @@ pub trait Mechanism: State + Send + Sync {
         Ok(())
     }
 
+    /// The cycles that the hooks would spend on a wanted access, if they would do nothing else.
+    /// Only built-in mechanisms can answer, since `check` does not test this against the hooks.
+    #[doc(hidden)]
+    fn flat_cost(&self, access: &Access) -> Option<FlatCost> {
+        None
+    }
+
     /// Called when a save begins. [`Device::include`] adds memory to the checkpoint.
     fn before_save(&mut self, device: &mut Device) -> Result<(), PowerFailed> {
         Ok(())
@@ -132,6 +139,10 @@ pub trait Mechanism: State + Send + Sync {
         None
     }
 }
+
+/// The answer of [`Mechanism::flat_cost`].
+#[doc(hidden)]
+pub struct FlatCost(pub(crate) u64);
 
 /// What `check` needs in order to fork a run, and to tell whether two are in the same state. Any
 /// type that is `Clone` and `Hash` has it.
@@ -219,6 +230,15 @@ impl Access {
             is_write: true,
             old,
             new: write.value,
+        }
+    }
+
+    pub(crate) fn pending(it: &Pending, is_write: bool) -> Self {
+        Self {
+            raw: it.access,
+            is_write,
+            old: it.old,
+            new: it.new,
         }
     }
 

@@ -29,7 +29,7 @@ pub(crate) struct Participation {
     pub(crate) volatile_writes: bool,
     /// Whether the mechanism is *steady*: it adds the same cost to every save, spends at most a
     /// voltage check or a countdown step at a site, and does nothing at a commit but
-    /// [`Mechanism::commit`]. Its checkpoints can then be taken in batches, on the fast path.
+    /// [`Privileged::commit_as`]. Its checkpoints can then be taken in batches, on the fast path.
     pub(crate) is_steady: bool,
 }
 
@@ -48,7 +48,7 @@ impl Participation {
     };
     pub(crate) const WRITES: Self = Self {
         writes: true,
-        ..Self::RUNS
+        ..Self::STEADY
     };
     pub(crate) const VOLATILE_WRITES: Self = Self {
         volatile_writes: true,
@@ -58,6 +58,31 @@ impl Participation {
         reads: true,
         ..Self::WRITES
     };
+}
+
+/// What a mechanism does before a write may take effect.
+#[derive(Clone, Copy)]
+pub(crate) enum Hold {
+    /// It runs for a while.
+    Spend {
+        cycles: u64,
+        /// Whether the store is logged because the binary does not show its address.
+        is_hidden: bool,
+        /// Whether the write adds to [`Mechanism::longest_save`].
+        lengthens_save: bool,
+    },
+    /// It takes a checkpoint.
+    Save,
+}
+
+impl Hold {
+    pub(crate) fn spend(cycles: u64, is_hidden: bool) -> Self {
+        Self::Spend {
+            cycles,
+            is_hidden,
+            lengthens_save: false,
+        }
+    }
 }
 
 #[allow(unused_variables, reason = "the names document the arguments")]
@@ -70,12 +95,13 @@ pub(crate) trait Privileged: Mechanism + DynClone {
         placement: &mut Placement,
     ) -> Result<Participation, NameError>;
 
-    /// Sees a read as it is made, and may replace its value.
+    /// Sees a read as it is made, and may replace its value. It may be shown the reads of an
+    /// instruction twice.
     fn read(&mut self, plan: &Plan, access: &Access, value: &mut u16) {}
 
-    /// Whether the write has to wait for [`Mechanism::before_write`].
-    fn holds(&self, plan: &Plan, write: &Access) -> bool {
-        false
+    /// What the write has to wait for, in place of [`Mechanism::before_write`].
+    fn hold(&self, plan: &Plan, write: &Access) -> Option<Hold> {
+        None
     }
 
     /// Records a write as it takes effect, whether it was held or not. A write `by_host` cannot be
@@ -112,9 +138,14 @@ pub(crate) trait Privileged: Mechanism + DynClone {
     /// firmware called for the checkpoint.
     fn add_to(&self, plan: &Plan, checkpoint: &mut Checkpoint, called: bool) {}
 
-    /// [`Mechanism::commit`], with the checkpoint that has just been filled.
-    fn commit_with(&mut self, machine: &Machine, checkpoint: &mut Checkpoint) {
+    /// [`Mechanism::commit`], with the template of the checkpoint.
+    fn commit_as(&mut self, template: &Checkpoint) {
         self.commit();
+    }
+
+    /// [`Self::commit_as`], with the checkpoint that has just been filled.
+    fn commit_with(&mut self, machine: &Machine, checkpoint: &mut Checkpoint) {
+        self.commit_as(checkpoint);
     }
 
     /// [`Mechanism::lose_power`], which also leaves in `machine` what FRAM really holds.

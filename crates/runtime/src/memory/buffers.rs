@@ -8,11 +8,9 @@
 //! The rules are those of `Trial.java` in impedimentToProgress/ClankRepo.
 
 use super::{Keeping, OldValues, apply_entries};
-use crate::mechanism::{Participation, Privileged};
+use crate::mechanism::{Hold, Participation, Privileged};
 use crate::placement::Placement;
-use crate::{
-    Access, Buffers as Sizes, Checkpoint, Decision, Device, Mechanism, Plan, PowerFailed, Program,
-};
+use crate::{Access, Buffers as Sizes, Checkpoint, Device, Mechanism, Plan, PowerFailed, Program};
 use brownout_firmware::NameError;
 use brownout_isa::Width;
 use brownout_machine::Machine;
@@ -37,6 +35,13 @@ pub(crate) struct Buffers {
     constants: Arc<[Range<u32>]>,
 }
 
+/// The buffers are so short that `contains`, which is vectorised, would be slower.
+#[inline(always)]
+#[expect(clippy::manual_contains)]
+fn has(buffer: &[Address], word: Address) -> bool {
+    buffer.iter().any(|&it| it == word)
+}
+
 impl Buffers {
     pub(crate) fn new(sizes: Sizes) -> Self {
         Self {
@@ -46,12 +51,12 @@ impl Buffers {
     }
 
     fn may_have_read(&self, word: Address) -> bool {
-        self.is_known_to_be_read(word) || self.has_overflowed && !self.write_first.contains(&word)
+        self.is_known_to_be_read(word) || self.has_overflowed && !has(&self.write_first, word)
     }
 
     fn is_known_to_be_read(&self, word: Address) -> bool {
-        self.read_first.contains(&word)
-            || self.write_back.contains(&word)
+        has(&self.read_first, word)
+            || has(&self.write_back, word)
             || self.constants.iter().any(|it| it.contains(&word.0))
     }
 
@@ -65,10 +70,6 @@ impl Buffers {
 }
 
 impl Mechanism for Buffers {
-    fn before_write(&mut self, _: &mut Device, _: &Access) -> Result<Decision, PowerFailed> {
-        Ok(Decision::Save)
-    }
-
     fn commit(&mut self) {
         self.unapplied = self.write_back.len() as u64;
         self.clear();
@@ -86,8 +87,10 @@ impl Mechanism for Buffers {
         self.clear();
     }
 
+    /// The buffer fills with no write held, and so with no new look at the reserve. So it counts as
+    /// full. Only the host's writes can overfill it.
     fn longest_save(&self) -> u64 {
-        self.save_entry * self.write_back.len() as u64
+        self.save_entry * self.write_back.len().max(self.sizes.write_back.into()) as u64
     }
 }
 
@@ -103,14 +106,17 @@ impl Privileged for Buffers {
             .filter(|it| !it.writable)
             .map(|it| it.span.start.0..it.span.end().0)
             .collect();
-        Ok(Participation::ACCESSES)
+        Ok(Participation {
+            is_steady: false,
+            ..Participation::ACCESSES
+        })
     }
 
     fn read(&mut self, plan: &Plan, access: &Access, _: &mut u16) {
         let word = access.word();
         if self.has_overflowed
             || plan.is_volatile(access.span())
-            || self.write_first.contains(&word)
+            || has(&self.write_first, word)
             || self.is_known_to_be_read(word)
         {
             return;
@@ -124,14 +130,15 @@ impl Privileged for Buffers {
     /// A write forces a checkpoint if it changes a word that may have been read, and the write-back
     /// buffer cannot take it. That buffer may be full, or closed to the word because the read-first
     /// buffer has overflowed.
-    fn holds(&self, plan: &Plan, write: &Access) -> bool {
+    fn hold(&self, plan: &Plan, write: &Access) -> Option<Hold> {
         let word = write.word();
-        write.new != write.old
+        let must_save = write.new != write.old
             && !plan.is_volatile(write.span())
-            && !self.write_back.contains(&word)
+            && !has(&self.write_back, word)
             && self.may_have_read(word)
             && (self.write_back.len() >= self.sizes.write_back.into()
-                || !self.is_known_to_be_read(word))
+                || !self.is_known_to_be_read(word));
+        must_save.then_some(Hold::Save)
     }
 
     fn land(&mut self, plan: &Plan, write: &Access, _: bool) {
@@ -140,11 +147,11 @@ impl Privileged for Buffers {
         } else if !self.may_have_read(word) {
             // A byte write is not entered, since the other byte of its word may yet be read first.
             let has_room = self.write_first.len() < self.sizes.write_first.into();
-            if write.raw.width == Width::Word && has_room && !self.write_first.contains(&word) {
+            if write.raw.width == Width::Word && has_room && !has(&self.write_first, word) {
                 self.write_first.push(word);
             }
         } else if write.new != write.old {
-            if !self.write_back.contains(&word) {
+            if !has(&self.write_back, word) {
                 self.write_back.push(word);
                 self.read_first.retain(|&it| it != word);
             }

@@ -5,9 +5,9 @@
 //! torn save leaves the image whole.
 
 use super::apply_entries;
-use crate::mechanism::{Participation, Privileged};
+use crate::mechanism::{Hold, Participation, Privileged};
 use crate::placement::Placement;
-use crate::{Access, Checkpoint, Decision, Device, Mechanism, Plan, PowerFailed, Price, Program};
+use crate::{Access, Checkpoint, Device, Mechanism, Plan, PowerFailed, Price, Program};
 use brownout_firmware::NameError;
 use brownout_machine::Machine;
 use brownout_units::{Address, Span, hash_of};
@@ -54,18 +54,6 @@ impl Changes {
 }
 
 impl Mechanism for Changes {
-    fn before_write(
-        &mut self,
-        device: &mut Device,
-        write: &Access,
-    ) -> Result<Decision, PowerFailed> {
-        let costs = device.program().costs();
-        device.spend(
-            costs.lookup + costs.log_entry * u64::from(!self.words.contains(&write.word())),
-        )?;
-        Ok(Decision::Continue)
-    }
-
     fn after_save(&mut self, device: &mut Device) -> Result<(), PowerFailed> {
         apply_entries(&mut self.unapplied, device)
     }
@@ -93,8 +81,15 @@ impl Privileged for Changes {
         Ok(Participation::VOLATILE_WRITES)
     }
 
-    fn holds(&self, plan: &Plan, write: &Access) -> bool {
-        plan.is_volatile(write.span())
+    fn hold(&self, plan: &Plan, write: &Access) -> Option<Hold> {
+        let is_new =
+            (plan.is_volatile(write.span())).then(|| !self.words.contains(&write.word()))?;
+        let costs = plan.program().costs();
+        Some(Hold::Spend {
+            cycles: costs.lookup + costs.log_entry * u64::from(is_new),
+            is_hidden: false,
+            lengthens_save: is_new,
+        })
     }
 
     fn land(&mut self, plan: &Plan, write: &Access, _: bool) {

@@ -5,9 +5,9 @@
 //! FRAM holds.
 
 use super::{Keeping, OldValues};
-use crate::mechanism::{Participation, Privileged};
+use crate::mechanism::{Hold, Participation, Privileged};
 use crate::placement::Placement;
-use crate::{Access, Decision, Device, Mechanism, Plan, PowerFailed, Program};
+use crate::{Access, Device, Mechanism, Plan, PowerFailed, Program};
 use brownout_analysis::{Mapping, Target};
 use brownout_firmware::NameError;
 use brownout_machine::{AccessKind, Agent, Machine};
@@ -25,11 +25,16 @@ struct Copies {
 
 /// Applies `byte` to each address of `span` and its byte of `value`, and joins the results.
 fn map_bytes(span: Span, value: u16, mut byte: impl FnMut(Address, u8) -> u8) -> u16 {
-    let mut bytes = value.to_le_bytes();
-    for (address, value) in span.addresses().zip(&mut bytes) {
-        *value = byte(address, *value);
-    }
-    u16::from_le_bytes(bytes)
+    let [low, high] = value.to_le_bytes();
+    let low = byte(span.start, low);
+    u16::from_le_bytes([
+        low,
+        if span.length > 1 {
+            byte(span.start.offset(1), high)
+        } else {
+            high
+        },
+    ])
 }
 
 impl Copies {
@@ -132,21 +137,6 @@ fn route(plan: &Plan, write: &Access) -> Option<Target> {
 }
 
 impl Mechanism for Mapped {
-    fn before_write(
-        &mut self,
-        device: &mut Device,
-        write: &Access,
-    ) -> Result<Decision, PowerFailed> {
-        if device.program().is_direct(write) {
-            let cycles = device.program().costs().turn;
-            device.spend(cycles)?;
-        } else {
-            self.log.pay(device, write)?;
-            device.host.count_hidden_store();
-        }
-        Ok(Decision::Continue)
-    }
-
     fn commit(&mut self) {
         self.log.clear();
     }
@@ -197,10 +187,14 @@ impl Privileged for Mapped {
         }
     }
 
-    fn holds(&self, plan: &Plan, write: &Access) -> bool {
-        !plan.is_volatile(write.span())
-            && route(plan, write)
-                .is_none_or(|it| it == Target::Fram && !self.log.covers(write.span()))
+    fn hold(&self, plan: &Plan, write: &Access) -> Option<Hold> {
+        match (!plan.is_volatile(write.span())).then(|| route(plan, write))? {
+            None => Some(Hold::spend(self.log.cost_of(write), true)),
+            Some(Target::Fram) if !self.log.covers(write.span()) => {
+                Some(Hold::spend(plan.program().costs().turn, false))
+            }
+            Some(_) => None,
+        }
     }
 
     fn land(&mut self, plan: &Plan, write: &Access, _: bool) {

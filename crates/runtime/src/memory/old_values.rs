@@ -3,7 +3,7 @@
 use crate::{Access, Costs, Device, PowerFailed, Program};
 use brownout_machine::Machine;
 use brownout_units::{Address, Span};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use std::hash::{Hash, Hasher};
 
 /// Where an old value is kept.
@@ -19,7 +19,8 @@ pub(crate) enum Keeping {
 #[derive(Clone, Default)]
 pub(crate) struct OldValues {
     entries: Vec<(Span, u16, Keeping)>,
-    covered: FxHashSet<Address>,
+    /// For each word with an entry, a bit for each of its bytes that has one.
+    covered: FxHashMap<u32, u8>,
     costs: Costs,
 }
 
@@ -31,6 +32,15 @@ impl Hash for OldValues {
             (span, keeping).hash(hasher);
         }
     }
+}
+
+/// The number of the word that `span` lies in, and a bit for each of its bytes there.
+#[inline]
+fn locate(span: Span) -> (u32, u8) {
+    (
+        span.start.0 / 2,
+        ((1 << span.length) - 1) << (span.start.0 % 2),
+    )
 }
 
 impl OldValues {
@@ -56,10 +66,10 @@ impl OldValues {
         self.entries.len() as u64 * self.costs.entry_bytes
     }
 
-    /// Pays for looking `write` up, and for its entry if it needs one.
-    pub(crate) fn pay(&self, device: &mut Device, write: &Access) -> Result<(), PowerFailed> {
-        device
-            .spend(self.costs.lookup + self.costs.log_entry * u64::from(!self.covers(write.span())))
+    /// The cycles to look `write` up, and to make its entry if it needs one.
+    #[inline]
+    pub(crate) fn cost_of(&self, write: &Access) -> u64 {
+        self.costs.lookup + self.costs.log_entry * u64::from(!self.covers(write.span()))
     }
 
     /// Undoes every entry. Each undo survives a failure, so the work can be spread over any number
@@ -73,16 +83,22 @@ impl OldValues {
     }
 
     pub(crate) fn has(&self, address: Address) -> bool {
-        self.covered.contains(&address)
+        self.covers(Span::new(address, 1))
     }
 
+    /// Whether a byte, or both bytes of a word, have entries.
+    #[inline]
     pub(crate) fn covers(&self, span: Span) -> bool {
-        span.addresses().all(|byte| self.covered.contains(&byte))
+        let (word, bits) = locate(span);
+        self.covered.get(&word).is_some_and(|it| it & bits == bits)
     }
 
+    #[inline]
     pub(crate) fn enter(&mut self, span: Span, old: u16, keeping: Keeping) {
-        if !self.covers(span) {
-            self.covered.extend(span.addresses());
+        let (word, bits) = locate(span);
+        let covered = self.covered.entry(word).or_default();
+        if *covered & bits != bits {
+            *covered |= bits;
             self.entries.push((span, old, keeping));
         }
     }

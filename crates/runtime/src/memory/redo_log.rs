@@ -4,6 +4,7 @@
 //! The machine's memory always shows what the program sees. So the model keeps the private copy
 //! there, and the committed value in the byte's backup.
 
+use crate::mechanism::FlatCost;
 use crate::{
     Access, Costs, Decision, Device, Mechanism, PowerFailed, Program, UnknownPlace, Wants,
 };
@@ -79,6 +80,10 @@ impl Mechanism for RedoLog {
             device.back_up(at..at + 1);
         }
         Ok(Decision::Continue)
+    }
+
+    fn flat_cost(&self, access: &Access) -> Option<FlatCost> {
+        (!access.is_write() || !self.lacks(access)).then_some(FlatCost(self.costs.lookup))
     }
 
     fn commit(&mut self) {

@@ -1,9 +1,9 @@
 //! An undo log: each store to FRAM first logs the old value, and the next boot undoes the stores.
 
 use super::{Keeping, OldValues};
-use crate::mechanism::{Participation, Privileged};
+use crate::mechanism::{Hold, Participation, Privileged};
 use crate::placement::Placement;
-use crate::{Access, Decision, Device, Mechanism, Plan, PowerFailed, Program};
+use crate::{Access, Device, Mechanism, Plan, PowerFailed, Program};
 use brownout_firmware::NameError;
 use brownout_units::Address;
 
@@ -13,14 +13,6 @@ pub(crate) struct UndoLog {
 }
 
 impl Mechanism for UndoLog {
-    fn before_write(
-        &mut self,
-        device: &mut Device,
-        write: &Access,
-    ) -> Result<Decision, PowerFailed> {
-        self.log.pay(device, write).map(|()| Decision::Continue)
-    }
-
     fn commit(&mut self) {
         self.log.clear();
     }
@@ -48,12 +40,12 @@ impl Privileged for UndoLog {
         Ok(Participation::WRITES)
     }
 
-    fn holds(&self, plan: &Plan, write: &Access) -> bool {
-        !plan.is_volatile(write.span())
+    fn hold(&self, plan: &Plan, write: &Access) -> Option<Hold> {
+        (!plan.is_volatile(write.span())).then(|| Hold::spend(self.log.cost_of(write), false))
     }
 
     fn land(&mut self, plan: &Plan, write: &Access, _: bool) {
-        if self.holds(plan, write) {
+        if !plan.is_volatile(write.span()) {
             self.log.enter(write.span(), write.old, Keeping::Logged);
         }
     }

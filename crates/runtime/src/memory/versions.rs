@@ -2,14 +2,12 @@
 //! may read and then write.
 
 use super::{Keeping, OldValues};
-use crate::mechanism::{Participation, Privileged};
+use crate::mechanism::{Hold, Participation, Privileged};
 use crate::placement::Placement;
-use crate::{
-    Access, Checkpoint, Decision, Device, Mechanism, Occasion, Plan, PowerFailed, Program,
-};
+use crate::{Access, Checkpoint, Device, Mechanism, Occasion, Plan, PowerFailed, Program};
 use brownout_analysis::{Analysis, Interval};
 use brownout_firmware::NameError;
-use brownout_machine::{Machine, SpanSet};
+use brownout_machine::SpanSet;
 use brownout_units::{Address, Span};
 use rustc_hash::FxHashMap;
 
@@ -67,19 +65,16 @@ pub(crate) struct Versioned {
     lacks_versions: bool,
 }
 
-impl Mechanism for Versioned {
-    fn before_write(
-        &mut self,
-        device: &mut Device,
-        write: &Access,
-    ) -> Result<Decision, PowerFailed> {
-        self.log.pay(device, write)?;
-        if !device.program().is_direct(write) {
-            device.host.count_hidden_store();
-        }
-        Ok(Decision::Continue)
+impl Versioned {
+    /// If `write` is logged, whether that is because the binary does not show its address.
+    fn logs(&self, plan: &Plan, write: &Access) -> Option<bool> {
+        let is_hidden =
+            (!plan.is_volatile(write.span())).then(|| !plan.program().is_direct(write))?;
+        (is_hidden || self.lacks_versions).then_some(is_hidden)
     }
+}
 
+impl Mechanism for Versioned {
     fn recover(&mut self, device: &mut Device) -> Result<(), PowerFailed> {
         self.log.recover(device)
     }
@@ -109,19 +104,20 @@ impl Privileged for Versioned {
         Ok(Participation::WRITES)
     }
 
-    fn holds(&self, plan: &Plan, write: &Access) -> bool {
-        !plan.is_volatile(write.span()) && (self.lacks_versions || !plan.program().is_direct(write))
+    fn hold(&self, plan: &Plan, write: &Access) -> Option<Hold> {
+        let is_hidden = self.logs(plan, write)?;
+        Some(Hold::spend(self.log.cost_of(write), is_hidden))
     }
 
     fn land(&mut self, plan: &Plan, write: &Access, _: bool) {
-        if self.holds(plan, write) {
+        if self.logs(plan, write).is_some() {
             self.log.enter(write.span(), write.old, Keeping::Logged);
         }
     }
 
-    fn commit_with(&mut self, _: &Machine, checkpoint: &mut Checkpoint) {
+    fn commit_as(&mut self, template: &Checkpoint) {
         self.log.clear();
-        self.lacks_versions = checkpoint.lacks_versions;
+        self.lacks_versions = template.lacks_versions;
     }
 
     fn must_recover(&self) -> bool {

@@ -119,6 +119,7 @@ impl Plan {
         wanted.any(|writes| memory.iter().any(|&span| writes.meets(span)))
     }
 
+    #[inline]
     pub(crate) fn is_volatile(&self, span: Span) -> bool {
         self.layout.is_volatile(span.start) && self.layout.is_volatile(span.end().offset(-1))
     }

@@ -1,6 +1,6 @@
 //! A checkpoint between every read and a later write that may change what it read.
 
-use crate::mechanism::{Participation, Privileged};
+use crate::mechanism::{Hold, Participation, Privileged};
 use crate::memory::{Keeping, OldValues};
 use crate::placement::Placement;
 use crate::{Access, Device, Mechanism, Occasion, Plan, PowerFailed, Program};
@@ -66,8 +66,8 @@ impl Privileged for Cuts {
     }
 
     /// A checkpoint comes before the pushes of an interrupt's entry.
-    fn holds(&self, _: &Plan, write: &Access) -> bool {
-        write.raw.by == Agent::Interrupt
+    fn hold(&self, _: &Plan, write: &Access) -> Option<Hold> {
+        (write.raw.by == Agent::Interrupt).then_some(Hold::spend(0, false))
     }
 
     fn land(&mut self, plan: &Plan, write: &Access, by_host: bool) {

@@ -5,11 +5,14 @@
 //! last checkpoint of the batch: the ledger, the energy, and the checkpoint that a failure would
 //! restore. The result is the same as taking them one by one.
 
+use super::state::Statistics;
 use super::{Phase, Simulation};
 use crate::supply::Supply;
 use crate::{Cause, Setup};
-use brownout_machine::{Activity, Limits, Machine};
-use brownout_runtime::{Act, Decision, Host, Occasion, Plan, Registers, Situation};
+use brownout_machine::{Activity, Hooks, Limits, Machine, Pending};
+use brownout_runtime::{
+    Act, Checkpoint, CheckpointCache, Decision, Host, Occasion, Plan, Registers, Runtime, Situation,
+};
 use brownout_units::{Address, Cycles, Volts};
 use rustc_hash::FxHashMap;
 
@@ -127,10 +130,110 @@ impl Host for BatchHost<'_> {
 const STEADY: &str =
     "a steady mechanism only spends cycles and compares the charge with a threshold";
 
+/// A batch in progress.
+struct Batch<'a> {
+    plan: &'a Plan,
+    batching: &'a Batching,
+    supply: &'a Supply,
+    runtime: Option<&'a mut Runtime>,
+    statistics: &'a mut Statistics,
+    cache: &'a mut CheckpointCache,
+    draft: &'a mut Checkpoint,
+    deadline: Cycles,
+    reserve_due: Cycles,
+    peripheral_words: u64,
+    /// The most cycles that an instruction takes for each of its own, with wait states.
+    slowdown: u64,
+    /// The latest site. Most firmware has only one, which is the checkpoint function.
+    latest: Option<(Address, &'a Site)>,
+    /// The cycles of its saves so far, and of its tracking other than spills.
+    saving: Cycles,
+    tracking: Cycles,
+    last: Option<Last>,
+}
+
+impl Batch<'_> {
+    /// Takes over what the fast path has done for the mechanisms.
+    #[inline(always)]
+    fn catch_up(&mut self, machine: &mut Machine) {
+        let Some(runtime) = &mut self.runtime else {
+            return;
+        };
+        runtime.take_spills(machine);
+        let tracked = machine.take_tracked_cycles();
+        if tracked > Cycles::ZERO {
+            self.tracking += tracked;
+            let largest = &mut self.statistics.ledger.largest_log;
+            *largest = runtime.fram_bytes().max(*largest);
+        }
+    }
+}
+
+impl Hooks for Batch<'_> {
+    fn track(&mut self, reads: &[Pending], writes: &[Pending], spare: Cycles) -> Option<Cycles> {
+        let hidden_stores = &mut self.statistics.ledger.hidden_stores;
+        (self.runtime.as_mut()?).track(self.plan, [reads, writes], spare, hidden_stores)
+    }
+
+    fn pass_stop(&mut self, machine: &mut Machine) -> bool {
+        let (plan, batching, pc) = (self.plan, self.batching, machine.cpu().pc());
+        if self.latest.is_none_or(|it| it.0 != pc) {
+            self.latest = batching.sites.get(&pc).map(|site| (pc, site));
+        }
+        let Some((_, site)) = self.latest else {
+            return false;
+        };
+        self.catch_up(machine);
+        let situation = plan.situation(
+            machine,
+            (site.occasion, site.return_slot),
+            self.peripheral_words,
+        );
+        let template = plan.template(situation, self.cache);
+        let cycles = template.price.save + batching.addition + template.price.leave;
+        let end = machine.now() + batching.longest_site_check + cycles;
+        if end >= self.deadline
+            || end + site.distance_ahead * self.slowdown + Cycles(2) >= self.reserve_due
+        {
+            return false;
+        }
+        machine.cpu_mut().arrived = true;
+        if let Some(runtime) = &mut self.runtime {
+            if plan.asks_at_sites() {
+                let arrived = machine.now();
+                let mut host = BatchHost {
+                    plan,
+                    machine,
+                    supply: self.supply,
+                    sites_passed: &mut self.statistics.sites_passed,
+                };
+                let decision = runtime.at_place(&mut host, site.occasion);
+                self.tracking += machine.now() - arrived;
+                if decision.expect("it ends before the deadline") == Decision::Continue {
+                    return true;
+                }
+            }
+            runtime.commit_steadily(template);
+        }
+        self.draft.copy(&template.contents.memory, machine);
+        self.statistics.ledger.count_checkpoint(template.size);
+        machine.begin_interval();
+        machine.skip(cycles);
+        self.saving += cycles;
+        self.last = Some(Last {
+            situation,
+            now: machine.now(),
+            activity: machine.activity(),
+            tracking: self.tracking + machine.spills().cycles,
+        });
+        true
+    }
+}
+
 impl Simulation {
-    /// Whether nothing in this run has to follow each checkpoint as it is taken.
+    /// Whether nothing in this run has to follow each piece of the runtime's work as it is done.
     #[inline]
-    fn can_batch(&self) -> bool {
+    pub(super) fn can_batch(&self) -> bool {
         let (state, is_metered) = (&self.state, self.state.supply.energy_meter.is_some());
         let has_threshold = self.setup.options().strategy.when.below.is_some();
         state.volatile.phase == Phase::Running
@@ -180,75 +283,41 @@ impl Simulation {
     #[inline(never)]
     fn batch_until(&mut self, deadline: Cycles, has_arrived: bool) -> bool {
         let plan = self.setup.plan().expect("only a plan has sites");
-        let (reserve_due, words) = (self.reserve_due(plan), plan.peripheral_words(&self.machine));
-        let (machine, batching, state) = (&mut self.machine, &self.batching, &mut self.state);
-        let slowdown = 1 + u64::from(machine.peripherals().wait_states());
-        let mut runtime = state.durable.runtime.as_deref_mut();
-        if let Some(runtime) = runtime.as_ref().filter(|_| batching.has_spills) {
+        let (reserve_due, machine, state) =
+            (self.reserve_due(plan), &mut self.machine, &mut self.state);
+        let (runtime, began) = (state.durable.runtime.as_deref_mut(), machine.now());
+        if let Some(runtime) = runtime.as_ref().filter(|_| self.batching.has_spills) {
             machine.await_reloads(runtime.unloaded());
         }
-        let (began, asks) = (machine.now(), plan.asks_at_sites());
-        let (mut saving, mut checking, mut last) = (Cycles::ZERO, Cycles::ZERO, None);
-        let (cache, draft) = (&mut self.cache, &mut *self.draft);
-        // Most firmware has one site, which is the checkpoint function.
-        let mut latest: Option<(Address, &Site)> = None;
-        let mut serve = |machine: &mut Machine| {
-            let pc = machine.cpu().pc();
-            if latest.is_none_or(|it| it.0 != pc) {
-                latest = batching.sites.get(&pc).map(|site| (pc, site));
-            }
-            let Some((_, site)) = latest else {
-                return false;
-            };
-            let situation = plan.situation(machine, (site.occasion, site.return_slot), words);
-            let template = plan.template(situation, cache);
-            let cycles = template.price.save + batching.addition + template.price.leave;
-            let end = machine.now() + batching.longest_site_check + cycles;
-            if end >= deadline || end + site.distance_ahead * slowdown + Cycles(2) >= reserve_due {
-                return false;
-            }
-            machine.cpu_mut().arrived = true;
-            let mut decision = Decision::Save;
-            if asks && let Some(runtime) = &mut runtime {
-                let arrived = machine.now();
-                let (supply, sites_passed) = (&state.supply, &mut state.statistics.sites_passed);
-                let mut host = BatchHost {
-                    plan,
-                    machine,
-                    supply,
-                    sites_passed,
-                };
-                decision = (runtime.at_place(&mut host, site.occasion))
-                    .expect("it ends before the deadline");
-                checking += machine.now() - arrived;
-            }
-            if decision != Decision::Continue {
-                draft.copy(&template.contents.memory, machine);
-                if let Some(runtime) = &mut runtime {
-                    runtime.take_spills(machine);
-                    runtime.commit_steadily();
-                }
-                state.statistics.ledger.count_checkpoint(template.size);
-                machine.begin_interval();
-                machine.skip(cycles);
-                saving += cycles;
-                last = Some(Last {
-                    situation,
-                    now: machine.now(),
-                    activity: machine.activity(),
-                    tracking: checking + machine.spills().cycles,
-                });
-            }
-            true
+        let mut batch = Batch {
+            plan,
+            batching: &self.batching,
+            supply: &state.supply,
+            runtime,
+            statistics: &mut state.statistics,
+            cache: &mut self.cache,
+            draft: &mut self.draft,
+            deadline,
+            reserve_due,
+            peripheral_words: plan.peripheral_words(machine),
+            slowdown: 1 + u64::from(machine.peripherals().wait_states()),
+            latest: None,
+            saving: Cycles::ZERO,
+            tracking: Cycles::ZERO,
+            last: None,
         };
-        if has_arrived && !serve(machine) {
+        if has_arrived && !batch.pass_stop(machine) {
             return false;
         }
-        machine.run_past_stops(deadline, &mut serve);
-        if let Some(runtime) = runtime {
-            runtime.take_spills(machine);
-        }
-        let mut tracking = checking + std::mem::take(&mut machine.spills().cycles);
+        machine.run_past_stops(deadline, &mut batch);
+        batch.catch_up(machine);
+        let Batch {
+            saving,
+            mut tracking,
+            last,
+            ..
+        } = batch;
+        tracking += std::mem::take(&mut machine.spills().cycles);
         let (mut from, has_moved) = (began, has_arrived || machine.now() > began);
         if let Some(last) = last {
             self.settle_batch(
@@ -265,6 +334,19 @@ impl Simulation {
             self.machine.activity(),
         );
         has_moved
+    }
+
+    /// Adds to the ledger the cycles that the mechanisms have spent on the fast path outside a
+    /// batch, and the work that they were among.
+    #[inline]
+    pub(super) fn settle_tracking(&mut self) {
+        let tracking = self.machine.take_tracked_cycles();
+        if tracking > Cycles::ZERO {
+            let awake = self.machine.now() - self.machine.slept();
+            let work = awake - self.state.statistics.settled - tracking;
+            self.settle_batch(work, tracking, self.machine.activity());
+            self.note_fram();
+        }
     }
 
     /// Adds a part of a batch to the ledger. `activity` is what the machine had counted at the end
@@ -284,7 +366,7 @@ impl Simulation {
         statistics.settled += cycles;
         statistics.ledger.add_cycles(cause, cycles);
         if let Some(energy_meter) = &mut self.state.supply.energy_meter {
-            let moment = (energy_meter.entered.now + cycles, activity);
+            let moment = (statistics.settled + self.machine.slept(), activity);
             if cause != Cause::Work {
                 energy_meter.unexecuted.runtime += cycles;
             }

@@ -50,11 +50,6 @@ impl Simulation {
         self.state.controls.dictated = Some(cycles.iter().rev().copied().collect());
     }
 
-    /// The seed of the run's scenario.
-    pub fn seed(&self) -> u64 {
-        self.state.seed
-    }
-
     /// Makes a run that has not begun start with the garbage of boot number `boot`.
     pub fn begin_with_garbage_of(&mut self, boot: u64) {
         self.state.controls.first_garbage = boot;

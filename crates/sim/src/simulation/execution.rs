@@ -84,6 +84,7 @@ impl Simulation {
             cut: self.state.supply.failure(),
         };
         let (stop, wrote_awaited) = self.drive(pace, limits, step, hooks);
+        self.settle_tracking();
         self.settle(Some(cause));
         self.note(Act::Step);
         let mut reached = self.reached_goal(wrote_awaited);
@@ -147,6 +148,10 @@ impl Simulation {
         step: Option<LoneStep>,
         hooks: &mut dyn Hooks,
     ) -> (Stop, bool) {
+        let may_spend = self.runtime().is_some()
+            && self.setup.own_runtime.is_empty()
+            && !self.status_has(status::SLEEP & !status::CPUOFF)
+            && self.can_batch();
         let (machine, world) = (&mut self.machine, &mut self.state.durable.world);
         let is_watching = !self.watched.is_empty();
         (self.watched.iter()).for_each(|&span| machine.watch(span, Watch::WRITE));
@@ -173,6 +178,7 @@ impl Simulation {
                 plan,
                 holding,
                 unreported: &mut self.unreported,
+                hidden_stores: may_spend.then_some(&mut self.state.statistics.ledger.hidden_stores),
                 inner: hooks,
                 attention: false,
             };

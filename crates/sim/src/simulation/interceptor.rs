@@ -1,9 +1,9 @@
 //! The runtime's view of memory accesses, laid over the driver's own hooks.
 
 use brownout_isa::Instruction;
-use brownout_machine::{Access, Cpu, Hooks, Reaction, Write};
+use brownout_machine::{Access, Cpu, Hooks, Pending, Reaction, Write};
 use brownout_runtime::{Plan, Runtime};
-use brownout_units::Address;
+use brownout_units::{Address, Cycles};
 
 /// Which writes wait for the runtime.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,8 @@ pub(super) struct Interceptor<'a> {
     pub(super) plan: &'a Plan,
     pub(super) holding: Holding,
     pub(super) unreported: &'a mut UnreportedAccesses,
+    /// The ledger's count of hidden stores, if the mechanisms may spend cycles on the fast path.
+    pub(super) hidden_stores: Option<&'a mut u64>,
     pub(super) inner: &'a mut dyn Hooks,
     /// Whether the driver has asked for attention. A held write would hide that.
     pub(super) attention: bool,
@@ -59,6 +61,16 @@ impl Hooks for Interceptor<'_> {
             self.unreported.reads.push(access);
         }
         is_wanted
+    }
+
+    fn track(&mut self, reads: &[Pending], writes: &[Pending], spare: Cycles) -> Option<Cycles> {
+        let (spare, hidden_stores) = match &mut self.hidden_stores {
+            _ if self.holding != Holding::AsNeeded => return None,
+            Some(count) => (spare, &mut **count),
+            None => (Cycles::ZERO, &mut 0),
+        };
+        self.runtime
+            .track(self.plan, [reads, writes], spare, hidden_stores)
     }
 
     fn holds(&mut self, write: Write, old: u16) -> bool {

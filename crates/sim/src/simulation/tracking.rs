@@ -176,6 +176,7 @@ impl Simulation {
             plan: setup.plan().expect("only a plan has mechanisms"),
             holding: Holding::Never,
             unreported: &mut unreported,
+            hidden_stores: None,
             inner: hooks,
             attention: false,
         };

@@ -1,18 +1,17 @@
-//! Checkpoints and spills that the fast path makes in batches, against those that are made one by one.
+//! The checkpoints, spills and tracked accesses of the fast path, against those of the stepper.
 
 use crate::bound::example;
 use crate::program::*;
 use crate::seeds::seeds;
 use crate::tangled;
-use brownout_machine::Tracking;
+use brownout_machine::{Tracking, Watch};
 use brownout_runtime::Registers;
-use brownout_sim::{Event, Options, Pace, Purpose, Setup, Simulation};
+use brownout_sim::{End, Event, Options, Pace, Purpose, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use std::fmt::Debug;
 use std::sync::Arc;
 
-/// Only the first six have their checkpoints taken in batches; the others, their spills.
-const STRATEGIES: [&str; 12] = [
+const STRATEGIES: [&str; 14] = [
     "manual",
     "periodic",
     "mementos",
@@ -25,6 +24,8 @@ const STRATEGIES: [&str; 12] = [
     "chinchilla",
     "clank",
     "alfred",
+    "dino",
+    "dice",
 ];
 
 /// All that a driver can tell of a run at a failure or at its end, but for the energy.
@@ -58,7 +59,10 @@ fn compare(options: &Options, power: &str, what: &str) -> u64 {
     scenario.circuit.is_metered = what.len().is_multiple_of(2);
     let mut runs =
         [Pace::Run, Pace::Through].map(|pace| (pace, Simulation::new(setup.clone(), &scenario), 0));
-    (runs.iter_mut()).for_each(|it| it.1.machine_mut().track(Tracking::Writes));
+    let tracking = [Tracking::Writes, Tracking::Everything][what.len() / 2 % 2];
+    (runs.iter_mut()).for_each(|it| it.1.machine_mut().track(tracking));
+    let everywhere = Span::new(Address(0), Address::SPACE);
+    (runs[0].1.machine_mut()).watch(everywhere, Watch::READ | Watch::WRITE);
     while runs[0].1.end().is_none() {
         let [single, batched] = runs.each_mut().map(|(pace, run, commits)| {
             loop {
@@ -89,11 +93,8 @@ fn compare(options: &Options, power: &str, what: &str) -> u64 {
 
 fn compare_all(options_for: impl Fn(&str) -> Options, supplies: &[&str], what: &str) -> u64 {
     let mut batched = 0;
-    for (index, strategy) in STRATEGIES.into_iter().enumerate() {
-        for spills in [false, true]
-            .into_iter()
-            .filter(|&spills| spills || index < 6)
-        {
+    for strategy in STRATEGIES {
+        for spills in [false, true] {
             let mut options = options_for(strategy);
             options.max_cycles = Cycles(400_000);
             if spills {
@@ -127,5 +128,28 @@ fn a_batch_changes_nothing_in_the_workloads() {
     for name in ["sort", "msp430x/crc"] {
         let workload = brownout_programs::example(name).unwrap();
         assert!(compare_all(|it| example(workload, it), &supplies, name) > 1000);
+    }
+}
+
+#[test]
+fn the_reserve_covers_a_write_back_buffer_that_fills_with_no_write_held() {
+    for registers in [Registers::Live, Registers::Spill] {
+        let mut options = example(brownout_programs::example("aes").unwrap(), "clank");
+        let strategy = &mut options.strategy;
+        (strategy.when.timer, strategy.when.low_voltage) = (None, true);
+        strategy.registers = registers;
+        let sizes = "read-first = 100\nwrite-first = 100\nwrite-back = 100";
+        strategy.buffers = Some(toml::from_str(sizes).unwrap());
+        compare(&options, "every:4000", "aes");
+        let mut run = Simulation::new(
+            Arc::new(Setup::new(&options).unwrap()),
+            &supply("every:4000"),
+        );
+        assert_eq!(run.finish(), &End::Exit(Some(0)));
+        let ledger = run.ledger();
+        assert!(
+            ledger.failures > 10 && ledger.work() == ledger.useful,
+            "{ledger:?}"
+        );
     }
 }
