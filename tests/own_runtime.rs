@@ -24,7 +24,7 @@ fn the_crash_report_is_in_every_format() {
         let report = brownout(&format!("check example:meter --format {format}")).exits(1);
         report.prints(&[
             "not yet written",
-            "not written",
+            "next writes",
             "meter.c:18",
             "have to change as one",
         ]);

@@ -43,11 +43,14 @@ pub fn check(
     listener: &dyn Listener,
 ) -> Result<CheckResult, SetupError> {
     let (first, mut silent) = check_as_given(options, scenario, extent, listener)?;
-    let mut scenario = scenario.clone();
+    let (mut scenario, mut assumptions) = (scenario.clone(), Vec::new());
     // A bus that the config does not name may answer anything, so check again with it open. If that
     // gives no verdict either, keep the first result, which advises naming the bus.
     while first.anomalies.is_empty() && !silent.is_empty() && extent.reductions.unknown_values {
         for source in silent {
+            if matches!(source, Source::I2c(..)) {
+                assumptions.push(format!("the config does not give the target `{source}`, so `check` assumes that it is there and acknowledges every byte"));
+            }
             scenario.world.open(source);
             scenario.world.override_reading(Override {
                 source,
@@ -56,9 +59,10 @@ pub fn check(
                 value: Value(0.0),
             });
         }
-        let result;
+        let mut result;
         (result, silent) = check_as_given(options, &scenario, extent, listener)?;
         if result.verdict != CheckVerdict::Inconclusive {
+            result.notes.extend(assumptions);
             return Ok(result);
         }
     }

@@ -31,6 +31,10 @@ pub struct CheckResult {
     pub continuous: Continuous,
     /// Watched memory at the end of that run, in hexadecimal and in memory order.
     pub watched: BTreeMap<String, String>,
+    /// The stacks in FRAM, which are not compared, each as `ADDRESS+LENGTH`.
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "brownout_judge::may_be_absent")]
+    pub uncompared_stacks: Vec<String>,
     /// Registers of hardware that is not modelled, which the firmware touched.
     pub unmodelled: Vec<String>,
     /// Anything else that bears on how far to trust the result.

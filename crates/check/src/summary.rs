@@ -152,6 +152,7 @@ pub(crate) fn conclude(
         inputs,
         continuous,
         watched: watched(ended),
+        uncompared_stacks: judge.uncompared_stacks(),
         notes,
         anomalies: evidence.anomalies,
         divergences: evidence.divergences,

@@ -167,6 +167,16 @@ pub(super) fn report(
         awaits_output: window.closing == Closing::Output,
         torn: opening.and_then(|_| memory.torn()),
         chip: change.as_ref().map(words),
+        busy_chip: simulation
+            .world()
+            .board()
+            .work_at(simulation.time())
+            .map(|it| {
+                format!(
+                    "`{}` has its own power, and was still {} when the firmware rebooted",
+                    it.chip, it.action
+                )
+            }),
         ..Crash::default()
     };
     if let Some(change) = change.filter(|_| opening.is_none()) {

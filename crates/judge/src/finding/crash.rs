@@ -26,6 +26,9 @@ pub struct Crash {
     /// In words, the change to a chip's memory that the failure cut short, or that was the last change before it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub chip: Option<String>,
+    /// In words, the work that a chip with its own power was still at when power came back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub busy_chip: Option<String>,
     /// A write that saved something which is not read after the reboot.
     pub unread: Option<Store>,
     /// What the finding's `read` has read.

@@ -8,7 +8,7 @@ use brownout_machine::Image;
 use brownout_peripherals::Caveat;
 use brownout_sim::{End, Relevance, Setup, Simulation, Stall};
 use brownout_units::{Address, Cycles};
-use brownout_world::{Contents, Garbage, Label, MAX_ITEMS, Sent, Sink, Tally, World, text_of};
+use brownout_world::{Contents, Label, MAX_ITEMS, Sent, Sink, Tally, World, text_of};
 use std::collections::BTreeMap;
 
 /// Everything about a finished run that the judge compares.
@@ -28,8 +28,6 @@ pub struct Effects {
     pub(super) tallies: Vec<Tally>,
     /// Its memory.
     pub memory: Image,
-    /// What SRAM that stands for FRAM holds until it is written.
-    pub(super) garbage: Garbage,
     /// The memory of each chip on the board that has any.
     pub(super) chips: Vec<(Label, Contents)>,
     /// Whether it read something that depends on when it is read: a clock, or a sensor against a capacitor.
@@ -119,7 +117,6 @@ impl Effects {
             place: simulation.place(),
             text: text_of(&sent),
             memory: machine.memory().image(),
-            garbage: Garbage::new(simulation.seed(), 0),
             chips: world
                 .board()
                 .memories()

@@ -13,7 +13,7 @@ use brownout_isa::Instruction;
 use brownout_machine::{Access, Cpu, Hooks, Reaction, Watch};
 use brownout_sim::{Event, Pace, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 /// The length of the first window, and the factor by which each further window is longer.
@@ -140,9 +140,10 @@ pub(super) fn copied_bits(simulation: &mut Simulation, bytes: &[Address]) -> BTr
     let written = bytes.iter().filter_map(|&at| Some((*last.0.get(&at)?, at)));
     let (mut open, mut window) = (Vec::from_iter(written), WINDOW.0);
     open.sort_unstable();
+    let switches = switches(simulation.machine(), simulation.setup().firmware());
     while !open.is_empty() {
         simulation.resume(&start);
-        let origins = trace(simulation, &open, window);
+        let origins = trace(simulation, &open, window, &switches);
         let mut origins = origins.into_iter();
         open.retain(|&(_, address)| {
             let origin = origins.next().unwrap_or_default();
@@ -160,7 +161,12 @@ pub(super) fn copied_bits(simulation: &mut Simulation, bytes: &[Address]) -> BTr
 
 /// The origin of what each of `writes` stores, as far as the `window` before it shows. `writes`
 /// must be in order of time.
-fn trace(simulation: &mut Simulation, writes: &[(Cycles, Address)], window: Cycles) -> Vec<Copied> {
+fn trace(
+    simulation: &mut Simulation,
+    writes: &[(Cycles, Address)],
+    window: Cycles,
+    switches: &FxHashSet<Address>,
+) -> Vec<Copied> {
     let setup = simulation.setup().clone();
     let mut copies = Copies {
         setup: &setup,
@@ -168,7 +174,7 @@ fn trace(simulation: &mut Simulation, writes: &[(Cycles, Address)], window: Cycl
         is_whole: true,
     };
     let (mut follower, mut step) = (Follower::default(), Step::default());
-    let (switches, mut origins) = (switches(simulation.machine(), setup.firmware()), Vec::new());
+    let mut origins = Vec::new();
     let keeps_stack = |pc| !switches.contains(&pc) && setup.firmware().byte(pc).is_some();
     for &(cycle, address) in writes {
         while simulation.machine().now() < cycle - window && simulation.end().is_none() {

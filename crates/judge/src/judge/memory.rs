@@ -9,9 +9,6 @@ use brownout_units::{Address, Span};
 /// The bytes that differ from `reference`, in order, including those that are not compared.
 pub(super) fn differing(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<Address> {
     let mut bytes = run.memory.lasting_differences(&reference.memory);
-    if run.garbage != reference.garbage {
-        bytes = less_unwritten(&bytes, [run, reference]);
-    }
     let layout = setup.layout();
     for watched in setup.watched() {
         let volatile = layout.volatile_spans().iter();
@@ -29,29 +26,6 @@ pub(super) fn differing(run: &Effects, reference: &Effects, setup: &Setup) -> Ve
     bytes.sort_unstable();
     bytes.dedup();
     bytes
-}
-
-/// Those of `bytes` whose word is not, in both `runs`, still the garbage of the run's own seed.
-fn less_unwritten(bytes: &[Address], runs: [&Effects; 2]) -> Vec<Address> {
-    let mut written = Vec::new();
-    for near in bytes.chunk_by(|a, b| b.0 - a.0 <= 8) {
-        let span = Span::between(
-            Address(near[0].0 & !1),
-            Address((near[near.len() - 1].0 | 1) + 1),
-        );
-        let contents = runs.map(|run| {
-            let mut garbage = vec![0; span.length as usize];
-            run.garbage.fill(span.start, &mut garbage);
-            (run.memory.bytes(span), garbage)
-        });
-        written.extend(near.iter().filter(|at| {
-            let word = (at.index() - span.start.index()) & !1;
-            contents
-                .iter()
-                .any(|(held, garbage)| held[word..word + 2] != garbage[word..word + 2])
-        }));
-    }
-    written
 }
 
 /// Removes from `bytes` each one that differs only in bits that are copies of garbage in

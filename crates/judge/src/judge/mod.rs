@@ -9,6 +9,7 @@ mod memory;
 mod outputs;
 mod reference;
 mod repeats;
+mod sampling;
 mod scope;
 mod stacks;
 pub(crate) mod text;
@@ -28,7 +29,7 @@ use crate::outcome::{Continuous, Substitute};
 use brownout_machine::SpanSet;
 use brownout_runtime::Registers;
 use brownout_sim::{End, Options, Relevance, Scenario, Setup, SetupError, Simulation};
-use brownout_units::Cycles;
+use brownout_units::{Cycles, Span};
 use brownout_world::{Power, Script, Sink, World};
 use scope::Scope;
 use stacks::Trace;
@@ -63,6 +64,10 @@ pub struct Judge {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics while it is held")
+}
+
+fn as_option(span: Span) -> String {
+    format!("{}+{}", span.start, span.length)
 }
 
 impl Judge {
@@ -246,6 +251,11 @@ impl Judge {
         &self.scope().memory
     }
 
+    /// The stacks that are left out of the compared memory, each named as `--watch` takes it.
+    pub fn uncompared_stacks(&self) -> Vec<String> {
+        Vec::from_iter(self.scope().left_out.iter().copied().map(as_option))
+    }
+
     /// Whether the continuous run has a stack in memory that outlasts a failure.
     pub fn has_stack_in_fram(&self) -> bool {
         self.scope().has_lasting_stack
@@ -263,7 +273,7 @@ impl Judge {
             .stacks(&self.setup)
             .into_iter();
         let compared = stacks.filter(|&it| self.compared_memory().meets(it));
-        Vec::from_iter(compared.map(|it| format!("{}+{}", it.start, it.length)))
+        Vec::from_iter(compared.map(as_option))
     }
 
     /// The part of the compared non-volatile memory that the continuous run writes.

@@ -12,6 +12,8 @@ pub(super) struct Scope {
     pub(super) memory: SpanSet,
     /// The continuous run's first writes to that memory, in order of time.
     pub(super) writes: Vec<Write>,
+    /// The stacks that are left out of what would otherwise be compared.
+    pub(super) left_out: Vec<Span>,
     /// Whether the continuous run has a stack in non-volatile memory.
     pub(super) has_lasting_stack: bool,
 }
@@ -23,25 +25,36 @@ impl Scope {
         let setup = simulation.setup().clone();
         let trace = Trace::of(simulation, end);
         let stacks = trace.stacks(&setup);
-        let mut memory = match setup.options().names_the_result() {
-            false => fram(&setup, &stacks),
-            true => setup.watched().iter().map(|watched| watched.span).collect(),
+        let sections = setup.firmware().sections().iter();
+        let sections = sections.filter(|it| it.name == ".stack").map(|it| it.span);
+        let (mut memory, unwanted): (SpanSet, SpanSet) = match setup.options().names_the_result() {
+            false => (
+                fram(&setup),
+                sections.chain(stacks.iter().copied()).collect(),
+            ),
+            true => (
+                setup.watched().iter().map(|it| it.span).collect(),
+                SpanSet::default(),
+            ),
         };
         (setup.ignored().iter()).for_each(|ignored| memory.remove(ignored.span));
+        let left_out = Vec::from_iter(unwanted.spans().iter().flat_map(|&it| memory.within(it)));
+        left_out.iter().for_each(|&span| memory.remove(span));
         let mut writes = trace.first_writes;
         writes.retain(|write| memory.meets(write.span));
         Self {
             memory,
             writes,
+            left_out,
             has_lasting_stack: !stacks.is_empty(),
         }
     }
 }
 
 /// The part's FRAM or flash, and the memory that `--to-fram` and `--sram-as-fram` add,
-/// less `stacks` and the buffers of a generated runtime.
+/// less the buffers of a generated runtime.
 /// A variable that `--to-sram` takes out is still a result.
-fn fram(setup: &Setup, stacks: &[Span]) -> SpanSet {
+fn fram(setup: &Setup) -> SpanSet {
     let (firmware, layout) = (setup.firmware(), setup.layout());
     let regions = setup.device().regions.iter();
     let lasts = |kind: RegionKind| {
@@ -52,9 +65,9 @@ fn fram(setup: &Setup, stacks: &[Span]) -> SpanSet {
     let moved = moved.filter_map(|name| firmware.memory_named(name).ok());
     let mut memory: SpanSet = regions.map(|region| region.span).chain(moved).collect();
     let own = (firmware.variables().iter()).filter(|it| it.name.starts_with(OWN_PREFIX));
-    let sections = (firmware.sections().iter()).filter(|section| section.name == ".stack");
-    let left_out = (own.map(|it| it.span).chain(sections.map(|it| it.span)))
-        .chain(stacks.iter().chain(layout.volatile_spans()).copied());
+    let left_out = own
+        .map(|it| it.span)
+        .chain(layout.volatile_spans().iter().copied());
     left_out.for_each(|span| memory.remove(span));
     let watched = setup.watched().iter().map(|watched| watched.span);
     (watched.filter(|span| layout.is_volatile(span.start))).for_each(|span| memory.insert(span));

@@ -3,29 +3,16 @@
 //! SP stays in one stack until an instruction loads it. So all the memory between the values that
 //! SP has from one such load to the next is stack, and what lies between two stacks is not.
 
+use super::sampling::Sampling;
 use brownout_firmware::Firmware;
 use brownout_isa::{DoubleOp, Instruction, Operand, Register};
-use brownout_machine::{Access, Cpu, Hooks, Machine, Reaction, SpanSet, Watch};
+use brownout_machine::{Access, Cpu, Hooks, Machine, Reaction, SpanSet};
 use brownout_sim::{Event, Pace, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 /// A push writes below SP, by as much as sixteen wide registers.
 const LONGEST_PUSH: u32 = 64;
-
-/// This many writes are all seen at the start of a run, and again from its [`LAST_CYCLES`] on.
-const ALL_SEEN: usize = 20_000;
-
-/// So short that it has no more than [`ALL_SEEN`] writes.
-const LAST_CYCLES: Cycles = Cycles(40_000);
-
-/// After those, a byte is watched only until it has been written this often. A stack may be tested,
-/// cleared and painted before it is used.
-const WRITES_SEEN: u8 = 4;
-
-/// A stack's memory may hold data later, so all bytes are watched again after this many cycles, or
-/// after this fraction of the run so far if that is longer.
-const WATCH_AGAIN: (Cycles, u64) = (Cycles(100_000), 8);
 
 /// How much deeper than on continuous power a stack may get, if the code does not bound its depth.
 const MARGIN: u32 = 512;
@@ -55,9 +42,7 @@ pub(super) struct Trace {
     /// In order of time.
     pub(super) first_writes: Vec<Write>,
     seen: Vec<Seen>,
-    writes: usize,
-    /// How often each byte has been written.
-    counts: Vec<u8>,
+    sampling: Sampling,
     /// The latest write, if it may be a push and the run has not paused since.
     pushed: Option<Address>,
     /// The latest instruction, while the run is stepped.
@@ -67,14 +52,13 @@ pub(super) struct Trace {
 impl Hooks for Trace {
     fn write(&mut self, access: Access, _old: u16, _new: u16, cpu: &Cpu) -> Reaction {
         let (span, cycle) = (access.span(), access.cycle);
-        let counts = &mut self.counts[span.indices()];
-        if counts.contains(&0) {
+        if self.sampling.is_first(span) {
             self.first_writes.push(Write { span, cycle });
         }
-        counts.iter_mut().for_each(|it| *it = it.saturating_add(1));
-        let depth = cpu.sp().0.checked_sub(span.start.0);
-        self.writes += 1;
-        let unwatch = self.writes > ALL_SEEN && counts.iter().all(|&it| it >= WRITES_SEEN);
+        let (unwatch, depth) = (
+            self.sampling.count(span),
+            cpu.sp().0.checked_sub(span.start.0),
+        );
         // The pause shows where a push has left SP.
         let attention = depth.is_some_and(|it| it <= LONGEST_PUSH);
         self.pushed = attention.then_some(span.start);
@@ -94,34 +78,19 @@ impl Trace {
         let (machine, firmware) = (simulation.machine_mut(), setup.firmware());
         let switches = switches(machine, firmware);
         switches.iter().for_each(|&it| machine.stop_at(it));
-        let lasting = lasting(&setup);
-        let watch = |machine: &mut Machine| {
-            (lasting.spans().iter()).for_each(|&span| machine.watch(span, Watch::WRITE));
-        };
-        watch(machine);
         let mut trace = Self {
             first_writes: Vec::new(),
             seen: Vec::new(),
-            writes: 0,
-            counts: vec![0; Address::SPACE as usize],
+            sampling: Sampling::new(lasting(&setup), machine, end),
             pushed: None,
             latest: None,
         };
-        let (mut is_switching, mut has_stack, mut again) = (false, false, Cycles(0));
-        let mut last = Cycles(end.0.saturating_sub(LAST_CYCLES.0));
+        let (mut is_switching, mut has_stack) = (false, false);
         loop {
-            let now = simulation.machine().now();
-            if has_stack && now >= again {
-                watch(simulation.machine_mut());
-                if now >= last {
-                    (trace.writes, last) = (0, Cycles::NEVER);
-                }
-                again = last.min(now + WATCH_AGAIN.0.max(Cycles(now.0 / WATCH_AGAIN.1)));
-            }
-            let pace = match (is_switching, has_stack) {
-                (true, _) => Pace::Step,
-                (false, true) => Pace::Until(again),
-                (false, false) => Pace::Through,
+            let again = has_stack.then(|| trace.sampling.renew(simulation.machine_mut()));
+            let pace = match is_switching {
+                true => Pace::Step,
+                false => again.map_or(Pace::Through, Pace::Until),
             };
             let event = simulation.advance(pace, &mut trace);
             let (cpu, pushed) = (simulation.machine().cpu(), trace.pushed.take());
@@ -156,7 +125,7 @@ impl Trace {
     /// The stacks in non-volatile memory, each as deep as it may get in another run, less the
     /// memory that holds data once a stack has left it.
     pub(super) fn stacks(&self, setup: &Setup) -> Vec<Span> {
-        let (lasting, mut rooms) = (lasting(setup), Vec::<Span>::new());
+        let (lasting, mut rooms) = (&self.sampling.lasting, Vec::<Span>::new());
         let mut room_of = |address: Address| {
             let known = rooms.iter().copied().find(|it| it.contains(address));
             known.unwrap_or_else(|| {
@@ -164,8 +133,8 @@ impl Trace {
                 rooms[rooms.len() - 1]
             })
         };
-        // `reused` counts, for each byte, the latest writes that were not to the stack in use.
-        let (mut used, mut reused, mut sp) = (SpanSet::default(), FxHashMap::default(), None);
+        // `reused` has the bytes whose latest write was not to the stack in use.
+        let (mut used, mut reused, mut sp) = (SpanSet::default(), FxHashSet::default(), None);
         for &seen in &self.seen {
             match seen {
                 Seen::Switch => sp = None,
@@ -184,8 +153,10 @@ impl Trace {
                         sp < stack.start || sp > span.start.offset(LONGEST_PUSH as i32)
                     });
                     for address in span.addresses() {
-                        let count = reused.entry(address).or_insert(0);
-                        *count = if is_data { *count + 1 } else { 0 };
+                        match is_data {
+                            true => reused.insert(address),
+                            false => reused.remove(&address),
+                        };
                     }
                 }
             }
@@ -200,13 +171,7 @@ impl Trace {
             Span::between(data.fold(floor.max(room.start), Address::max), stack.end())
         };
         let mut stacks: SpanSet = used.spans().iter().map(deepen).collect();
-        for (address, count) in reused {
-            // If later writes went unseen, a single one may have been to paint the stack afresh.
-            let has_unseen = self.writes > ALL_SEEN && self.counts[address.index()] >= WRITES_SEEN;
-            if count > u32::from(has_unseen) {
-                stacks.remove(Span::new(address, 1));
-            }
-        }
+        (reused.into_iter()).for_each(|address| stacks.remove(Span::new(address, 1)));
         stacks.spans().to_vec()
     }
 }

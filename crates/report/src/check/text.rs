@@ -99,6 +99,14 @@ fn compared(result: &CheckResult, subject: &Subject) -> String {
         (true, false) => parts.push(format!("all of FRAM ({})", names.join(", "))),
         (false, _) => parts.extend(names),
     }
+    if let (Some(fram), stacks @ [_, ..]) = (parts.last_mut(), &result.uncompared_stacks[..]) {
+        let mut named = Vec::from_iter(stacks.iter().take(MAX_WATCHED).cloned());
+        named.extend(
+            (stacks.len() > MAX_WATCHED).then(|| format!("{} more", stacks.len() - MAX_WATCHED)),
+        );
+        let noun = if stacks.len() == 1 { "stack" } else { "stacks" };
+        *fram += &format!(" except the {noun} at {}", named.join(" and "));
+    }
     parts.extend(chips.iter().map(|it| format!("`{it}`")));
     parts.join(", ")
 }

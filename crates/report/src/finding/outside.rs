@@ -59,7 +59,7 @@ pub(super) fn advice(finding: &Finding, account: &Account) -> &'static str {
         Breach::MaxAge { .. } => "read the input closer to its use, with no checkpoint between",
         Breach::Group { .. } => "read the whole group with no checkpoint between",
         Breach::Repeated => {
-            "make a repeat harmless, as with a number by which the receiver drops duplicates, and then declare the output `idempotent = true` in the config's [outputs]"
+            "make a repeat harmless, as with a number by which the receiver drops duplicates, and then add `idempotent = true` to the config under the output's name, as in [outputs.\"uart.UCA0\"]"
         }
         Breach::NotIdempotent { .. } => {
             "work out what to send, take a checkpoint, and then send it"

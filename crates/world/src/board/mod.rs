@@ -81,6 +81,11 @@ impl Board {
             .map(|it| it.wiring.label)
     }
 
+    /// A change to a chip's memory that is still under way at `time`.
+    pub fn work_at(&self, time: Time) -> Option<&LastChange> {
+        self.sockets.iter().find_map(|it| it.work_at(time))
+    }
+
     /// The longest time for which a chip that keeps its power has been busy, or took to start.
     pub fn longest_separate_work(&self) -> Time {
         let separate = self

@@ -261,6 +261,13 @@ impl Socket {
         self.started_at = Some(since + self.wiring.start_up);
     }
 
+    /// What the chip is doing to its memory, if it is still at that at `time`.
+    pub fn work_at(&self, time: Time) -> Option<&LastChange> {
+        self.change
+            .as_ref()
+            .filter(|_| self.busy_until > Some(time))
+    }
+
     pub fn lose_power(&mut self, world: &mut World, time: Time) -> Option<LastChange> {
         self.end(false, world, time);
         self.settle(world, time);
