@@ -68,7 +68,7 @@ pub static EXAMPLES: &[Example] = examples! {
     Repaired "recovery-repaired": "`recovery`, repaired",
     Faulty "lost-volatile": "A lost-volatile anomaly under `registers-only`: one variable is in SRAM",
     Repaired "lost-volatile-repaired": "`lost-volatile`, repaired",
-    Faulty "no-progress": "No progress on charges of up to 20,000 cycles",
+    Faulty "no-progress": "No progress on short charges; needs --power every:20000",
     Repaired "no-progress-repaired": "`no-progress`, repaired",
     Faulty "transfer": "Breaks its invariant, under a runtime of its own",
     Repaired "transfer-repaired": "`transfer`, repaired",

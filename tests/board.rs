@@ -26,7 +26,7 @@ fn a_finding_says_what_the_chip_was_doing_and_replays() {
         ),
     ];
     for (name, cause) in causes {
-        let config = format!("--config programs/board/{name}.toml");
+        let config = format!("--config example:{name}");
         brownout(&format!("check example:{name} {config}"))
             .exits(1)
             .prints(&[cause])
@@ -52,10 +52,16 @@ fn lost_set_up_names_the_chip_and_the_register_unless_the_chip_keeps_its_power()
 
 #[test]
 fn a_chip_with_its_own_power_may_still_be_busy_after_an_outage() {
-    let config = "--config programs/board/busy-flash.toml --depth 1";
+    let config = "--config example:busy-flash";
     for outage in ["", "--sram-retention 100us"] {
         let check = |name: &str| brownout(&format!("check example:{name} {config} {outage}"));
-        check("busy-flash").exits(1).replay().exits(1);
+        let cause =
+            "`chips.store` has its own power, and was still erasing when the firmware rebooted";
+        check("busy-flash")
+            .exits(1)
+            .prints(&[cause])
+            .replay()
+            .exits(1);
         check("busy-flash-repaired").exits(0);
     }
     brownout(&format!("check example:busy-flash {config} --off-time 1s")).exits(0);

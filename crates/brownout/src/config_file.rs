@@ -15,10 +15,11 @@ impl Config {
     /// If the file cannot be read, is not TOML, or has a key that no command knows.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        if let Some(name) = path.to_str().and_then(|it| it.strip_prefix("example:")) {
-            return Self::from_toml(example_config(name)?);
-        }
-        Self::parse_toml(&files::read_text(path)?, Some(path), &known_names())
+        let text = match path.to_str().and_then(|it| it.strip_prefix("example:")) {
+            Some(name) => example_config(name)?.to_owned(),
+            None => files::read_text(path)?,
+        };
+        Self::parse_toml(&text, Some(path), &known_names())
     }
 
     /// Reads the text of a TOML file. Paths in it are relative to the current directory.

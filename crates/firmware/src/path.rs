@@ -12,7 +12,9 @@ pub enum ResolveError {
     #[error("{0:?} cannot be found, because the file has no symbols; give an address and a length")]
     NoSymbols(String),
     /// Nothing has the name.
-    #[error("there is no variable named {0:?}; it may have been optimised away")]
+    #[error(
+        "there is no variable named {0:?}; check its spelling, and that it has not been optimised away"
+    )]
     Unknown(String),
     /// Several static variables have the name.
     #[error("{name:?} is ambiguous; give one of {candidates:?}")]
