@@ -87,10 +87,8 @@ impl Mechanism for Buffers {
         self.clear();
     }
 
-    /// The buffer fills with no write held, and so with no new look at the reserve. So it counts as
-    /// full. Only the host's writes can overfill it.
     fn longest_save(&self) -> u64 {
-        self.save_entry * self.write_back.len().max(self.sizes.write_back.into()) as u64
+        self.save_entry * self.write_back.len() as u64
     }
 }
 

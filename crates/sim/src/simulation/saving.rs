@@ -188,7 +188,8 @@ impl Simulation {
         }
         // The reserve grows as peripherals come into use, but by less than two cycles per cycle.
         let may_grow = plan.saves_peripherals() && !self.setup.device().peripherals.is_empty();
-        let rate = self.state.supply.costliest_cycle() + if may_grow { 2.0 } else { 0.0 };
+        let growth = 2 * u64::from(may_grow) + plan.reserve_growth();
+        let rate = self.state.supply.costliest_cycle() + growth as f64;
         Some(now + Cycles((slack.0 as f64 / rate).ceil() as u64))
     }
 
