@@ -82,18 +82,22 @@ fn data_below_and_between_task_stacks_is_compared_and_the_stacks_are_not() {
 #[test]
 fn data_that_takes_the_place_of_a_stack_is_compared() {
     // With delays, the data is written in the middle of the run, where writes are only sampled.
-    for delay in [1, 60_000] {
+    for [before, after] in [[1, 1], [60_000, 60_000], [1, 60_000]] {
         let mut program = Program::new(SRAM_STACK);
         program.start().repeat(r(9), 25_000, |it| visit(it, 0xa040));
-        program.repeat(r(9), delay, |_| {});
+        program.repeat(r(9), before, |_| {});
         program.mov(n(0), at(0xa03e)).checkpoint();
         program.add(n(1), at(0xa03e));
-        program.repeat(r(9), delay, |_| {}).exit(n(0));
+        program.repeat(r(9), after, |_| {}).exit(n(0));
         let judge = Judge::new(&program.options("manual"), &supply("continuous"))
             .unwrap()
             .0;
         let is_compared = |address| judge.compared_memory().contains(Address(address));
-        assert_eq!([0xa03c, 0xa03e].map(is_compared), [false, true], "{delay}");
+        assert_eq!(
+            [0xa03c, 0xa03e].map(is_compared),
+            [false, true],
+            "{before}, {after}"
+        );
         let stacks = judge.uncompared_stacks();
         assert!(stacks.iter().any(|it| it == "0x9e3e+512"), "{stacks:?}");
     }

@@ -2,6 +2,7 @@
 
 mod chips;
 mod counters;
+mod departures;
 mod effects;
 mod garbage;
 mod inputs;

@@ -3,10 +3,11 @@
 //! SP stays in one stack until an instruction loads it. So all the memory between the values that
 //! SP has from one such load to the next is stack, and what lies between two stacks is not.
 
+use super::departures::Departures;
 use super::sampling::Sampling;
 use brownout_firmware::Firmware;
 use brownout_isa::{DoubleOp, Instruction, Operand, Register};
-use brownout_machine::{Access, Cpu, Hooks, Machine, Reaction, SpanSet};
+use brownout_machine::{Access, Cpu, Hooks, Image, Machine, Reaction, SpanSet};
 use brownout_sim::{Event, Pace, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use rustc_hash::FxHashSet;
@@ -43,6 +44,9 @@ pub(super) struct Trace {
     pub(super) first_writes: Vec<Write>,
     seen: Vec<Seen>,
     sampling: Sampling,
+    departures: Departures,
+    /// Memory at the end of the run.
+    last: Image,
     /// The latest write, if it may be a push and the run has not paused since.
     pushed: Option<Address>,
     /// The latest instruction, while the run is stepped.
@@ -82,6 +86,8 @@ impl Trace {
             first_writes: Vec::new(),
             seen: Vec::new(),
             sampling: Sampling::new(lasting(&setup), machine, end),
+            departures: Departures::default(),
+            last: machine.memory().image(),
             pushed: None,
             latest: None,
         };
@@ -97,6 +103,8 @@ impl Trace {
             if event == Event::Ended {
                 let has_memory = |it: &Write| setup.device().has_memory_for(it.span);
                 trace.first_writes.retain(has_memory);
+                trace.departures.note(simulation.machine());
+                trace.last = simulation.machine().memory().image();
                 return trace;
             } else if trace.latest.take().is_some_and(|it| switches.contains(&it)) {
                 // A stack on which nothing was seen adds nothing.
@@ -111,13 +119,17 @@ impl Trace {
                     && trace.seen.pop_if(|it| *it != Seen::Switch).is_some()
                 {}
                 trace.seen.push(Seen::Switch);
+                trace.departures = Departures::default();
             } else if event == Event::Paused && (pushed.is_some() || !switches.contains(&cpu.pc()))
             {
                 trace.seen.push(Seen::Sp(cpu.sp()));
             } else if let (Event::Failed, Some(pushed)) = (event, pushed) {
                 trace.seen.push(Seen::Sp(pushed));
             }
-            is_switching |= switches.contains(&cpu.pc());
+            if switches.contains(&cpu.pc()) {
+                is_switching = true;
+                trace.departures.note(simulation.machine());
+            }
             has_stack |= pushed.is_some();
         }
     }
@@ -162,7 +174,7 @@ impl Trace {
             }
         }
         let lowest = (used.spans().first()).and_then(|_| setup.analysis().lowest_sp());
-        let deepen = |&stack: &Span| {
+        let mut deepen = |&stack: &Span| {
             let room = room_of(stack.start);
             let bound = lowest.filter(|&it| it <= stack.start && room.contains(it));
             let floor = bound.unwrap_or(Address(stack.start.0.saturating_sub(MARGIN)));
@@ -170,7 +182,13 @@ impl Trace {
             let data = data.filter(|&end| end <= stack.start && !used.contains(end.offset(-1)));
             Span::between(data.fold(floor.max(room.start), Address::max), stack.end())
         };
-        let mut stacks: SpanSet = used.spans().iter().map(deepen).collect();
+        let mut stacks = SpanSet::default();
+        for stack in used.spans() {
+            let deepest = deepen(stack);
+            stacks.insert(deepest);
+            let changed = self.departures.changed(deepest, &self.last);
+            reused.extend(changed.into_iter().filter(|&at| stack.contains(at)));
+        }
         (reused.into_iter()).for_each(|address| stacks.remove(Span::new(address, 1)));
         stacks.spans().to_vec()
     }
