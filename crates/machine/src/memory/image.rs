@@ -71,29 +71,45 @@ impl Image {
     /// In SRAM that is treated as FRAM, a word that still holds each image's own garbage does not.
     pub fn lasting_differences(&self, other: &Self) -> Vec<Address> {
         let mut differences = Vec::new();
+        let mut sink = |span: Span| {
+            let is_lasting = |&at: &Address| self.map.medium(at) != Medium::Sram;
+            differences.extend(span.addresses().filter(is_lasting));
+        };
         for page in self.candidates(other, false) {
-            if self.is_all_volatile(page) {
-                continue;
+            if !self.is_all_volatile(page) {
+                let mut both = [self, other].map(|it| it.pages.get(&self.map, page));
+                if self.pages.era.first_garbage != other.pages.era.first_garbage {
+                    self.clear_unwritten(other, page, &mut both);
+                }
+                compare(page, &both[0], &both[1], &mut sink);
             }
-            let pages =
-                [self, other].map(|it| (it.pages.get(&self.map, page), it.pages.era.first_garbage));
-            let is_unwritten = |at: Address| {
-                let word = at.index() % PAGE_BYTES / 2;
-                (pages.iter()).all(|(bytes, garbage)| {
-                    bytes.as_chunks().0[word] == garbage.word(Address(at.0 & !1)).to_le_bytes()
-                })
-            };
-            let counts = |&at: &Address| match self.map.medium(at) {
-                Medium::Fram {
-                    starts_as_garbage: true,
-                } => !is_unwritten(at),
-                medium => medium != Medium::Sram,
-            };
-            compare(page, &pages[0].0, &pages[1].0, &mut |span| {
-                differences.extend(span.addresses().filter(counts));
-            });
         }
         differences
+    }
+
+    /// In `both` versions of `page`, clears each word that holds its own image's first garbage in both.
+    fn clear_unwritten(&self, other: &Self, page: PageNumber, both: &mut [PageBytes; 2]) {
+        let garbage = [self, other].map(|it| {
+            let mut bytes = [0; PAGE_BYTES];
+            it.pages
+                .era
+                .first_garbage
+                .fill(page.span().start, &mut bytes);
+            bytes
+        });
+        let began_so = Medium::Fram {
+            starts_as_garbage: true,
+        };
+        for (part, _) in self.map.parts(page).filter(|it| it.1 == began_so) {
+            let start = part.start.index() % PAGE_BYTES;
+            for word in start / 2..(start + part.length as usize).div_ceil(2) {
+                let at = |bytes: &PageBytes| bytes.as_chunks::<2>().0[word];
+                if at(&both[0]) == at(&garbage[0]) && at(&both[1]) == at(&garbage[1]) {
+                    both.iter_mut()
+                        .for_each(|it| it.as_chunks_mut().0[word] = [0; 2]);
+                }
+            }
+        }
     }
 
     /// Gives `sink` the spans in which the two images differ, in order. If they are from different
