@@ -51,7 +51,7 @@ macro_rules! examples {
 
 /// Every example.
 pub static EXAMPLES: &[Example] = examples! {
-    Application "sensor-log": "Logs temperatures to FRAM and prints their mean on the UART; correct under `manual`",
+    Application "sensor-log": "Logs temperatures to FRAM and prints their mean on the UART, where a failure repeats it",
     Application "fram-only": "Has its stack and all data in FRAM; correct under `registers-only`",
     Application "harmless": "Has a hazard in every interval, and yet no anomaly",
     Application "ring-log": "Keeps its place in FRAM by itself; correct under `none`",
@@ -66,13 +66,13 @@ pub static EXAMPLES: &[Example] = examples! {
     Repaired "heap-repaired": "`heap`, repaired",
     Faulty "recovery": "A recovery anomaly in an undo log of its own, which takes two failures",
     Repaired "recovery-repaired": "`recovery`, repaired",
-    Faulty "lost-volatile": "A lost-volatile anomaly under `registers-only`: one variable is in SRAM",
+    Faulty "lost-volatile": "A lost-volatile anomaly: one variable is in SRAM; needs --strategy registers-only",
     Repaired "lost-volatile-repaired": "`lost-volatile`, repaired",
     Faulty "no-progress": "No progress on short charges; needs --power every:20000",
     Repaired "no-progress-repaired": "`no-progress`, repaired",
     Faulty "transfer": "Breaks its invariant, under a runtime of its own",
     Repaired "transfer-repaired": "`transfer`, repaired",
-    Faulty "torn": "A 32-bit count in FRAM that a failure tears, with no runtime",
+    Faulty "torn": "A 32-bit count in FRAM that a failure tears, with no runtime; needs --watch uptime",
     Endless "meter": "Never ends, and has its own runtime, which publishes a record before it is written",
     Endless "meter-repaired": "`meter`, repaired",
     Endless "beacon": "Sleeps, and sends a packet each second for ever; --config example:beacon gives it a radio",
@@ -80,7 +80,7 @@ pub static EXAMPLES: &[Example] = examples! {
     Endless "average": "Keeps a moving average of what an ADC reads, for ever",
     Outside "knock": "A write after a read that takes three exact readings in a row",
     Outside "knock-repaired": "`knock`, repaired",
-    Outside "digest": "A write after a read behind a hash of the readings, which no solver inverts",
+    Outside "digest": "A write after a read behind a hash of the readings, which no solver inverts, so `check` is inconclusive",
     Outside "two-flags": "A repeated input: a day is flagged both hot and cold; needs --config example:two-flags",
     Outside "two-flags-repaired": "`two-flags`, repaired; needs --config example:two-flags",
     Outside "most-recent": "A stale input: a most-recent reading is used after an outage; needs --config example:most-recent",

@@ -264,3 +264,10 @@ fn compare_does_not_count_a_wrong_declared_output_as_correct() {
     assert_eq!(correct("at:3"), 1);
     assert_eq!(correct("at:100"), 0);
 }
+
+#[test]
+fn a_byte_that_only_the_model_can_resume_gives_no_proof() {
+    brownout("check example:cut-off-repaired --config example:uart --strategy quickrecall")
+        .exits(3)
+        .prints(&["in the middle of a byte"]);
+}

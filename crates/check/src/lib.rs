@@ -49,7 +49,7 @@ pub fn check(
     while first.anomalies.is_empty() && !silent.is_empty() && extent.reductions.unknown_values {
         for source in silent {
             if matches!(source, Source::I2c(..)) {
-                assumptions.push(format!("the config does not give the target `{source}`, so `check` assumes that it is there and acknowledges every byte"));
+                assumptions.push(format!("the config does not give the target `{source}`, so `check` assumes that it acknowledges every byte and may answer anything; to narrow that, describe it under [chips] or [inputs]"));
             }
             scenario.world.open(source);
             scenario.world.override_reading(Override {

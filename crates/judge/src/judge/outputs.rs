@@ -116,7 +116,8 @@ pub(super) fn others(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<(
             continuous,
         };
         let has_own_runtime = !(run.by_boot.is_empty() && reference.by_boot.is_empty());
-        let level = last_level(sink, ours, theirs, has_own_runtime).map(worded);
+        let must_be_raised = has_own_runtime || reference.pins_to_restore.contains(&sink);
+        let level = last_level(sink, ours, theirs, must_be_raised).map(worded);
         match (difference(sink, ours, theirs).map(worded), level) {
             (None, None) => Sending::Same,
             (Some(difference), None) if is_repeated(run, reference, Some(sink), setup) => {
@@ -132,17 +133,17 @@ pub(super) fn others(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<(
         .collect()
 }
 
-/// The difference in a pin's final level. Under a modelled runtime, a pin that a failure left low
-/// is reported as lost set-up instead.
+/// The difference in a pin's final level. It counts that the pin has been left low only if
+/// `must_be_raised`.
 fn last_level(
     sink: Sink,
     ours: Option<&Tally>,
     theirs: Option<&Tally>,
-    has_own_runtime: bool,
+    must_be_raised: bool,
 ) -> Option<(String, String, String)> {
     let [is_high, was_high] = [ours, theirs].map(|tally| tally.is_some_and(|it| it.is_driven));
     let level = |is_high| sink.words(&[u16::from(is_high)]);
-    (is_high != was_high && (is_high || has_own_runtime)).then(|| {
+    (is_high != was_high && (is_high || must_be_raised)).then(|| {
         (
             format!("the last level of {sink}"),
             level(is_high),

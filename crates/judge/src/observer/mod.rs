@@ -144,6 +144,9 @@ impl Observer {
             return Event::Ended;
         }
         let pc = simulation.machine().cpu().pc();
+        // A restore ends with an event, so all that this call then runs is a part of it.
+        let is_restore = simulation.is_restoring()
+            || simulation.is_recovering() && simulation.checkpoint().is_some();
         let mut traffic = Traffic::new(&self.memory, &self.losses, probes, hooks);
         let event = simulation.advance(pace, &mut traffic);
         let (record, context) = (traffic.finish(), Context { simulation, probes });
@@ -161,6 +164,7 @@ impl Observer {
             self.note_readings(&context, journal);
             self.note_output(
                 context.at(record.last_pc().unwrap_or(pc)),
+                is_restore,
                 &context,
                 journal,
             );
@@ -198,7 +202,13 @@ impl Observer {
         }
     }
 
-    fn note_output(&mut self, at: Moment, context: &Context, journal: &mut Journal) {
+    fn note_output(
+        &mut self,
+        at: Moment,
+        is_restore: bool,
+        context: &Context,
+        journal: &mut Journal,
+    ) {
         let (simulation, world) = (context.simulation, context.simulation.world());
         let mut send = |sink, content: u16| {
             let emission = Emission {
@@ -212,7 +222,7 @@ impl Observer {
         // What `on_restore` sends to a pin or to a chip on a bus only restores its state, so it is
         // not output.
         for sent in world.output_since(self.seen.bytes) {
-            if sent.port.is_text() || !simulation.is_restoring() {
+            if sent.port.is_text() || !is_restore {
                 send(Sink::Port(sent.port), sent.byte.into());
             }
         }
@@ -223,7 +233,7 @@ impl Observer {
                 .any(|own| own.0 == it.0)
         };
         for &(pin, count) in world.edge_counts().iter().filter(is_output) {
-            if !self.seen.edges.contains(&(pin, count)) && !simulation.is_restoring() {
+            if !self.seen.edges.contains(&(pin, count)) && !is_restore {
                 send(Sink::Pin(pin), context.probes.level(pin, simulation).into());
             }
         }

@@ -67,11 +67,6 @@ pub(super) fn advice(finding: &Finding) -> Option<String> {
         .crash
         .as_ref()
         .filter(|_| finding.outside.is_none())?;
-    if crash.busy_chip.is_some() {
-        return Some(
-            "after each boot, wait until the chip is ready: a busy one ignores commands".into(),
-        );
-    }
     let Some(Store { variable: name, .. }) = blamed_write(finding, crash) else {
         if crash.chip.is_some() {
             return Some("keep the old data until the new is complete: write it elsewhere (in flash or EEPROM, to another sector or page), and then switch to it with one write that cannot tear".into());
@@ -231,7 +226,12 @@ pub(crate) fn notes(finding: &Finding) -> Vec<(&'static str, String)> {
                 .filter(|_| finding.address.is_some())
                 .map(|when| format!("power failed {when}")),
         ),
-        ("chip", crash.busy_chip.clone()),
+        (
+            "chip",
+            (crash.busy_chip.as_ref()).map(|it| {
+                format!("{it}; a busy chip ignores commands, so wait for it after each boot")
+            }),
+        ),
         ("written", list(&crash.landed)),
         ("next writes", list(&crash.pending)),
         (

@@ -15,6 +15,8 @@ use std::sync::Arc;
 /// The middle of the range that the datasheets give for the brownout level, 0.7 to 1.66 V.
 const BROWNOUT: Volts = Volts(1.2);
 
+const RESUMED_BYTE: &str = "a checkpoint was saved while a serial port was in the middle of a byte. The model finishes that byte after the restore, which no runtime can, so a board may garble it; use a strategy whose checkpoints you place, and wait for the port before each";
+
 /// What can cut the runtime's own code short.
 #[derive(Clone, Copy)]
 pub(super) enum Interruption {
@@ -214,6 +216,11 @@ impl Simulation {
             .as_ref()
             .expect("there is one to restore");
         checkpoint.restore_registers(&mut self.machine, garbage);
+        if self.setup.plan().is_some_and(Plan::saves_peripherals)
+            && self.machine.peripherals().is_sending()
+        {
+            self.state.durable.world.doubt(RESUMED_BYTE.into());
+        }
         if let Some(runtime) = &mut self.state.durable.runtime {
             runtime.restored(checkpoint, &mut self.machine);
         }

@@ -105,3 +105,22 @@ fn a_timers_checkpoint_may_come_before_the_replay_has_sent_everything_again() {
     let result = checked(&options, &declaring("send()"), Some(1));
     assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
 }
+
+#[test]
+fn a_pin_that_is_high_at_a_checkpoint_has_to_be_raised_by_the_restore() {
+    for (strategy, raises, expected) in [
+        ("manual", false, CheckVerdict::Anomalies),
+        ("manual", true, CheckVerdict::Clean),
+        ("quickrecall", false, CheckVerdict::Clean),
+    ] {
+        let mut program = Program::new(SRAM_STACK);
+        let hook = program.here();
+        program.label("on_restore");
+        program.mov(n(1), at(0x204)).mov(n(0), at(0x130));
+        program.mov(n(raises.into()), at(P1OUT)).ret();
+        program.start().call(hook).mov(n(1), at(P1OUT));
+        program.checkpoint().mov(n(7), r(10)).exit(n(0));
+        let result = checked(&program.options(strategy), &declaring("P1.0"), None);
+        assert_eq!(result.verdict, expected, "{result:#?}");
+    }
+}
