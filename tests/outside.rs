@@ -269,5 +269,5 @@ fn compare_does_not_count_a_wrong_declared_output_as_correct() {
 fn a_byte_that_only_the_model_can_resume_gives_no_proof() {
     brownout("check example:cut-off-repaired --config example:uart --strategy quickrecall")
         .exits(3)
-        .prints(&["in the middle of a byte"]);
+        .prints(&["in the middle of a serial byte"]);
 }

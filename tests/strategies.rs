@@ -181,3 +181,16 @@ fn a_sample_of_the_conformance_programs_survives_with_live_or_spilled_registers(
 fn every_conformance_program_survives_with_live_or_spilled_registers() {
     conformance_holds(1);
 }
+
+#[test]
+fn a_trace_shows_the_writes_that_a_strategy_holds_back() {
+    let writes = |strategy: &str| {
+        let run = brownout(&format!(
+            "run example:counter --strategy {strategy} --trace"
+        ))
+        .exits(0);
+        (run.stdout + &run.stderr).matches(" write ").count()
+    };
+    assert!(writes("quickrecall") > 0);
+    assert_eq!(writes("chinchilla"), writes("quickrecall"));
+}

@@ -53,6 +53,13 @@ impl Peripherals {
         self.state.modules.serials().any(Serial::is_busy)
     }
 
+    /// Whether a peripheral is in the middle of work that putting its registers back would not
+    /// resume.
+    pub fn is_midway(&self) -> bool {
+        let modules = &self.state.modules;
+        modules.serials().any(Serial::is_midway) || modules.adc.is_busy() || modules.dma.is_midway()
+    }
+
     /// Whether only the CPU can change the register at `address`. `inputs_rest` says that no input
     /// will change.
     pub fn is_settled(&self, address: Address, inputs_rest: bool) -> bool {

@@ -26,8 +26,8 @@ pub struct Effects {
     pub(crate) ignored_lines: Vec<Vec<u8>>,
     /// A summary of what was committed to each output other than text.
     pub(super) tallies: Vec<Tally>,
-    /// The pins in the result that `on_restore` has to raise again, since the strategy does not.
-    pub(super) pins_to_restore: Vec<Sink>,
+    /// The outputs that are part of the result.
+    pub(super) results: Vec<Sink>,
     /// Its memory.
     pub memory: Image,
     /// The memory of each chip on the board that has any.
@@ -134,14 +134,7 @@ impl Effects {
                 || has_own_runtime
                     && world.item_count() == MAX_ITEMS
                     && tallies.iter().any(is_result),
-            pins_to_restore: (tallies.iter())
-                .filter(|it| {
-                    it.is_high
-                        && is_result(it)
-                        && setup.plan().is_some_and(|it| !it.saves_peripherals())
-                })
-                .map(|it| it.sink)
-                .collect(),
+            results: Vec::from_iter(tallies.iter().filter(|it| is_result(it)).map(|it| it.sink)),
             tallies,
             cycles: simulation.ledger().work(),
             now: machine.now(),

@@ -116,7 +116,7 @@ pub(super) fn others(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<(
             continuous,
         };
         let has_own_runtime = !(run.by_boot.is_empty() && reference.by_boot.is_empty());
-        let must_be_raised = has_own_runtime || reference.pins_to_restore.contains(&sink);
+        let must_be_raised = has_own_runtime || reference.results.contains(&sink);
         let level = last_level(sink, ours, theirs, must_be_raised).map(worded);
         match (difference(sink, ours, theirs).map(worded), level) {
             (None, None) => Sending::Same,

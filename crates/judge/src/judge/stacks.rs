@@ -114,10 +114,12 @@ impl Trace {
                 trace.seen.extend([Seen::Switch, Seen::Sp(cpu.sp())]);
                 is_switching = false;
             } else if matches!(event, Event::Booted | Event::Restored | Event::Reset) {
-                // SP is garbage until the restore sets it.
-                while event == Event::Restored
-                    && trace.seen.pop_if(|it| *it != Seen::Switch).is_some()
-                {}
+                if event == Event::Restored && setup.plan().is_some_and(|it| it.hook().is_some()) {
+                    // The call of `on_restore` has pushed its return address.
+                    trace
+                        .seen
+                        .extend([cpu.sp().offset(-4), cpu.sp()].map(Seen::Sp));
+                }
                 trace.seen.push(Seen::Switch);
                 trace.departures = Departures::default();
             } else if event == Event::Paused && (pushed.is_some() || !switches.contains(&cpu.pc()))

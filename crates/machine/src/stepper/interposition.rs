@@ -56,12 +56,18 @@ impl Machine {
                 .is_some_and(|old| hooks.holds(write, old))
     }
 
-    /// Lands the first of the writes that [`Hooks::holds`] has held, now. Watches see it now too.
+    /// Lands the first of the writes that [`Hooks::holds`] has held, now. Watches see it now too, and
+    /// hooks do even with no watch if it `is_shown`, as under [`Self::step`].
     ///
     /// # Panics
     /// If none is held.
-    pub fn release_one(&mut self, world: &mut World, hooks: &mut dyn Hooks) -> Option<Stop> {
-        let mut bus = Bus::new(Limits::NONE, world, hooks, false);
+    pub fn release_one(
+        &mut self,
+        world: &mut World,
+        hooks: &mut dyn Hooks,
+        is_shown: bool,
+    ) -> Option<Stop> {
+        let mut bus = Bus::new(Limits::NONE, world, hooks, is_shown);
         let mut write = self.state.writes.remove(0);
         write.access.cycle = self.state.now;
         self.land(write, &mut bus);

@@ -154,6 +154,13 @@ impl Dma {
         self.listening().any(|(.., is_enabled)| is_enabled)
     }
 
+    /// Whether a channel that moves one item for each trigger has advanced from the addresses that
+    /// its registers show. A block is left out, since no code can run in the middle of one.
+    pub(crate) fn is_midway(&self) -> bool {
+        (self.channels.iter())
+            .any(|it| it.control & (ENABLE | BLOCK) == ENABLE && it.size != it.reload)
+    }
+
     /// Gives a channel the level of its trigger, and says whether that starts a transfer.
     pub(crate) fn sense_trigger(&mut self, index: usize, level: bool) -> bool {
         let channel = &mut self.channels[index];

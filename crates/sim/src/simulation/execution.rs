@@ -156,9 +156,9 @@ impl Simulation {
         let is_watching = !self.watched.is_empty();
         (self.watched.iter()).for_each(|&span| machine.watch(span, Watch::WRITE));
         let mut run = |hooks: &mut dyn Hooks| match pace {
-            _ if !machine.held_writes().is_empty() => {
-                machine.release_one(world, hooks).unwrap_or(Stop::Paused)
-            }
+            _ if !machine.held_writes().is_empty() => machine
+                .release_one(world, hooks, pace == Pace::Step)
+                .unwrap_or(Stop::Paused),
             Pace::Step => machine.step(limits, world, hooks).unwrap_or(Stop::Paused),
             _ => machine.run(limits, world, hooks),
         };

@@ -15,7 +15,7 @@ use std::sync::Arc;
 /// The middle of the range that the datasheets give for the brownout level, 0.7 to 1.66 V.
 const BROWNOUT: Volts = Volts(1.2);
 
-const RESUMED_BYTE: &str = "a checkpoint was saved while a serial port was in the middle of a byte. The model finishes that byte after the restore, which no runtime can, so a board may garble it; use a strategy whose checkpoints you place, and wait for the port before each";
+const RESUMED_WORK: &str = "a checkpoint was saved in the middle of a serial byte, an I2C transaction, a conversion or a series of DMA transfers. The model goes on with that after the restore, which a board cannot; use a strategy whose checkpoints you place, and let the peripheral finish before each";
 
 /// What can cut the runtime's own code short.
 #[derive(Clone, Copy)]
@@ -216,10 +216,9 @@ impl Simulation {
             .as_ref()
             .expect("there is one to restore");
         checkpoint.restore_registers(&mut self.machine, garbage);
-        if self.setup.plan().is_some_and(Plan::saves_peripherals)
-            && self.machine.peripherals().is_sending()
-        {
-            self.state.durable.world.doubt(RESUMED_BYTE.into());
+        let saves_peripherals = self.setup.plan().is_some_and(Plan::saves_peripherals);
+        if saves_peripherals && self.machine.peripherals().is_midway() {
+            self.state.durable.world.doubt(RESUMED_WORK.into());
         }
         if let Some(runtime) = &mut self.state.durable.runtime {
             runtime.restored(checkpoint, &mut self.machine);
@@ -229,7 +228,7 @@ impl Simulation {
         self.state
             .durable
             .world
-            .discount_since(&self.state.durable.committed.world);
+            .discount_since(&self.state.durable.committed.world, saves_peripherals);
         self.state.statistics.resumed = self.machine.now();
         self.state
             .statistics

@@ -41,6 +41,7 @@ impl Executor<'_> {
         if store.location != runtime.commit_word || !runtime.has_code_at(self.run.pc) {
             return Ok(());
         }
+        self.check_levels()?;
         // A failure after this write belongs to the next interval, so no failed attempt at this one leaves it behind.
         self.run.stores.pop();
         let cpu = self.pilot.machine().cpu();

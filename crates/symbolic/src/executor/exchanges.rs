@@ -12,7 +12,7 @@ use crate::values::{Range, Term};
 use brownout_isa::Values;
 use brownout_sim::{Relevance, Until};
 use brownout_units::hash_of;
-use brownout_world::{Conversion, Converted, Exchange, Port, Sink, Source};
+use brownout_world::{Conversion, Converted, Exchange, Port, Sink, Source, Tally};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
@@ -170,6 +170,24 @@ impl Executor<'_> {
             Some(result),
         );
         Ok(())
+    }
+
+    /// The streams hold only the program's own edges. So there is no proof if an interval ends with
+    /// a pin at a level that a failure or a restore has given it.
+    pub(super) fn check_levels(&self) -> Result<(), Blocked> {
+        let (setup, world) = (&self.judge.setup, &self.judge.continuous.world);
+        let is_wrong = |it: &&Tally| {
+            it.is_driven != it.is_high
+                && match setup.relevance(it.sink, world) {
+                    Relevance::Result => true,
+                    Relevance::LeftOut => false,
+                    _ => it.is_driven,
+                }
+        };
+        match self.pilot.world().tallies().iter().find(is_wrong) {
+            Some(tally) => Err(Blocked::Obstacle(Kind::Sends(tally.sink))),
+            None => Ok(()),
+        }
     }
 
     /// Adds `content` to what has been sent to `sink`.

@@ -22,6 +22,9 @@ impl Executor<'_> {
     /// save becomes garbage, even on continuous power, so that runs with and without a failure need
     /// not be compared on it.
     pub(super) fn commit(&mut self, path: &mut Path) -> Blocked {
+        if let Err(blocked) = self.check_levels() {
+            return blocked;
+        }
         let checkpoint = self.pilot.checkpoint().expect("it has just been committed");
         let (contents, slot, cpu) = (
             &checkpoint.contents,

@@ -157,6 +157,9 @@ impl Executor<'_> {
     }
 
     fn end(&mut self, path: &mut Path) -> Blocked {
+        if let Err(blocked) = self.check_levels() {
+            return blocked;
+        }
         let place = self.pilot.place();
         Blocked::Stop(match self.pilot.end() {
             Some(End::Exit(code)) => {

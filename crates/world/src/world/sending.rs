@@ -76,15 +76,28 @@ impl World {
         &self.committed.0.output.tallies
     }
 
-    /// Takes out of the tallies what was sent since `mark`.
-    pub fn discount_since(&mut self, mark: &Mark) {
-        if !self.tallies().is_empty() {
-            let tallies = &mut Arc::make_mut(&mut self.committed.0).output.tallies;
-            let later = std::mem::replace(tallies, mark.0.output.tallies.clone());
-            for tally in tallies {
-                tally.is_driven = later.iter().any(|it| it.sink == tally.sink && it.is_driven);
+    /// Takes out of the tallies what was sent since `mark`. The pins keep the levels that they have
+    /// now, unless they `are_restored` to those at the mark.
+    pub fn discount_since(&mut self, mark: &Mark, are_restored: bool) {
+        if self.tallies().is_empty() {
+            return;
+        }
+        let mut tallies = mark.0.output.tallies.clone();
+        for later in self.tallies().iter().filter(|_| !are_restored) {
+            let index = tallies.partition_point(|it| it.sink < later.sink);
+            match (
+                tallies.get_mut(index).filter(|it| it.sink == later.sink),
+                later.sink,
+            ) {
+                (Some(tally), _) => tally.is_driven = later.is_driven,
+                (None, Sink::Pin(pin)) if later.is_driven && self.is_named(pin) => {
+                    tallies.insert(index, Tally::new(later.sink));
+                    tallies[index].is_driven = true;
+                }
+                _ => {}
             }
         }
+        Arc::make_mut(&mut self.committed.0).output.tallies = tallies;
     }
 
     /// Notes that the pins have fallen with the supply.

@@ -107,20 +107,23 @@ fn a_timers_checkpoint_may_come_before_the_replay_has_sent_everything_again() {
 }
 
 #[test]
-fn a_pin_that_is_high_at_a_checkpoint_has_to_be_raised_by_the_restore() {
-    for (strategy, raises, expected) in [
-        ("manual", false, CheckVerdict::Anomalies),
-        ("manual", true, CheckVerdict::Clean),
-        ("quickrecall", false, CheckVerdict::Clean),
+fn a_restore_has_to_give_a_pin_the_level_that_it_had() {
+    use CheckVerdict::{Anomalies, Clean};
+    for (strategy, level, restored, expected) in [
+        ("manual", 1, 0, Anomalies),
+        ("manual", 0, 1, Anomalies),
+        ("manual", 1, 1, Clean),
+        ("manual", 0, 0, Clean),
+        ("quickrecall", 1, 0, Clean),
     ] {
         let mut program = Program::new(SRAM_STACK);
-        let hook = program.here();
+        let set_up = program.here();
+        program.mov(n(1), at(0x204)).mov(n(0), at(0x130)).ret();
         program.label("on_restore");
-        program.mov(n(1), at(0x204)).mov(n(0), at(0x130));
-        program.mov(n(raises.into()), at(P1OUT)).ret();
-        program.start().call(hook).mov(n(1), at(P1OUT));
+        program.call(set_up).mov(n(restored), at(P1OUT)).ret();
+        program.start().call(set_up).mov(n(level), at(P1OUT));
         program.checkpoint().mov(n(7), r(10)).exit(n(0));
         let result = checked(&program.options(strategy), &declaring("P1.0"), None);
-        assert_eq!(result.verdict, expected, "{result:#?}");
+        assert_eq!(result.verdict, expected, "{level}, {restored}: {result:#?}");
     }
 }

@@ -492,3 +492,27 @@ fn a_reading_that_is_taken_once_and_marked_as_taken_is_no_anomaly() {
     });
     assert_ne!(verdict(&program), Anomalies);
 }
+
+#[test]
+fn the_proof_covers_the_level_at_which_a_restore_leaves_a_pin() {
+    for (level, restored, expected) in [(1, 0, Anomalies), (0, 1, Anomalies), (1, 1, Clean)] {
+        let mut program = Program::new(SRAM_STACK);
+        let sense = program.label("sense").here();
+        let set_up = program.mov(n(0), r(12)).ret().here();
+        // P1DIR and LOCKLPM5, and then P1OUT.
+        program.mov(n(1), at(0x204)).mov(n(0), at(0x130)).ret();
+        program.label("on_restore");
+        program.call(set_up).mov(n(restored), at(0x202)).ret();
+        program.start().call(set_up).mov(n(level), at(0x202));
+        program
+            .checkpoint()
+            .call(sense)
+            .mov(r(12), at(KEPT))
+            .exit(n(0));
+        let mut scenario = wide();
+        let pin = ("P1.0".parse().unwrap(), Default::default());
+        scenario.world.declare_outputs([pin].into());
+        let result = checked(&program.options("manual"), &scenario, None);
+        assert_eq!(result.verdict, expected, "{level}, {restored}: {result:#?}");
+    }
+}

@@ -173,6 +173,10 @@ impl Serial {
         self.task.is_some()
     }
 
+    pub(crate) fn is_midway(&self) -> bool {
+        self.is_busy() || self.is_on() && self.mode() == Mode::I2c && !self.bus_is_free()
+    }
+
     fn clock_source(&self) -> Option<ClockName> {
         match field(self.control, CLOCK_SOURCE) {
             0 => None,
