@@ -57,7 +57,9 @@ impl Peripherals {
     /// resume.
     pub fn is_midway(&self) -> bool {
         let modules = &self.state.modules;
-        modules.serials().any(Serial::is_midway) || modules.adc.is_busy() || modules.dma.is_midway()
+        modules.serials().any(Serial::is_midway)
+            || modules.adc.is_midway()
+            || modules.dma.is_midway()
     }
 
     /// Whether only the CPU can change the register at `address`. `inputs_rest` says that no input

@@ -22,6 +22,8 @@ pub struct Tally {
     pub is_driven: bool,
     /// Whether the program has left it high.
     pub is_high: bool,
+    /// Whether it is high because a restore has raised it where the program had it low.
+    pub was_raised_early: bool,
     kept: Log<Vec<u16>>,
 }
 
@@ -34,6 +36,7 @@ impl Tally {
             digest: 0,
             is_driven: false,
             is_high: false,
+            was_raised_early: false,
             kept: Log::default(),
         }
     }
@@ -41,7 +44,7 @@ impl Tally {
     pub(crate) fn add(&mut self, format: u8, content: &[u16]) {
         if let Sink::Pin(_) = self.sink {
             let was_high = std::mem::replace(&mut self.is_high, content != [0]);
-            self.is_driven = self.is_high;
+            (self.is_driven, self.was_raised_early) = (self.is_high, false);
             self.count += u64::from(self.is_high && !was_high);
             self.doubtful += u64::from(self.is_high && was_high);
             return;
@@ -70,9 +73,19 @@ impl Hash for Tally {
             digest,
             is_driven,
             is_high,
+            was_raised_early,
             kept: _,
         } = self;
-        (sink, count, doubtful, digest, is_driven, is_high).hash(hasher);
+        (
+            sink,
+            count,
+            doubtful,
+            digest,
+            is_driven,
+            is_high,
+            was_raised_early,
+        )
+            .hash(hasher);
     }
 }
 

@@ -228,3 +228,23 @@ fn a_replay_that_polls_an_input_for_ever_is_named() {
         "{result:#?}"
     );
 }
+
+#[test]
+fn only_an_addition_in_each_restore_makes_a_boot_counter() {
+    for op in [DoubleOp::Add, DoubleOp::Mov, DoubleOp::Bis, DoubleOp::Xor] {
+        let mut program = Program::new(SRAM_STACK);
+        program.label("on_restore").op(op, n(30), at(KEPT)).ret();
+        program
+            .start()
+            .checkpoint()
+            .repeat(r(9), 9, |_| {})
+            .exit(n(0));
+        let options = program.options("manual");
+        let judge = Judge::new(&options, &supply("continuous")).unwrap().0;
+        let steps = Vec::from_iter(judge.counters().iter().map(|it| it.step));
+        match op {
+            DoubleOp::Add => assert_eq!(steps, [30]),
+            _ => assert_eq!((steps.len(), verdict(&options)), (0, Anomalies), "{op:?}"),
+        }
+    }
+}

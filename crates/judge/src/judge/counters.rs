@@ -15,6 +15,9 @@ use brownout_world::Power;
 /// How many failure points are tried.
 const PROBES: u64 = 6;
 
+/// How many boots after the first are tried.
+const LATER_BOOTS: u64 = 3;
+
 /// A variable that counts boots.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Counter {
@@ -49,12 +52,14 @@ pub(super) fn find(
     let setup = simulation.setup().clone();
     // The instruction that ends the run may be too short for a failure to cut.
     let last = reference.now - Cycles(8.min(reference.now.0 / 8).max(1));
+    let failing_at = |failures: &[Cycles]| Scenario {
+        power: Power::At(failures.into()),
+        ..continuous.clone()
+    };
+    let limit = reference.cycles * 2 + Cycles(100_000);
     let probe = |simulation: &mut Simulation, failures: &[Cycles]| {
-        simulation.restart(&Scenario {
-            power: Power::At(failures.into()),
-            ..continuous.clone()
-        });
-        simulation.limit_cycles(reference.cycles * 2 + Cycles(100_000));
+        simulation.restart(&failing_at(failures));
+        simulation.limit_cycles(limit);
         simulation.finish();
         (
             simulation.machine().memory().image(),
@@ -84,6 +89,32 @@ pub(super) fn find(
     let Some(first) = counted_by(simulation, continuous, scope, &mut counters, last) else {
         return Vec::new();
     };
+    // One boot cannot tell an addition from a store or a bitwise operation, so give the variables
+    // the values that later boots would find.
+    for boots in 1..=LATER_BOOTS {
+        if counters.is_empty() {
+            break;
+        }
+        simulation.restart(&failing_at(&[last]));
+        simulation.limit_cycles(limit);
+        while !matches!(
+            simulation.advance(Pace::Through, &mut ()),
+            Event::Failed | Event::Ended
+        ) {}
+        for &Counter { span, step, .. } in &counters {
+            let later = simulation
+                .machine()
+                .memory()
+                .number(span)
+                .wrapping_add(step.wrapping_mul(boots));
+            (simulation.machine_mut())
+                .store(span.start, &later.to_le_bytes()[..span.length as usize]);
+        }
+        simulation.finish();
+        let memory = simulation.machine().memory().image();
+        counters
+            .retain(|it| it.growth(it.step.wrapping_mul(boots), growth(it, &memory)) == it.step);
+    }
     for number in 0..PROBES {
         if !counters.is_empty() {
             let failure = first + Cycles((last - first).0 * number / PROBES);

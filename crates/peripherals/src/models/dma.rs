@@ -154,11 +154,14 @@ impl Dma {
         self.listening().any(|(.., is_enabled)| is_enabled)
     }
 
-    /// Whether a channel that moves one item for each trigger has advanced from the addresses that
-    /// its registers show. A block is left out, since no code can run in the middle of one.
+    /// Whether a channel would go on from other addresses or another count than its registers
+    /// show. A block under way is left out, since no code can run in the middle of one.
     pub(crate) fn is_midway(&self) -> bool {
-        (self.channels.iter())
-            .any(|it| it.control & (ENABLE | BLOCK) == ENABLE && it.size != it.reload)
+        let mut enabled = self.channels.iter().filter(|it| it.control & ENABLE != 0);
+        enabled.any(|it| {
+            let is_in_block = it.control & BLOCK != 0 && it.moved.is_some();
+            !is_in_block && (it.working, it.reload) != (it.addresses.map(Address), it.size)
+        })
     }
 
     /// Gives a channel the level of its trigger, and says whether that starts a transfer.

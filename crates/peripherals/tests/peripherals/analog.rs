@@ -219,3 +219,13 @@ fn the_fr5739_s_comparator_has_a_reference_of_1_5_volts_and_drives_its_pin() {
         );
     }
 }
+
+#[test]
+fn the_converter_is_midway_between_two_conversions_of_a_sequence() {
+    let start =
+        "ADC12CTL1 = 202; ADC12MCTL0 = 3; ADC12MCTL1 = 84; ADC12CTL0 = 13; until ADC12IFGR0 1";
+    for (rest, expected) in [("", true), ("; ADC12CTL0 set 1; until ADC12IFGR0 2", false)] {
+        let board = Board::new(&format!("{start}{rest}")).finish();
+        assert_eq!(board.machine.peripherals().is_midway(), expected, "{rest}");
+    }
+}

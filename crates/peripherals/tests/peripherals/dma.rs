@@ -88,3 +88,20 @@ fn one_channel_triggers_the_next() {
         [0x6665]
     );
 }
+
+#[test]
+fn a_channel_is_midway_once_its_registers_do_not_show_where_it_goes_on() {
+    for (script, expected) in [
+        ("DMA0CTL = f10", false),
+        ("DMA0CTL = f11", true),
+        ("DMA0CTL = 1f10; DMA0SA = 1c02", true),
+        ("DMA0CTL = 1f11", false),
+    ] {
+        let board = Board::new(&format!("{THREE}; {script}")).finish();
+        assert_eq!(
+            board.machine.peripherals().is_midway(),
+            expected,
+            "{script}"
+        );
+    }
+}

@@ -77,7 +77,8 @@ impl World {
     }
 
     /// Takes out of the tallies what was sent since `mark`. The pins keep the levels that they have
-    /// now, unless they `are_restored` to those at the mark.
+    /// now, unless they `are_restored` to those at the mark. If a pin that an option names was
+    /// low there and is high now, that pulse still counts.
     pub fn discount_since(&mut self, mark: &Mark, are_restored: bool) {
         if self.tallies().is_empty() {
             return;
@@ -85,16 +86,17 @@ impl World {
         let mut tallies = mark.0.output.tallies.clone();
         for later in self.tallies().iter().filter(|_| !are_restored) {
             let index = tallies.partition_point(|it| it.sink < later.sink);
-            match (
-                tallies.get_mut(index).filter(|it| it.sink == later.sink),
-                later.sink,
-            ) {
-                (Some(tally), _) => tally.is_driven = later.is_driven,
-                (None, Sink::Pin(pin)) if later.is_driven && self.is_named(pin) => {
-                    tallies.insert(index, Tally::new(later.sink));
-                    tallies[index].is_driven = true;
+            let is_raised =
+                later.is_driven && matches!(later.sink, Sink::Pin(pin) if self.is_named(pin));
+            if is_raised && tallies.get(index).is_none_or(|it| it.sink != later.sink) {
+                tallies.insert(index, Tally::new(later.sink));
+            }
+            if let Some(tally) = tallies.get_mut(index).filter(|it| it.sink == later.sink) {
+                tally.is_driven = later.is_driven;
+                if is_raised && !tally.is_high {
+                    tally.add(0, &[1]);
+                    tally.was_raised_early = true;
                 }
-                _ => {}
             }
         }
         Arc::make_mut(&mut self.committed.0).output.tallies = tallies;

@@ -127,3 +127,31 @@ fn a_restore_has_to_give_a_pin_the_level_that_it_had() {
         assert_eq!(result.verdict, expected, "{level}, {restored}: {result:#?}");
     }
 }
+
+#[test]
+fn a_pulse_that_a_restore_begins_and_the_program_ends_is_an_anomaly() {
+    let mut program = Program::new(SRAM_STACK);
+    let set_up = program.here();
+    program.mov(n(1), at(0x204)).mov(n(0), at(0x130)).ret();
+    program.label("on_restore");
+    program.call(set_up).mov(n(1), at(P1OUT)).ret();
+    program.start().call(set_up).checkpoint();
+    program.mov(n(0), at(P1OUT)).exit(n(0));
+    let result = checked(&program.options("manual"), &declaring("P1.0"), None);
+    assert_eq!(result.verdict, CheckVerdict::Anomalies, "{result:#?}");
+}
+
+#[test]
+fn a_restore_that_raises_a_pin_just_before_the_program_would_adds_no_pulse() {
+    let mut program = Program::new(SRAM_STACK);
+    let set_up = program.here();
+    program.mov(n(1), at(0x204)).mov(n(0), at(0x130)).ret();
+    program.label("on_restore");
+    program.call(set_up).mov(at(KEPT + 2), at(P1OUT)).ret();
+    program.start().call(set_up).checkpoint();
+    program.mov(n(1), at(KEPT + 2)).mov(n(1), at(P1OUT));
+    program.checkpoint().mov(n(7), r(10)).exit(n(0));
+    let result = checked(&program.options("manual"), &declaring("P1.0"), None);
+    let effects = result.anomalies.iter().flat_map(|it| &it.effect);
+    assert_eq!(effects.count(), 0, "{result:#?}");
+}

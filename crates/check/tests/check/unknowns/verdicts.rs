@@ -2,6 +2,7 @@
 
 use super::{between, covered};
 use crate::agreement::{BUDGET, checked, replayed};
+use crate::outside::declared::declaring;
 use crate::outside::world_with;
 use crate::program::*;
 use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
@@ -510,8 +511,8 @@ fn the_proof_covers_the_level_at_which_a_restore_leaves_a_pin() {
             .mov(r(12), at(KEPT))
             .exit(n(0));
         let mut scenario = wide();
-        let pin = ("P1.0".parse().unwrap(), Default::default());
-        scenario.world.declare_outputs([pin].into());
+        let outputs = declaring("P1.0").world.declared_outputs().clone();
+        scenario.world.declare_outputs(outputs);
         let result = checked(&program.options("manual"), &scenario, None);
         assert_eq!(result.verdict, expected, "{level}, {restored}: {result:#?}");
     }

@@ -132,6 +132,14 @@ impl Adc {
         )
     }
 
+    /// Whether it is converting, is between two conversions of a sequence, or ignores its trigger
+    /// until ENC is toggled.
+    pub(crate) fn is_midway(&self) -> bool {
+        self.is_busy()
+            || self.phase == Phase::Spent && self.is_enabled()
+            || self.phase == Phase::AwaitingTrigger && self.slot != self.first_slot()
+    }
+
     pub(crate) fn has_converted(&self) -> bool {
         self.is_on() && self.last.is_some()
     }
