@@ -96,6 +96,9 @@ impl World {
                 if is_raised && !tally.is_high {
                     tally.add(0, &[1]);
                     tally.was_raised_early = true;
+                } else if !is_raised && tally.was_raised_early {
+                    // That pulse is over, so the program's next rise begins another.
+                    tally.add(0, &[0]);
                 }
             }
         }

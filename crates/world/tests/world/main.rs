@@ -3,6 +3,7 @@
 mod capacitor;
 mod chips;
 mod exchanges;
+mod pulses;
 mod supplies;
 mod traces;
 
