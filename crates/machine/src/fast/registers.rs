@@ -6,6 +6,7 @@
 
 use super::access::Refusal;
 use super::shape::{Action, Mode};
+use crate::memory::PageNumber;
 use crate::memory::gates::{IS_FRAM, SPACE};
 use crate::meter::Metering;
 use crate::{AccessKind, Limits, Machine};
@@ -41,6 +42,8 @@ impl Machine {
         let Some(value) = is_plain.then(read).flatten() else {
             return false;
         };
+        // Otherwise a jump into the page would fill its cells over the register's.
+        self.memory.make_present(PageNumber::of(span.start));
         let cells = &mut self.memory.cells.0;
         for (at, byte) in span.indices().zip(value.to_le_bytes()) {
             let gate = cells[SPACE + at] & !IS_FRAM | AccessKind::Read.opening();

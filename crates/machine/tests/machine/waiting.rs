@@ -130,3 +130,12 @@ fn a_delay_of_hours_ends_at_its_cycle() {
     assert_eq!(board.machine.now(), Cycles(4 * 0x8000_0000 + 3 * 0x1_0000));
     assert_eq!(board.r(4), 0);
 }
+
+#[test]
+fn a_jump_to_a_register_that_was_just_read_leaves_no_trace_in_memory() {
+    // mov &TA0CTL, r4; br #TA0CTL
+    let mut board = Board::new(&[0x4214, 0x340, 0x4030, 0x340]);
+    let before = board.words(0x340, 1);
+    assert!(matches!(board.run(pause(100)), Stop::Fault(_)));
+    assert_eq!(board.words(0x340, 1), before);
+}
