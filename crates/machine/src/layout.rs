@@ -34,8 +34,7 @@ impl Layout {
     /// Whether the byte at `address` is lost with power.
     #[inline]
     pub fn is_volatile(&self, address: Address) -> bool {
-        // There are too few spans for a binary search to pay.
-        self.volatile_spans().iter().any(|it| it.contains(address))
+        self.volatile.contains(address)
     }
 
     /// All that is lost with power, in order of address.

@@ -24,10 +24,15 @@ impl SpanSet {
     /// Whether any of `span` is in the set.
     #[inline]
     pub fn meets(&self, span: Span) -> bool {
-        self.within(span).next().is_some()
+        // Most sets have too few spans for a binary search to pay.
+        match self.0.len() {
+            ..=4 => self.0.iter().any(|own| own.overlap(span).is_some()),
+            _ => self.within(span).next().is_some(),
+        }
     }
 
     /// Whether `address` is in the set.
+    #[inline]
     pub fn contains(&self, address: Address) -> bool {
         self.meets(Span::new(address, 1))
     }

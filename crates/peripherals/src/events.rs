@@ -75,7 +75,7 @@ impl State {
         }
         let modules = &mut self.modules;
         self.time = lapse.to;
-        for id in modules.busy() {
+        for id in modules.visited() {
             modules.get_mut(id).advance(lapse, &self.clocks);
         }
         if modules.watchdog.take_expiry() {
@@ -139,7 +139,7 @@ impl State {
         let modules = &mut self.modules;
         (modules.watchdog).follow_flag(modules.system.watchdog_bits());
         self.transfer = None;
-        for id in modules.busy() {
+        for id in modules.visited() {
             let model = modules.get(id);
             next_event.add(model.next_event(self.time, &self.clocks, watched[id.index()]));
             for (index, bit) in map.vector_bits[id.index()].into_iter().enumerate() {
@@ -199,7 +199,7 @@ impl State {
     /// Gives each model the levels of the inputs that it has selected.
     fn connect(&mut self, map: &Map, next_event: &mut NextEvent, watched: &mut Watched) {
         self.is_chained = false;
-        for id in self.modules.busy() {
+        for id in self.modules.visited() {
             let (selected, mut high) = (self.modules.get(id).listens(), Wires::NONE);
             if selected == Wires::NONE {
                 continue;

@@ -220,9 +220,10 @@ impl Modules {
         bits(self.active).map(Id)
     }
 
-    /// Those of the [active](Self::active) models that time and reviews have to visit.
+    /// Those of the [active](Self::active) models that time and reviews have to visit: all but
+    /// the ones that a review has seen idle.
     #[inline]
-    pub(crate) fn busy(&self) -> impl Iterator<Item = Id> + use<> {
+    pub(crate) fn visited(&self) -> impl Iterator<Item = Id> + use<> {
         bits(self.active & !(self.idle & self.reviewed)).map(Id)
     }
 

@@ -1,7 +1,7 @@
 //! The mechanisms' work for one instruction on the fast path, where it can only take time.
 
 use crate::mechanism::Hold;
-use crate::{Access, Fram, Plan, Runtime};
+use crate::{Access, Plan, Runtime};
 use brownout_machine::Pending;
 use brownout_units::Cycles;
 
@@ -20,8 +20,7 @@ impl Runtime {
         spare: Cycles,
         hidden_stores: &mut u64,
     ) -> Option<Cycles> {
-        // One write can fill a buffer, and so decide what the next has to wait for.
-        if writes.len() > 1 && plan.strategy().fram == Fram::Buffered {
+        if writes.len() > 1 && plan.participation.buffers {
             return None;
         }
         let (mut total, mut hidden, mut is_held) = (0, 0, false);

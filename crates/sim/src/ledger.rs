@@ -51,6 +51,12 @@ pub struct Ledger {
 }
 
 impl Ledger {
+    /// Notes that the runtime's logs take this many `bytes` now.
+    #[inline]
+    pub(crate) fn note_log(&mut self, bytes: u64) {
+        self.largest_log = self.largest_log.max(bytes);
+    }
+
     /// All awake cycles.
     pub fn total(&self) -> Cycles {
         self.work() + self.checkpoint + self.restore + self.tracking

@@ -233,12 +233,7 @@ fn transfer<M: Threaded>(
 #[inline(never)]
 fn retry<'a, M: Threaded>(engine: &mut Engine<'a>, ops: &'a [Op], fuel: Fuel, meter: M) -> Exit {
     if let Some(Refusal { span, kind, .. }) = engine.refusal {
-        // There are too few spans for the binary search of `meets` to pay.
-        let intercepted = engine.intercepted[kind as usize].spans();
-        if intercepted
-            .iter()
-            .any(|it| it.start < span.end() && span.start < it.end())
-        {
+        if engine.intercepted[kind as usize].meets(span) {
             return intercept::<M>(engine, ops, fuel);
         } else if push_open(engine.cells, engine.log, span, kind, ops[0].pc) {
             engine.refusal = None;

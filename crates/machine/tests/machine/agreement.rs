@@ -161,6 +161,21 @@ fn board(seed: u64) -> Board {
     board.with(&[(0, 0x5100)])
 }
 
+/// A pause and a cut, each at random within `cycles` of the time on `board`.
+pub fn limits_within(cycles: u64, board: &Board, random: &mut ChaCha8Rng) -> Limits {
+    let [pause, cut] =
+        [(); 2].map(|()| board.machine.now() + Cycles(random.random_range(0..cycles)));
+    Limits { pause, cut }
+}
+
+/// Runs one board on the fast path and steps the other. Both have to reach `limits` in one state.
+pub fn run_alike(fast: &mut Board, plain: &mut Board, limits: Limits, context: (u64, u32)) {
+    let stop = fast.run(limits);
+    assert_eq!(stop, plain.step_to_stop(limits, &mut ()));
+    assert!(matches!(stop, Stop::Paused | Stop::Cut), "{stop:?}");
+    assert_same(fast, plain, context);
+}
+
 pub fn assert_same(fast: &mut Board, plain: &mut Board, context: (u64, u32)) {
     let state = |board: &Board| {
         let machine = &board.machine;
@@ -266,15 +281,8 @@ fn blocks_of_dma_and_polls_agree_with_the_stepper() {
         let (mut fast, mut plain) = (transfers_and_polls(seed), transfers_and_polls(seed));
         let first = plain.machine.snapshot();
         for round in 0..60 {
-            let mut soon = || fast.machine.now() + Cycles(random.random_range(0..400));
-            let limits = Limits {
-                pause: soon(),
-                cut: soon(),
-            };
-            let stop = fast.run(limits);
-            assert_eq!(stop, plain.step_to_stop(limits, &mut ()));
-            assert!(matches!(stop, Stop::Paused | Stop::Cut), "{stop:?}");
-            assert_same(&mut fast, &mut plain, (seed, round));
+            let limits = limits_within(400, &fast, random);
+            run_alike(&mut fast, &mut plain, limits, (seed, round));
             assert_eq!(fast.machine.fingerprint(), plain.machine.fingerprint());
             if random.random_bool(0.3) {
                 fast.machine.begin_interval();
@@ -295,11 +303,7 @@ fn agree_on(programs: u64) {
         let code = |board: &Board| board.words(START, WORDS);
         let original = code(&fast);
         for round in 0..100 {
-            let mut soon = || fast.machine.now() + Cycles(random.random_range(0..300));
-            let limits = Limits {
-                pause: soon(),
-                cut: soon(),
-            };
+            let limits = limits_within(300, &fast, random);
             // Only the fast machine takes a detour, which has to leave no trace.
             if random.random_bool(0.2) {
                 let (snapshot, world) = (fast.machine.snapshot(), fast.world.clone());

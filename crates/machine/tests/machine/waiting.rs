@@ -1,8 +1,8 @@
 //! Loops that only wait, whose iterations the fast path skips, and loops that look like them.
 
-use crate::agreement::assert_same;
+use crate::agreement::{limits_within, run_alike};
 use crate::board::{Board, NOP, RETI, START, pause};
-use brownout_machine::{Limits, Stop, Tracking};
+use brownout_machine::{Stop, Tracking};
 use brownout_units::Cycles;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -103,15 +103,8 @@ fn skipped_iterations_agree_with_the_stepper() {
         let random = &mut ChaCha8Rng::seed_from_u64(!seed);
         let (mut fast, mut plain) = (board(seed), board(seed));
         for round in 0..30 {
-            let mut soon = || fast.machine.now() + Cycles(random.random_range(0..1200));
-            let limits = Limits {
-                pause: soon(),
-                cut: soon(),
-            };
-            let stop = fast.run(limits);
-            assert_eq!(stop, plain.step_to_stop(limits, &mut ()));
-            assert!(matches!(stop, Stop::Paused | Stop::Cut), "{stop:?}");
-            assert_same(&mut fast, &mut plain, (seed, round));
+            let limits = limits_within(1200, &fast, random);
+            run_alike(&mut fast, &mut plain, limits, (seed, round));
         }
     }
 }

@@ -31,6 +31,9 @@ pub(crate) struct Participation {
     /// voltage check or a countdown step at a site, and does nothing at a commit but
     /// [`Privileged::commit_as`]. Its checkpoints can then be taken in batches, on the fast path.
     pub(crate) is_steady: bool,
+    /// Whether it buffers writes. Each write then lengthens the next save, and may fill the buffer
+    /// and so decide what the next write has to wait for.
+    pub(crate) buffers: bool,
 }
 
 impl Participation {
@@ -41,14 +44,12 @@ impl Participation {
         writes: false,
         volatile_writes: false,
         is_steady: false,
+        buffers: false,
     };
-    pub(crate) const STEADY: Self = Self {
-        is_steady: true,
-        ..Self::RUNS
-    };
+    pub(crate) const STEADY: Self = Self::RUNS.steady();
     pub(crate) const WRITES: Self = Self {
         writes: true,
-        ..Self::STEADY
+        ..Self::RUNS
     };
     pub(crate) const VOLATILE_WRITES: Self = Self {
         volatile_writes: true,
@@ -58,6 +59,14 @@ impl Participation {
         reads: true,
         ..Self::WRITES
     };
+
+    /// The same for a mechanism that is [steady](Self::is_steady).
+    pub(crate) const fn steady(self) -> Self {
+        Self {
+            is_steady: true,
+            ..self
+        }
+    }
 }
 
 /// What a mechanism does before a write may take effect.

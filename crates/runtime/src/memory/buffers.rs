@@ -105,7 +105,7 @@ impl Privileged for Buffers {
             .map(|it| it.span.start.0..it.span.end().0)
             .collect();
         Ok(Participation {
-            is_steady: false,
+            buffers: true,
             ..Participation::ACCESSES
         })
     }

@@ -173,7 +173,7 @@ impl Privileged for Mapped {
         placement.stops.extend(copying.map(|(&pc, _)| pc));
         placement.mapping = Some(Arc::new(mapping));
         self.log = OldValues::new(program);
-        Ok(Participation::ACCESSES)
+        Ok(Participation::ACCESSES.steady())
     }
 
     /// DMA is given the latest value, wherever that is.

@@ -37,7 +37,7 @@ impl Privileged for UndoLog {
         _: &mut Placement,
     ) -> Result<Participation, NameError> {
         self.log = OldValues::new(program);
-        Ok(Participation::WRITES)
+        Ok(Participation::WRITES.steady())
     }
 
     fn hold(&self, plan: &Plan, write: &Access) -> Option<Hold> {

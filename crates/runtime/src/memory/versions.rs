@@ -101,7 +101,7 @@ impl Privileged for Versioned {
             &program.0.lasting,
         ));
         self.log = OldValues::new(program);
-        Ok(Participation::WRITES)
+        Ok(Participation::WRITES.steady())
     }
 
     fn hold(&self, plan: &Plan, write: &Access) -> Option<Hold> {

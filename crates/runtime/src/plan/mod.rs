@@ -254,6 +254,7 @@ fn prepare(
             all.writes || participation.writes,
         );
         all.volatile_writes |= participation.volatile_writes;
+        all.buffers |= participation.buffers;
         all.is_steady &= participation.is_steady || !participation.runs;
         runtime.period = runtime.period.or(mechanism.period().map(Cycles));
         runtime

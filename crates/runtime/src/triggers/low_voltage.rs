@@ -2,7 +2,7 @@
 
 use crate::mechanism::{Participation, Privileged};
 use crate::placement::Placement;
-use crate::{Contents, Fram, Mechanism, Plan, Program, Runtime, Volatile};
+use crate::{Contents, Mechanism, Plan, Program, Runtime, Volatile};
 use brownout_firmware::NameError;
 use brownout_machine::Machine;
 use brownout_units::{Cycles, Span};
@@ -47,7 +47,7 @@ impl Plan {
     /// The most cycles by which the reserve grows for each cycle of the firmware, with no write
     /// held. A write-back buffer fills like that, and a write takes at least a cycle.
     pub fn reserve_growth(&self) -> u64 {
-        self.program().costs().save_entry * u64::from(self.strategy().fram == Fram::Buffered)
+        self.program().costs().save_entry * u64::from(self.participation.buffers)
     }
 
     /// Enough for one more instruction and then the largest save.

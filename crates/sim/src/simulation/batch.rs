@@ -163,8 +163,7 @@ impl Batch<'_> {
         let tracked = machine.take_tracked_cycles();
         if tracked > Cycles::ZERO {
             self.tracking += tracked;
-            let largest = &mut self.statistics.ledger.largest_log;
-            *largest = runtime.fram_bytes().max(*largest);
+            self.statistics.ledger.note_log(runtime.fram_bytes());
         }
     }
 }

@@ -178,7 +178,8 @@ impl Simulation {
                 plan,
                 holding,
                 unreported: &mut self.unreported,
-                hidden_stores: may_spend.then_some(&mut self.state.statistics.ledger.hidden_stores),
+                may_spend,
+                hidden_stores: &mut self.state.statistics.ledger.hidden_stores,
                 inner: hooks,
                 attention: false,
             };

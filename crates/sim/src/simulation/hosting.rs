@@ -107,8 +107,7 @@ impl Simulation {
 
     pub(super) fn note_fram(&mut self) {
         let bytes = self.runtime().map_or(0, Runtime::fram_bytes);
-        let largest = &mut self.state.statistics.ledger.largest_log;
-        *largest = bytes.max(*largest);
+        self.state.statistics.ledger.note_log(bytes);
     }
 
     #[inline]

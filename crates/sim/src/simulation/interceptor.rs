@@ -27,8 +27,10 @@ pub(super) struct Interceptor<'a> {
     pub(super) plan: &'a Plan,
     pub(super) holding: Holding,
     pub(super) unreported: &'a mut UnreportedAccesses,
-    /// The ledger's count of hidden stores, if the mechanisms may spend cycles on the fast path.
-    pub(super) hidden_stores: Option<&'a mut u64>,
+    /// Whether the mechanisms may spend cycles on the fast path.
+    pub(super) may_spend: bool,
+    /// The ledger's count of hidden stores.
+    pub(super) hidden_stores: &'a mut u64,
     pub(super) inner: &'a mut dyn Hooks,
     /// Whether the driver has asked for attention. A held write would hide that.
     pub(super) attention: bool,
@@ -64,13 +66,9 @@ impl Hooks for Interceptor<'_> {
     }
 
     fn track(&mut self, reads: &[Pending], writes: &[Pending], spare: Cycles) -> Option<Cycles> {
-        let (spare, hidden_stores) = match &mut self.hidden_stores {
-            _ if self.holding != Holding::AsNeeded => return None,
-            Some(count) => (spare, &mut **count),
-            None => (Cycles::ZERO, &mut 0),
-        };
-        self.runtime
-            .track(self.plan, [reads, writes], spare, hidden_stores)
+        (self.holding == Holding::AsNeeded).then_some(())?;
+        let spare = if self.may_spend { spare } else { Cycles::ZERO };
+        (self.runtime).track(self.plan, [reads, writes], spare, self.hidden_stores)
     }
 
     fn holds(&mut self, write: Write, old: u16) -> bool {

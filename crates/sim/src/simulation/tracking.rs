@@ -176,7 +176,8 @@ impl Simulation {
             plan: setup.plan().expect("only a plan has mechanisms"),
             holding: Holding::Never,
             unreported: &mut unreported,
-            hidden_stores: None,
+            may_spend: false,
+            hidden_stores: &mut 0,
             inner: hooks,
             attention: false,
         };
