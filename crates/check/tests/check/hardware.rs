@@ -4,10 +4,11 @@ use crate::agreement::replayed;
 use crate::program::*;
 use brownout_check::CheckResult;
 use brownout_check::CheckVerdict::{Anomalies, Clean, Inconclusive};
-use brownout_device::Device;
+use brownout_device::{Device, Model};
 use brownout_isa::Condition::{Always, NotZero, Zero};
-use brownout_isa::DoubleOp::{Bit, Cmp};
+use brownout_isa::DoubleOp::{And, Bit, Cmp};
 use brownout_judge::Kind;
+use brownout_runtime::Peripherals;
 use brownout_sim::Options;
 use std::sync::Arc;
 
@@ -216,4 +217,47 @@ fn a_checkpoint_between_lea_s_set_up_and_its_command_restores_into_one_that_is_o
             .iter()
             .any(|it| it.contains("no primary source"))
     );
+}
+
+#[test]
+fn only_the_wide_multiplier_keeps_its_mode_through_a_restore() {
+    const MPY: u32 = 0x4c0;
+    const MPYS: u32 = 0x4c2;
+    for (model, first, expected) in [
+        (Model::Mpy, MPYS, Inconclusive),
+        (Model::Mpy, MPY, Clean),
+        (Model::Mpy32, MPYS, Clean),
+    ] {
+        let mut program = Program::new(SRAM_STACK);
+        program.start().mov(n(0xffff), at(first)).checkpoint();
+        program.mov(n(3), at(MPY + 8)).exit(at(MPY + 0xc));
+        let mut options = program.options("manual");
+        let mut entries = Arc::make_mut(&mut options.device).peripherals.iter_mut();
+        entries.find(|it| it.name == "MPY").unwrap().model = Some(model);
+        options.strategy.peripherals = Peripherals::Saved;
+        let result = replayed(&options, &supply("continuous"));
+        assert_eq!(result.verdict, expected, "{first:#x}: {result:#?}");
+    }
+}
+
+#[test]
+fn a_timer_that_was_counting_down_counts_up_after_a_restore() {
+    const TA0CTL: u32 = 0x340;
+    const TA0CCTL0: u32 = 0x342;
+    const TA0CCR0: u32 = 0x352;
+    // Up and down to 200 on SMCLK. The program stops the timer on its way up or down, and tells by
+    // CCIFG whether it then comes to the top.
+    for (turns, is_clean) in [(50, true), (85, false)] {
+        let mut program = Program::new(SRAM_STACK);
+        set(program.start(), &[(TA0CCR0, 200), (TA0CTL, 0x234)]);
+        program.repeat(r(9), turns, |_| {});
+        set(&mut program, &[(TA0CTL, 0x200), (TA0CCTL0, 0)]);
+        program.checkpoint().mov(n(0x230), at(TA0CTL));
+        program.repeat(r(9), 30, |_| {}).mov(at(TA0CCTL0), r(10));
+        program.op(And, n(1), r(10)).exit(r(10));
+        let mut options = program.options("manual");
+        options.strategy.peripherals = Peripherals::Saved;
+        let result = replayed(&options, &supply("continuous"));
+        assert_eq!(result.verdict == Clean, is_clean, "{turns}: {result:#?}");
+    }
 }

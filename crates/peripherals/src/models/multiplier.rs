@@ -69,6 +69,11 @@ impl Multiplier {
         self.written.count_ones()
     }
 
+    /// Whether its first operand was written for a signed or an accumulating multiplication.
+    pub(crate) fn has_mode(&self) -> bool {
+        self.has(MODE)
+    }
+
     fn has(&self, bits: u16) -> bool {
         self.control & bits != 0
     }

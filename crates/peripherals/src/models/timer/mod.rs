@@ -342,6 +342,15 @@ impl Peripheral for Timer {
         NextEvent::new(due, self.can_interrupt())
     }
 
+    /// No register shows the direction, so a timer that is set up again counts up.
+    fn has_hidden_state(&self) -> bool {
+        self.mode() == UP_AND_DOWN || self.is_falling
+    }
+
+    fn lose_hidden_state(&mut self) {
+        self.is_falling = false;
+    }
+
     fn listens(&self) -> Wires {
         self.captured
     }
