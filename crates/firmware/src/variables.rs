@@ -28,6 +28,11 @@ impl fmt::Debug for Variable {
 }
 
 impl Variable {
+    /// Whether the debug information gives its type.
+    pub fn has_type(&self) -> bool {
+        self.layout.is_some()
+    }
+
     pub(crate) fn leaf(&self, address: Address) -> Leaf {
         let offset = address.0 - self.span.start.0;
         match &self.layout {

@@ -23,7 +23,7 @@ pub use finding::{
 };
 pub use judge::{
     CYCLE_LIMIT, Counter, Divergence, Effects, Judge, NOTHING_TO_COMPARE, Reference, Repeats,
-    Stream, Verdict, by_boot, committed_text, is_compared_text,
+    Stacks, Stream, Verdict, by_boot, committed_text, is_compared_text,
 };
 pub use notes::{hardware_notes, hex, notes, watched};
 pub use observer::{Journal, Observer, Probes};

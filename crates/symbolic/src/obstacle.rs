@@ -1,6 +1,6 @@
 //! Why there is no proof.
 
-use brownout_units::Address;
+use brownout_units::{Address, Span};
 use brownout_world::{Sink, Source};
 
 /// What stands in the way of a proof, and the instruction where that shows.
@@ -29,6 +29,8 @@ pub enum Kind {
     /// The variable at this address looks like a boot counter, but is not incremented exactly once
     /// in each boot.
     Counter(Address),
+    /// Data is written here, in memory that is left out as stack.
+    DataInStack(Span),
     /// An invariant may not hold.
     Invariant,
     /// The firmware may crash, reset itself or get stuck.

@@ -36,7 +36,7 @@ pub use output::{
 pub use power::{Power, PowerError};
 pub use schedule::Schedule;
 pub use sink::{OutputConfig, OutputsConfig, Sink};
-pub use tally::Tally;
+pub use tally::{Level, Tally};
 pub use trace::TraceError;
 pub use wiring::{Function, Label, NameError, Pin, Port, Source, Unit};
 pub use world::{Conversion, Converted, Exchange, Mark, SetUps, World};

@@ -6,6 +6,17 @@ use std::hash::{Hash, Hasher};
 /// How many items of one output are kept to be shown. The digest covers all of them.
 const MAX_KEPT: usize = 4096;
 
+/// A pin's level, if the dips that failures cause are left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Level {
+    /// The program has left it low.
+    Low,
+    /// The program has left it high.
+    High,
+    /// A restore has raised it where the program had it low.
+    RaisedEarly,
+}
+
 /// The bytes, calls or pulses of one output.
 #[derive(Clone)]
 pub struct Tally {
@@ -20,10 +31,8 @@ pub struct Tally {
     pub digest: u64,
     /// Whether a pin is high now. A failure brings it low, and a restore may raise it.
     pub is_driven: bool,
-    /// Whether the program has left it high.
-    pub is_high: bool,
-    /// Whether it is high because a restore has raised it where the program had it low.
-    pub was_raised_early: bool,
+    /// The level by which its pulses are counted.
+    pub level: Level,
     kept: Log<Vec<u16>>,
 }
 
@@ -35,18 +44,18 @@ impl Tally {
             doubtful: 0,
             digest: 0,
             is_driven: false,
-            is_high: false,
-            was_raised_early: false,
+            level: Level::Low,
             kept: Log::default(),
         }
     }
 
     pub(crate) fn add(&mut self, format: u8, content: &[u16]) {
         if let Sink::Pin(_) = self.sink {
-            let was_high = std::mem::replace(&mut self.is_high, content != [0]);
-            (self.is_driven, self.was_raised_early) = (self.is_high, false);
-            self.count += u64::from(self.is_high && !was_high);
-            self.doubtful += u64::from(self.is_high && was_high);
+            let (was_high, is_high) = (self.level != Level::Low, content != [0]);
+            (self.is_driven, self.level) =
+                (is_high, if is_high { Level::High } else { Level::Low });
+            self.count += u64::from(is_high && !was_high);
+            self.doubtful += u64::from(is_high && was_high);
             return;
         }
         self.count += 1;
@@ -56,6 +65,28 @@ impl Tally {
         if self.kept.len() < MAX_KEPT {
             self.kept.push(content.to_vec());
         }
+    }
+
+    /// Ends a restore that leaves the pin driven high or not. Only if it `may_pulse` does a rise
+    /// begin a pulse.
+    pub(crate) fn restore(&mut self, is_driven: bool, may_pulse: bool) {
+        self.is_driven = is_driven;
+        match (self.level, is_driven && may_pulse) {
+            (Level::Low, true) => (self.level, self.count) = (Level::RaisedEarly, self.count + 1),
+            // That pulse is over, so the program's next rise begins another.
+            (Level::RaisedEarly, false) => self.level = Level::Low,
+            _ => {}
+        }
+    }
+
+    /// Whether a pin is at the level that the program itself has given it.
+    pub fn has_own_level(&self) -> bool {
+        self.level
+            == if self.is_driven {
+                Level::High
+            } else {
+                Level::Low
+            }
     }
 
     /// What the first of the bytes or calls carried.
@@ -72,20 +103,10 @@ impl Hash for Tally {
             doubtful,
             digest,
             is_driven,
-            is_high,
-            was_raised_early,
+            level,
             kept: _,
         } = self;
-        (
-            sink,
-            count,
-            doubtful,
-            digest,
-            is_driven,
-            is_high,
-            was_raised_early,
-        )
-            .hash(hasher);
+        (sink, count, doubtful, digest, is_driven, level).hash(hasher);
     }
 }
 

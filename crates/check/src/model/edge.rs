@@ -99,8 +99,10 @@ impl Firmware<'_, '_> {
             );
             self.step(&mut walk);
             walk.could_save |= may_move && self.simulation.sites_passed() > passed;
-            walk.has_arrived |=
-                was_recovering || is_short || walk.could_save || walk.work >= MAX_WORK;
+            walk.has_arrived |= was_recovering
+                || is_short
+                || walk.could_save
+                || walk.work >= MAX_WORK && walk.counting == 0;
         }
         walk.draft.unknown_bits = self.tracer.take_unknown_bits();
         self.end_segment(&mut walk.flow);
@@ -172,6 +174,9 @@ impl Firmware<'_, '_> {
         }
         walk.draft.may_recur = self.simulation.has_low_supply()
             || walk.begins_period && self.is_in_step(&walk.draft.monitor);
+        if walk.begins_period {
+            self.verify_stacks(&walk.draft);
+        }
         self.add_environment_gaps();
         self.confirm_breaches(&walk.draft);
         let is_final = !self.may_fail(&walk.draft.path)
@@ -261,6 +266,7 @@ impl Firmware<'_, '_> {
             has_arrived: choice.fall.is_some(),
             symptom: None,
             begins_period: false,
+            counting: 0,
             work: 0,
             draft,
         };

@@ -97,7 +97,10 @@ impl Firmware<'_, '_> {
             used.clone().unwrap_or_else(|| self.compared.clone()),
         ));
         if used.is_some() {
-            self.verify_counts(&draft);
+            if self.judge.setup.plan().is_none() {
+                self.verify_counts(&draft.monitor);
+            }
+            self.verify_stacks(&draft);
             if self.must_rejoin() {
                 self.restart = self.restart.or(Some(Restart::NeverRejoins));
             }

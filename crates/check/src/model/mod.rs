@@ -8,6 +8,7 @@
 mod banks;
 mod choice;
 mod coarse;
+mod counters;
 mod edge;
 mod end;
 mod endless;
@@ -20,6 +21,7 @@ mod phases;
 mod positions;
 mod readings;
 mod references;
+mod stacks;
 mod state;
 mod step;
 mod torn;
@@ -227,7 +229,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
 
     /// Records what is known only once the search is over.
     fn finish(mut self, live_at_start: &Locations) {
-        self.verify_counters_are_dead(live_at_start);
+        self.verify_counters(live_at_start);
         self.failures
             .count_instances(&mut self.evidence.anomalies, self.judge);
         let mut hazards = Vec::from_iter(self.hazards.drain());

@@ -8,6 +8,7 @@
 use super::phases::{self, Phases};
 use super::readings::Input;
 use super::references::{Position, References};
+use super::stacks::DataInStacks;
 use brownout_judge::{Counter, Judge, Repeats, Stream, is_compared_text};
 use brownout_sim::{Relevance, Simulation};
 use brownout_units::hash_of;
@@ -55,8 +56,9 @@ pub(super) struct Monitor {
     pub(super) lag: u64,
     /// How many bytes and items of output have been handled.
     seen: (u64, usize),
-    /// Each boot counter's value at the start of this boot, and its growth since.
+    /// Each boot counter's value at the latest boot or restore, and its growth since.
     pub(super) counted: Vec<(u64, u64)>,
+    pub(super) data_in_stacks: DataInStacks,
     is_modelled: bool,
 }
 
@@ -167,24 +169,15 @@ impl Monitor {
             .unzip();
         self.periods_sent = turns.into_iter().flatten().collect();
         let tallies = world.tallies().iter().filter(|it| is_exact(Some(it.sink)));
-        let levels = Vec::from_iter(tallies.clone().map(|it| (it.is_driven, it.is_high)));
+        let levels = Vec::from_iter(tallies.clone().map(|it| (it.is_driven, it.level)));
         self.doubtful = tallies.map(|it| it.doubtful).collect();
         self.sent[0] = hash_of(&(digests, levels));
     }
 
-    /// Updates the growth of the boot counters. With `is_boot`, their current values become the new
-    /// base.
-    pub(super) fn count(
-        &mut self,
-        simulation: &Simulation,
-        expectation: &Expectation,
-        is_boot: bool,
-    ) {
-        for (counter, (base, growth)) in expectation.counters.iter().zip(&mut self.counted) {
-            let value = simulation.machine().memory().number(counter.span);
-            *base = if is_boot { value } else { *base };
-            *growth = counter.growth(*base, value);
-        }
+    /// Takes the boot counters' current values as the base of their growth.
+    pub(super) fn begin_counting(&mut self, simulation: &Simulation, expectation: &Expectation) {
+        let (memory, counters) = (simulation.machine().memory(), expectation.counters.iter());
+        self.counted = counters.map(|it| (memory.number(it.span), 0)).collect();
     }
 
     /// A hash of what was sent to all other outputs, and of how many periods each is ahead of the
@@ -205,6 +198,7 @@ impl Monitor {
     }
 
     pub(super) fn fail(&mut self, expectation: &Expectation) {
+        self.data_in_stacks.fail();
         if self.is_modelled {
             self.fallbacks
                 .iter()
@@ -257,6 +251,7 @@ impl Monitor {
             .zip(&other.repeats)
             .zip(&expectation.streams);
         self.lag <= other.lag
+            && self.data_in_stacks.includes(&other.data_in_stacks)
             && (self.doubtful.iter().zip(&other.doubtful)).all(|(ours, theirs)| ours <= theirs)
             && (self.is_modelled
                 || self.candidates.iter().all(has_now)

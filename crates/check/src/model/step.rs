@@ -44,6 +44,9 @@ pub(super) struct Walk<'c> {
     pub(super) symptom: Option<Symptom>,
     /// Whether the edge has reached the start of a period, in firmware whose state repeats.
     pub(super) begins_period: bool,
+    /// For how many more steps a boot counter's value may be on its way back to the counter. An
+    /// edge avoids ending then, since that would make the counter live.
+    pub(super) counting: u32,
     /// What it has cost so far.
     pub(super) work: u64,
 }
@@ -149,6 +152,8 @@ impl Firmware<'_, '_> {
             );
         }
         walk.work += STEP + inspection.steps * STEP / 4;
+        self.follow_counters(event, walk);
+        self.follow_data_in_stacks(&mut walk.draft);
         self.check_trajectory(walk);
         // A held write takes no time, but happens only if power lasts until then.
         walk.draft.may_fail_now = match event {
@@ -163,7 +168,7 @@ impl Firmware<'_, '_> {
             .peripherals()
             .next_transfer()
             .is_some();
-        let mut has_changed = self.note_writes(walk) && !is_in_block;
+        let mut has_changed = self.note_writes(walk) && !is_in_block && walk.counting == 0;
         self.record_acts(later, before.pc(), walk);
         let news = self.simulation.world().exchanges() - exchanges;
         let has_own_runtime = self.judge.setup.plan().is_none();
@@ -296,11 +301,6 @@ impl Firmware<'_, '_> {
                     .contains(cell::of_address(span.start));
             }
         }
-        if has_changed {
-            walk.draft
-                .monitor
-                .count(&self.simulation, &self.expectation, false);
-        }
         has_changed
     }
 
@@ -360,7 +360,7 @@ impl Firmware<'_, '_> {
                 walk.flow
                     .0
                     .extend(self.banks.has_backups.then_some(Stage::Settle));
-                draft.monitor.count(simulation, &self.expectation, true);
+                draft.monitor.begin_counting(simulation, &self.expectation);
                 if simulation.has_opaque_mechanism() {
                     return;
                 }

@@ -3,6 +3,7 @@
 //!
 //! A value is used only if it reaches a branch, an address, a peripheral or the host. So a dead
 //! register that is pushed and popped is not used, and neither is a counter that only feeds itself.
+//! Whatever else feeds a boot counter is used, since it decides the counter's step.
 
 use super::banks::{BACKED_UP, Banks, Class, GARBAGE, UNKNOWN};
 use brownout_judge::flow::Shadow;
@@ -10,7 +11,7 @@ use brownout_judge::flow::cell::{self, Cell};
 use brownout_machine::Access;
 use brownout_search::{Location, Locations};
 use brownout_units::Address;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 
 /// Where a value comes from: nowhere, a location at the start, or a pair of other origins.
@@ -72,6 +73,8 @@ pub(super) struct Tracer {
     pub(super) unknown: Vec<Address>,
     /// The bits of this step's reads that could be anything.
     pub(super) unknown_reads: Vec<(Address, u16)>,
+    /// A cell of a boot counter that this step has given a value which does not come from it.
+    pub(super) overwritten_counter: Option<Cell>,
 }
 
 impl Tracer {
@@ -85,6 +88,7 @@ impl Tracer {
             stack: Vec::new(),
             unknown: Vec::new(),
             unknown_reads: Vec::new(),
+            overwritten_counter: None,
         }
     }
 
@@ -138,6 +142,33 @@ impl Tracer {
                 self.stack.extend(self.pairs[origin as usize].0);
             }
         }
+    }
+
+    /// Stores `value` in a `cell` of a boot counter, and uses all its origins but that counter.
+    #[cold]
+    fn count(&mut self, cell: Cell, value: Value) {
+        let own = self.banks.counters.iter().find(|it| it.contains(&cell));
+        let own = own.cloned().unwrap_or_default();
+        let (mut open, mut seen) = (vec![self.whole(value)], FxHashSet::default());
+        let mut has_own_origin = false;
+        while let Some(origin) = open.pop() {
+            if origin & LEAF == 0 {
+                open.extend(
+                    seen.insert(origin)
+                        .then_some(self.pairs[origin as usize].0)
+                        .iter()
+                        .flatten(),
+                );
+            } else if own.contains(&(origin & !LEAF)) {
+                has_own_origin = true;
+            } else {
+                self.mark_used(origin);
+            }
+        }
+        if !has_own_origin {
+            self.overwritten_counter = Some(cell);
+        }
+        self.set(cell, value);
     }
 
     /// Marks the current values of `cells` as used.
@@ -368,6 +399,7 @@ impl Shadow for Tracer {
         for (cell, byte) in cell::of_span(access.span()).zip(bytes) {
             match self.banks.class(cell) {
                 Class::Outside => self.consume(byte),
+                Class::Counter => self.count(cell, byte),
                 _ => self.set(cell, byte),
             }
         }

@@ -2,14 +2,13 @@
 //! depends on it.
 
 use super::banks::{GARBAGE, UNKNOWN};
-use super::state::Draft;
 use super::tracer::TORN;
 use super::{Firmware, Restart, end};
 use crate::gap::Gap;
 use brownout_isa::Register;
 use brownout_judge::describe;
 use brownout_judge::flow::cell;
-use brownout_search::{Location, Locations};
+use brownout_search::Location;
 use brownout_world::Source;
 
 impl Firmware<'_, '_> {
@@ -94,29 +93,6 @@ impl Firmware<'_, '_> {
             .extend(world.consumed().map(|input| input.source));
         if peripherals.has_unmodelled() && self.evidence.unmodelled.is_empty() {
             self.evidence.unmodelled.extend(peripherals.unmodelled());
-        }
-    }
-
-    /// Adds a gap for each boot counter that the last boot of a finished run did not increment
-    /// exactly once.
-    pub(super) fn verify_counts(&mut self, draft: &Draft) {
-        let has_restored = self.simulation.failures_before_start() < draft.path.failures.into();
-        let boots = u64::from(self.judge.setup.plan().is_none() || has_restored);
-        for (counter, &(_, growth)) in self.expectation.counters.iter().zip(&draft.monitor.counted)
-        {
-            if growth != counter.step * boots {
-                self.evidence.add_gap(Gap::Counter(counter.name.clone()));
-            }
-        }
-    }
-
-    /// Adds a gap for each boot counter that is live at the start, and so feeds something other
-    /// than itself.
-    pub(super) fn verify_counters_are_dead(&mut self, live_at_start: &Locations) {
-        for counter in &self.expectation.counters {
-            if live_at_start.meets_range(&cell::of_span(counter.span)) {
-                self.evidence.add_gap(Gap::Counter(counter.name.clone()));
-            }
         }
     }
 }

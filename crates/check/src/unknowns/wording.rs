@@ -1,5 +1,6 @@
 //! The message for each obstacle to a symbolic proof, with the options that would settle it.
 
+use crate::gap::Gap;
 use brownout_judge::{Judge, describe};
 use brownout_symbolic::{Kind, Obstacle};
 
@@ -15,11 +16,9 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
                 "`{name}`, which is written at {place}, may differ after a failure, though no run was found that shows it; if that is intended, --ignore {name}; or else {FEWER}"
             )
         }
-        Kind::Counter(address) => {
-            let name = judge.name_of(address);
-            format!(
-                "`{name}` seems to count boots at {place}, but some boot does not count exactly once. If that is a bug, add --watch {name}. If it is intended, add --ignore {name}"
-            )
+        Kind::Counter(address) => format!("at {place}, {}", Gap::Counter(judge.name_of(address))),
+        Kind::DataInStack(span) => {
+            format!("at {place}, {}", Gap::DataInStack(describe::range(span)))
         }
         Kind::TakesOtherPath => format!(
             "after a failure, the run may reach {place} when the continuous run does not, or with another exit code or number of readings; {FEWER}"

@@ -5,6 +5,7 @@ mod brute_force;
 mod chips;
 #[path = "../../../study/tests/study/composed.rs"]
 mod composed;
+mod counters;
 mod crashes;
 mod endless;
 mod ends;

@@ -1,7 +1,7 @@
 //! What is part of the result, and what a run that never ends comes to.
 
 use crate::agreement::checked;
-use crate::outside::{values, world_with};
+use crate::outside::{between, values, world_with};
 use crate::program::*;
 use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
 use brownout_isa::{Condition, DoubleOp, Instruction, Width};
@@ -103,17 +103,92 @@ fn data_that_takes_the_place_of_a_stack_is_compared() {
     }
 }
 
-#[test]
-fn the_main_stack_does_not_reach_down_to_a_task_stack() {
+/// A program whose replay, and only that, writes 7 to `address`.
+fn replay_writing(address: u32, then: impl Fn(&mut Program)) -> Options {
     let mut program = Program::new(FRAM_STACK);
     program
         .start()
         .checkpoint()
         .op(DoubleOp::Cmp, n(1), at(KEPT));
-    program.unless(Condition::Zero, |it| _ = it.mov(n(7), at(0xc000)));
-    program.mov(n(0), at(KEPT)).checkpoint();
-    program.mov(n(0xa040), r(1)).exit(n(0));
-    assert_eq!(verdict(&program.options("manual")), Anomalies);
+    program.unless(Condition::Zero, |it| _ = it.mov(n(7), at(address)));
+    then(program.mov(n(0), at(KEPT)).checkpoint());
+    program.exit(n(0)).options("manual")
+}
+
+#[test]
+fn data_that_a_replay_leaves_where_a_stack_may_reach_has_no_proof() {
+    // With a second stack, the code does not bound the depth of the first.
+    let (address, switch) = (FRAM_STACK - 0x30, |it: &mut Program| visit(it, 0xa040));
+    let mut options = replay_writing(address, switch);
+    let result = checked(&options, &supply("continuous"), None);
+    assert_eq!(result.verdict, Inconclusive);
+    assert!(
+        result.inconclusive[0].contains("--watch 0xefd0+2"),
+        "{result:#?}"
+    );
+    options.ignore = vec!["0xefd0+2".into()];
+    assert_eq!(verdict(&options), Clean);
+    options.watch = std::mem::take(&mut options.ignore);
+    assert_eq!(verdict(&options), Anomalies);
+
+    let covered = replay_writing(address, |it| {
+        switch(it.op(DoubleOp::Sub, n(0x40), r(1)).add(n(0x40), r(1)));
+    });
+    assert_eq!(verdict(&covered), Clean);
+}
+
+#[test]
+fn data_in_the_place_of_a_stack_is_never_clean_wherever_it_is_written() {
+    // Just below SP, the write looks like a push.
+    let mut program = Program::new(FRAM_STACK);
+    program.start().op(DoubleOp::Sub, n(0x40), r(1));
+    program.mov(n(0), at(FRAM_STACK - 0x20)).add(n(0x40), r(1));
+    program.checkpoint().add(n(1), at(FRAM_STACK - 0x20));
+    assert_ne!(verdict(&program.exit(n(0)).options("manual")), Clean);
+}
+
+#[test]
+fn data_that_a_rare_reading_puts_where_a_stack_may_reach_has_no_proof() {
+    let mut program = Program::new(FRAM_STACK);
+    let sense = program.label("sense").here();
+    program.ret().start().checkpoint().call(sense);
+    program.op(DoubleOp::Cmp, n(1234), r(12));
+    program.unless(Condition::NotZero, |it| {
+        _ = it.add(n(1), at(FRAM_STACK - 0x30))
+    });
+    visit(program.checkpoint(), 0xa040);
+    let world = world_with(&[("sense()", between(0.0, 4095.0))]);
+    let result = checked(&program.exit(n(0)).options("manual"), &world, None);
+    assert_ne!(result.verdict, Clean, "{result:#?}");
+}
+
+#[test]
+fn data_that_a_call_covers_on_all_readings_but_one_has_no_proof() {
+    let mut program = Program::new(FRAM_STACK);
+    let sense = program.label("sense").here();
+    program
+        .ret()
+        .start()
+        .checkpoint()
+        .add(n(1), at(FRAM_STACK - 0x80));
+    program
+        .checkpoint()
+        .call(sense)
+        .op(DoubleOp::Cmp, n(1234), r(12));
+    program.unless(Condition::Zero, |it| {
+        it.op(DoubleOp::Sub, n(0x7e), r(1));
+        it.emit(Instruction::push(Width::Word, n(0)))
+            .add(n(0x80), r(1));
+    });
+    let world = world_with(&[("sense()", between(0.0, 4095.0))]);
+    let result = checked(&program.exit(n(0)).options("manual"), &world, None);
+    assert_ne!(result.verdict, Clean, "{result:#?}");
+}
+
+#[test]
+fn the_main_stack_does_not_reach_down_to_a_task_stack() {
+    let options = replay_writing(0xc000, |it| _ = it.mov(n(0xa040), r(1)));
+    assert_eq!(verdict(&options), Anomalies);
 }
 
 #[test]
@@ -227,24 +302,4 @@ fn a_replay_that_polls_an_input_for_ever_is_named() {
         result.inconclusive[0].contains("it may hang"),
         "{result:#?}"
     );
-}
-
-#[test]
-fn only_an_addition_in_each_restore_makes_a_boot_counter() {
-    for op in [DoubleOp::Add, DoubleOp::Mov, DoubleOp::Bis, DoubleOp::Xor] {
-        let mut program = Program::new(SRAM_STACK);
-        program.label("on_restore").op(op, n(30), at(KEPT)).ret();
-        program
-            .start()
-            .checkpoint()
-            .repeat(r(9), 9, |_| {})
-            .exit(n(0));
-        let options = program.options("manual");
-        let judge = Judge::new(&options, &supply("continuous")).unwrap().0;
-        let steps = Vec::from_iter(judge.counters().iter().map(|it| it.step));
-        match op {
-            DoubleOp::Add => assert_eq!(steps, [30]),
-            _ => assert_eq!((steps.len(), verdict(&options)), (0, Anomalies), "{op:?}"),
-        }
-    }
 }

@@ -2,13 +2,13 @@
 //!
 //! A byte that has changed since then holds data, even if no sample of the writes shows that.
 
-use brownout_machine::{Image, Machine};
+use brownout_machine::Machine;
 use brownout_units::{Address, Span};
 
 /// How much memory is kept on each side of SP.
 const REACH: u32 = 512;
 
-/// Of the departures at which SP lies in the same so many bytes, only the latest is kept.
+/// To bound memory, only the latest departure is kept for each block of this many values of SP.
 const GRAIN: u32 = 16;
 
 struct Departure {
@@ -35,14 +35,15 @@ impl Departures {
         self.0.push(Departure { sp, span, bytes });
     }
 
-    /// The bytes of `stack` that differ in the `last` image from what SP left there.
-    pub(super) fn changed(&self, stack: Span, last: &Image) -> Vec<Address> {
+    /// The bytes of `stack` that differ in `machine` from what SP left there.
+    pub(super) fn changed(&self, stack: Span, machine: &Machine) -> Vec<Address> {
         let is_its = |it: &&Departure| (stack.start..=stack.end()).contains(&it.sp);
         let Some(Departure { span, bytes, .. }) = self.0.iter().rfind(is_its) else {
             return Vec::new();
         };
-        let pairs = span.addresses().zip(bytes.iter().zip(last.bytes(*span)));
-        let changed = pairs.filter(|&(at, (&left, now))| left != now && stack.contains(at));
+        let pairs = span.addresses().zip(bytes);
+        let changed =
+            pairs.filter(|&(at, &left)| left != machine.memory().byte(at) && stack.contains(at));
         changed.map(|(at, _)| at).collect()
     }
 }

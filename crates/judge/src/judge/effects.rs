@@ -26,8 +26,6 @@ pub struct Effects {
     pub(crate) ignored_lines: Vec<Vec<u8>>,
     /// A summary of what was committed to each output other than text.
     pub(super) tallies: Vec<Tally>,
-    /// The outputs that are part of the result.
-    pub(super) results: Vec<Sink>,
     /// Its memory.
     pub memory: Image,
     /// The memory of each chip on the board that has any.
@@ -134,7 +132,6 @@ impl Effects {
                 || has_own_runtime
                     && world.item_count() == MAX_ITEMS
                     && tallies.iter().any(is_result),
-            results: Vec::from_iter(tallies.iter().filter(|it| is_result(it)).map(|it| it.sink)),
             tallies,
             cycles: simulation.ledger().work(),
             now: machine.now(),

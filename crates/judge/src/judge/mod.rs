@@ -4,6 +4,7 @@ mod chips;
 mod counters;
 mod departures;
 mod effects;
+mod frames;
 mod garbage;
 mod inputs;
 mod memory;
@@ -19,6 +20,7 @@ mod verdict;
 
 pub use counters::Counter;
 pub use effects::{Effects, by_boot};
+pub use frames::Stacks;
 pub use reference::Reference;
 pub(crate) use repeats::only_repeats;
 pub use repeats::{Repeats, Stream};
@@ -30,7 +32,7 @@ use crate::outcome::{Continuous, Substitute};
 use brownout_machine::SpanSet;
 use brownout_runtime::Registers;
 use brownout_sim::{End, Options, Relevance, Scenario, Setup, SetupError, Simulation};
-use brownout_units::{Cycles, Span};
+use brownout_units::Cycles;
 use brownout_world::{Power, Script, Sink, World};
 use scope::Scope;
 use stacks::Trace;
@@ -65,10 +67,6 @@ pub struct Judge {
 
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().expect("nothing panics while it is held")
-}
-
-fn as_option(span: Span) -> String {
-    format!("{}+{}", span.start, span.length)
 }
 
 impl Judge {
@@ -252,9 +250,15 @@ impl Judge {
         &self.scope().memory
     }
 
-    /// The stacks that are left out of the compared memory, each named as `--watch` takes it.
+    /// The stacks in non-volatile memory, which are left out of the compared memory.
+    pub fn stacks(&self) -> &Stacks {
+        &self.scope().stacks
+    }
+
+    /// The memory that is left out as stack, named as `--watch` takes it.
     pub fn uncompared_stacks(&self) -> Vec<String> {
-        Vec::from_iter(self.scope().left_out.iter().copied().map(as_option))
+        let spans = self.stacks().left_out().spans().iter();
+        spans.copied().map(describe::range).collect()
     }
 
     /// Whether the continuous run has a stack in memory that outlasts a failure.
@@ -270,11 +274,10 @@ impl Judge {
         }
         let mut simulation = Simulation::new(self.setup.clone(), scenario);
         self.limit_cycles(&mut simulation);
-        let stacks = Trace::of(&mut simulation, self.reference.now)
-            .stacks(&self.setup)
-            .into_iter();
+        let (_, stacks) = Trace::of(&mut simulation, self.reference.now).stacks(&simulation);
+        let stacks = stacks.spans().iter().copied();
         let compared = stacks.filter(|&it| self.compared_memory().meets(it));
-        Vec::from_iter(compared.map(as_option))
+        compared.map(describe::range).collect()
     }
 
     /// The part of the compared non-volatile memory that the continuous run writes.

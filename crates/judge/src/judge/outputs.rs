@@ -104,8 +104,14 @@ pub(super) fn novel_line(run: &Effects, reference: &Effects) -> Option<String> {
     (longest.len() >= SHORTEST_HINT && !longest.starts_with('-')).then(|| longest.to_owned())
 }
 
-/// Compares each output other than text that either run sent to.
-pub(super) fn others(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<(Sink, Sending)> {
+/// Compares each output other than text that either run sent to, as part of the result if
+/// `is_result`.
+pub(super) fn others(
+    run: &Effects,
+    reference: &Effects,
+    setup: &Setup,
+    is_result: bool,
+) -> Vec<(Sink, Sending)> {
     let sinks = run.tallies.iter().chain(&reference.tallies);
     let compare = |sink| {
         let [ours, theirs] =
@@ -116,7 +122,7 @@ pub(super) fn others(run: &Effects, reference: &Effects, setup: &Setup) -> Vec<(
             continuous,
         };
         let has_own_runtime = !(run.by_boot.is_empty() && reference.by_boot.is_empty());
-        let must_be_raised = has_own_runtime || reference.results.contains(&sink);
+        let must_be_raised = has_own_runtime || is_result;
         let level = last_level(sink, ours, theirs, must_be_raised).map(worded);
         match (difference(sink, ours, theirs).map(worded), level) {
             (None, None) => Sending::Same,

@@ -1,19 +1,19 @@
 //! The memory that is compared: what `--watch` names, or else all of FRAM but the stacks.
 
+use super::frames::Stacks;
 use super::stacks::{Trace, Write};
 use brownout_device::RegionKind;
 use brownout_machine::SpanSet;
-use brownout_runtime::OWN_PREFIX;
+use brownout_runtime::{OWN_PREFIX, own_code};
 use brownout_sim::{Setup, Simulation};
-use brownout_units::{Cycles, Span};
+use brownout_units::Cycles;
 
 pub(super) struct Scope {
     /// The memory that is compared, before copies of garbage are left out.
     pub(super) memory: SpanSet,
     /// The continuous run's first writes to that memory, in order of time.
     pub(super) writes: Vec<Write>,
-    /// The stacks that are left out of what would otherwise be compared.
-    pub(super) left_out: Vec<Span>,
+    pub(super) stacks: Stacks,
     /// Whether the continuous run has a stack in non-volatile memory.
     pub(super) has_lasting_stack: bool,
 }
@@ -24,29 +24,37 @@ impl Scope {
     pub(super) fn of(simulation: &mut Simulation, end: Cycles) -> Self {
         let setup = simulation.setup().clone();
         let trace = Trace::of(simulation, end);
-        let stacks = trace.stacks(&setup);
+        let (mut extents, mut unwanted) = trace.stacks(simulation);
+        let has_lasting_stack = !extents.is_empty();
         let sections = setup.firmware().sections().iter();
-        let sections = sections.filter(|it| it.name == ".stack").map(|it| it.span);
-        let (mut memory, unwanted): (SpanSet, SpanSet) = match setup.options().names_the_result() {
-            false => (
-                fram(&setup),
-                sections.chain(stacks.iter().copied()).collect(),
-            ),
-            true => (
-                setup.watched().iter().map(|it| it.span).collect(),
-                SpanSet::default(),
-            ),
-        };
+        let linked =
+            SpanSet::from_iter(sections.filter(|it| it.name == ".stack").map(|it| it.span));
+        linked.spans().iter().for_each(|&it| unwanted.insert(it));
+        extents.extend(linked.spans());
+        let mut memory = fram(&setup);
+        if setup.options().names_the_result() {
+            memory = setup.watched().iter().map(|it| it.span).collect();
+            unwanted = SpanSet::default();
+        }
         (setup.ignored().iter()).for_each(|ignored| memory.remove(ignored.span));
-        let left_out = Vec::from_iter(unwanted.spans().iter().flat_map(|&it| memory.within(it)));
-        left_out.iter().for_each(|&span| memory.remove(span));
+        let left_out =
+            SpanSet::from_iter(unwanted.spans().iter().flat_map(|&it| memory.within(it)));
+        left_out.spans().iter().for_each(|&it| memory.remove(it));
+        let mut usual_writes = trace.writes;
+        usual_writes.retain(|&(_, span, _)| left_out.meets(span));
         let mut writes = trace.first_writes;
         writes.retain(|write| memory.meets(write.span));
         Self {
             memory,
             writes,
-            left_out,
-            has_lasting_stack: !stacks.is_empty(),
+            stacks: Stacks {
+                extents,
+                left_out,
+                linked,
+                usual_writes,
+                runtime: own_code(setup.firmware()).collect(),
+            },
+            has_lasting_stack,
         }
     }
 }

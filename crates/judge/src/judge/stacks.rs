@@ -4,10 +4,11 @@
 //! SP has from one such load to the next is stack, and what lies between two stacks is not.
 
 use super::departures::Departures;
+use super::frames::bits_in;
 use super::sampling::Sampling;
 use brownout_firmware::Firmware;
 use brownout_isa::{DoubleOp, Instruction, Operand, Register};
-use brownout_machine::{Access, Cpu, Hooks, Image, Machine, Reaction, SpanSet};
+use brownout_machine::{Access, Cpu, Hooks, Machine, Reaction, SpanSet};
 use brownout_sim::{Event, Pace, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span};
 use rustc_hash::FxHashSet;
@@ -42,11 +43,11 @@ enum Seen {
 pub(super) struct Trace {
     /// In order of time.
     pub(super) first_writes: Vec<Write>,
+    /// The writes that were seen, each with its instruction and its value.
+    pub(super) writes: FxHashSet<(Address, Span, u16)>,
     seen: Vec<Seen>,
     sampling: Sampling,
     departures: Departures,
-    /// Memory at the end of the run.
-    last: Image,
     /// The latest write, if it may be a push and the run has not paused since.
     pushed: Option<Address>,
     /// The latest instruction, while the run is stepped.
@@ -54,7 +55,7 @@ pub(super) struct Trace {
 }
 
 impl Hooks for Trace {
-    fn write(&mut self, access: Access, _old: u16, _new: u16, cpu: &Cpu) -> Reaction {
+    fn write(&mut self, access: Access, _old: u16, new: u16, cpu: &Cpu) -> Reaction {
         let (span, cycle) = (access.span(), access.cycle);
         if self.sampling.is_first(span) {
             self.first_writes.push(Write { span, cycle });
@@ -66,6 +67,7 @@ impl Hooks for Trace {
         // The pause shows where a push has left SP.
         let attention = depth.is_some_and(|it| it <= LONGEST_PUSH);
         self.pushed = attention.then_some(span.start);
+        self.writes.insert((access.pc, span, bits_in(span, new)));
         self.seen.extend([Seen::Sp(cpu.sp()), Seen::Write(span)]);
         Reaction { unwatch, attention }
     }
@@ -84,10 +86,10 @@ impl Trace {
         switches.iter().for_each(|&it| machine.stop_at(it));
         let mut trace = Self {
             first_writes: Vec::new(),
+            writes: FxHashSet::default(),
             seen: Vec::new(),
             sampling: Sampling::new(lasting(&setup), machine, end),
             departures: Departures::default(),
-            last: machine.memory().image(),
             pushed: None,
             latest: None,
         };
@@ -104,7 +106,6 @@ impl Trace {
                 let has_memory = |it: &Write| setup.device().has_memory_for(it.span);
                 trace.first_writes.retain(has_memory);
                 trace.departures.note(simulation.machine());
-                trace.last = simulation.machine().memory().image();
                 return trace;
             } else if trace.latest.take().is_some_and(|it| switches.contains(&it)) {
                 // A stack on which nothing was seen adds nothing.
@@ -136,9 +137,10 @@ impl Trace {
         }
     }
 
-    /// The stacks in non-volatile memory, each as deep as it may get in another run, less the
-    /// memory that holds data once a stack has left it.
-    pub(super) fn stacks(&self, setup: &Setup) -> Vec<Span> {
+    /// The stacks in non-volatile memory of the run that has `ended`, each as deep as it may get in
+    /// another run. Also returns their memory, less what holds data once a stack has left it.
+    pub(super) fn stacks(&self, ended: &Simulation) -> (Vec<Span>, SpanSet) {
+        let setup = ended.setup();
         let (lasting, mut rooms) = (&self.sampling.lasting, Vec::<Span>::new());
         let mut room_of = |address: Address| {
             let known = rooms.iter().copied().find(|it| it.contains(address));
@@ -184,15 +186,14 @@ impl Trace {
             let data = data.filter(|&end| end <= stack.start && !used.contains(end.offset(-1)));
             Span::between(data.fold(floor.max(room.start), Address::max), stack.end())
         };
-        let mut stacks = SpanSet::default();
-        for stack in used.spans() {
-            let deepest = deepen(stack);
-            stacks.insert(deepest);
-            let changed = self.departures.changed(deepest, &self.last);
+        let extents = Vec::from_iter(used.spans().iter().map(&mut deepen));
+        for (stack, &extent) in used.spans().iter().zip(&extents) {
+            let changed = self.departures.changed(extent, ended.machine());
             reused.extend(changed.into_iter().filter(|&at| stack.contains(at)));
         }
-        (reused.into_iter()).for_each(|address| stacks.remove(Span::new(address, 1)));
-        stacks.spans().to_vec()
+        let mut memory = SpanSet::from_iter(extents.iter().copied());
+        (reused.into_iter()).for_each(|address| memory.remove(Span::new(address, 1)));
+        (extents, memory)
     }
 }
 

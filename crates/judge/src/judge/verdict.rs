@@ -4,6 +4,7 @@ use super::effects::Effects;
 use super::outputs::{self, Sending};
 use super::reference::Reference;
 use super::{Judge, memory};
+use crate::describe;
 use crate::finding::{Difference, Harm};
 use brownout_sim::{End, Relevance, Simulation};
 use brownout_units::{Address, Span};
@@ -245,7 +246,7 @@ impl Judge {
         reference: &Effects,
         relevance: Relevance,
     ) -> Vec<(Sink, Sending)> {
-        let mut all = outputs::others(run, reference, &self.setup);
+        let mut all = outputs::others(run, reference, &self.setup, relevance == Relevance::Result);
         all.retain(|&(sink, _)| self.setup.relevance(sink, &self.continuous.world) == relevance);
         all
     }
@@ -369,6 +370,6 @@ impl Judge {
                 ))
             }
         };
-        format!("{}+{}", span.start, span.length)
+        describe::range(span)
     }
 }

@@ -177,7 +177,7 @@ impl Executor<'_> {
     pub(super) fn check_levels(&self) -> Result<(), Blocked> {
         let (setup, world) = (&self.judge.setup, &self.judge.continuous.world);
         let is_wrong = |it: &&Tally| {
-            (it.is_driven != it.is_high || it.was_raised_early)
+            !it.has_own_level()
                 && match setup.relevance(it.sink, world) {
                     Relevance::Result => true,
                     Relevance::LeftOut => false,

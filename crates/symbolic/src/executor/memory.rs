@@ -4,9 +4,9 @@ use super::{Blocked, Event, Executor, Path, Store};
 use crate::cells::Location;
 use crate::obstacle::Kind;
 use crate::state::{self, CARRIED, FLAGS, REGISTERS, State};
-use crate::values::{Name, Range, Term};
+use crate::values::{Guard, Name, Range, Term};
 use brownout_isa::{Register, Values, Width};
-use brownout_machine::{AccessKind, Reach};
+use brownout_machine::{AccessKind, Agent, Reach};
 use brownout_units::{Address, Span};
 use smallvec::SmallVec;
 
@@ -191,6 +191,35 @@ impl Executor<'_> {
                     .push((path.state.cells.clone(), self.run.trail.len()));
             }
         }
+    }
+
+    /// Fails if a store from the `first` on, all made by `agent`, may put data in the memory that
+    /// is left out as stack.
+    pub(super) fn check_stacks(&mut self, first: usize, agent: Agent) -> Result<(), Blocked> {
+        let (stacks, pc) = (self.judge.stacks(), self.run.pc);
+        for index in first..self.run.stores.len() {
+            let Store {
+                guard,
+                location,
+                condition,
+                lane,
+                value,
+                ..
+            } = self.run.stores[index];
+            let word = state::address(location).expect("only stores to memory are listed");
+            let span = lane.map_or(Span::new(word, 2), |it| Span::new(Address(word.0 + it), 1));
+            // A write that a reading decides, or whose value it changes, can leave a trace of a
+            // failed attempt.
+            let is_certain = guard == Guard::ALWAYS && condition == Term::TRUE;
+            let is_usual = |value| is_certain && stacks.is_usual(span, pc, value as u16);
+            if stacks.is_data(span, agent, pc, self.pilot.machine())
+                && !value.known().is_some_and(is_usual)
+                && self.may_hold(guard, condition)
+            {
+                return Err(Blocked::Obstacle(Kind::DataInStack(span)));
+            }
+        }
+        Ok(())
     }
 
     /// The condition that `store` is made.

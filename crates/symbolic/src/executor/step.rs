@@ -7,7 +7,7 @@ use crate::position::Entry;
 use crate::state::{self, EXIT_CODE, FLAGS, Registers};
 use crate::values::Term;
 use brownout_isa::{Flags, Flow, Instruction, Processor, Register, Values, execute, status};
-use brownout_machine::{Cpu, Hooks, Upcoming};
+use brownout_machine::{Agent, Cpu, Hooks, Upcoming};
 use brownout_peripherals::Transfer;
 use brownout_sim::{End, Event, Pace};
 use brownout_units::{Address, Span, hash_of};
@@ -37,7 +37,13 @@ impl Executor<'_> {
         self.run.pc = self.pc();
         self.run.landed.clear();
         let (changes, stores) = (self.changes(), self.run.stores.len());
-        let event = match self.pilot.upcoming() {
+        let upcoming = self.pilot.upcoming();
+        let agent = match upcoming {
+            Some(Upcoming::Transfer(_)) => Agent::Dma,
+            Some(Upcoming::Interrupt(_)) => Agent::Interrupt,
+            _ => Agent::Cpu,
+        };
+        let event = match upcoming {
             _ if self.pilot.has_invariant_returned() => return Err(Blocked::Stop(Stop::Return)),
             None => self.follow_runtime(path)?,
             Some(Upcoming::Instruction(instruction)) => self.execute(path, &instruction)?,
@@ -56,6 +62,7 @@ impl Executor<'_> {
                 self.advance(path, Pace::Step, &mut ())
             }
         };
+        self.check_stacks(stores, agent)?;
         self.note_exchanges(path, &[])?;
         self.check_rules()?;
         let peripherals = self.pilot.machine().peripherals();

@@ -86,20 +86,15 @@ impl World {
         let mut tallies = mark.0.output.tallies.clone();
         for later in self.tallies().iter().filter(|_| !are_restored) {
             let index = tallies.partition_point(|it| it.sink < later.sink);
-            let is_raised =
-                later.is_driven && matches!(later.sink, Sink::Pin(pin) if self.is_named(pin));
-            if is_raised && tallies.get(index).is_none_or(|it| it.sink != later.sink) {
+            let is_named = matches!(later.sink, Sink::Pin(pin) if self.is_named(pin));
+            if is_named
+                && later.is_driven
+                && tallies.get(index).is_none_or(|it| it.sink != later.sink)
+            {
                 tallies.insert(index, Tally::new(later.sink));
             }
             if let Some(tally) = tallies.get_mut(index).filter(|it| it.sink == later.sink) {
-                tally.is_driven = later.is_driven;
-                if is_raised && !tally.is_high {
-                    tally.add(0, &[1]);
-                    tally.was_raised_early = true;
-                } else if !is_raised && tally.was_raised_early {
-                    // That pulse is over, so the program's next rise begins another.
-                    tally.add(0, &[0]);
-                }
+                tally.restore(later.is_driven, is_named);
             }
         }
         Arc::make_mut(&mut self.committed.0).output.tallies = tallies;

@@ -3,7 +3,7 @@
 use crate::agreement::checked;
 use crate::program::*;
 use brownout_check::{CheckResult, CheckVerdict};
-use brownout_isa::{Condition, DoubleOp};
+use brownout_isa::{Condition, DoubleOp, Operand};
 use brownout_sim::Scenario;
 use brownout_world::OutputConfig;
 
@@ -106,6 +106,17 @@ fn a_timers_checkpoint_may_come_before_the_replay_has_sent_everything_again() {
     assert_eq!(result.verdict, CheckVerdict::Clean, "{result:#?}");
 }
 
+/// A program that has set P1.0 up as an output. Its `on_restore` does so too, and drives `restored`.
+fn with_pin(restored: Operand) -> Program {
+    let mut program = Program::new(SRAM_STACK);
+    let set_up = program.here();
+    program.mov(n(1), at(0x204)).mov(n(0), at(0x130)).ret();
+    program.label("on_restore");
+    program.call(set_up).mov(restored, at(P1OUT)).ret();
+    program.start().call(set_up);
+    program
+}
+
 #[test]
 fn a_restore_has_to_give_a_pin_the_level_that_it_had() {
     use CheckVerdict::{Anomalies, Clean};
@@ -116,12 +127,8 @@ fn a_restore_has_to_give_a_pin_the_level_that_it_had() {
         ("manual", 0, 0, Clean),
         ("quickrecall", 1, 0, Clean),
     ] {
-        let mut program = Program::new(SRAM_STACK);
-        let set_up = program.here();
-        program.mov(n(1), at(0x204)).mov(n(0), at(0x130)).ret();
-        program.label("on_restore");
-        program.call(set_up).mov(n(restored), at(P1OUT)).ret();
-        program.start().call(set_up).mov(n(level), at(P1OUT));
+        let mut program = with_pin(n(restored));
+        program.mov(n(level), at(P1OUT));
         program.checkpoint().mov(n(7), r(10)).exit(n(0));
         let result = checked(&program.options(strategy), &declaring("P1.0"), None);
         assert_eq!(result.verdict, expected, "{level}, {restored}: {result:#?}");
@@ -130,26 +137,19 @@ fn a_restore_has_to_give_a_pin_the_level_that_it_had() {
 
 #[test]
 fn a_pulse_that_a_restore_begins_and_the_program_ends_is_an_anomaly() {
-    let mut program = Program::new(SRAM_STACK);
-    let set_up = program.here();
-    program.mov(n(1), at(0x204)).mov(n(0), at(0x130)).ret();
-    program.label("on_restore");
-    program.call(set_up).mov(n(1), at(P1OUT)).ret();
-    program.start().call(set_up).checkpoint();
-    program.mov(n(0), at(P1OUT)).exit(n(0));
+    let mut program = with_pin(n(1));
+    program.checkpoint().mov(n(0), at(P1OUT)).exit(n(0));
     let result = checked(&program.options("manual"), &declaring("P1.0"), None);
     assert_eq!(result.verdict, CheckVerdict::Anomalies, "{result:#?}");
 }
 
 #[test]
 fn a_restore_that_raises_a_pin_just_before_the_program_would_adds_no_pulse() {
-    let mut program = Program::new(SRAM_STACK);
-    let set_up = program.here();
-    program.mov(n(1), at(0x204)).mov(n(0), at(0x130)).ret();
-    program.label("on_restore");
-    program.call(set_up).mov(at(KEPT + 2), at(P1OUT)).ret();
-    program.start().call(set_up).checkpoint();
-    program.mov(n(1), at(KEPT + 2)).mov(n(1), at(P1OUT));
+    let mut program = with_pin(at(KEPT + 2));
+    program
+        .checkpoint()
+        .mov(n(1), at(KEPT + 2))
+        .mov(n(1), at(P1OUT));
     program.checkpoint().mov(n(7), r(10)).exit(n(0));
     let result = checked(&program.options("manual"), &declaring("P1.0"), None);
     let effects = result.anomalies.iter().flat_map(|it| &it.effect);

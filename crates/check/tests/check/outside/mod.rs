@@ -17,6 +17,14 @@ pub fn values(values: &[f64]) -> InputConfig {
     }
 }
 
+/// An input with any value from `low` to `high`.
+pub fn between(low: f64, high: f64) -> InputConfig {
+    InputConfig {
+        random: Some(vec![Value(low), Value(high)]),
+        ..InputConfig::default()
+    }
+}
+
 /// Continuous power, with these inputs.
 pub fn world_with(inputs: &[(&str, InputConfig)]) -> Scenario {
     let named = |(name, input): &(&str, InputConfig)| (name.parse().unwrap(), input.clone());

@@ -6,28 +6,19 @@ mod verdicts;
 
 use crate::agreement::{BUDGET, replay};
 use crate::brute_force::{BruteForce, Input};
-use crate::outside::{values, world_with};
+use crate::outside::{between, values, world_with};
 use crate::seeds::seeds;
 use brownout_check::{Extent, check};
 use brownout_instrument::{InstrumentError, instrument};
 use brownout_judge::Judge;
 use brownout_sim::{Options, Scenario};
 use brownout_symbolic::{Answer, FailureRange, Question, Work, cover};
-use brownout_world::{InputConfig, Value};
 
 /// The failures that brute force tries.
 const DEPTH: u32 = 3;
 
 /// Stands for `manual`, with its runtime built into the firmware that is proved. Brute force runs the model, which has far fewer failure points.
 const BUILT_IN: &str = "built in";
-
-/// An input with any value from `low` to `high`.
-fn between(low: f64, high: f64) -> InputConfig {
-    InputConfig {
-        random: Some(vec![Value(low), Value(high)]),
-        ..InputConfig::default()
-    }
-}
 
 /// What the executor covers by itself, with no search beside it.
 fn covered(options: &Options, scenario: &Scenario) -> Answer {

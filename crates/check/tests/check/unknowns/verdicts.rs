@@ -1,9 +1,9 @@
 //! Programs with an input of many values, each right or wrong in one way.
 
-use super::{between, covered};
+use super::covered;
 use crate::agreement::{BUDGET, checked, replayed};
 use crate::outside::declared::declaring;
-use crate::outside::world_with;
+use crate::outside::{between, world_with};
 use crate::program::*;
 use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
 use brownout_check::{Extent, Reductions, check};
