@@ -169,3 +169,14 @@ fn json_names_its_schema_the_tool_and_the_firmware() {
     assert_eq!(run["config"]["strategy"], "manual");
     assert_eq!(run["watched"]["count"], "0500");
 }
+
+#[test]
+fn a_finding_that_goes_to_a_file_is_announced_with_the_files_name() {
+    let check = Scratch::new()
+        .brownout("check example:counter -o found.json")
+        .exits(1);
+    assert!(
+        check.stderr.contains("there is a finding; see found.json"),
+        "{check}"
+    );
+}

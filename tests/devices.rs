@@ -118,3 +118,9 @@ fn the_part_in_the_manual_runs() {
         .brownout("run app.elf --device part.toml");
     run.exits(0).prints(&["my-board", "exited with code 0"]);
 }
+
+#[test]
+fn a_mistyped_part_gets_the_one_that_is_fewest_keystrokes_away() {
+    let refusal = Scratch::new().brownout("run example:counter --device fr5995");
+    refusal.is_refused(&["did you mean `fr5994`?"]);
+}

@@ -5,7 +5,7 @@ use crate::config::AnyKey;
 use crate::{Config, Error, Format, Report, files};
 use brownout_units::Cancellation;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) struct Destination {
     /// Absent for standard output.
@@ -42,8 +42,9 @@ impl Destination {
         Ok(Self { file, format })
     }
 
-    pub(crate) fn is_file(&self) -> bool {
-        self.file.is_some()
+    /// The file, or `None` for standard output.
+    pub(crate) fn file(&self) -> Option<&Path> {
+        self.file.as_deref()
     }
 
     /// The stream for text that comes ahead of the report. It is standard error if standard output

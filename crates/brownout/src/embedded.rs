@@ -120,7 +120,7 @@ impl Call {
             }
         }
         let destination = Destination::choose(command, &mut config)?;
-        if !destination.is_file() && config.is_from_command_line(&FORMAT) {
+        if destination.file().is_none() && config.is_from_command_line(&FORMAT) {
             return Err(Error::new(
                 "`format` applies only to an output file; name one with `output`",
             ));
@@ -160,7 +160,7 @@ impl Call {
     }
 
     fn deliver(&self, report: &Report) -> Result<Value, Error> {
-        if self.destination.is_file() {
+        if self.destination.file().is_some() {
             self.destination.write(report)?;
         }
         let result = report.to_json();

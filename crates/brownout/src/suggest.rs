@@ -12,12 +12,15 @@ pub(crate) fn canonical(name: &str) -> String {
 /// `did you mean ...?`, with the closest of `known`, if one is close.
 pub(crate) fn nearest(name: &str, known: &[&str]) -> Option<String> {
     let name = canonical(name);
-    let scored = known
-        .iter()
-        .rev()
-        .map(|known| (strsim::jaro_winkler(&name, known), known));
-    let (score, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
-    (score >= CLOSE).then(|| format!("did you mean `{best}`?"))
+    let similarity = |known: &str| strsim::jaro_winkler(&name, known);
+    let close = known.iter().filter(|known| similarity(known) >= CLOSE);
+    // The similarity favours shared letters in any order, which suits words but not part numbers.
+    let best = close.min_by(|a, b| {
+        let [ours, theirs] = [a, b].map(|known| strsim::osa_distance(&name, known));
+        ours.cmp(&theirs)
+            .then(similarity(b).total_cmp(&similarity(a)))
+    })?;
+    Some(format!("did you mean `{best}`?"))
 }
 
 /// Says that `name` is no `kind` of thing, and what is.

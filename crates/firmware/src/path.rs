@@ -16,6 +16,9 @@ pub enum ResolveError {
         "there is no variable named {0:?}; check its spelling, and that it has not been optimised away"
     )]
     Unknown(String),
+    /// Nothing has the name, but a variable's name is one keystroke away.
+    #[error("there is no variable named {0:?}; did you mean {1:?}?")]
+    Misspelt(String, String),
     /// Several static variables have the name.
     #[error("{name:?} is ambiguous; give one of {candidates:?}")]
     Ambiguous {
@@ -102,7 +105,16 @@ pub(crate) fn resolve(firmware: &Firmware, path: &str) -> Result<Span, ResolveEr
             address: symbol.address,
         }),
         None if firmware.symbols().is_empty() => Err(ResolveError::NoSymbols(path.into())),
-        None => Err(ResolveError::Unknown(path.into())),
+        None => Err(unknown(firmware, path)),
+    }
+}
+
+fn unknown(firmware: &Firmware, path: &str) -> ResolveError {
+    // Most short names are one keystroke from each other.
+    let is_close = |name: &str| name.len() > 2 && strsim::osa_distance(name, path) == 1;
+    match firmware.variables().iter().find(|it| is_close(&it.name)) {
+        Some(variable) => ResolveError::Misspelt(path.into(), variable.name.clone()),
+        None => ResolveError::Unknown(path.into()),
     }
 }
 

@@ -56,8 +56,11 @@ fn execute(command: &Command, matches: &clap::ArgMatches) -> Result<Status, Erro
         Status::Inconclusive => Some("there is no verdict"),
     };
     // `repair` prints its report beside the file that it writes.
-    if let Some(summary) = summary.filter(|_| destination.is_file() && command.name != "repair") {
-        writeln!(anstream::stderr(), "{summary}; see the file that -o names").ok();
+    if let Some((summary, file)) = summary.zip(destination.file())
+        && command.name != "repair"
+    {
+        let file = brownout_report::printable(&file.to_string_lossy());
+        writeln!(anstream::stderr(), "{summary}; see {file}").ok();
     }
     Ok(report.if_all_written()?.status())
 }

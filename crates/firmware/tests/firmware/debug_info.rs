@@ -41,7 +41,8 @@ fn a_byte_is_named_down_to_member_and_index_and_its_name_leads_back() {
 #[test]
 fn a_wrong_path_says_what_there_is() {
     for (path, cause) in [
-        ("jornal", "no variable named \"jornal\""),
+        ("jornal", "named \"jornal\"; did you mean \"journal\"?"),
+        ("diary", "no variable named \"diary\"; check its spelling"),
         ("journal.size", "its members are [\"length\", \"entries\"]"),
         ("journal.entries[4]", "has 4 elements"),
         ("journal.entries[-1]", "has no part \"[-1]\""),
