@@ -436,7 +436,7 @@ impl<'a> Evidence<'a> {
         let named = leaf
             .clone()
             .filter(|it| firmware.memory_named(&it.0).ok() == Some(span));
-        let target = named.map_or(describe::range(span), |it| it.0);
+        let target = named.map_or(span.to_string(), |it| it.0);
         options
             .until
             .push(Until::Value(format!("{target}={value}")));

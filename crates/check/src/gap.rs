@@ -3,7 +3,7 @@
 
 use brownout_peripherals::Caveat;
 use brownout_search::Reach;
-use brownout_units::Time;
+use brownout_units::{Span, Time};
 use brownout_world::Source;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -53,7 +53,7 @@ pub(crate) enum Gap {
     /// This variable looks like a boot counter, but is not only that.
     Counter(String),
     /// A run leaves data in this memory, which is left out as stack.
-    DataInStack(String),
+    DataInStack(Span),
     /// Inputs vary in endless firmware, so it is compared only where its runs are cut off.
     EndlessInputs,
     /// The firmware never ends. Failures within this time were searched, with this reach.
@@ -121,7 +121,7 @@ impl fmt::Display for Gap {
             Self::SupplyMeasured => f.write_str("the firmware reads its supply with the ADC, and only 3 V and the lowest voltage were tried; for those between, use `run` with a falling supply such as --power random:2000..20000"),
             Self::StrategyMeasures => f.write_str("the strategy depends on the voltage, and only a steady supply that falls at once was tried; for one that falls slowly, use `compare` with many runs"),
             Self::Unmodelled => f.write_str("the firmware uses hardware that is not modelled, so the device may behave differently; check a build that leaves that hardware out, or end the run before its first use with --until"),
-            Self::Counter(name) => write!(f, "`{name}` seems to count boots, but some boot does not add the same step, or something else depends on it. If that is a bug, add --watch {name}. If it is intended, add --ignore {name}"),
+            Self::Counter(name) => write!(f, "`{name}` seems to count boots, but some boot does not simply add the same step in one go, or something else depends on it. If that is a bug, add --watch {name}. If it is intended, add --ignore {name}"),
             Self::DataInStack(range) => write!(f, "a run leaves data at {range}, which is not compared because a stack may reach there. If it is part of the result, add --watch {range}. If not, add --ignore {range}"),
             Self::EndlessInputs => f.write_str("the firmware does not end and its inputs vary, so FRAM was compared only where each run was cut off; say what matters with --invariant, or end it with --until or --until-value"),
             Self::Endless(time, Reach::Closed) => write!(f, "the firmware does not end, so only failures in its first {time} were searched; accept that with --for {time}"),

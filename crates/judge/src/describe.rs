@@ -3,7 +3,7 @@
 use crate::outcome::Outcome;
 use brownout_machine::Surprise;
 use brownout_sim::{End, Setup, Stall, Until};
-use brownout_units::{Address, Span};
+use brownout_units::Address;
 
 /// Classifies `end` for the result.
 pub fn outcome(end: &End) -> Outcome {
@@ -153,9 +153,4 @@ pub fn surprise(surprise: Surprise) -> String {
             format!("the analysis did not foresee the jump from {from} to {to}")
         }
     }
-}
-
-/// `span` as `ADDRESS+LENGTH`, the form that `--watch` and `--ignore` take.
-pub fn range(span: Span) -> String {
-    format!("{}+{}", span.start, span.length)
 }

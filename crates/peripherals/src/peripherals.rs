@@ -8,7 +8,7 @@ use crate::models::{Module, Multiplier};
 use crate::modules::Id;
 use crate::peripheral::Peripheral;
 use crate::{DroppedStore, ResetCause};
-use brownout_device::Device;
+use brownout_device::{Device, Model};
 use brownout_isa::status;
 use brownout_units::{Address, Cycles, Time};
 use brownout_world::{Garbage, World};
@@ -48,6 +48,8 @@ pub(crate) struct Part {
     /// The initial state after a brownout, and after a dip that only the supervisor saw.
     at_power_up: [Arc<State>; 2],
     first_event: Cycles,
+    /// Whether the multiplier is the 16-bit one, which has no register for its mode.
+    hides_multiplier_mode: bool,
 }
 
 /// What the firmware has done in all its boots.
@@ -68,6 +70,10 @@ pub(crate) struct Record {
 impl Peripherals {
     /// The peripherals of `device`, as they are at the first power-up.
     pub fn new(device: Arc<Device>) -> Self {
+        let hides_multiplier_mode = device
+            .peripherals
+            .iter()
+            .any(|it| it.model == Some(Model::Mpy));
         let map = Map::new(device);
         let at_power_up = [ResetCause::Brownout, ResetCause::Supervisor]
             .map(|it| Arc::new(State::at_power_up(&map, it)));
@@ -78,6 +84,7 @@ impl Peripherals {
                 map,
                 at_power_up,
                 first_event,
+                hides_multiplier_mode,
             }),
             state,
             multiplier: Multiplier::default(),
@@ -152,6 +159,9 @@ impl Peripherals {
     /// Drops the state that no register shows, as a failure does even if the runtime saves and
     /// restores every register.
     pub fn lose_hidden_state(&mut self, now: Cycles) {
+        if self.part.hides_multiplier_mode {
+            self.multiplier.lose_hidden_state();
+        }
         if self.has_hidden_state() {
             self.change(now, |state, _| {
                 state.modules.mark_all_changed();
@@ -166,6 +176,7 @@ impl Peripherals {
     /// Whether any model has state that no register shows.
     pub fn has_hidden_state(&self) -> bool {
         self.state.modules.all().any(|it| it.has_hidden_state())
+            || self.part.hides_multiplier_mode && self.multiplier.has_hidden_state()
     }
 
     /// Freezes all peripherals until power fails.

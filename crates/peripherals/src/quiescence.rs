@@ -6,7 +6,6 @@ use crate::models::Serial;
 use crate::modules::Id;
 use crate::peripheral::Peripheral;
 use crate::{Peripherals, Role};
-use brownout_device::Model;
 use brownout_units::{Address, Cycles};
 
 impl Peripherals {
@@ -58,12 +57,9 @@ impl Peripherals {
     /// resume.
     pub fn is_midway(&self) -> bool {
         let modules = &self.state.modules;
-        let mut models = self.part.map.device.peripherals.iter().map(|it| it.model);
         modules.serials().any(Serial::is_midway)
             || modules.adc.is_midway()
             || modules.dma.is_midway()
-            // Only the 32-bit multiplier shows its mode in a register.
-            || self.multiplier.has_mode() && models.any(|it| it == Some(Model::Mpy))
     }
 
     /// Whether only the CPU can change the register at `address`. `inputs_rest` says that no input

@@ -58,8 +58,6 @@ pub(super) enum Class {
     Durable,
     /// Durable and [always live](Banks::always_live).
     Constant,
-    /// Part of a boot counter.
-    Counter,
 }
 
 /// The sets of cells that are the same for a whole search.
@@ -78,8 +76,6 @@ pub(super) struct Banks {
     /// What the runtime of `instrument` writes on its way to a commit. These writes are not sync
     /// points.
     pub(super) uncommitted: Locations,
-    /// The cells of each boot counter.
-    pub(super) counters: Vec<Range<Cell>>,
     /// Whether the runtime logs or buffers writes.
     pub(super) has_backups: bool,
 }
@@ -118,14 +114,11 @@ impl Banks {
         } else {
             volatile.clone()
         };
-        let counters = Vec::from_iter(judge.counters().iter().map(|it| cell::of_span(it.span)));
-        let counting = Locations::from_iter(counters.iter().cloned());
         let mut classes = vec![Class::Outside; cell::MEMORY.end as usize];
         for (set, class) in [
             (&memory, Class::Durable),
             (&lost, Class::Volatile),
             (&constants, Class::Constant),
-            (&counting, Class::Counter),
         ] {
             for range in set.ranges() {
                 classes[range.start as usize..range.end as usize].fill(class);
@@ -140,7 +133,6 @@ impl Banks {
             lasting: memory.without(&sram),
             uncommitted: cells(own_data(setup.firmware()))
                 .without(&cells(commit_word(setup.firmware()))),
-            counters,
             has_backups: setup.options().strategy.tracks(),
         }
     }

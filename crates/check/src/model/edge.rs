@@ -24,6 +24,7 @@
 use super::Firmware;
 use super::banks;
 use super::choice::Choice;
+use super::counters::Increment;
 use super::failures::Failures;
 use super::flow::{Flow, Stage};
 use super::state::{Path, State};
@@ -33,7 +34,7 @@ use crate::witness::{self, NO_CHECKPOINT};
 use brownout_search::{Edge, Offer, Price, Target};
 use brownout_units::{Cycles, Volts};
 
-/// An edge ends after this much work at the latest.
+/// An edge ends after this much work, or twice that in the middle of counting a boot.
 const MAX_WORK: u64 = 2_000 * STEP;
 
 impl Firmware<'_, '_> {
@@ -102,7 +103,7 @@ impl Firmware<'_, '_> {
             walk.has_arrived |= was_recovering
                 || is_short
                 || walk.could_save
-                || walk.work >= MAX_WORK && walk.counting == 0;
+                || walk.work >= MAX_WORK << u32::from(walk.increment.is_under_way());
         }
         walk.draft.unknown_bits = self.tracer.take_unknown_bits();
         self.end_segment(&mut walk.flow);
@@ -266,7 +267,7 @@ impl Firmware<'_, '_> {
             has_arrived: choice.fall.is_some(),
             symptom: None,
             begins_period: false,
-            counting: 0,
+            increment: Increment::default(),
             work: 0,
             draft,
         };

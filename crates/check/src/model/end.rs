@@ -98,7 +98,7 @@ impl Firmware<'_, '_> {
         ));
         if used.is_some() {
             if self.judge.setup.plan().is_none() {
-                self.verify_counts(&draft.monitor);
+                self.verify_boot_was_counted(&draft.monitor);
             }
             self.verify_stacks(&draft);
             if self.must_rejoin() {

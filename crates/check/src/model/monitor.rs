@@ -58,6 +58,7 @@ pub(super) struct Monitor {
     seen: (u64, usize),
     /// Each boot counter's value at the latest boot or restore, and its growth since.
     pub(super) counted: Vec<(u64, u64)>,
+    /// The data that the run has put in memory that is left out as stack.
     pub(super) data_in_stacks: DataInStacks,
     is_modelled: bool,
 }

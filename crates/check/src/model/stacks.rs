@@ -6,7 +6,6 @@
 use super::Firmware;
 use super::state::Draft;
 use crate::gap::Gap;
-use brownout_judge::describe;
 use brownout_machine::SpanSet;
 
 /// The bytes of the stacks that hold data.
@@ -61,8 +60,7 @@ impl Firmware<'_, '_> {
     pub(super) fn verify_stacks(&mut self, draft: &Draft) {
         let sets = draft.monitor.data_in_stacks.sets().into_iter();
         if let Some(&span) = sets.flat_map(SpanSet::spans).next() {
-            self.evidence
-                .add_gap(Gap::DataInStack(describe::range(span)));
+            self.evidence.add_gap(Gap::DataInStack(span));
         }
     }
 }

@@ -3,6 +3,7 @@
 
 use super::banks::{self, Class};
 use super::choice::{Choice, Point};
+use super::counters::Increment;
 use super::failures::Failures;
 use super::flow::{Flow, Stage};
 use super::readings::Readings;
@@ -44,9 +45,7 @@ pub(super) struct Walk<'c> {
     pub(super) symptom: Option<Symptom>,
     /// Whether the edge has reached the start of a period, in firmware whose state repeats.
     pub(super) begins_period: bool,
-    /// For how many more steps a boot counter's value may be on its way back to the counter. An
-    /// edge avoids ending then, since that would make the counter live.
-    pub(super) counting: u32,
+    pub(super) increment: Increment,
     /// What it has cost so far.
     pub(super) work: u64,
 }
@@ -168,7 +167,8 @@ impl Firmware<'_, '_> {
             .peripherals()
             .next_transfer()
             .is_some();
-        let mut has_changed = self.note_writes(walk) && !is_in_block && walk.counting == 0;
+        let mut has_changed =
+            self.note_writes(walk) && !is_in_block && !walk.increment.is_under_way();
         self.record_acts(later, before.pc(), walk);
         let news = self.simulation.world().exchanges() - exchanges;
         let has_own_runtime = self.judge.setup.plan().is_none();

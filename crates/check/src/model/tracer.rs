@@ -3,7 +3,6 @@
 //!
 //! A value is used only if it reaches a branch, an address, a peripheral or the host. So a dead
 //! register that is pushed and popped is not used, and neither is a counter that only feeds itself.
-//! Whatever else feeds a boot counter is used, since it decides the counter's step.
 
 use super::banks::{BACKED_UP, Banks, Class, GARBAGE, UNKNOWN};
 use brownout_judge::flow::Shadow;
@@ -73,8 +72,6 @@ pub(super) struct Tracer {
     pub(super) unknown: Vec<Address>,
     /// The bits of this step's reads that could be anything.
     pub(super) unknown_reads: Vec<(Address, u16)>,
-    /// A cell of a boot counter that this step has given a value which does not come from it.
-    pub(super) overwritten_counter: Option<Cell>,
 }
 
 impl Tracer {
@@ -88,7 +85,6 @@ impl Tracer {
             stack: Vec::new(),
             unknown: Vec::new(),
             unknown_reads: Vec::new(),
-            overwritten_counter: None,
         }
     }
 
@@ -144,31 +140,25 @@ impl Tracer {
         }
     }
 
-    /// Stores `value` in a `cell` of a boot counter, and uses all its origins but that counter.
-    #[cold]
-    fn count(&mut self, cell: Cell, value: Value) {
-        let own = self.banks.counters.iter().find(|it| it.contains(&cell));
-        let own = own.cloned().unwrap_or_default();
+    /// The cells whose initial values the current value of `cell` is computed from. Those that are
+    /// used already may be missing.
+    pub(super) fn sources(&mut self, cell: Cell) -> Vec<Cell> {
+        let value = self.get(cell);
         let (mut open, mut seen) = (vec![self.whole(value)], FxHashSet::default());
-        let mut has_own_origin = false;
+        let mut sources = Vec::new();
         while let Some(origin) = open.pop() {
-            if origin & LEAF == 0 {
-                open.extend(
-                    seen.insert(origin)
-                        .then_some(self.pairs[origin as usize].0)
-                        .iter()
-                        .flatten(),
-                );
-            } else if own.contains(&(origin & !LEAF)) {
-                has_own_origin = true;
-            } else {
-                self.mark_used(origin);
+            if origin & LEAF != 0 {
+                sources.push(origin & !LEAF);
+            } else if seen.insert(origin) {
+                open.extend(self.pairs[origin as usize].0);
             }
         }
-        if !has_own_origin {
-            self.overwritten_counter = Some(cell);
-        }
-        self.set(cell, value);
+        sources
+    }
+
+    /// Marks the initial value of `cell` as used.
+    pub(super) fn consume_source(&mut self, cell: Cell) {
+        self.mark_used(LEAF | cell);
     }
 
     /// Marks the current values of `cells` as used.
@@ -399,7 +389,6 @@ impl Shadow for Tracer {
         for (cell, byte) in cell::of_span(access.span()).zip(bytes) {
             match self.banks.class(cell) {
                 Class::Outside => self.consume(byte),
-                Class::Counter => self.count(cell, byte),
                 _ => self.set(cell, byte),
             }
         }

@@ -18,7 +18,7 @@ pub(super) fn reason(Obstacle { kind, pc }: Obstacle, judge: &Judge, budget: u64
         }
         Kind::Counter(address) => format!("at {place}, {}", Gap::Counter(judge.name_of(address))),
         Kind::DataInStack(span) => {
-            format!("at {place}, {}", Gap::DataInStack(describe::range(span)))
+            format!("at {place}, {}", Gap::DataInStack(span))
         }
         Kind::TakesOtherPath => format!(
             "after a failure, the run may reach {place} when the continuous run does not, or with another exit code or number of readings; {FEWER}"

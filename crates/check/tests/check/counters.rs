@@ -87,6 +87,16 @@ fn a_restore_that_does_not_count_or_that_stores_has_no_proof() {
 }
 
 #[test]
+fn a_path_that_counts_rightly_only_from_the_first_value_has_no_proof() {
+    let options = restoring(5, |it, _| {
+        it.op(Cmp, n(5), at(KEPT + 4));
+        it.unless(NotZero, |it| _ = it.op(Xor, n(3), at(KEPT)).ret());
+        it.add(n(1), at(KEPT));
+    });
+    assert_eq!(verdict(&options), Inconclusive);
+}
+
+#[test]
 fn a_counter_that_a_failure_can_leave_between_two_writes_has_no_proof() {
     assert_eq!(verdict(&applying(&[(Add, 100), (Sub, 99)])), Inconclusive);
 }
@@ -104,6 +114,15 @@ fn a_wide_counter_is_found_by_its_carry_under_any_trigger() {
         let widths = Vec::from_iter(judge.counters().iter().map(|it| it.span.length));
         assert_eq!((widths, verdict(&options)), (vec![4], Clean), "{strategy}");
     }
+}
+
+#[test]
+fn a_carry_may_be_taken_from_a_copy_of_the_flags() {
+    let options = restoring(1, |it, _| {
+        it.add(n(1), at(KEPT)).mov(r(2), r(12));
+        it.op(And, n(1), r(12)).add(r(12), at(KEPT + 2));
+    });
+    assert_eq!(verdict(&options), Clean);
 }
 
 #[test]

@@ -223,15 +223,16 @@ fn a_checkpoint_between_lea_s_set_up_and_its_command_restores_into_one_that_is_o
 fn only_the_wide_multiplier_keeps_its_mode_through_a_restore() {
     const MPY: u32 = 0x4c0;
     const MPYS: u32 = 0x4c2;
-    for (model, first, expected) in [
-        (Model::Mpy, MPYS, Inconclusive),
-        (Model::Mpy, MPY, Clean),
-        (Model::Mpy32, MPYS, Clean),
+    for (model, first, strategy, expected) in [
+        (Model::Mpy, MPYS, "manual", Anomalies),
+        (Model::Mpy, MPYS, "hibernus", Anomalies),
+        (Model::Mpy, MPY, "hibernus", Clean),
+        (Model::Mpy32, MPYS, "manual", Clean),
     ] {
         let mut program = Program::new(SRAM_STACK);
         program.start().mov(n(0xffff), at(first)).checkpoint();
         program.mov(n(3), at(MPY + 8)).exit(at(MPY + 0xc));
-        let mut options = program.options("manual");
+        let mut options = program.options(strategy);
         let mut entries = Arc::make_mut(&mut options.device).peripherals.iter_mut();
         entries.find(|it| it.name == "MPY").unwrap().model = Some(model);
         options.strategy.peripherals = Peripherals::Saved;

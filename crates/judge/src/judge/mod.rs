@@ -32,7 +32,7 @@ use crate::outcome::{Continuous, Substitute};
 use brownout_machine::SpanSet;
 use brownout_runtime::Registers;
 use brownout_sim::{End, Options, Relevance, Scenario, Setup, SetupError, Simulation};
-use brownout_units::Cycles;
+use brownout_units::{Cycles, Span};
 use brownout_world::{Power, Script, Sink, World};
 use scope::Scope;
 use stacks::Trace;
@@ -258,7 +258,7 @@ impl Judge {
     /// The memory that is left out as stack, named as `--watch` takes it.
     pub fn uncompared_stacks(&self) -> Vec<String> {
         let spans = self.stacks().left_out().spans().iter();
-        spans.copied().map(describe::range).collect()
+        spans.map(Span::to_string).collect()
     }
 
     /// Whether the continuous run has a stack in memory that outlasts a failure.
@@ -277,7 +277,7 @@ impl Judge {
         let (_, stacks) = Trace::of(&mut simulation, self.reference.now).stacks(&simulation);
         let stacks = stacks.spans().iter().copied();
         let compared = stacks.filter(|&it| self.compared_memory().meets(it));
-        compared.map(describe::range).collect()
+        compared.map(|it| it.to_string()).collect()
     }
 
     /// The part of the compared non-volatile memory that the continuous run writes.

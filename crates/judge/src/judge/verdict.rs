@@ -4,7 +4,6 @@ use super::effects::Effects;
 use super::outputs::{self, Sending};
 use super::reference::Reference;
 use super::{Judge, memory};
-use crate::describe;
 use crate::finding::{Difference, Harm};
 use brownout_sim::{End, Relevance, Simulation};
 use brownout_units::{Address, Span};
@@ -370,6 +369,6 @@ impl Judge {
                 ))
             }
         };
-        describe::range(span)
+        span.to_string()
     }
 }

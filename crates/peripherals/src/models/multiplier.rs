@@ -69,11 +69,6 @@ impl Multiplier {
         self.written.count_ones()
     }
 
-    /// Whether its first operand was written for a signed or an accumulating multiplication.
-    pub(crate) fn has_mode(&self) -> bool {
-        self.has(MODE)
-    }
-
     fn has(&self, bits: u16) -> bool {
         self.control & bits != 0
     }
@@ -224,6 +219,15 @@ impl Peripheral for Multiplier {
             _ => return 0,
         };
         u16::MAX * u16::from(self.written & setters == 0)
+    }
+
+    /// Whether it is in a signed or an accumulating mode. That is hidden only without MPY32CTL0.
+    fn has_hidden_state(&self) -> bool {
+        self.has(MODE)
+    }
+
+    fn lose_hidden_state(&mut self) {
+        self.control &= !MODE;
     }
 
     /// A reset clears only its options (SLAU367P, figure 5-6).

@@ -160,7 +160,7 @@ fn advice_on_kind(finding: &Finding) -> &'static str {
             "take a checkpoint just after sending, and let the receiver drop duplicates"
         }
         Kind::PeripheralState => {
-            "set the peripheral up again in `on_restore`, or use a strategy that saves peripherals; none can save AES's key, a command that LEA is running, a timer's direction, or the crystal's oscillation"
+            "set the peripheral up again in `on_restore`, or use a strategy that saves peripherals; none can save AES's key, a command that LEA is running, a timer's direction, the 16-bit multiplier's mode, or the crystal's oscillation"
         }
         Kind::LostVolatile => {
             "move it to FRAM (try --to-fram or --sram-as-fram), or use a strategy that saves SRAM"

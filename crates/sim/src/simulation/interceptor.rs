@@ -66,7 +66,9 @@ impl Hooks for Interceptor<'_> {
     }
 
     fn track(&mut self, reads: &[Pending], writes: &[Pending], spare: Cycles) -> Option<Cycles> {
-        (self.holding == Holding::AsNeeded).then_some(())?;
+        if self.holding != Holding::AsNeeded {
+            return None;
+        }
         let spare = if self.may_spend { spare } else { Cycles::ZERO };
         (self.runtime).track(self.plan, [reads, writes], spare, self.hidden_stores)
     }

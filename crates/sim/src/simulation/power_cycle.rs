@@ -15,7 +15,7 @@ use std::sync::Arc;
 /// The middle of the range that the datasheets give for the brownout level, 0.7 to 1.66 V.
 const BROWNOUT: Volts = Volts(1.2);
 
-const RESUMED_WORK: &str = "a checkpoint was saved in the middle of a serial byte, an I2C transaction, an ADC's conversion or sequence, or a series of DMA transfers, or while a 16-bit multiplier was in a signed or accumulating mode. The model goes on with that after the restore, which a board cannot; use a strategy whose checkpoints you place, and let the peripheral finish before each";
+const RESUMED_WORK: &str = "a checkpoint was saved in the middle of a serial byte, an I2C transaction, an ADC's conversion or sequence, or a series of DMA transfers. The model goes on with that after the restore, which a board cannot; use a strategy whose checkpoints you place, and let the peripheral finish before each";
 
 /// What can cut the runtime's own code short.
 #[derive(Clone, Copy)]
