@@ -175,7 +175,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
         match bounds.as_ref().and_then(|it| it.period) {
             // Under the firmware's own runtime the count follows from the state, apart from which
             // period it is in.
-            Some(_) if judge.setup.plan().is_none() && !phases.is_periodic() => {
+            Some(_) if !judge.setup.has_known_runtime() && !phases.is_periodic() => {
                 simulation.count_in_a_cycle(0, 1)
             }
             Some((first, length)) => simulation.count_in_a_cycle(first, length),

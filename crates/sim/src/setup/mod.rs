@@ -28,7 +28,7 @@ use brownout_device::Device;
 use brownout_firmware::Firmware;
 use brownout_isa::RESET_VECTOR;
 use brownout_machine::{Layout, Machine};
-use brownout_runtime::{Plan, is_built_into};
+use brownout_runtime::{Plan, commit_word};
 use brownout_units::{Address, Span};
 use brownout_world::SetUps;
 use expectations::Expected;
@@ -52,7 +52,8 @@ pub struct Setup {
     usual_set_ups: OnceLock<SetUps>,
     pub(crate) invariants: invariants::Invariants,
     /// Whether `instrument` has built a runtime into the firmware.
-    is_instrumented: bool,
+    /// The word whose write commits a checkpoint, if `instrument` has built a runtime in.
+    commit_word: Option<Span>,
     pub(crate) stops: Stops,
     pub(crate) cuts_supply_polls: bool,
     pub(crate) own_runtime: own_runtime::OwnRuntime,
@@ -85,7 +86,7 @@ impl Setup {
             goals,
             counted: counts::resolve(options)?,
             invariants: invariants::Invariants::new(options)?,
-            is_instrumented: is_built_into(firmware),
+            commit_word: commit_word(firmware),
             cuts_supply_polls: false,
             own_runtime: own_runtime::OwnRuntime::new(options)?,
         };
@@ -151,7 +152,7 @@ impl Setup {
     /// Whether the runtime is one that brownout knows: a modelled one, or one that `instrument` has
     /// built in.
     pub fn has_known_runtime(&self) -> bool {
-        self.plan.is_some() || self.is_instrumented
+        self.plan.is_some() || self.commit_word.is_some()
     }
 
     /// Ends runs on a steady supply early, if they do little but measure it.
@@ -187,6 +188,13 @@ impl Setup {
     /// The instructions on arrival at which a run does something, such as to end or to count.
     pub fn stops(&self) -> impl Iterator<Item = Address> {
         self.stops.addresses()
+    }
+
+    /// The word whose write commits the counts towards an end, if there are any and the runtime is
+    /// built in.
+    pub(crate) fn commits_arrivals(&self) -> Option<Span> {
+        self.commit_word
+            .filter(|_| self.plan.is_none() && !self.goals.is_empty())
     }
 
     /// The memory whose value can end a run.

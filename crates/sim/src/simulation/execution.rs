@@ -197,8 +197,12 @@ impl Simulation {
             setup: &self.setup,
             inner: hooks,
             is_touched: false,
+            has_committed: false,
         };
         let outcome = (go(&mut watch), watch.is_touched);
+        if watch.has_committed {
+            self.commit_arrivals();
+        }
         self.count_writes(&counted);
         outcome
     }

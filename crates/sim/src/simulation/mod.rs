@@ -162,6 +162,7 @@ impl Simulation {
             included: Vec::new(),
             watched: (setup
                 .awaited_memory()
+                .chain(setup.commits_arrivals())
                 .chain(setup.counted.iter().filter_map(Counted::variable)))
             .collect(),
             unreported: Default::default(),

@@ -114,20 +114,17 @@ impl Simulation {
         if let Some(runtime) = &mut state.durable.runtime {
             runtime.lose_power(&mut self.machine);
         }
+        match self.setup.has_known_runtime() {
+            true => (state.durable.arrivals).clone_from(&state.durable.committed.arrivals),
+            false => state.statistics.trust = vec![Trust::Unsettled(0); self.setup.goals.len()],
+        }
         // Firmware that is left to itself rolls nothing back, as far as anyone outside can tell.
         if self.setup.plan().is_some() {
             state.durable.world.abandon(&state.durable.committed.world);
-            state
-                .durable
-                .arrivals
-                .clone_from(&state.durable.committed.arrivals);
-        } else {
-            state.statistics.trust = vec![Trust::Unsettled(0); self.setup.goals.len()];
-            if state.durable.world.board().has_registers()
-                && let Some(set_ups) = Setup::usual_set_ups(&self.setup)
-            {
-                state.durable.world.hold_to(set_ups);
-            }
+        } else if state.durable.world.board().has_registers()
+            && let Some(set_ups) = Setup::usual_set_ups(&self.setup)
+        {
+            state.durable.world.hold_to(set_ups);
         }
         state.durable.world.release_pins();
         Event::Failed

@@ -3,12 +3,13 @@
 //! An end is a point in the work, so an arrival that is repeated after a failure must count once.
 //! Nothing tells where the firmware's own runtime resumes. So after a failure, each arrival takes
 //! the number of the continuous run's arrival whose live state is nearest to its own, until the two
-//! runs agree.
+//! runs agree. A runtime from `instrument` needs none of that: the counts go back to its last commit.
 
 use super::Simulation;
 use super::arrival_states::{ArrivalStates, Distance};
 use crate::setup::Goal;
 use brownout_world::Pin;
+use std::sync::Arc;
 
 /// How many arrivals on either side are compared. The window widens if the first arrival of a boot
 /// matches none of them.
@@ -49,6 +50,14 @@ impl Simulation {
             } => awaited == pin && self.count_towards(index, count),
             _ => false,
         })
+    }
+
+    /// Makes the present counts the ones that a failure goes back to.
+    pub(super) fn commit_arrivals(&mut self) {
+        let durable = &mut self.state.durable;
+        Arc::make_mut(&mut durable.committed)
+            .arrivals
+            .clone_from(&durable.arrivals);
     }
 
     /// Whether the run has passed its end during an outage, or has gone beyond the arrivals that

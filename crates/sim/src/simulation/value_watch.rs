@@ -1,4 +1,4 @@
-//! The watch behind `--until-value` and `--count`, laid over the driver's own hooks.
+//! The watch behind `--until-value`, `--count` and the commits of a built-in runtime, laid over the driver's own hooks.
 
 use crate::{Setup, setup::Counted};
 use brownout_isa::Instruction;
@@ -10,6 +10,8 @@ pub(super) struct ValueWatch<'a> {
     pub(super) inner: &'a mut dyn Hooks,
     /// Whether awaited memory has been written.
     pub(super) is_touched: bool,
+    /// Whether a built-in runtime has committed a checkpoint.
+    pub(super) has_committed: bool,
     /// The writes to variables that are counted.
     pub(super) counted: &'a mut Vec<Span>,
 }
@@ -34,7 +36,8 @@ impl Hooks for ValueWatch<'_> {
         if variables.any(|span| span.overlap(access.span()).is_some()) {
             self.counted.push(access.span());
         }
-        reaction.attention |= self.is_touched || !self.counted.is_empty();
+        self.has_committed |= self.setup.commits_arrivals() == Some(access.span());
+        reaction.attention |= self.is_touched || self.has_committed || !self.counted.is_empty();
         reaction
     }
 
