@@ -24,7 +24,7 @@ pub use baseline::{Baseline, Identity};
 pub use question::{Extent, Listener, Reductions};
 pub use result::{CheckResult, CheckVerdict, Coverage};
 
-use brownout_judge::Judge;
+use brownout_judge::{Judge, Outcome};
 use brownout_sim::{End, Options, Scenario, Setup, SetupError};
 use brownout_world::{Override, Source, Value};
 use endless::{Bounds, Searched};
@@ -42,11 +42,12 @@ pub fn check(
     extent: Extent,
     listener: &dyn Listener,
 ) -> Result<CheckResult, SetupError> {
-    let (first, mut silent) = check_as_given(options, scenario, extent, listener)?;
+    let (mut best, mut silent) = check_as_given(options, scenario, extent, listener)?;
     let (mut scenario, mut assumptions) = (scenario.clone(), Vec::new());
     // A bus that the config does not name may answer anything, so check again with it open. If that
-    // gives no verdict either, keep the first result, which advises naming the bus.
-    while first.anomalies.is_empty() && !silent.is_empty() && extent.reductions.unknown_values {
+    // gives no verdict either, keep the first result, which advises naming the bus, unless the second
+    // has a divergence to settle or is the only one in which the firmware finishes.
+    while best.anomalies.is_empty() && !silent.is_empty() && extent.reductions.unknown_values {
         for source in silent {
             if matches!(source, Source::I2c(..)) {
                 assumptions.push(format!("the config does not give the target `{source}`, so `check` assumes that it acknowledges every byte and may answer anything; to narrow that, describe it under [chips] or [inputs]"));
@@ -61,12 +62,15 @@ pub fn check(
         }
         let mut result;
         (result, silent) = check_as_given(options, &scenario, extent, listener)?;
+        result.notes.extend(assumptions.iter().cloned());
+        let finishes = |it: &CheckResult| it.continuous.outcome == Outcome::Completed;
         if result.verdict != CheckVerdict::Inconclusive {
-            result.notes.extend(assumptions);
             return Ok(result);
+        } else if !result.divergences.is_empty() || finishes(&result) && !finishes(&best) {
+            best = result;
         }
     }
-    Ok(first)
+    Ok(best)
 }
 
 /// Checks with the inputs as given. Also returns the unconfigured buses that the continuous run

@@ -221,6 +221,13 @@ fn a_bus_that_the_config_does_not_name_answers_anything() {
             ..program.options("manual")
         };
         assert_eq!(replayed(&options, &supply("continuous")).verdict, expected);
+        if is_safe {
+            let asked = replayed(&program.options("manual"), &supply("continuous"));
+            assert!(
+                asked.divergences[0].diverging().unwrap().starts_with("spi"),
+                "{asked:#?}"
+            );
+        }
     }
 }
 
