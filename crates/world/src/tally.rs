@@ -49,7 +49,7 @@ impl Tally {
         }
     }
 
-    pub(crate) fn add(&mut self, format: u8, content: &[u16]) {
+    pub(crate) fn add(&mut self, format: u32, content: &[u16]) {
         if let Sink::Pin(_) = self.sink {
             let (was_high, is_high) = (self.level != Level::Low, content != [0]);
             (self.is_driven, self.level) =

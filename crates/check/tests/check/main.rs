@@ -22,6 +22,7 @@ mod restores;
 mod results;
 #[path = "../../../study/tests/study/seeds.rs"]
 mod seeds;
+mod set_up;
 mod strategies;
 mod supply;
 #[path = "../../../study/tests/study/tangled.rs"]

@@ -8,7 +8,7 @@ use brownout_machine::Image;
 use brownout_peripherals::Caveat;
 use brownout_sim::{End, Relevance, Setup, Simulation, Stall};
 use brownout_units::{Address, Cycles};
-use brownout_world::{Contents, Label, MAX_ITEMS, Sent, Sink, Tally, World, text_of};
+use brownout_world::{Contents, Label, MAX_ITEMS, Sent, SetUps, Sink, Tally, World, text_of};
 use std::collections::BTreeMap;
 
 /// Everything about a finished run that the judge compares.
@@ -30,6 +30,8 @@ pub struct Effects {
     pub memory: Image,
     /// The memory of each chip on the board that has any.
     pub(super) chips: Vec<(Label, Contents)>,
+    /// How it used the chips that have registers, unless one has lost its set-up.
+    pub(super) chip_uses: SetUps,
     /// Whether it read something that depends on when it is read: a clock, or a sensor against a capacitor.
     pub read_a_clock: bool,
     /// Whether it used any peripheral other than the watchdog.
@@ -122,6 +124,10 @@ impl Effects {
                 .memories()
                 .map(|(chip, it)| (chip, it.clone()))
                 .collect(),
+            chip_uses: match world.has_lost_set_up() {
+                true => SetUps::default(),
+                false => world.committed_uses(),
+            },
             read_a_clock: machine.peripherals().read_a_clock() || world.has_scaled_a_sensor(),
             used_peripherals: machine.peripherals().interactions() > 1,
             has_hidden_state: machine.peripherals().has_hidden_state()

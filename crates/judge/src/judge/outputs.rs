@@ -184,7 +184,14 @@ fn difference(
             sink.words(due),
         ),
         None if has_right_count => (
-            format!("the hash of the {items}s to {sink} and of their format"),
+            match sink {
+                Sink::Function(_) => {
+                    format!("the hash of the calls to {sink}, with all 20 bits of their arguments,")
+                }
+                _ => format!(
+                    "the hash of the {items}s to {sink}, with their format and the chip that takes them,"
+                ),
+            },
             format!("{digest:x}"),
             format!("{right:x}"),
         ),

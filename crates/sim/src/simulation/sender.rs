@@ -45,6 +45,8 @@ pub struct Message {
     pub buffer: Span,
     /// The values of both.
     pub content: Vec<u16>,
+    /// Bits 16 to 19 of each argument. All four set count as none, since they only extend a sign.
+    upper_bits: u32,
 }
 
 impl Simulation {
@@ -66,7 +68,9 @@ impl Simulation {
         let mut content: Vec<_> = registers.iter().map(|&it| cpu.get(it) as u16).collect();
         let bytes = self.machine.memory().bytes(buffer);
         content.extend(bytes.iter().copied().map(u16::from));
+        let upper = registers.iter().map(|&it| (cpu.get(it) >> 16) % 0xf);
         Some(Message {
+            upper_bits: upper.fold(0, |all, bits| all << 4 | bits),
             sink,
             registers,
             buffer,
@@ -76,8 +80,8 @@ impl Simulation {
 
     #[cold]
     pub(super) fn send_message(&mut self) {
-        if let Some(Message { sink, content, .. }) = self.message() {
-            self.state.durable.world.call_out(sink, &content);
+        if let Some(it) = self.message() {
+            (self.state.durable.world).call_out(it.sink, &it.content, it.upper_bits);
         }
     }
 }

@@ -112,7 +112,14 @@ impl Executor<'_> {
         }
         for register in message.registers {
             let value = self.value(path, state::of_register(register));
-            self.send(path, message.sink, 0, self.terms.masked(value, 0xffff))?;
+            let (terms, word) = (self.terms, self.terms.masked(value, 0xffff));
+            let extends_sign = terms.is_equal(terms.right(value, 16), Term::Known(0xf));
+            self.send(
+                path,
+                message.sink,
+                0,
+                terms.select(extends_sign, word, value),
+            )?;
         }
         for address in message.buffer.addresses() {
             let byte = self.load(path, address, Width::Byte);

@@ -119,6 +119,7 @@ impl Registers {
         let intended = BTreeMap::from_iter(context.world.intended(context.label));
         let mut lost = BTreeSet::from_iter(actual.keys().chain(intended.keys()).copied());
         lost.retain(|place| actual.get(place) != intended.get(place));
+        context.world.note_use(hash_of(&(used.label, &actual)));
         let mut is_usual = |bytes| {
             !context.world.rolls_back() && context.world.is_usual(hash_of(&(used.label, bytes)))
         };
@@ -291,7 +292,7 @@ impl Chip for Registers {
 
     fn finish(&mut self, context: &mut Context) {
         for byte in std::mem::take(&mut self.volatile.outgoing) {
-            context.world.emit(context.port, byte, context.time);
+            (context.world).emit_by(context.label, context.port, byte, context.time);
         }
     }
 

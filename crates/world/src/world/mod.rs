@@ -95,6 +95,7 @@ struct CommittedView {
     output: Committed,
     /// What the program has left in each byte of each chip's registers, where that is not its reset value.
     set_up: BTreeMap<(Label, usize), u8>,
+    uses: SetUps,
 }
 
 impl World {
@@ -209,12 +210,17 @@ impl World {
     }
 
     /// The part of the committed view at `mark` that affects the future: how close it is to the
-    /// ends that count output, and how the chips are set up.
+    /// ends that count output, and how the chips are set up and have been used.
     pub fn bearing_of<'a>(&self, mark: &'a Mark) -> impl Hash + use<'a> {
         let output = &mark.0.output;
         let awaited = self.setup.awaited_edges.iter();
         let edges = awaited.map(|&(_, (pin, _))| output.edge_counts.of(pin));
-        (edges.collect::<Vec<_>>(), output.matched(), &mark.0.set_up)
+        (
+            edges.collect::<Vec<_>>(),
+            output.matched(),
+            &mark.0.set_up,
+            &mark.0.uses,
+        )
     }
 
     /// Marks what was read and sent since `mark` as abandoned.

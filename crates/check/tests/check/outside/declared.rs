@@ -3,7 +3,7 @@
 use crate::agreement::checked;
 use crate::program::*;
 use brownout_check::{CheckResult, CheckVerdict};
-use brownout_isa::{Condition, DoubleOp, Operand};
+use brownout_isa::{Condition, DoubleOp, Instruction, Operand, Width};
 use brownout_sim::Scenario;
 use brownout_world::OutputConfig;
 
@@ -51,6 +51,24 @@ fn effect(sink: &str, sends: impl Fn(&mut Program, u32)) -> [String; 3] {
 fn a_call_with_a_wrong_argument_is_an_anomaly() {
     let effect = effect("send()", |it, send| _ = it.mov(r(10), r(12)).call(send));
     assert_eq!(effect, ["call 1 to send()", "(0)", "(1)"]);
+}
+
+#[test]
+fn a_call_whose_argument_differs_only_above_bit_15_is_an_anomaly() {
+    let [what, ..] = effect("send()", |it, send| {
+        it.mov(n(0x1800), r(12)).op(DoubleOp::Cmp, n(0), r(10));
+        it.unless(Condition::Zero, |it| {
+            let far = Operand::number(0x11800, Width::Address);
+            it.emit(Instruction::double(
+                DoubleOp::Mov,
+                Width::Address,
+                far,
+                r(12),
+            ));
+        });
+        it.call(send);
+    });
+    assert!(what.contains("all 20 bits"), "{what}");
 }
 
 #[test]
