@@ -45,7 +45,8 @@ pub struct Framing {
     /// How long eight bits take on a UART; otherwise zero.
     pub duration: Time,
     /// A code for the bit order, the number of data bits, and a UART's parity or the mode of SPI.
-    pub format: u8,
+    /// For a byte that a chip sends on, it is a hash of the chip and its set-up.
+    pub format: u32,
 }
 
 /// A hash rounds baud rates to this many steps per doubling. A receiver tolerates an error of about

@@ -214,7 +214,7 @@ impl Firmware<'_, '_> {
             Confirmation::Undecided => Vec::new(),
             Confirmation::Refuted(_)
                 if self.references.has_inputs()
-                    && self.judge.setup.plan().is_none()
+                    && !self.judge.setup.has_known_runtime()
                     && self.settings.dropped_readings < MAX_DROPPED =>
             {
                 return self.restart = Some(Restart::DropsMoreReadings);

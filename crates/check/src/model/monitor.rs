@@ -22,6 +22,8 @@ const MAX_CANDIDATES: usize = 64;
 /// What all monitors of a search share.
 pub(super) struct Expectation {
     is_modelled: bool,
+    /// Whether a failure drops exactly the readings since the last commit.
+    knows_commits: bool,
     dropped_readings: usize,
     /// The outputs that may be repeated, each with what the continuous run sends to it. Text is
     /// `None`.
@@ -60,7 +62,7 @@ pub(super) struct Monitor {
     pub(super) counted: Vec<(u64, u64)>,
     /// The data that the run has put in memory that is left out as stack.
     pub(super) data_in_stacks: DataInStacks,
-    is_modelled: bool,
+    knows_commits: bool,
 }
 
 impl Expectation {
@@ -85,6 +87,7 @@ impl Expectation {
         let names = names.filter(|_| !is_modelled && inputs.is_empty());
         Self {
             is_modelled,
+            knows_commits: judge.setup.has_known_runtime(),
             dropped_readings,
             streams: names
                 .map(|it| (it, judge.reference.stream(it, &judge.setup)))
@@ -106,7 +109,7 @@ impl Expectation {
             candidates,
             repeats: vec![Repeats::default(); self.streams.len()],
             counted: vec![(0, 0); self.counters.len()],
-            is_modelled: self.is_modelled,
+            knows_commits: self.knows_commits,
             ..Monitor::default()
         }
     }
@@ -129,7 +132,7 @@ impl Monitor {
         after.sort_unstable();
         after.dedup();
         let before = std::mem::replace(&mut self.candidates, after);
-        if !self.is_modelled {
+        if !self.knows_commits {
             self.fallbacks.push_back(before);
             if self.fallbacks.len() > 1 + expectation.dropped_readings {
                 self.fallbacks.remove(1);
@@ -151,7 +154,7 @@ impl Monitor {
         let stream = |name| expectation.streams.iter().position(|it| it.0 == name);
         // If inputs vary, the right output is not known, so everything that each boot has sent is
         // hashed into the state.
-        let keeps_all = !self.is_modelled && expectation.has_inputs;
+        let keeps_all = !expectation.is_modelled && expectation.has_inputs;
         for (name, item) in text.map(|it| (None, it.item())).chain(items) {
             match stream(name) {
                 Some(index) => self.repeats[index].send(item, &expectation.streams[index].1),
@@ -193,6 +196,10 @@ impl Monitor {
 
     pub(super) fn commit(&mut self) {
         self.sent[1] = self.sent_in_period();
+        self.commit_readings();
+    }
+
+    pub(super) fn commit_readings(&mut self) {
         self.fallbacks
             .iter_mut()
             .for_each(|it| it.clone_from(&self.candidates));
@@ -200,10 +207,12 @@ impl Monitor {
 
     pub(super) fn fail(&mut self, expectation: &Expectation) {
         self.data_in_stacks.fail();
-        if self.is_modelled {
+        if self.knows_commits {
             self.fallbacks
                 .iter()
                 .for_each(|it| self.candidates.clone_from(it));
+        }
+        if expectation.is_modelled {
             return;
         }
         (self.repeats.iter_mut().zip(&expectation.streams))
@@ -212,7 +221,7 @@ impl Monitor {
         if expectation.has_inputs && self.sent[0] != self.sent[1] {
             self.sent = [hash_of(&self.sent[0]); 2];
         }
-        if !self.fallbacks.is_empty() {
+        if !self.knows_commits && !self.fallbacks.is_empty() {
             for earlier in self.fallbacks.drain(..).rev().flatten() {
                 if self.candidates.len() < MAX_CANDIDATES && !self.candidates.contains(&earlier) {
                     self.candidates.push(earlier);
@@ -227,7 +236,7 @@ impl Monitor {
     pub(super) fn fingerprints(&self) -> [u64; 2] {
         let counted = Vec::from_iter(self.counted.iter().map(|&(_, growth)| growth));
         let runs = self
-            .is_modelled
+            .knows_commits
             .then_some((&self.candidates, &self.fallbacks));
         [
             hash_of(&(self.sent_in_period(), counted, runs.map(|it| it.0))),
@@ -254,7 +263,7 @@ impl Monitor {
         self.lag <= other.lag
             && self.data_in_stacks.includes(&other.data_in_stacks)
             && (self.doubtful.iter().zip(&other.doubtful)).all(|(ours, theirs)| ours <= theirs)
-            && (self.is_modelled
+            && (expectation.is_modelled
                 || self.candidates.iter().all(has_now)
                     && self.fallbacks.iter().flatten().all(has_ever)
                     && repeats.all(|((ours, theirs), (sink, _))| {

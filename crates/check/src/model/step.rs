@@ -151,6 +151,10 @@ impl Firmware<'_, '_> {
             );
         }
         walk.work += STEP + inspection.steps * STEP / 4;
+        let commit_word = self.judge.setup.commit_word();
+        if (self.step.writes.iter()).any(|it| Some(it.0.span()) == commit_word) {
+            walk.draft.monitor.commit_readings();
+        }
         self.follow_counters(event, walk);
         self.follow_data_in_stacks(&mut walk.draft);
         self.check_trajectory(walk);

@@ -4,7 +4,6 @@ use crate::agreement::{checked, decided};
 use crate::program::*;
 use crate::seeds::seeds;
 use brownout_check::CheckVerdict::{Anomalies, Clean, Inconclusive};
-use brownout_instrument::instrument;
 use brownout_isa::Condition::{Always, NotZero};
 use brownout_isa::DoubleOp::{And, Cmp, Xor};
 use brownout_sim::{Event, Options, Pace, Setup, Simulation};
@@ -14,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-fn forever(body: impl FnOnce(&mut Program)) -> Program {
+pub fn forever(body: impl FnOnce(&mut Program)) -> Program {
     let mut program = Program::new(SRAM_STACK);
     let head = program.start().label("head").here();
     body(&mut program);
@@ -40,26 +39,6 @@ fn a_state_that_repeats_is_proved_for_all_time() {
         (result.verdict, coverage.any_depth, coverage.repeats),
         (Clean, true, true)
     );
-}
-
-#[test]
-fn a_count_that_runs_ahead_of_a_built_in_runtimes_commits_is_wrong() {
-    for (is_protected, expected) in [(false, Anomalies), (true, Clean)] {
-        let program = forever(|it| {
-            it.checkpoint().mov(at(KEPT), r(9));
-            if is_protected {
-                it.checkpoint();
-            }
-            it.add(n(1), r(9)).op(And, n(3), r(9)).mov(r(9), at(KEPT));
-        });
-        let built = instrument(&program.options("manual"), &supply("continuous"));
-        let firmware = built.unwrap().firmware;
-        let result = decided(&Options {
-            firmware,
-            ..program.options("none")
-        });
-        assert_eq!(result.verdict, expected, "{result:#?}");
-    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod brute_force;
+mod built_in;
 mod chips;
 #[path = "../../../study/tests/study/composed.rs"]
 mod composed;

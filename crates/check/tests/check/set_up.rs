@@ -1,13 +1,16 @@
 //! The set-up with which a program uses a radio, and which of two radios it uses.
 
-use crate::agreement::replayed;
+use crate::agreement::checked;
+use crate::built_in::built_in;
 use crate::outside::declared::declaring;
 use crate::program::*;
-use brownout_check::CheckVerdict::{self, Anomalies, Clean};
+use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
 use brownout_isa::Condition::Zero;
 use brownout_isa::DoubleOp::{Bic, Bis, Bit};
 use brownout_isa::Operand;
-use brownout_world::Board;
+use brownout_sim::Scenario;
+use brownout_world::{Board, ChipsConfig, Inputs, World};
+use std::sync::Arc;
 
 const P1OUT: u32 = 0x202;
 const UCB0RXBUF: u32 = 0x64c;
@@ -18,6 +21,7 @@ const UCB0IFG: u32 = 0x66c;
 const SELECTS: [u32; 2] = [2, 4];
 const FIFO: u32 = 0;
 const CHANNEL: u32 = 1;
+const READ_LEVEL: u32 = 0x82;
 
 fn write(program: &mut Program, select: Operand, register: u32, value: Operand) {
     program.op(Bic, select, at(P1OUT));
@@ -29,8 +33,8 @@ fn write(program: &mut Program, select: Operand, register: u32, value: Operand) 
     program.op(Bis, select, at(P1OUT));
 }
 
-/// Checks `work`, in a program whose `on_restore` starts the bus and then does `hook`.
-fn verdict(hook: impl Fn(&mut Program), work: impl Fn(&mut Program)) -> CheckVerdict {
+/// A program that does `work`, with its board. Its `on_restore` starts the bus and then does `hook`.
+fn subject(hook: impl Fn(&mut Program), work: impl Fn(&mut Program)) -> (Program, Scenario) {
     let mut program = Program::new(SRAM_STACK);
     let start_bus = program.here();
     for (address, value) in [(P1OUT, 6), (0x204, 6), (0x130, 0), (0x640, 0x2980)] {
@@ -43,11 +47,24 @@ fn verdict(hook: impl Fn(&mut Program), work: impl Fn(&mut Program)) -> CheckVer
     let radio = |(name, pin)| {
         format!(
             "[{name}]\nkind = 'spi-registers'\nbus = 'UCB0'\nselect = '{pin}'\nread-bit = 0x80\n\
-             registers = {{ FIFO = {{ address = 0, output = true }}, CHANNEL = {{ address = 1 }} }}\n"
+             registers = {{ FIFO = {{ address = 0, output = true }}, CHANNEL = {{ address = 1 }}, \
+             LEVEL = {{ address = 2, input = {{ value = 5 }} }} }}\n"
         )
     };
-    let chips = toml::from_str(&[("a", "P1.1"), ("b", "P1.2")].map(radio).concat()).unwrap();
-    let mut scenario = declaring("spi");
+    let chips: ChipsConfig =
+        toml::from_str(&[("a", "P1.1"), ("b", "P1.2")].map(radio).concat()).unwrap();
+    let inputs = chips
+        .iter()
+        .flat_map(|(name, chip)| chip.inputs(name))
+        .collect();
+    let inputs = Inputs::new(&inputs, |_, _| Ok(std::io::empty())).unwrap();
+    let mut scenario = Scenario {
+        world: World::new(Arc::new(inputs), 1),
+        ..supply("continuous")
+    };
+    scenario
+        .world
+        .declare_outputs(declaring("spi").world.declared_outputs().clone());
     let board = Board::new(
         &chips,
         &Default::default(),
@@ -55,7 +72,15 @@ fn verdict(hook: impl Fn(&mut Program), work: impl Fn(&mut Program)) -> CheckVer
         |_| unreachable!(),
     );
     scenario.world.mount(board.unwrap());
-    replayed(&program.options("manual"), &scenario).verdict
+    (program, scenario)
+}
+
+/// The verdicts with the model of `manual`, and with its runtime built in.
+fn verdicts(hook: impl Fn(&mut Program), work: impl Fn(&mut Program)) -> [CheckVerdict; 2] {
+    let (program, scenario) = subject(hook, work);
+    // With its output judged boot by boot, the built-in runtime's search does not close.
+    [program.options("manual"), built_in(&program, &scenario)]
+        .map(|it| checked(&it, &scenario, Some(1)).verdict)
 }
 
 #[test]
@@ -67,7 +92,7 @@ fn a_restore_has_to_give_a_register_the_value_that_the_program_gave_it() {
             write(it.checkpoint(), select, FIFO, n(0x55));
         };
         let hook = |it: &mut Program| write(it, select, CHANNEL, n(restored));
-        assert_eq!(verdict(hook, work), expected, "{restored}");
+        assert_eq!(verdicts(hook, work), [expected; 2], "{restored}");
     }
 }
 
@@ -89,6 +114,54 @@ fn a_replay_has_to_send_on_the_same_channel_of_the_same_radio() {
             it.mov(n(channel), at(KEPT)).mov(n(select), at(KEPT + 2));
             it.checkpoint();
         };
-        assert_eq!(verdict(|_| {}, work), expected, "{channel}, {select}");
+        assert_eq!(verdicts(|_| {}, work), [expected; 2], "{channel}, {select}");
+    }
+}
+
+#[test]
+fn each_reading_has_to_have_the_set_up_that_it_has_on_continuous_power() {
+    // The continuous run reads on channels 1 and 2. A replay that finds 2 reads twice on that.
+    for (left, expected) in [(1, [Clean; 2]), (2, [Anomalies, Inconclusive])] {
+        let work = |it: &mut Program| {
+            it.checkpoint();
+            for channel in [at(KEPT), n(2)] {
+                write(it, n(SELECTS[0]), CHANNEL, channel);
+                write(it, n(SELECTS[0]), READ_LEVEL, n(0));
+            }
+            it.mov(n(left), at(KEPT));
+        };
+        assert_eq!(verdicts(|_| {}, work), expected, "{left}");
+    }
+}
+
+#[test]
+fn a_restore_may_discard_a_reading_in_the_middle_of_the_start_up_as_the_program_does() {
+    let start_up = |it: &mut Program| {
+        write(it, n(SELECTS[0]), READ_LEVEL, n(0));
+        write(it, n(SELECTS[0]), CHANNEL, n(7));
+    };
+    let work = |it: &mut Program| {
+        start_up(it);
+        write(it.checkpoint(), n(SELECTS[0]), READ_LEVEL, n(0));
+    };
+    assert_eq!(verdicts(start_up, work), [Clean; 2]);
+}
+
+#[test]
+fn a_reboot_that_skips_a_change_of_the_set_up_has_no_proof() {
+    for (is_skipped, expected) in [(false, Clean), (true, Inconclusive)] {
+        let (select, done) = (n(SELECTS[0]), at(KEPT));
+        let (program, scenario) = subject(
+            |_| {},
+            |it| {
+                write(it, select, CHANNEL, n(1));
+                write(it, select, READ_LEVEL, n(0));
+                it.op(Bit, n(1), if is_skipped { done } else { at(KEPT + 4) });
+                it.unless(Zero, |it| write(it.mov(n(0), done), select, CHANNEL, n(2)));
+                write(it, select, READ_LEVEL, n(0));
+            },
+        );
+        let result = checked(&program.options("none"), &scenario, Some(1));
+        assert_eq!(result.verdict, expected, "{result:#?}");
     }
 }

@@ -10,7 +10,8 @@
 
 use super::{effort, go_on};
 use brownout_isa::status;
-use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction};
+use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction, SpanSet};
+use brownout_runtime::own_code;
 use brownout_sim::{Event, Options, Pace, Scenario, Setup, Simulation, Until};
 use brownout_units::{Address, Cycles, Time};
 use std::collections::{BTreeMap, BTreeSet};
@@ -45,7 +46,10 @@ struct Tally {
 
 struct Survey<'a> {
     setup: &'a Setup,
+    /// The code of a runtime from `instrument`.
+    built_in: SpanSet,
     has_interrupts: bool,
+    is_in_handler: bool,
     /// The candidates, keyed by whether they seem to be in a handler, then by rank, then by
     /// address.
     tallies: BTreeMap<(bool, Rank, Address), Tally>,
@@ -54,7 +58,11 @@ struct Survey<'a> {
 
 impl Survey<'_> {
     fn meet(&mut self, rank: Rank, pc: Address, cycle: Cycles, address: Address, cpu: &Cpu) {
-        let is_in_handler = self.has_interrupts && cpu.status() & status::GIE == 0;
+        // A built-in runtime disables interrupts, so go by the call that has entered it.
+        if !self.built_in.contains(pc) {
+            self.is_in_handler = self.has_interrupts && cpu.status() & status::GIE == 0;
+        }
+        let is_in_handler = self.is_in_handler;
         let tally = self.tallies.entry((is_in_handler, rank, pc)).or_default();
         // One instruction may write several words.
         if cycle - tally.latest > Cycles(2) {
@@ -72,6 +80,7 @@ impl Hooks for Survey<'_> {
         let is_pushed = access.address.0.abs_diff(cpu.sp().0) <= 64;
         let rank = match self.setup.device().has_memory_for(access.span()) {
             false => Rank::WritesPeripheral,
+            true if self.setup.commit_word() == Some(access.span()) => Rank::Checkpoint,
             true if is_pushed || old == new || self.setup.layout().is_volatile(access.address) => {
                 Rank::WritesSram
             }
@@ -113,7 +122,9 @@ impl ProgressMarker {
         let limit = effort(simulation) + SURVEY_EFFORT;
         let mut survey = Survey {
             setup: &setup,
+            built_in: own_code(setup.firmware()).collect(),
             has_interrupts: false,
+            is_in_handler: false,
             tallies: BTreeMap::new(),
             has_best: false,
         };

@@ -59,7 +59,7 @@ fn lost_readings(world: &World, rolls_back: bool) -> BTreeMap<u32, Vec<Lost>> {
 
 /// Whether a replay has read other values than the attempt before it.
 pub(super) fn attempts_differ(simulation: &Simulation) -> bool {
-    let (world, rolls_back) = (simulation.world(), simulation.setup().plan().is_some());
+    let (world, rolls_back) = (simulation.world(), simulation.setup().has_known_runtime());
     let script = world.committed_inputs();
     lost_readings(world, rolls_back)
         .values()

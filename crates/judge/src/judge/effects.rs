@@ -31,7 +31,7 @@ pub struct Effects {
     /// The memory of each chip on the board that has any.
     pub(super) chips: Vec<(Label, Contents)>,
     /// How it used the chips that have registers, unless one has lost its set-up.
-    pub(super) chip_uses: SetUps,
+    pub(super) chip_uses: Option<SetUps>,
     /// Whether it read something that depends on when it is read: a clock, or a sensor against a capacitor.
     pub read_a_clock: bool,
     /// Whether it used any peripheral other than the watchdog.
@@ -124,10 +124,7 @@ impl Effects {
                 .memories()
                 .map(|(chip, it)| (chip, it.clone()))
                 .collect(),
-            chip_uses: match world.has_lost_set_up() {
-                true => SetUps::default(),
-                false => world.committed_uses(),
-            },
+            chip_uses: (!world.has_lost_set_up()).then(|| world.committed_uses()),
             read_a_clock: machine.peripherals().read_a_clock() || world.has_scaled_a_sensor(),
             used_peripherals: machine.peripherals().interactions() > 1,
             has_hidden_state: machine.peripherals().has_hidden_state()

@@ -1,7 +1,7 @@
 //! Chooses the continuous run to compare a run with: the one that gets the readings which the run
 //! committed.
 //!
-//! Under a modelled runtime the committed readings are known. If the continuous run needs more, the
+//! Under a modelled or a built-in runtime the committed readings are known. If the continuous run needs more, the
 //! readings of a failed attempt are appended. Under the firmware's own runtime, each boot keeps
 //! some prefix of its readings and drops the rest, so every choice of prefixes is tried.
 
@@ -159,7 +159,7 @@ impl Judge {
         let varies = run.read_varying_input || self.reference.read_varying_input;
         let script = (varies && failures > 0).then(|| world.committed_inputs());
         let closest = match &script {
-            Some(script) if self.setup.plan().is_none() => {
+            Some(script) if !self.setup.has_known_runtime() => {
                 self.closest_by_dropping(run, script.clone(), world, matches)
             }
             _ => {

@@ -189,7 +189,7 @@ fn difference(
                     format!("the hash of the calls to {sink}, with all 20 bits of their arguments,")
                 }
                 _ => format!(
-                    "the hash of the {items}s to {sink}, with their format and the chip that takes them,"
+                    "the hash of the {items}s to {sink}, with their format or the set-up of the chip that takes them,"
                 ),
             },
             format!("{digest:x}"),

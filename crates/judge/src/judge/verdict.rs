@@ -21,7 +21,7 @@ const MISSED_END: &str = "the result differs, but the run may have passed its en
 
 const OTHER_HALT: &str = "the firmware halts at another place than on continuous power, which is either a failed assertion or a second way to finish; if it is a way to finish, make both places call one function that halts";
 
-const OTHER_SET_UP: &str = "a chip is used with values in its registers that it is never used with on continuous power; if a register's value does not matter, list it with `set-up = false`";
+const OTHER_SET_UP: &str = "a chip is used with other values in its registers than on continuous power; if a register's value does not matter, list it with `set-up = false`";
 
 /// How a run compares with the continuous one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -188,11 +188,11 @@ impl Judge {
                 "the output is too long to be compared; shorten the run with --until or --for"
                     .into(),
             ),
-            true if !run.chip_uses.is_subset(&reference.chip_uses) => {
+            true if run.chip_uses.is_some() && run.chip_uses != reference.chip_uses => {
                 let difference = Difference {
                     what: "a chip's set-up at one of its uses".into(),
-                    actual: "different".into(),
-                    continuous: "no use has that set-up".into(),
+                    actual: "changed".into(),
+                    continuous: "that use has another".into(),
                 };
                 Verdict::Doubtful(vec![difference], OTHER_SET_UP)
             }

@@ -89,6 +89,7 @@ impl Observer {
         let emission = Emission {
             sink: message.sink,
             content: message.content,
+            format: message.upper_bits,
             at,
             boot: context.simulation.world().boot(),
         };

@@ -33,6 +33,8 @@ pub(crate) struct Usage {
 pub(crate) struct Emission {
     pub(crate) sink: Sink,
     pub(crate) content: Vec<u16>,
+    /// All else that the receiver can tell it by, such as the set-up of the chip that sends it on.
+    pub(crate) format: u32,
     pub(crate) at: Moment,
     pub(crate) boot: u32,
 }

@@ -210,10 +210,11 @@ impl Observer {
         journal: &mut Journal,
     ) {
         let (simulation, world) = (context.simulation, context.simulation.world());
-        let mut send = |sink, content: u16| {
+        let mut send = |sink, content: u16, format| {
             let emission = Emission {
                 sink,
                 content: vec![content],
+                format,
                 at,
                 boot: world.boot(),
             };
@@ -223,7 +224,7 @@ impl Observer {
         // not output.
         for sent in world.output_since(self.seen.bytes) {
             if sent.port.is_text() || !is_restore {
-                send(Sink::Port(sent.port), sent.byte.into());
+                send(Sink::Port(sent.port), sent.byte.into(), sent.framing.format);
             }
         }
         let is_output = |it: &&(Pin, u64)| {
@@ -234,7 +235,11 @@ impl Observer {
         };
         for &(pin, count) in world.edge_counts().iter().filter(is_output) {
             if !self.seen.edges.contains(&(pin, count)) && !is_restore {
-                send(Sink::Pin(pin), context.probes.level(pin, simulation).into());
+                send(
+                    Sink::Pin(pin),
+                    context.probes.level(pin, simulation).into(),
+                    0,
+                );
             }
         }
         self.seen.bytes = world.output_length();

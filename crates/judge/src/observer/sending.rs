@@ -38,7 +38,10 @@ fn not_idempotent(
 ) -> Violation {
     let breach = Breach::NotIdempotent {
         first: first.words(),
-        second: second.map(Emission::words),
+        second: second.map(|it| match it.content == first.content {
+            true => format!("{} with another set-up or format", it.words()),
+            false => it.words(),
+        }),
     };
     let mut violation = first.violation(breach, checkpoint);
     violation
@@ -50,12 +53,15 @@ fn not_idempotent(
 impl Sending {
     /// Its part of the [observer's fingerprints](super::Observer::fingerprints).
     pub(super) fn fingerprints(&self) -> [u64; 2] {
-        let sent = self.attempt.iter().map(|sent| (sent.sink, &sent.content));
+        let sent = self
+            .attempt
+            .iter()
+            .map(|sent| (sent.sink, &sent.content, sent.format));
         let owed = self
             .owed
             .values()
             .flatten()
-            .map(|it| (it.sink, &it.content));
+            .map(|it| (it.sink, &it.content, it.format));
         let queues = self.queues.iter().filter(|(_, queue)| queue.length > 0);
         let lengths = queues.clone().map(|(unit, queue)| (unit, queue.length));
         let committed = queues.map(|(_, queue)| queue.committed);
@@ -96,7 +102,7 @@ impl Sending {
             .owed
             .get_mut(&emission.sink)
             .and_then(VecDeque::pop_front)
-            && first.content != emission.content
+            && (&first.content, first.format) != (&emission.content, emission.format)
         {
             self.owed.remove(&emission.sink);
             journal.report(not_idempotent(

@@ -190,11 +190,9 @@ impl Setup {
         self.stops.addresses()
     }
 
-    /// The word whose write commits the counts towards an end, if there are any and the runtime is
-    /// built in.
-    pub(crate) fn commits_arrivals(&self) -> Option<Span> {
-        self.commit_word
-            .filter(|_| self.plan.is_none() && !self.goals.is_empty())
+    /// The word whose write commits a checkpoint, if the runtime is built in and not modelled.
+    pub fn commit_word(&self) -> Option<Span> {
+        self.commit_word.filter(|_| self.plan.is_none())
     }
 
     /// The memory whose value can end a run.

@@ -37,6 +37,7 @@ impl Simulation {
         }
         if goal
             && !in_hook
+            && !self.is_in_built_in_hook()
             && let Some(goal) = self.count_arrival()
         {
             return Some(self.conclude(End::Until(goal)));

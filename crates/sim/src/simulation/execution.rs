@@ -126,7 +126,9 @@ impl Simulation {
         let own = runtime.cause_at(pc);
         if own.is_some() {
             let border = runtime.border_at(pc);
+            let was_in_hook = self.is_in_built_in_hook();
             self.state.statistics.helper_cause = own.filter(|_| border == Some(Border::HelperCall));
+            self.follow_built_in_hook(was_in_hook);
             if border == Some(Border::Exit) {
                 *pause = (*pause).min(self.machine.next_activity() + Cycles(1));
             }
@@ -201,7 +203,7 @@ impl Simulation {
         };
         let outcome = (go(&mut watch), watch.is_touched);
         if watch.has_committed {
-            self.commit_arrivals();
+            self.commit_built_in();
         }
         self.count_writes(&counted);
         outcome

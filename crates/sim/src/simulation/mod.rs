@@ -11,6 +11,7 @@ mod alarms;
 mod arrival;
 mod arrival_states;
 mod batch;
+mod built_in;
 mod call;
 mod counting;
 mod driver;
@@ -162,7 +163,7 @@ impl Simulation {
             included: Vec::new(),
             watched: (setup
                 .awaited_memory()
-                .chain(setup.commits_arrivals())
+                .chain(setup.commit_word())
                 .chain(setup.counted.iter().filter_map(Counted::variable)))
             .collect(),
             unreported: Default::default(),

@@ -121,6 +121,8 @@ impl Simulation {
         // Firmware that is left to itself rolls nothing back, as far as anyone outside can tell.
         if self.setup.plan().is_some() {
             state.durable.world.abandon(&state.durable.committed.world);
+        } else if self.setup.has_known_runtime() {
+            (state.durable.world).abandon_input(&state.durable.committed.world);
         } else if state.durable.world.board().has_registers()
             && let Some(set_ups) = Setup::usual_set_ups(&self.setup)
         {
@@ -200,6 +202,7 @@ impl Simulation {
         self.machine.cpu_mut().set(Register::SP, frame.0);
         self.machine.cpu_mut().set(Register::PC, hook.0);
         self.state.volatile.phase = Phase::Hook;
+        self.state.durable.world.begin_restore();
         None
     }
 
@@ -220,6 +223,8 @@ impl Simulation {
         if let Some(runtime) = &mut self.state.durable.runtime {
             runtime.restored(checkpoint, &mut self.machine);
         }
+        let durable = &mut self.state.durable;
+        durable.world.end_restore(&durable.committed.world);
         // Output during a restore only puts pins and other chips back as they were, so it does not
         // count.
         self.state

@@ -9,7 +9,6 @@ use super::Simulation;
 use super::arrival_states::{ArrivalStates, Distance};
 use crate::setup::Goal;
 use brownout_world::Pin;
-use std::sync::Arc;
 
 /// How many arrivals on either side are compared. The window widens if the first arrival of a boot
 /// matches none of them.
@@ -50,14 +49,6 @@ impl Simulation {
             } => awaited == pin && self.count_towards(index, count),
             _ => false,
         })
-    }
-
-    /// Makes the present counts the ones that a failure goes back to.
-    pub(super) fn commit_arrivals(&mut self) {
-        let durable = &mut self.state.durable;
-        Arc::make_mut(&mut durable.committed)
-            .arrivals
-            .clone_from(&durable.arrivals);
     }
 
     /// Whether the run has passed its end during an outage, or has gone beyond the arrivals that

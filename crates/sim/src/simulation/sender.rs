@@ -46,7 +46,7 @@ pub struct Message {
     /// The values of both.
     pub content: Vec<u16>,
     /// Bits 16 to 19 of each argument. All four set count as none, since they only extend a sign.
-    upper_bits: u32,
+    pub upper_bits: u32,
 }
 
 impl Simulation {

@@ -146,7 +146,7 @@ impl State {
         (setup.counted.iter()).for_each(|counted| world.add_count(counted.pin()));
         let trackers = vec![CountTracker::default(); setup.counted.len()];
         let supply = Supply::new(scenario, setup.device());
-        world.use_board(setup.plan().is_some(), supply.energy_meter.is_some());
+        world.use_board(setup.has_known_runtime(), supply.energy_meter.is_some());
         let arrivals = vec![0; setup.goals.len()];
         let dictated = Vec::from_iter(scenario.checkpoints.iter().rev().copied());
         Self {

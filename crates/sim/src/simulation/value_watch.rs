@@ -36,7 +36,7 @@ impl Hooks for ValueWatch<'_> {
         if variables.any(|span| span.overlap(access.span()).is_some()) {
             self.counted.push(access.span());
         }
-        self.has_committed |= self.setup.commits_arrivals() == Some(access.span());
+        self.has_committed |= self.setup.commit_word() == Some(access.span());
         reaction.attention |= self.is_touched || self.has_committed || !self.counted.is_empty();
         reaction
     }

@@ -20,8 +20,7 @@ pub(crate) struct BuiltIn {
 impl BuiltIn {
     /// None if the firmware has no such runtime.
     pub(crate) fn of(setup: &Setup) -> Option<Self> {
-        let word = brownout_runtime::commit_word(setup.firmware())?;
-        setup.plan().is_none().then(|| Self {
+        setup.commit_word().map(|word| Self {
             commit_word: state::of_address(word.start),
             code: brownout_runtime::own_code(setup.firmware()).collect(),
         })

@@ -181,6 +181,9 @@ impl Executor<'_> {
                     ordinal,
                 });
                 self.writers.insert(location, self.run.pc);
+                if self.judge.setup.commit_word() == Some(Span::new(address, 2)) {
+                    self.run.commits.push((path.guard, self.run.trail.len()));
+                }
             }
         }
         if self.run.stores.len() > stores {

@@ -137,6 +137,8 @@ pub(crate) struct Run {
     /// The words of FRAM that any path reads.
     pub(crate) reads: FxHashSet<Location>,
     pub(crate) trail: Vec<(Guard, Event)>,
+    /// The commits of a built-in runtime, each with its place in `trail`.
+    pub(crate) commits: Vec<(Guard, usize)>,
     pub(crate) failure_points: Vec<FailurePoint>,
     /// A hash of the state at each failure point.
     pub(crate) states: Vec<u64>,

@@ -62,7 +62,7 @@ pub(crate) fn cover(
 
 /// The same for a runtime that is built into the firmware, if the question is one that can be answered so.
 ///
-/// The world is not rolled back for such firmware, so there must be no end or input whose count a failure changes.
+/// Output is not rolled back for such firmware, so there must be no end or input whose count a failure changes.
 pub(crate) fn cover_built_in(question: Question, work: &Work) -> Option<Answer> {
     let setup = &question.judge.setup;
     let is_plain = question.period == FailureRange::Whole && setup.options().until.is_empty();

@@ -4,6 +4,8 @@
 //! into garbage](durable), and the next boot's readings reuse their unknowns. The next boot's
 //! result must then equal the continuous run's, term for term. It is enough that one choice of
 //! prefix achieves this. Once no reboot leaves a new state, any number of failures is covered.
+//!
+//! A runtime from `instrument` has no choice: it keeps the readings up to its last commit.
 
 mod durable;
 
@@ -50,6 +52,7 @@ struct Point<'a> {
     failure: &'a FailurePoint,
     kept: &'a [u32],
     trail: &'a [(Guard, Event)],
+    commits: &'a [(Guard, usize)],
 }
 
 /// A run that is not shown to be right, with the condition that it is wrong.
@@ -165,6 +168,7 @@ impl Search<'_> {
                 failure,
                 kept: &boot.kept,
                 trail: &run.trail,
+                commits: &run.commits,
             };
             let obligations = self.fail_at(&point).map_err(|it| obstacle.unwrap_or(it))?;
             let Some(obligation) = obligations.first() else {
@@ -182,15 +186,12 @@ impl Search<'_> {
         obstacle.map_or(Ok(()), Err)
     }
 
-    /// Looks for a number of readings to drop that makes a failure at `point` right. If there is
-    /// none, returns the open obligation of each attempt.
-    fn fail_at(&mut self, point: &Point) -> Result<Vec<Rc<Obligation>>, Obstacle> {
-        let own = point.trail[..point.failure.events]
-            .iter()
-            .filter_map(|it| match it.1 {
-                Event::Reading(number) => Some(number),
-                _ => None,
-            });
+    /// The readings on the way to `point` that come before the boot's event number `end`.
+    fn readings_before(&mut self, point: &Point, end: usize) -> Vec<u32> {
+        let own = point.trail[..end].iter().filter_map(|it| match it.1 {
+            Event::Reading(number) => Some(number),
+            _ => None,
+        });
         let mut readings = Vec::from_iter(point.kept.iter().copied().chain(own));
         self.executor
             .work
@@ -202,15 +203,29 @@ impl Search<'_> {
             let reading = self.executor.readings.get(number).0;
             reading.index < counts.of(reading.input) && seen.insert(number)
         });
+        readings
+    }
+
+    /// The numbers of its `readings` that a failure at `point` may drop, the likeliest first.
+    fn choices(&mut self, point: &Point, readings: usize) -> Vec<usize> {
+        let FailurePoint { pc, parked, events } = point.failure;
+        if self.question.judge.setup.commit_word().is_none() {
+            let likeliest = self.drops.get(pc).copied().into_iter();
+            return likeliest.chain([ALL]).chain(0..=MAX_DROPPED).collect();
+        }
+        let guards = &mut self.executor.guards;
+        let last = (point.commits.iter()).rfind(|(guard, at)| {
+            at < events && guards.and(*guard, parked.path.guard) != Guard::NEVER
+        });
+        vec![readings - self.readings_before(point, last.map_or(0, |it| it.1)).len()]
+    }
+
+    /// Looks for a number of readings to drop that makes a failure at `point` right. If there is
+    /// none, returns the open obligation of each attempt.
+    fn fail_at(&mut self, point: &Point) -> Result<Vec<Rc<Obligation>>, Obstacle> {
+        let readings = self.readings_before(point, point.failure.events);
         let (pc, mut obligations, mut tried) = (point.failure.pc, Vec::new(), Vec::new());
-        for dropped in self
-            .drops
-            .get(&pc)
-            .copied()
-            .into_iter()
-            .chain([ALL])
-            .chain(0..=MAX_DROPPED)
-        {
+        for dropped in self.choices(point, readings.len()) {
             let kept = readings.len().saturating_sub(dropped);
             if tried.contains(&kept) {
                 continue;

@@ -31,12 +31,12 @@ struct Volatile {
     /// The bytes of readings that have yet to be read.
     unread: BTreeMap<usize, u8>,
     /// Output that is sent once the chip is no longer busy.
-    outgoing: Vec<u8>,
+    outgoing: Vec<(u8, crate::Framing)>,
     /// Each use that may have depended on a byte which has not been set again yet, with the place
     /// of that byte.
     questions: BTreeSet<(usize, usize)>,
-    /// Whether this transaction has sent output, so that its set-up has been checked already.
-    has_sent: bool,
+    /// If this transaction has sent output: a hash of the set-up, which has been checked already.
+    sent_with: Option<u64>,
     pointer: usize,
     increments: bool,
     stage: Stage,
@@ -113,13 +113,18 @@ impl Registers {
     }
 
     /// Checks the chip's set-up, because the register `used` gives a reading or takes output.
-    fn rely(&mut self, used: &Register, context: &mut Context) {
+    /// Returns a hash of the use.
+    fn rely(&mut self, used: &Register, context: &mut Context) -> u64 {
         let mut actual = self.volatile.bytes.clone();
         actual.retain(|&place, _| self.map.register_at(place).config.set_up != Some(false));
         let intended = BTreeMap::from_iter(context.world.intended(context.label));
         let mut lost = BTreeSet::from_iter(actual.keys().chain(intended.keys()).copied());
         lost.retain(|place| actual.get(place) != intended.get(place));
-        context.world.note_use(hash_of(&(used.label, &actual)));
+        let hash = hash_of(&(used.label, &actual));
+        if context.world.is_repeated_by_restore(hash) {
+            return hash;
+        }
+        (context.world).note_use(hash, used.config.input.is_some().then_some(used.label));
         let mut is_usual = |bytes| {
             !context.world.rolls_back() && context.world.is_usual(hash_of(&(used.label, bytes)))
         };
@@ -136,6 +141,7 @@ impl Registers {
             }
             (true, false) => {}
         }
+        hash
     }
 
     /// Reports that the register containing `place` has lost its set-up, and accepts its current
@@ -207,10 +213,13 @@ impl Registers {
         let (place, map) = (self.step(), self.map.clone());
         let register = map.register_at(place);
         if register.config.output {
-            if !std::mem::replace(&mut self.volatile.has_sent, true) {
-                self.rely(register, context);
-            }
-            self.volatile.outgoing.push(byte);
+            let set_up = (self.volatile.sent_with).unwrap_or_else(|| self.rely(register, context));
+            self.volatile.sent_with = Some(set_up);
+            let framing = crate::Framing {
+                format: set_up as u32,
+                ..Default::default()
+            };
+            self.volatile.outgoing.push((byte, framing));
             let may_be_cut =
                 register.config.busy > Some(Time::ZERO) && !context.is_powered_separately;
             if !may_be_cut || self.volatile.outgoing.len() == MAX_OUTGOING {
@@ -287,12 +296,12 @@ impl Chip for Registers {
         if self.map.framing.is_some() {
             (state.pointer, state.increments) = (0, false);
         }
-        (state.stage, state.has_sent) = (Stage::Opening, false);
+        (state.stage, state.sent_with) = (Stage::Opening, None);
     }
 
     fn finish(&mut self, context: &mut Context) {
-        for byte in std::mem::take(&mut self.volatile.outgoing) {
-            (context.world).emit_by(context.label, context.port, byte, context.time);
+        for (byte, framing) in std::mem::take(&mut self.volatile.outgoing) {
+            (context.world).emit_framed(framing, context.port, byte, context.time);
         }
     }
 

@@ -12,9 +12,6 @@ const MAX_DOUBTS: usize = 8;
 /// The most set-ups that are recorded.
 const MAX_SET_UPS: usize = 1 << 16;
 
-/// The most different uses of the chips that are compared with the continuous run's.
-const MAX_USES: usize = 1024;
-
 /// Hashes of uses of a chip, each with the values that its registers had.
 pub type SetUps = Arc<BTreeSet<u64>>;
 
@@ -83,19 +80,6 @@ impl World {
     pub fn hold_to(&mut self, set_ups: &SetUps) {
         if !Arc::ptr_eq(&self.history.set_ups, set_ups) {
             Arc::make_mut(&mut self.history).set_ups = set_ups.clone();
-        }
-    }
-
-    /// The different uses of the chips that no abandoned attempt and no restore has made.
-    pub fn committed_uses(&self) -> SetUps {
-        self.committed.0.uses.clone()
-    }
-
-    /// Records a use of a chip, by its hash.
-    pub(crate) fn note_use(&mut self, set_up: u64) {
-        let uses = &self.committed.0.uses;
-        if !uses.contains(&set_up) && uses.len() < MAX_USES {
-            Arc::make_mut(&mut Arc::make_mut(&mut self.committed.0).uses).insert(set_up);
         }
     }
 

@@ -10,6 +10,7 @@ mod exchange;
 mod reading;
 mod sending;
 mod supervisors;
+mod uses;
 
 pub use chips::SetUps;
 pub use exchange::{Conversion, Converted, Exchange};
@@ -95,7 +96,7 @@ struct CommittedView {
     output: Committed,
     /// What the program has left in each byte of each chip's registers, where that is not its reset value.
     set_up: BTreeMap<(Label, usize), u8>,
-    uses: SetUps,
+    uses: uses::Uses,
 }
 
 impl World {
@@ -227,6 +228,14 @@ impl World {
     pub fn abandon(&mut self, mark: &Mark) {
         self.committed = mark.clone();
         self.ended = None;
+    }
+
+    /// Like [`abandon`](Self::abandon), but what was sent still counts.
+    pub fn abandon_input(&mut self, mark: &Mark) {
+        self.committed = Mark(Arc::new(CommittedView {
+            output: self.committed.0.output.clone(),
+            ..CommittedView::clone(&mark.0)
+        }));
     }
 
     /// The number of readings, bytes sent and pin edges so far, abandoned ones included.

@@ -4,8 +4,8 @@ use super::{Exchange, Mark, World};
 use crate::Framing;
 use crate::garbage::mix;
 use crate::{
-    Edge, Item, Label, MAX_ITEMS, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, OutputsConfig, Pin, Port,
-    Sent, Sink, Tally,
+    Edge, Item, MAX_ITEMS, MAX_LOGGED_EDGES, MAX_OUTPUT_BYTES, OutputsConfig, Pin, Port, Sent,
+    Sink, Tally,
 };
 use brownout_units::{Time, hash_of};
 use std::sync::Arc;
@@ -48,7 +48,7 @@ impl World {
     }
 
     /// Counts an item. Its `format` is all else that the receiver can tell items apart by: the
-    /// format of a [`Framing`], the chip that takes it, or the upper bits of arguments.
+    /// format of a [`Framing`], or the upper bits of arguments.
     fn tally(&mut self, format: u32, sink: Sink, content: &[u16]) {
         let items = &mut Arc::make_mut(&mut self.history).output.items;
         if items.len() < MAX_ITEMS {
@@ -76,14 +76,8 @@ impl World {
 
     /// Takes out of the tallies what was sent since `mark`. The pins keep the levels that they have
     /// now, unless they `are_restored` to those at the mark. If a pin that an option names was
-    /// low there and is high now, that pulse still counts. The set-up that the chips are meant to have
-    /// is the program's again.
+    /// low there and is high now, that pulse still counts.
     pub fn discount_since(&mut self, mark: &Mark, are_restored: bool) {
-        if self.board().has_registers() {
-            let committed = Arc::make_mut(&mut self.committed.0);
-            committed.set_up.clone_from(&mark.0.set_up);
-            committed.uses.clone_from(&mark.0.uses);
-        }
         if self.tallies().is_empty() {
             return;
         }
@@ -117,21 +111,12 @@ impl World {
         self.emit_framed(Framing::default(), port, byte, time);
     }
 
-    /// Like [`emit`](Self::emit), for a byte that `chip` sends on. Several chips may share `port`.
-    pub(crate) fn emit_by(&mut self, chip: Label, port: Port, byte: u8, time: Time) {
-        self.emit_as(hash_of(&chip) as u32, Framing::default(), port, byte, time);
-    }
-
     /// Like [`emit`](Self::emit), for a byte whose `framing` has to match what its receiver expects.
     pub fn emit_framed(&mut self, framing: Framing, port: Port, byte: u8, time: Time) {
-        self.emit_as(framing.format.into(), framing, port, byte, time);
-    }
-
-    fn emit_as(&mut self, format: u32, framing: Framing, port: Port, byte: u8, time: Time) {
         self.count_exchange();
         self.record(|| Exchange::Sent(port, framing));
         if !port.is_text() {
-            self.tally(format, Sink::Port(port), &[byte.into()]);
+            self.tally(framing.format, Sink::Port(port), &[byte.into()]);
         }
         let observed = &mut Arc::make_mut(&mut self.history).output;
         let committed = &mut Arc::make_mut(&mut self.committed.0).output;

@@ -49,7 +49,7 @@ impl Serial {
         };
         Framing {
             duration: duration.unwrap_or_default(),
-            format: (self.control & (parity | MSB_FIRST | SEVEN_BITS)).to_be_bytes()[0],
+            format: u32::from(self.control & (parity | MSB_FIRST | SEVEN_BITS)) >> 8,
         }
     }
 
