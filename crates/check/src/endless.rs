@@ -121,6 +121,17 @@ pub(crate) fn run_out(
     }
 }
 
+/// The gap to report if the device has yet to execute an instruction at `time`.
+pub(crate) fn ends_in_start_up(
+    time: Time,
+    setup: &Arc<Setup>,
+    continuous: &Scenario,
+) -> Option<Gap> {
+    let mut simulation = Simulation::new(setup.clone(), continuous);
+    simulation.advance(Pace::Ready, &mut ());
+    (time <= simulation.time()).then(|| Gap::StartUp(simulation.time()))
+}
+
 /// Whether the budget could pay for following every failure in one period.
 fn is_affordable(period: &Period, setup: &Setup, evidence: &Evidence) -> bool {
     // Under a modelled runtime and without `--invariant-at`, invariants are called only at the end,

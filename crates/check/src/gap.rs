@@ -58,6 +58,8 @@ pub(crate) enum Gap {
     EndlessInputs,
     /// The firmware never ends. Failures within this time were searched, with this reach.
     Endless(Time, Reach),
+    /// `--for` ends within this time, which the device takes to start.
+    StartUp(Time),
     /// The search stopped after this depth, with this budget.
     Unfinished(Option<u32>, u64),
 }
@@ -127,6 +129,7 @@ impl fmt::Display for Gap {
             Self::Endless(time, Reach::Closed) => write!(f, "the firmware does not end, so only failures in its first {time} were searched; accept that with --for {time}"),
             Self::Endless(time, Reach::Depth(depth @ 1..)) => write!(f, "the firmware does not end, so only failures in its first {time} were searched, up to depth {depth}; accept that with --for {time} --depth {depth}"),
             Self::Endless(time, _) => write!(f, "the firmware does not end, and not even all failures in its first {time} were searched; try --for {time} --depth 1, with a larger --budget if need be"),
+            Self::StartUp(time) => write!(f, "the device takes {time} to start, so --for ends before the firmware has done any work; give a longer time"),
             Self::Unfinished(Some(depth @ 1..), budget) => write!(f, "the search covered every schedule up to depth {depth}, but did not close, so more failures may lead to new states; accept that with --depth {depth}, or raise --budget from {budget}"),
             Self::Unfinished(_, budget) => write!(f, "the search used up its budget; raise --budget from {budget}, or shorten the run with --until or --for"),
         }

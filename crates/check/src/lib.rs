@@ -87,9 +87,12 @@ fn check_as_given(
     let setup = time
         .map(|_| Setup::new(&options).map(Arc::new))
         .transpose()?;
-    let bounds = time
-        .zip(setup)
-        .and_then(|(time, setup)| Bounds::at(time, &setup, &continuous));
+    let bounds = time.zip(setup).and_then(|(time, setup)| {
+        evidence
+            .gaps
+            .extend(endless::ends_in_start_up(time, &setup, &continuous));
+        Bounds::at(time, &setup, &continuous)
+    });
     let searched = match bounds {
         Some(bounds) => bounds.search(scenario, &mut evidence)?,
         None => search_whole(&options, scenario, &mut evidence)?,

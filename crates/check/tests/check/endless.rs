@@ -4,7 +4,7 @@ use crate::agreement::{checked, decided};
 use crate::program::*;
 use crate::seeds::seeds;
 use brownout_check::CheckVerdict::{Anomalies, Clean, Inconclusive};
-use brownout_isa::Condition::{Always, NotZero};
+use brownout_isa::Condition::{Always, Carry, NotZero};
 use brownout_isa::DoubleOp::{And, Cmp, Xor};
 use brownout_sim::{Event, Options, Pace, Setup, Simulation};
 use brownout_units::{Address, Cycles, Span, Time};
@@ -39,6 +39,33 @@ fn a_state_that_repeats_is_proved_for_all_time() {
         (result.verdict, coverage.any_depth, coverage.repeats),
         (Clean, true, true)
     );
+}
+
+#[test]
+fn a_write_that_a_replay_skips_between_two_loop_latches_loses_no_progress() {
+    for (is_idempotent, expected) in [(true, Clean), (false, Anomalies)] {
+        let mut program = Program::new(SRAM_STACK);
+        let head = program.start().mov(n(1), r(9)).here();
+        program.add(n(1), r(9)).op(Cmp, r(9), at(KEPT));
+        match is_idempotent {
+            true => program.unless(Carry, |it| _ = it.mov(r(9), at(KEPT))),
+            false => program.add(n(1), at(KEPT)),
+        };
+        program.jump(Always, head);
+        let mut options = program.options("mementos");
+        options.duration = Some(Time::from_seconds(3e-3));
+        let result = checked(&options, &supply("continuous"), Some(1));
+        assert_eq!(result.verdict, expected, "{result:#?}");
+    }
+}
+
+#[test]
+fn a_horizon_that_ends_before_the_first_instruction_proves_nothing() {
+    let mut options = forever(|it| _ = it.checkpoint().add(n(1), at(KEPT))).options("manual");
+    options.duration = Some(Time::from_seconds(1e-4));
+    let result = checked(&options, &supply("continuous"), None);
+    assert_eq!(result.verdict, Inconclusive);
+    assert!(result.inconclusive[0].contains("to start"), "{result:#?}");
 }
 
 #[test]

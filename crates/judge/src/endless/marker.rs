@@ -6,9 +6,10 @@
 //! best is the firmware's own most frequent commit: a write to one fixed word of FRAM, outside a
 //! handler. Every instruction that writes that word counts, since the compiler may have duplicated
 //! the write. Failing that, the rarest other write is chosen, as it is the least likely to be in an
-//! inner loop.
+//! inner loop. Under a model that may checkpoint anywhere and leaves FRAM unprotected, the
+//! [head of its loop](loop_head) stands for a write.
 
-use super::{effort, go_on};
+use super::{effort, go_on, loop_head};
 use brownout_isa::status;
 use brownout_machine::{Access, Agent, Cpu, Hooks, Reaction, SpanSet};
 use brownout_runtime::own_code;
@@ -167,7 +168,16 @@ impl ProgressMarker {
                 },
             )
         });
+        let may_skip = setup
+            .plan()
+            .is_some_and(|it| it.strategy().floats() && !it.protects_fram());
+        let write = best.filter(|&(&(is_in_handler, rank, _), _)| {
+            may_skip && !is_in_handler && rank == Rank::WritesFram
+        });
+        let head =
+            write.and_then(|(key, _)| loop_head::around(key.2, simulation, survey.has_interrupts));
         let places = match best {
+            _ if head.is_some() => BTreeSet::from_iter(head),
             Some((
                 &(is_in_handler, Rank::WritesFram, _),
                 &Tally {

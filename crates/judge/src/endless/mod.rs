@@ -4,6 +4,7 @@
 //! They can be compared at the nth arrival at an instruction, so a horizon in time is converted to
 //! such an arrival.
 
+mod loop_head;
 mod marker;
 mod period;
 
