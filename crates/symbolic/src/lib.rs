@@ -106,7 +106,7 @@ pub fn cover(question: Question, work: &Work, confirm: &mut dyn FnMut(&Lead) -> 
             refuse(Kind::Strategy)
         }
         Some(_) => intervals::cover(question, work, confirm),
-        None => match intervals::cover_built_in(question, work) {
+        None => match intervals::cover_built_in(question, work, confirm) {
             Some(proved) if proved.depth > 0 => proved,
             by_intervals => {
                 let mut answer = reboots::cover(question, work, confirm);

@@ -39,4 +39,4 @@ pub use sink::{OutputConfig, OutputsConfig, Sink};
 pub use tally::{Level, Tally};
 pub use trace::TraceError;
 pub use wiring::{Function, Label, NameError, Pin, Port, Source, Unit};
-pub use world::{Conversion, Converted, Exchange, Mark, SetUps, World};
+pub use world::{ChipUses, Conversion, Converted, Exchange, Mark, SetUps, World};

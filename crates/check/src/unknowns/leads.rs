@@ -120,14 +120,25 @@ fn witness_of(readings: &[Override], failure: Option<Cycles>) -> Witness {
 fn failure_of(lead: &Lead, simulation: &mut Simulation, limit: Cycles) -> Option<Cycles> {
     let (setup, mut commits) = (simulation.setup().clone(), 0);
     let mut go_on = |simulation: &mut Simulation, hooks: &mut dyn Hooks| {
+        // A run pauses at each commit of a built-in runtime.
+        let word = |it: &Simulation| {
+            setup
+                .commit_word()
+                .map(|span| it.machine().memory().number(span))
+        };
+        let before = word(simulation);
         let event = simulation.advance(Pace::Until(limit), hooks);
-        commits += u64::from(event == Event::Committed);
+        commits += u64::from(event == Event::Committed || word(simulation) != before);
         (event != Event::Ended && simulation.machine().now() < limit).then_some(commits)
     };
     while lead.commits > 0 && go_on(simulation, &mut ())? < lead.commits {}
     let mut writes = Writes(&setup, vec![simulation.machine().now().max(Cycles(1))]);
     simulation.machine_mut().watch_all_writes(true);
-    while go_on(simulation, &mut writes) == Some(lead.commits) {}
+    // A lead from the proof by reboots counts writes from the start, past such commits.
+    let needed = lead.writes.filter(|_| setup.commit_word().is_some());
+    while let Some(commits) = go_on(simulation, &mut writes)
+        && (commits == lead.commits || needed >= Some(writes.1.len() as u64))
+    {}
     let last = simulation.machine().now() - Cycles(1);
     Some(
         lead.writes

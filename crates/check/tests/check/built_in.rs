@@ -6,7 +6,7 @@ use crate::outside::{between, values, world_with};
 use crate::program::*;
 use brownout_check::CheckVerdict::{self, Anomalies, Clean};
 use brownout_instrument::instrument;
-use brownout_isa::Condition::{Carry, NoCarry, Zero};
+use brownout_isa::Condition::{Carry, NoCarry, NotZero, Zero};
 use brownout_isa::DoubleOp::{And, Cmp};
 use brownout_sim::{Options, Scenario, Until};
 
@@ -67,6 +67,24 @@ fn an_arrival_within_a_restore_does_not_count_towards_an_end() {
     assert_eq!(
         verdicts(program.exit(n(0)), &supply("continuous"), &until),
         [Clean; 2]
+    );
+}
+
+#[test]
+fn a_trace_that_only_one_of_many_readings_leaves_has_a_witness() {
+    let mut program = Program::new(SRAM_STACK);
+    let sense = program.label("sense").here();
+    program
+        .ret()
+        .start()
+        .checkpoint()
+        .call(sense)
+        .op(Cmp, n(1234), r(12));
+    program.unless(NotZero, |it| _ = it.mov(n(9), at(KEPT)));
+    let world = world_with(&[("sense()", between(0.0, 4095.0))]);
+    assert_eq!(
+        verdicts(program.checkpoint().exit(n(0)), &world, &[]),
+        [Anomalies; 2]
     );
 }
 

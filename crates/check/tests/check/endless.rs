@@ -46,9 +46,10 @@ fn a_write_that_a_replay_skips_between_two_loop_latches_loses_no_progress() {
     for (is_idempotent, expected) in [(true, Clean), (false, Anomalies)] {
         let mut program = Program::new(SRAM_STACK);
         let head = program.start().mov(n(1), r(9)).here();
-        program.add(n(1), r(9)).op(Cmp, r(9), at(KEPT));
+        let test = program.add(n(3), r(9)).here();
+        program.op(Cmp, r(9), at(KEPT));
         match is_idempotent {
-            true => program.unless(Carry, |it| _ = it.mov(r(9), at(KEPT))),
+            true => program.unless(Carry, |it| _ = it.add(n(1), at(KEPT)).jump(Always, test)),
             false => program.add(n(1), at(KEPT)),
         };
         program.jump(Always, head);

@@ -135,7 +135,7 @@ fn each_reading_has_to_have_the_set_up_that_it_has_on_continuous_power() {
 }
 
 #[test]
-fn a_restore_may_discard_a_reading_in_the_middle_of_the_start_up_as_the_program_does() {
+fn a_restore_that_reads_in_the_middle_of_the_start_up_is_neither_accused_nor_proved() {
     let start_up = |it: &mut Program| {
         write(it, n(SELECTS[0]), READ_LEVEL, n(0));
         write(it, n(SELECTS[0]), CHANNEL, n(7));
@@ -144,7 +144,7 @@ fn a_restore_may_discard_a_reading_in_the_middle_of_the_start_up_as_the_program_
         start_up(it);
         write(it.checkpoint(), n(SELECTS[0]), READ_LEVEL, n(0));
     };
-    assert_eq!(verdicts(start_up, work), [Clean; 2]);
+    assert_eq!(verdicts(start_up, work), [Inconclusive; 2]);
 }
 
 #[test]
@@ -164,4 +164,15 @@ fn a_reboot_that_skips_a_change_of_the_set_up_has_no_proof() {
         let result = checked(&program.options("none"), &scenario, Some(1));
         assert_eq!(result.verdict, expected, "{result:#?}");
     }
+}
+
+#[test]
+fn a_replay_that_skips_a_reading_before_a_change_of_the_set_up_is_not_accused() {
+    let work = |it: &mut Program| {
+        it.checkpoint().op(Bit, n(1), at(KEPT));
+        it.unless(Zero, |it| write(it, n(SELECTS[0]), READ_LEVEL, n(0)));
+        write(it.mov(n(0), at(KEPT)), n(SELECTS[0]), CHANNEL, n(2));
+        write(it, n(SELECTS[0]), READ_LEVEL, n(0));
+    };
+    assert_eq!(verdicts(|_| {}, work), [Inconclusive; 2]);
 }

@@ -6,12 +6,13 @@
 
 use brownout_sim::{Event, Pace, Simulation};
 use brownout_units::Address;
+use std::collections::BTreeMap;
 
-/// The most steps that are taken to see the write twice.
-const MAX_STEPS: u32 = 1 << 17;
+/// The run is stepped through this many arrivals at the write, or for this many steps.
+const WINDOW: (u64, u32) = (16, 1 << 17);
 
-/// Steps `simulation` from one arrival at `write` to the next, and returns the target of the
-/// outermost jump back. Returns `None` if the turns of that loop may depend on time.
+/// Steps `simulation` through some arrivals at `write`, and returns the target of the outermost
+/// jump back that recurs. Returns `None` if the turns of that loop may depend on time.
 pub(super) fn around(
     write: Address,
     simulation: &mut Simulation,
@@ -19,23 +20,26 @@ pub(super) fn around(
 ) -> Option<Address> {
     let position = |it: &Simulation| (it.machine().cpu().pc(), it.machine().cpu().sp());
     let interactions = |it: &Simulation| it.machine().peripherals().interactions();
-    let (mut began, mut jumps) = (None, Vec::new());
-    for _ in 0..MAX_STEPS {
+    let (accessed, exchanged) = (interactions(simulation), simulation.world().exchanges());
+    // How often each jump back is taken, by its SP, its length and its target.
+    let (mut jumps, mut writes) = (BTreeMap::<_, u64>::new(), 0);
+    for _ in 0..WINDOW.1 {
         let (from, sp) = position(simulation);
         (simulation.advance(Pace::Step, &mut ()) != Event::Ended).then_some(())?;
         let (to, sp_after) = position(simulation);
-        if began.is_some() && to < from && sp == sp_after {
-            jumps.push((sp, from.0 - to.0, to));
+        if to < from && sp == sp_after {
+            *jumps.entry((sp, from.0 - to.0, to)).or_default() += 1;
         }
-        if to == write
-            && from != write
-            && let Some(before) = began.replace(interactions(simulation))
-        {
-            let &(.., head) = jumps.iter().max()?;
-            let turns = jumps.iter().filter(|it| it.2 == head).count();
-            let is_timeless = !has_interrupts && before == interactions(simulation);
-            return (turns == 1 || is_timeless).then_some(head);
+        writes += u64::from(to == write && from != write);
+        if writes == WINDOW.0 {
+            break;
         }
     }
-    None
+    let (&(.., head), _) = jumps.iter().rfind(|(_, count)| **count > 1)?;
+    let to_head = jumps.iter().filter(|(jump, _)| jump.2 == head);
+    let turns: u64 = to_head.map(|(_, count)| count).sum();
+    // A loop that waits turns without a write, a reading or any output.
+    let works = interactions(simulation) == accessed
+        || simulation.world().exchanges() - exchanged + 1 >= turns;
+    (writes > 1 && (turns <= writes + 1 || works && !has_interrupts)).then_some(head)
 }

@@ -8,7 +8,7 @@ use brownout_machine::Image;
 use brownout_peripherals::Caveat;
 use brownout_sim::{End, Relevance, Setup, Simulation, Stall};
 use brownout_units::{Address, Cycles};
-use brownout_world::{Contents, Label, MAX_ITEMS, Sent, SetUps, Sink, Tally, World, text_of};
+use brownout_world::{ChipUses, Contents, Label, MAX_ITEMS, Sent, Sink, Tally, World, text_of};
 use std::collections::BTreeMap;
 
 /// Everything about a finished run that the judge compares.
@@ -31,7 +31,7 @@ pub struct Effects {
     /// The memory of each chip on the board that has any.
     pub(super) chips: Vec<(Label, Contents)>,
     /// How it used the chips that have registers, unless one has lost its set-up.
-    pub(super) chip_uses: Option<SetUps>,
+    pub(super) chip_uses: Option<ChipUses>,
     /// Whether it read something that depends on when it is read: a clock, or a sensor against a capacitor.
     pub read_a_clock: bool,
     /// Whether it used any peripheral other than the watchdog.

@@ -164,7 +164,8 @@ impl Judge {
             }
             _ => {
                 let (reference, is_aligned) = self.continuous_on(script.clone(), 0);
-                let doubt = (!is_aligned).then_some(UNALIGNED);
+                let is_shifted = script.is_some() && world.has_read_in_restore();
+                let doubt = (!is_aligned || is_shifted).then_some(UNALIGNED);
                 Closest { reference, doubt }
             }
         };

@@ -23,6 +23,8 @@ const OTHER_HALT: &str = "the firmware halts at another place than on continuous
 
 const OTHER_SET_UP: &str = "a chip is used with other values in its registers than on continuous power; if a register's value does not matter, list it with `set-up = false`";
 
+const OTHER_READINGS: &str = "a chip is read more or less often than on continuous power, so the set-ups of the readings cannot be compared; if a register's value does not matter, list it with `set-up = false`";
+
 /// How a run compares with the continuous one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -85,6 +87,21 @@ impl Verdict {
             _ => &[],
         }
     }
+}
+
+/// The verdict on `run`, if it has used a chip with another set-up than `reference` has.
+fn other_set_up(run: &Effects, reference: &Effects) -> Option<Verdict> {
+    let uses = run.chip_uses.as_ref().zip(reference.chip_uses.as_ref());
+    let (ours, theirs) = uses.filter(|(ours, theirs)| ours.hashes != theirs.hashes)?;
+    let difference = Difference {
+        what: "a chip's set-up at one of its uses".into(),
+        actual: "changed".into(),
+        continuous: "that use has another".into(),
+    };
+    Some(match ours.readings == theirs.readings {
+        true => Verdict::Doubtful(vec![difference], OTHER_SET_UP),
+        false => Verdict::Inconclusive(OTHER_READINGS.into()),
+    })
 }
 
 impl Judge {
@@ -188,15 +205,7 @@ impl Judge {
                 "the output is too long to be compared; shorten the run with --until or --for"
                     .into(),
             ),
-            true if run.chip_uses.is_some() && run.chip_uses != reference.chip_uses => {
-                let difference = Difference {
-                    what: "a chip's set-up at one of its uses".into(),
-                    actual: "changed".into(),
-                    continuous: "that use has another".into(),
-                };
-                Verdict::Doubtful(vec![difference], OTHER_SET_UP)
-            }
-            true => Verdict::Same { repeats_output },
+            true => other_set_up(run, reference).unwrap_or(Verdict::Same { repeats_output }),
             false if (run.read_a_clock || reference.read_a_clock) && !run.is_broken() => {
                 Verdict::Doubtful(differences, CLOCK)
             }

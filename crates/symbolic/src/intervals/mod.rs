@@ -63,11 +63,15 @@ pub(crate) fn cover(
 /// The same for a runtime that is built into the firmware, if the question is one that can be answered so.
 ///
 /// Output is not rolled back for such firmware, so there must be no end or input whose count a failure changes.
-pub(crate) fn cover_built_in(question: Question, work: &Work) -> Option<Answer> {
+pub(crate) fn cover_built_in(
+    question: Question,
+    work: &Work,
+    confirm: &mut dyn FnMut(&Lead) -> bool,
+) -> Option<Answer> {
     let setup = &question.judge.setup;
     let is_plain = question.period == FailureRange::Whole && setup.options().until.is_empty();
     (setup.has_known_runtime() && is_plain && !has_input_rules(question.judge))
-        .then(|| work.with_share(2, || cover(question, work, &mut |_| false)))
+        .then(|| work.with_share(2, || cover(question, work, confirm)))
 }
 
 fn has_input_rules(judge: &Judge) -> bool {

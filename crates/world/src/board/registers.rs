@@ -30,8 +30,8 @@ struct Volatile {
     bytes: BTreeMap<usize, u8>,
     /// The bytes of readings that have yet to be read.
     unread: BTreeMap<usize, u8>,
-    /// Output that is sent once the chip is no longer busy.
-    outgoing: Vec<(u8, crate::Framing)>,
+    /// Output that is sent once the chip is no longer busy, each byte with its `sent_with`.
+    outgoing: Vec<(u8, u64)>,
     /// Each use that may have depended on a byte which has not been set again yet, with the place
     /// of that byte.
     questions: BTreeSet<(usize, usize)>,
@@ -112,16 +112,29 @@ impl Registers {
         place
     }
 
+    /// The bytes that are not at their reset values, but for those of commands.
+    fn set_up(&self) -> BTreeMap<usize, u8> {
+        let mut bytes = self.volatile.bytes.clone();
+        bytes.retain(|&place, _| self.map.register_at(place).config.set_up != Some(false));
+        bytes
+    }
+
     /// Checks the chip's set-up, because the register `used` gives a reading or takes output.
     /// Returns a hash of the use.
     fn rely(&mut self, used: &Register, context: &mut Context) -> u64 {
-        let mut actual = self.volatile.bytes.clone();
-        actual.retain(|&place, _| self.map.register_at(place).config.set_up != Some(false));
+        let actual = self.set_up();
         let intended = BTreeMap::from_iter(context.world.intended(context.label));
         let mut lost = BTreeSet::from_iter(actual.keys().chain(intended.keys()).copied());
         lost.retain(|place| actual.get(place) != intended.get(place));
         let hash = hash_of(&(used.label, &actual));
-        if context.world.is_repeated_by_restore(hash) {
+        if context.world.is_restoring() {
+            // Nothing shows whether the program will use this reading.
+            if context.world.has_read_otherwise(used.label, hash) {
+                context.world.doubt(format!(
+                    "`on_restore` reads `{}`, which the program has read with other values in the chip's registers; that is right only if the reading is discarded, which is not checked. If the values do not matter, list their registers with `set-up = false`",
+                    used.label
+                ));
+            }
             return hash;
         }
         (context.world).note_use(hash, used.config.input.is_some().then_some(used.label));
@@ -215,11 +228,7 @@ impl Registers {
         if register.config.output {
             let set_up = (self.volatile.sent_with).unwrap_or_else(|| self.rely(register, context));
             self.volatile.sent_with = Some(set_up);
-            let framing = crate::Framing {
-                format: set_up as u32,
-                ..Default::default()
-            };
-            self.volatile.outgoing.push((byte, framing));
+            self.volatile.outgoing.push((byte, set_up));
             let may_be_cut =
                 register.config.busy > Some(Time::ZERO) && !context.is_powered_separately;
             if !may_be_cut || self.volatile.outgoing.len() == MAX_OUTGOING {
@@ -300,7 +309,11 @@ impl Chip for Registers {
     }
 
     fn finish(&mut self, context: &mut Context) {
-        for (byte, framing) in std::mem::take(&mut self.volatile.outgoing) {
+        for (byte, queued_with) in std::mem::take(&mut self.volatile.outgoing) {
+            let framing = crate::Framing {
+                format: hash_of(&(queued_with, self.set_up())) as u32,
+                ..Default::default()
+            };
             (context.world).emit_framed(framing, context.port, byte, context.time);
         }
     }

@@ -14,6 +14,7 @@ mod uses;
 
 pub use chips::SetUps;
 pub use exchange::{Conversion, Converted, Exchange};
+pub use uses::ChipUses;
 
 use crate::input::{Progress, Readings};
 use crate::log::Log;
@@ -81,6 +82,7 @@ struct History {
     torn_reads: Log<TornRead>,
     set_up: Log<SetUp>,
     has_lost_set_up: bool,
+    has_read_in_restore: bool,
     set_ups: SetUps,
     doubts: Vec<String>,
     counts: Vec<Count>,

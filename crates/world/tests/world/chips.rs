@@ -266,6 +266,18 @@ fn a_radio_starts_up_sends_from_its_fifo_and_is_busy() {
 }
 
 #[test]
+fn a_byte_carries_the_set_up_that_the_radio_has_when_it_leaves() {
+    let digest = |mode| {
+        let mut it = radio("");
+        it.wait("1ms").spi(&[0x80, 7], 0);
+        it.spi(&[0x81, mode], 0);
+        it.world.conclude_board(Time::SECOND);
+        it.world.tallies()[0].digest
+    };
+    assert_ne!(digest(8), digest(9));
+}
+
+#[test]
 fn set_up_is_lost_if_no_use_without_a_failure_lacks_it_and_in_doubt_if_some_do() {
     let (set, send) = (&[0x81, 0x0c][..], &[0x80, 1][..]);
     let outcome = |more, before: &[&[u8]], after: &[&[u8]]| {
