@@ -88,10 +88,10 @@ fn check_as_given(
         .map(|_| Setup::new(&options).map(Arc::new))
         .transpose()?;
     let bounds = time.zip(setup).and_then(|(time, setup)| {
-        evidence
-            .gaps
-            .extend(endless::ends_in_start_up(time, &setup, &continuous));
-        Bounds::at(time, &setup, &continuous)
+        let bounds = Bounds::at(time, &setup, &continuous)?;
+        let gap = endless::ends_in_start_up(time, &setup, &continuous);
+        evidence.gaps.extend(gap);
+        Some(bounds)
     });
     let searched = match bounds {
         Some(bounds) => bounds.search(scenario, &mut evidence)?,

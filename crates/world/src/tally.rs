@@ -81,12 +81,10 @@ impl Tally {
 
     /// Whether a pin is at the level that the program itself has given it.
     pub fn has_own_level(&self) -> bool {
-        self.level
-            == if self.is_driven {
-                Level::High
-            } else {
-                Level::Low
-            }
+        matches!(
+            (self.level, self.is_driven),
+            (Level::High, true) | (Level::Low, false)
+        )
     }
 
     /// What the first of the bytes or calls carried.

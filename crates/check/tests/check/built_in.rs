@@ -70,16 +70,18 @@ fn an_arrival_within_a_restore_does_not_count_towards_an_end() {
     );
 }
 
-#[test]
-fn a_trace_that_only_one_of_many_readings_leaves_has_a_witness() {
+/// A program that has taken a checkpoint, and compared a reading with `value`.
+fn comparing(value: u32) -> Program {
     let mut program = Program::new(SRAM_STACK);
     let sense = program.label("sense").here();
+    program.ret().start().checkpoint().call(sense);
+    program.op(Cmp, n(value), r(12));
     program
-        .ret()
-        .start()
-        .checkpoint()
-        .call(sense)
-        .op(Cmp, n(1234), r(12));
+}
+
+#[test]
+fn a_trace_that_only_one_of_many_readings_leaves_has_a_witness() {
+    let mut program = comparing(1234);
     program.unless(NotZero, |it| _ = it.mov(n(9), at(KEPT)));
     let world = world_with(&[("sense()", between(0.0, 4095.0))]);
     assert_eq!(
@@ -92,14 +94,7 @@ fn a_trace_that_only_one_of_many_readings_leaves_has_a_witness() {
 fn a_reading_that_no_commit_has_kept_must_leave_no_trace() {
     for signal in [values(&[100.0, 700.0]), between(0.0, 4095.0)] {
         for (is_latched, expected) in [(true, Anomalies), (false, Clean)] {
-            let mut program = Program::new(SRAM_STACK);
-            let sense = program.label("sense").here();
-            program
-                .ret()
-                .start()
-                .checkpoint()
-                .call(sense)
-                .op(Cmp, n(600), r(12));
+            let mut program = comparing(600);
             program.unless(NoCarry, |it| _ = it.mov(n(9), at(KEPT)));
             if !is_latched {
                 program.unless(Carry, |it| _ = it.mov(n(1), at(KEPT)));

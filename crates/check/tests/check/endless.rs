@@ -70,6 +70,16 @@ fn a_horizon_that_ends_before_the_first_instruction_proves_nothing() {
 }
 
 #[test]
+fn a_doubled_increment_is_found_though_the_loop_clears_it() {
+    let program = forever(|it| {
+        it.checkpoint().add(n(1), at(KEPT));
+        it.checkpoint().mov(n(1), at(KEPT));
+    });
+    let result = decided(&program.options("manual"));
+    assert_eq!(result.anomalies[0].effect[0].actual, "3", "{result:#?}");
+}
+
+#[test]
 fn two_counts_that_drift_apart_diverge_though_each_keeps_to_its_values() {
     let program = forever(|it| _ = count(count(it, KEPT, 1, KEPT), KEPT + 2, 1, KEPT + 2));
     let result = decided(&program.options("none"));

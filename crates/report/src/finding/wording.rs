@@ -47,6 +47,9 @@ pub(crate) fn title(finding: &Finding) -> String {
         }
         _ if blames_a_dip(finding) => "the result depends on the cause of the reset: after a dip, SYSRSTIV and PMMIFG show the supervisor".to_owned(),
         Kind::Data if !is_placed && finding.variable.is_some() => format!("{it} keeps a change that the failure should have undone or completed"),
+        Kind::Data if !is_placed && finding.witness.as_deref() == Some("continuous") => {
+            "a checkpoint changes the result, even with no failure".to_owned()
+        }
         Kind::Data if !is_placed => {
             "a failure changes the result, and no single variable was found to be the cause".to_owned()
         }

@@ -197,6 +197,7 @@ impl Simulation {
         let mut watch = ValueWatch {
             counted: &mut counted,
             setup: &self.setup,
+            watched: &self.watched,
             inner: hooks,
             is_touched: false,
             has_committed: false,

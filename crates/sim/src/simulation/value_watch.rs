@@ -1,4 +1,5 @@
-//! The watch behind `--until-value`, `--count` and the commits of a built-in runtime, laid over the driver's own hooks.
+//! The watch behind `--until-value`, `--count` and the commits of a built-in runtime. It is
+//! laid over the driver's own hooks.
 
 use crate::{Setup, setup::Counted};
 use brownout_isa::Instruction;
@@ -7,6 +8,8 @@ use brownout_units::{Address, Span};
 
 pub(super) struct ValueWatch<'a> {
     pub(super) setup: &'a Setup,
+    /// The memory whose writes have to be seen.
+    pub(super) watched: &'a [Span],
     pub(super) inner: &'a mut dyn Hooks,
     /// Whether awaited memory has been written.
     pub(super) is_touched: bool,
@@ -19,9 +22,10 @@ pub(super) struct ValueWatch<'a> {
 impl Hooks for ValueWatch<'_> {
     fn read(&mut self, access: Access, value: &mut u16, cpu: &Cpu) -> Reaction {
         let reaction = self.inner.read(access, value, cpu);
-        // Stopping lets the watch be set again, if the driver has just dropped it.
+        // The same instruction may go on to write these bytes, so the driver must not drop the watch.
+        let is_needed = (self.watched.iter()).any(|it| it.overlap(access.span()).is_some());
         Reaction {
-            attention: reaction.attention || reaction.unwatch,
+            unwatch: reaction.unwatch && !is_needed,
             ..reaction
         }
     }

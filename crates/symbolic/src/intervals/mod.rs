@@ -62,7 +62,7 @@ pub(crate) fn cover(
 
 /// The same for a runtime that is built into the firmware, if the question is one that can be answered so.
 ///
-/// Output is not rolled back for such firmware, so there must be no end or input whose count a failure changes.
+/// Its output and its observer are not rolled back, so there must be no `--until`, horizon or rule of an input.
 pub(crate) fn cover_built_in(
     question: Question,
     work: &Work,
