@@ -63,3 +63,12 @@ fn a_verdict_that_rests_on_retained_sram_says_so() {
         .prints(&["with --sram-retention 1s", "SRAM was never lost"]);
     brownout(&format!("{check} --off-time 2s")).exits(1);
 }
+
+#[test]
+fn a_verdict_that_rests_on_listed_values_says_so() {
+    let folder = Scratch::new().with("two.toml", "inputs.'adc.3'.values = [0.5, 2.5]");
+    let check = folder.brownout("check example:knock-repaired --config two.toml");
+    check
+        .exits(0)
+        .prints(&["the values that the config allows for adc.3"]);
+}

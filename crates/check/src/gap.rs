@@ -114,7 +114,7 @@ impl fmt::Display for Gap {
             Self::UnknownBits(register) => write!(f, "the firmware uses bits of {register} that could be anything; if they come from an input, give its values under [inputs] in a --config file"),
             Self::Torn => f.write_str("the firmware uses flash or EEPROM that a failure has torn; the contents that were tried did no harm, but others may; erase or rewrite such memory after a reboot before reading it"),
             Self::OutsideLimits(caveat) => write!(f, "the part is used outside its limits, so silicon may do anything: {caveat}"),
-            Self::Unconnected(source) => write!(f, "`{source}` was only ever read as 0 V; give its values in a --config file, as in inputs.\"{source}\".values = [0.5, 2.5]"),
+            Self::Unconnected(source) => write!(f, "`{source}` may read as anything, but the search tried only 0 V; give its values in a --config file, as in inputs.\"{source}\".values = [0.5, 2.5]"),
             Self::Silent(source) => write!(f, "`{source}` never answered; give its bytes in a --config file, as in inputs.\"{source}\".values = [0, 1]"),
             Self::Asynchronous(source) => write!(f, "`{source}` can change or interrupt at any time, and the times were not varied; try other times with `run` and a `period` or a `csv` for it under [inputs]"),
             Self::Sampled(source) => write!(f, "only a sample of the values of `{source}` was tried; to have each one tried, list up to 256 `values` for it under [inputs]"),

@@ -19,7 +19,10 @@ def follow(session):
         os.chdir(line.removeprefix("cd "))
         return
     path = f"{COMMAND.parent}{os.pathsep}{os.environ['PATH']}"
-    output = subprocess.check_output(line, shell=True, text=True, env=os.environ | {"PATH": path})
+    env = os.environ | {"PATH": path}
+    done = subprocess.run(line, shell=True, text=True, env=env, stdout=subprocess.PIPE, check=False)
+    output = done.stdout
+    assert done.returncode == ("verdict: anomalies" in expected), output
     printed = iter(output.splitlines())
     for wanted in expected:
         assert wanted == "..." or wanted in printed, f"no {wanted!r} in\n{output}"

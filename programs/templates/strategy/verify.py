@@ -1,5 +1,7 @@
 """Checks the strategy on the short workload, with any number of power failures at any cycle."""
 
+import sys
+
 import brownout
 from backoff import Backoff
 
@@ -9,3 +11,4 @@ for anomaly in result["anomalies"]:
 for reason in result["inconclusive"]:
     print(reason)
 print("verdict:", result["verdict"])
+sys.exit(result["verdict"] != "clean")

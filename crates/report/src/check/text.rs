@@ -213,10 +213,13 @@ fn claim(coverage: &Coverage, subject: &Subject) -> String {
     }];
     let mut fixed = coverage.inputs.clone();
     fixed.retain(|input| !coverage.varied.contains(input));
+    let (free, listed): (Vec<_>, Vec<_>) =
+        (coverage.varied.iter().cloned()).partition(|input| coverage.unconnected.contains(input));
     let clauses = [
+        ("for every sequence of readings of", free.join(", ")),
         (
-            "for every sequence of readings of",
-            coverage.varied.join(", "),
+            "for every sequence of the values that the config allows for",
+            listed.join(", "),
         ),
         ("for the values that the config gives to", fixed.join(", ")),
         ("with", narrowing(subject).join(" ")),
