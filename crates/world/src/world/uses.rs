@@ -63,11 +63,15 @@ impl World {
 
     /// Records a use of a chip. `input` is its register, if it is a reading.
     pub(crate) fn note_use(&mut self, set_up: u64, input: Option<Label>) {
-        let (rolls_back, uses) = (
-            self.rolls_back(),
-            &mut Arc::make_mut(&mut self.committed.0).uses,
-        );
-        if !rolls_back && !uses.all.contains(&set_up) && uses.all.len() < MAX_USES {
+        let (rolls_back, all) = (self.rolls_back(), &self.committed.0.uses.all);
+        let is_new = !rolls_back && !all.contains(&set_up);
+        if is_new && all.len() == MAX_USES {
+            return self.doubt(format!(
+                "the chips are used with more than {MAX_USES} different set-ups, and the rest are not compared; list the registers whose values do not matter with `set-up = false`, or shorten the run with --until or --for"
+            ));
+        }
+        let uses = &mut Arc::make_mut(&mut self.committed.0).uses;
+        if is_new {
             Arc::make_mut(&mut uses.all).insert(set_up);
         }
         if let Some(input) = input.filter(|_| rolls_back) {

@@ -278,6 +278,19 @@ fn a_byte_carries_the_set_up_that_the_radio_has_when_it_leaves() {
 }
 
 #[test]
+fn more_set_ups_than_are_compared_are_a_doubt() {
+    let mut it = radio("");
+    for number in 0..=1024_u16 {
+        assert!(it.world.board_doubts().is_empty(), "{number}");
+        let [low, high] = number.to_le_bytes();
+        for bytes in [[0x83, low], [0x84, high], [0x80, 1]] {
+            it.wait("3ms").spi(&bytes, 0);
+        }
+    }
+    assert!(it.world.board_doubts()[0].contains("more than 1024"));
+}
+
+#[test]
 fn set_up_is_lost_if_no_use_without_a_failure_lacks_it_and_in_doubt_if_some_do() {
     let (set, send) = (&[0x81, 0x0c][..], &[0x80, 1][..]);
     let outcome = |more, before: &[&[u8]], after: &[&[u8]]| {
