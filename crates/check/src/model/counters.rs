@@ -144,11 +144,11 @@ impl Firmware<'_, '_> {
         }
     }
 
-    /// Adds a gap for each counter that is not [steady](Counter::is_steady), or that is live at the
-    /// start, and so feeds something other than itself.
-    pub(super) fn verify_counters_are_steady_and_dead(&mut self, live_at_start: &Locations) {
+    /// Adds a gap for each counter that has another step at some large value, or that is live at
+    /// the start, and so feeds something other than itself.
+    pub(super) fn verify_counters_only_count(&mut self, live_at_start: &Locations) {
         for counter in &self.expectation.counters {
-            if !counter.is_steady || live_at_start.meets_range(&cell::of_span(counter.span)) {
+            if !counter.keeps_its_step || live_at_start.meets_range(&cell::of_span(counter.span)) {
                 self.evidence.add_gap(gap(counter));
             }
         }

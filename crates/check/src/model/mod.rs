@@ -229,7 +229,7 @@ impl<'a, 'e> Firmware<'a, 'e> {
 
     /// Records what is known only once the search is over.
     fn finish(mut self, live_at_start: &Locations) {
-        self.verify_counters_are_steady_and_dead(live_at_start);
+        self.verify_counters_only_count(live_at_start);
         self.failures
             .count_instances(&mut self.evidence.anomalies, self.judge);
         let mut hazards = Vec::from_iter(self.hazards.drain());

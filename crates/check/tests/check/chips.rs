@@ -8,9 +8,16 @@ use brownout_firmware::Firmware;
 use brownout_runtime::Strategy;
 use brownout_sim::{End, Event, Fork, Options, Pace, Scenario, Setup, Simulation};
 use brownout_units::Cycles;
-use brownout_world::{Board, Override, Value};
+use brownout_world::{Board, ChipsConfig, Override, Value};
 use std::collections::HashSet;
 use std::sync::Arc;
+
+/// Puts `chips`, none of which loads a file, on the board of `scenario`.
+pub fn mount(chips: &ChipsConfig, scenario: &mut Scenario) {
+    let inputs = scenario.world.inputs();
+    let board = Board::new(chips, &Default::default(), inputs, |_| unreachable!());
+    scenario.world.mount(board.unwrap());
+}
 
 fn subject(example: &str, chip: &str) -> (Options, Scenario) {
     let firmware = Firmware::load(brownout_programs::example(example).unwrap().elf).unwrap();
@@ -22,13 +29,7 @@ fn subject(example: &str, chip: &str) -> (Options, Scenario) {
         supply("continuous"),
         toml::from_str(&format!("[store]\nbus = 'UCB0'\n{chip}")).unwrap(),
     );
-    let board = Board::new(
-        &chips,
-        &Default::default(),
-        scenario.world.inputs(),
-        |_| unreachable!(),
-    );
-    scenario.world.mount(board.unwrap());
+    mount(&chips, &mut scenario);
     (
         Options::new(Arc::new(firmware), Arc::new(device), strategy),
         scenario,

@@ -136,7 +136,7 @@ fn a_neighbour_that_looks_like_a_carry_is_no_part_of_a_counter() {
     let counters = judge
         .counters()
         .iter()
-        .map(|it| (it.span.length, it.is_steady));
+        .map(|it| (it.span.length, it.keeps_its_step));
     assert_eq!(Vec::from_iter(counters), [(2, true)]);
 }
 

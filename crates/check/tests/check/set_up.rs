@@ -2,6 +2,7 @@
 
 use crate::agreement::checked;
 use crate::built_in::built_in;
+use crate::chips::mount;
 use crate::outside::declared::declaring;
 use crate::program::*;
 use brownout_check::CheckVerdict::{self, Anomalies, Clean, Inconclusive};
@@ -9,7 +10,7 @@ use brownout_isa::Condition::Zero;
 use brownout_isa::DoubleOp::{Bic, Bis, Bit};
 use brownout_isa::Operand;
 use brownout_sim::Scenario;
-use brownout_world::{Board, ChipsConfig, Inputs, World};
+use brownout_world::{ChipsConfig, Inputs, World};
 use std::sync::Arc;
 
 const P1OUT: u32 = 0x202;
@@ -65,13 +66,7 @@ fn subject(hook: impl Fn(&mut Program), work: impl Fn(&mut Program)) -> (Program
     scenario
         .world
         .declare_outputs(declaring("spi").world.declared_outputs().clone());
-    let board = Board::new(
-        &chips,
-        &Default::default(),
-        scenario.world.inputs(),
-        |_| unreachable!(),
-    );
-    scenario.world.mount(board.unwrap());
+    mount(&chips, &mut scenario);
     (program, scenario)
 }
 

@@ -38,7 +38,7 @@ pub(super) fn around(
     let (&(.., head), _) = jumps.iter().rfind(|(_, count)| **count > 1)?;
     let to_head = jumps.iter().filter(|(jump, _)| jump.2 == head);
     let turns: u64 = to_head.map(|(_, count)| count).sum();
-    // A loop that waits turns without a write, a reading or any output.
+    // A loop that only polls a peripheral has turns with no write, no reading and no output.
     let works = interactions(simulation) == accessed
         || simulation.world().exchanges() - exchanged + 1 >= turns;
     (writes > 1 && (turns <= writes + 1 || works && !has_interrupts)).then_some(head)

@@ -63,8 +63,10 @@ impl Survey<'_> {
         if !self.built_in.contains(pc) {
             self.is_in_handler = self.has_interrupts && cpu.status() & status::GIE == 0;
         }
-        let is_in_handler = self.is_in_handler;
-        let tally = self.tallies.entry((is_in_handler, rank, pc)).or_default();
+        let tally = self
+            .tallies
+            .entry((self.is_in_handler, rank, pc))
+            .or_default();
         // One instruction may write several words.
         if cycle - tally.latest > Cycles(2) {
             tally.address =
@@ -72,7 +74,8 @@ impl Survey<'_> {
             tally.count += 1;
         }
         tally.latest = cycle;
-        self.has_best |= tally.count >= RECURRENT && !is_in_handler && rank <= Rank::WritesFram;
+        self.has_best |=
+            tally.count >= RECURRENT && !self.is_in_handler && rank <= Rank::WritesFram;
     }
 }
 

@@ -31,7 +31,7 @@ pub struct Counter {
     pub step: u64,
     /// Whether a boot adds that to large values too. It does not if the counter wraps early or
     /// saturates.
-    pub is_steady: bool,
+    pub keeps_its_step: bool,
 }
 
 impl Counter {
@@ -84,7 +84,7 @@ pub(super) fn find(
                 name,
                 span,
                 step: 0,
-                is_steady: true,
+                keeps_its_step: true,
             };
             let step = growth(&counter, &memory);
             counters.push(Counter { step, ..counter });
@@ -128,7 +128,8 @@ pub(super) fn find(
         // A mask, a shift or a limit shows where a carry crosses a power of two.
         let powers = (0..=8 * span.length).map(|bit| 1u64.checked_shl(bit).unwrap_or(0));
         let mut values = powers.flat_map(|it| [it.wrapping_sub(counter.step), it]);
-        counter.is_steady = counter.span == span && values.all(|value| counts_from(counter, value));
+        counter.keeps_its_step =
+            counter.span == span && values.all(|value| counts_from(counter, value));
     }
     counters.dedup_by(|later, earlier| earlier.span.contains(later.span.start));
     counters

@@ -1,9 +1,9 @@
 //! Chooses the continuous run to compare a run with: the one that gets the readings which the run
 //! committed.
 //!
-//! Under a modelled or a built-in runtime the committed readings are known. If the continuous run needs more, the
-//! readings of a failed attempt are appended. Under the firmware's own runtime, each boot keeps
-//! some prefix of its readings and drops the rest, so every choice of prefixes is tried.
+//! Under a modelled or a built-in runtime the committed readings are known. If the continuous run
+//! needs more, the readings of a failed attempt are appended. Under the firmware's own runtime, each
+//! boot keeps some prefix of its readings and drops the rest, so every choice of prefixes is tried.
 
 use super::effects::Effects;
 use super::reference::Reference;
